@@ -1,0 +1,12 @@
+// Tegula: dense linear algebra for one node with any number of GPUs and CPU cores.
+#pragma once
+
+#include "tegula/auxiliary.hpp"
+#include "tegula/blas.hpp"
+#include "tegula/cholesky.hpp"
+#include "tegula/errors.hpp"
+#include "tegula/lu.hpp"
+#include "tegula/matrix.hpp"
+#include "tegula/runtime.hpp"
+#include "tegula/tile_matrix.hpp"
+#include "tegula/types.hpp"

@@ -1,0 +1,97 @@
+#include "src/cli/app.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <cstdio>
+#include <iostream>
+#include <new>
+#include <system_error>
+
+#include "src/cli/command.hpp"
+#include "tegula/runtime.hpp"
+
+namespace tegula::cli {
+namespace {
+
+void add_settings(CLI::App& app, Options& options) {
+  const auto add = [&](const char* flag, auto& field, const char* type, const char* help) {
+    return app.add_option(flag, field, help)->type_name(type)->group("Settings");
+  };
+  add("--tile", options.tile, "N", "Tile size; sends even a small problem through the scheduler")
+      ->transform(whole_number(1));
+  add("--cpus", options.cpus, "N", "CPU cores that run tasks")->transform(whole_number(0));
+  auto* gpus = add("--gpus", options.gpus, "N", "GPUs that run tasks")->transform(whole_number(0));
+  add("--devices", options.devices, "LIST", "CUDA devices that run tasks, such as 0,2")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(whole_number(0))
+      ->excludes(gpus);
+  add("--gpu-memory", options.gpu_memory_mib, "MIB", "The most memory for tiles and scratch on each GPU")
+      ->transform(whole_number(1));
+  add("--scheduler", options.scheduler, "NAME", "StarPU scheduling policy");
+  add("--trace", options.trace, "FILE", "Record every task in a .json file for Perfetto");
+}
+
+Exit parse_and_run(int argc, const char* const* argv) {
+  CLI::App app("Dense linear algebra on the GPUs and CPU cores of one node.", "tegula");
+  app.set_version_flag("--version", "tegula " + version());
+  app.require_subcommand(0, 1);
+  const std::array commands = {add_bench(app)};
+
+  Options settings;
+  add_settings(app, settings);
+  for (const Command& command : commands) add_settings(*command.parser, settings);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return Exit::success;
+  }
+  for (const Command& command : commands) {
+    if (!command.parser->parsed()) continue;
+    configure(settings);
+    const Exit status = command.run();
+    shutdown();  // Writes the trace; at exit, a failure to do so could not change the status.
+    return status;
+  }
+  std::cerr << app.help();
+  return Exit::bad_input;
+}
+
+}  // namespace
+
+CLI::Validator whole_number(Index least, Index most) {
+  const auto normalize = [least, most](std::string& text) -> std::string {
+    Index value = 0;
+    const char* end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data(), end, value);
+    if (parsed.ec != std::errc() || parsed.ptr != end || value < least || value > most) {
+      return fmt::format("'{}' is not a whole number from {} to {}", text, least, most);
+    }
+    text = std::to_string(value);
+    return {};
+  };
+  return {normalize, ""};
+}
+
+int run(int argc, const char* const* argv) {
+  try {
+    const Exit status = parse_and_run(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    }
+    return static_cast<int>(status);
+  } catch (const CLI::ParseError& error) {
+    std::cerr << "tegula: " << error.what() << "\nRun with --help for the usage.\n";
+  } catch (const std::bad_alloc&) {
+    std::cerr << "tegula: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "tegula: " << error.what() << '\n';
+  }
+  return static_cast<int>(Exit::bad_input);
+}
+
+}  // namespace tegula::cli

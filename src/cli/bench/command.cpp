@@ -1,0 +1,144 @@
+// tegula bench
+#include "src/cli/command.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+
+#include "src/cli/bench/gpu.hpp"
+#include "src/cli/bench/measure.hpp"
+#include "src/cli/bench/report.hpp"
+#include "src/cli/bench/routines.hpp"
+#include "src/cli/support/error.hpp"
+#include "src/cli/support/memory.hpp"
+#include "tegula/runtime.hpp"
+
+namespace tegula::cli {
+namespace {
+
+constexpr Index largest_exact_check = 512;
+
+struct Request {
+  std::string routine;
+  std::vector<Index> sizes;
+  std::optional<Index> m;
+  std::string precision = "d";
+  std::string where = "host";
+  int repeat = 3;
+  bool check = false;
+  bool peer = false;
+  bool json = false;
+
+  Shape shape(Index n) const {
+    if (where == "device") return {m.value_or(n), n, Memory::device};
+    return {m.value_or(n), n, where == "pinned" ? Memory::pinned : Memory::pageable};
+  }
+};
+
+/// Refuses the whole list of sizes before any of it takes time.
+template <Scalar T>
+void require_room(const Routine<T>& routine, const Request& request, const Machine& node) {
+  const Shape shape = request.shape(*std::max_element(request.sizes.begin(), request.sizes.end()));
+  const auto m = static_cast<double>(shape.m);
+  const auto n = static_cast<double>(shape.n);
+  const double bytes = sizeof(T) * n * (routine.m_by_n_matrices * m + routine.n_by_n_matrices * n);
+  const std::string purpose =
+      fmt::format("{}{} of size {} x {}", request.precision, routine.name, shape.m, shape.n);
+  if (shape.memory != Memory::device) return require_memory(bytes, purpose);
+  if (node.devices.empty()) throw BadInput("--where device needs a GPU: {}", node.why_no_gpu);
+  const Device& device = node.devices.front();
+  if (bytes > static_cast<double>(device.free_bytes)) {
+    throw BadInput("{} needs {} on GPU {}, but only {} is free; try --where pinned", purpose,
+                   format_bytes(bytes), device.id, format_bytes(static_cast<double>(device.free_bytes)));
+  }
+}
+
+/// Our own result stands if the peer cannot run, as when the matrix is larger than the GPU.
+template <Scalar T>
+void add_peer(Problem<T>& problem, Memory memory, const Protocol& protocol, Measurement& result) {
+  release_memory();
+  const auto peer = protocol.on_gpu ? cuda_peer<T>(memory) : lapack_peer<T>();
+  try {
+    result.peer_seconds = measure_peer(problem, *peer, protocol);
+  } catch (const Error& error) {
+    fmt::print(stderr, "tegula: warning: {} has no time: {}\n", peer->name(), error.what());
+  }
+  result.peer = peer->name();
+}
+
+template <Scalar T>
+Exit bench(const Request& request) {
+  const Routine<T> routine = find_routine<T>(request.routine);
+  if (request.m && !routine.rectangular) throw BadInput("-m: {} takes only square matrices", routine.name);
+  const Machine node = machine();  // This starts the runtime, so that no timed call does.
+  require_room(routine, request, node);
+  Protocol protocol{request.repeat, {}, !node.devices.empty()};
+  if (protocol.on_gpu) gpu::use(node.devices.front().id);
+
+  Exit status = Exit::success;
+  bool needs_header = !request.json;
+  for (const Index n : request.sizes) {
+    const Shape shape = request.shape(n);
+    if (request.check) {
+      protocol.check = std::max(shape.m, n) <= largest_exact_check ? CheckMethod::exact : CheckMethod::probe;
+    }
+    release_memory();  // What an earlier size left would count as this one's.
+    const auto problem = routine.make(shape);
+    Measurement result = measure(*problem, protocol);
+    if (request.peer) add_peer(*problem, shape.memory, protocol, result);
+
+    const Label label{routine.name, request.precision,
+                      routine.rectangular ? std::optional(shape.m) : std::nullopt, n, request.where};
+    if (std::exchange(needs_header, false)) fmt::print("{}\n", table_header(request.peer));
+    fmt::print("{}\n", request.json ? json_line(label, result) : table_row(label, result, request.peer));
+    if (std::fflush(stdout) != 0) break;  // run() reports it.
+    if (!result.failure.empty()) {
+      fmt::print(stderr, "tegula: {}{} at n = {}: {}\n", request.precision, routine.name, n, result.failure);
+      status = Exit::numerical_failure;
+    }
+  }
+  return status;
+}
+
+Exit bench_in_precision(const Request& request) {
+  if (request.precision == "s") return bench<float>(request);
+  if (request.precision == "d") return bench<double>(request);
+  if (request.precision == "c") return bench<std::complex<float>>(request);
+  return bench<std::complex<double>>(request);
+}
+
+}  // namespace
+
+Command add_bench(CLI::App& app) {
+  const auto request = std::make_shared<Request>();
+  std::vector<std::string> names;
+  for (const auto& routine : routines<double>()) names.push_back(routine.name);
+
+  CLI::App* parser = app.add_subcommand("bench", "Time a routine on random matrices");
+  parser->add_option("ROUTINE", request->routine, "The routine")->required()->check(CLI::IsMember(names));
+  parser->add_option("-n", request->sizes, "Columns; a list such as 1000,2000 runs each")
+      ->type_name("N")
+      ->required()
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(whole_number(0));
+  parser->add_option("-m", request->m, "Rows, for gemm and getrf; N by default")
+      ->type_name("M")
+      ->transform(whole_number(0));
+  parser->add_option("--precision", request->precision, "LAPACK's letter")
+      ->check(CLI::IsMember({"s", "d", "c", "z"}))
+      ->capture_default_str();
+  parser->add_option("--where", request->where, "The memory that holds the matrices")
+      ->check(CLI::IsMember({"host", "pinned", "device"}))
+      ->capture_default_str();
+  parser->add_option("--repeat", request->repeat, "Timed calls after the warm-up; the median is shown")
+      ->type_name("R")
+      ->transform(whole_number(1))
+      ->capture_default_str();
+  parser->add_flag("--check", request->check, "Compute the result's scaled error; below 30 passes");
+  parser->add_flag("--peer", request->peer, "Also time cuSOLVER, or LAPACK where no GPU is in use");
+  parser->add_flag("--json", request->json, "Print a JSON object a line");
+  return {parser, [request] { return bench_in_precision(*request); }};
+}
+
+}  // namespace tegula::cli

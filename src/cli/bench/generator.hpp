@@ -1,0 +1,71 @@
+// Random matrices whose entries are a function of their place, so that any block can be made again, by any
+// number of threads, and no copy need be kept.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "src/cli/support/numbers.hpp"
+#include "src/cli/support/parallel.hpp"
+#include "tegula/matrix.hpp"
+
+namespace tegula::cli {
+
+enum class Structure {
+  general,           ///< Real and imaginary parts are uniform in [-1, 1), so LU exchanges nearly every row.
+  positive_definite  ///< The same below the diagonal, mirrored. It is not diagonally dominant.
+};
+
+template <Scalar T>
+class Generator {
+ public:
+  Generator(Index rows, Index cols, Structure structure, std::uint64_t seed)
+      : rows_(rows), cols_(cols), structure_(structure), key_(mix(seed)) {}
+
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
+
+  T operator()(Index row, Index col) const {
+    if (structure_ == Structure::general || row > col) return uniform(row, col);
+    if (row < col) return conjugate(uniform(col, row));
+    // By the semicircle law the rest of the matrix has its eigenvalues within 1.64 √n of zero.
+    return static_cast<Real<T>>(2 * std::sqrt(static_cast<double>(rows_)) + 3) + std::real(uniform(row, row));
+  }
+
+  /// Writes the columns from `first` on into a column-major block in host memory.
+  void fill(Index first, MatrixView<T> block) const {
+    parallel_for(block.cols(), rows_, [&](Index begin, Index end) {
+      const Generator local = *this;  // The compiler cannot tell that the stores leave *this alone.
+      for (Index j = begin; j < end; ++j) {
+        T* column = block.data() + j * block.ld();
+        for (Index i = 0; i < local.rows_; ++i) column[i] = local(i, first + j);
+      }
+    });
+  }
+
+ private:
+  /// The output function of SplitMix64.
+  static std::uint64_t mix(std::uint64_t x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+    return x ^ (x >> 31);
+  }
+
+  Real<T> draw(std::uint64_t counter) const {
+    const auto bits = static_cast<std::int64_t>(mix(key_ + counter * 0x9e3779b97f4a7c15));
+    return static_cast<Real<T>>(static_cast<double>(bits) * 0x1p-63);
+  }
+
+  T uniform(Index row, Index col) const {
+    const auto counter = static_cast<std::uint64_t>((col << 32) + 2 * row);
+    if constexpr (is_complex<T>) return {draw(counter), draw(counter + 1)};
+    return draw(counter);
+  }
+
+  Index rows_;
+  Index cols_;
+  Structure structure_;
+  std::uint64_t key_;
+};
+
+}  // namespace tegula::cli

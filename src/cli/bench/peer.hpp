@@ -1,0 +1,42 @@
+// The library that the benchmark compares with.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "tegula/matrix.hpp"
+
+namespace tegula::cli {
+
+/// Does the work, waits for it and returns LAPACK's info.
+using PeerCall = std::function<Index()>;
+
+/// Each function allocates what its call needs. Matrices are column-major without padding, and pivots lie
+/// on the host. A call must not outlive its peer.
+template <Scalar T>
+class Peer {
+ public:
+  virtual ~Peer() = default;
+
+  /// Such as "cuSOLVER": the library behind the call that was made last.
+  virtual std::string name() const = 0;
+
+  /// C = C − A B.
+  virtual PeerCall gemm(MatrixView<T> a, MatrixView<T> b, MatrixView<T> c) = 0;
+  /// potrf on the lower triangle, then potrs if B has columns.
+  virtual PeerCall cholesky(MatrixView<T> a, MatrixView<T> b) = 0;
+  /// getrf, then getrs if B has columns.
+  virtual PeerCall lu(MatrixView<T> a, std::span<Index> pivots, MatrixView<T> b) = 0;
+};
+
+/// The host's BLAS and LAPACK, with their own threads.
+template <Scalar T>
+std::unique_ptr<Peer<T>> lapack_peer();
+
+/// cuSOLVER and cuBLAS on the current device, for matrices in `memory`.
+template <Scalar T>
+std::unique_ptr<Peer<T>> cuda_peer(Memory memory);
+
+}  // namespace tegula::cli

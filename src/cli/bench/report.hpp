@@ -1,0 +1,24 @@
+// A measurement as a line for programs or for people. A failed run shows no speed.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "src/cli/bench/measure.hpp"
+
+namespace tegula::cli {
+
+struct Label {
+  std::string routine;
+  std::string precision;
+  std::optional<Index> m;
+  Index n = 0;
+  std::string where;
+};
+
+std::string json_line(const Label& label, const Measurement& result);
+
+std::string table_header(bool with_peer);
+std::string table_row(const Label& label, const Measurement& result, bool with_peer);
+
+}  // namespace tegula::cli

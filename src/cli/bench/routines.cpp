@@ -1,0 +1,35 @@
+#include "src/cli/bench/routines.hpp"
+
+#include "src/cli/bench/routines/cholesky.hpp"
+#include "src/cli/bench/routines/gemm.hpp"
+#include "src/cli/bench/routines/lu.hpp"
+#include "src/cli/support/error.hpp"
+
+namespace tegula::cli {
+
+template <Scalar T>
+std::vector<Routine<T>> routines() {
+  return {
+      {"gemm", true, 2, 1, [](Shape shape) { return std::make_unique<GemmProblem<T>>(shape); }},
+      {"potrf", false, 0, 1, [](Shape shape) { return std::make_unique<CholeskyProblem<T>>(shape, false); }},
+      {"getrf", true, 1, 0, [](Shape shape) { return std::make_unique<LuProblem<T>>(shape, false); }},
+      {"posv", false, 0, 1, [](Shape shape) { return std::make_unique<CholeskyProblem<T>>(shape, true); }},
+      {"gesv", false, 0, 1, [](Shape shape) { return std::make_unique<LuProblem<T>>(shape, true); }},
+  };
+}
+
+template <Scalar T>
+Routine<T> find_routine(const std::string& name) {
+  for (const Routine<T>& routine : routines<T>()) {
+    if (routine.name == name) return routine;
+  }
+  throw BadInput("there is no routine '{}'", name);
+}
+
+template std::vector<Routine<double>> routines();
+template Routine<float> find_routine(const std::string&);
+template Routine<double> find_routine(const std::string&);
+template Routine<std::complex<float>> find_routine(const std::string&);
+template Routine<std::complex<double>> find_routine(const std::string&);
+
+}  // namespace tegula::cli

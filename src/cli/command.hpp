@@ -1,0 +1,24 @@
+// What a subcommand provides.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "tegula/types.hpp"
+
+namespace tegula::cli {
+
+enum class Exit { success = 0, numerical_failure = 1, bad_input = 2 };
+
+struct Command {
+  CLI::App* parser = nullptr;
+  /// Called after parsing, with the library configured. An exception means Exit::bad_input.
+  std::function<Exit()> run;
+};
+
+Command add_bench(CLI::App& app);
+
+/// Accepts a decimal integer in a range. Pass it to transform(): alone, CLI11 reads 010 as eight.
+CLI::Validator whole_number(Index least, Index most = INT32_MAX);
+
+}  // namespace tegula::cli

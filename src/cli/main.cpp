@@ -1,0 +1,3 @@
+#include "src/cli/app.hpp"
+
+int main(int argc, char** argv) { return tegula::cli::run(argc, argv); }

@@ -1,0 +1,33 @@
+// Arithmetic that reads the same for real and complex numbers.
+#pragma once
+
+#include <cmath>
+#include <complex>
+#include <limits>
+
+#include "tegula/types.hpp"
+
+namespace tegula::cli {
+
+/// A scaled test ratio passes below this, as in LAPACK's tests.
+inline constexpr double ratio_limit = 30;
+
+/// The unit roundoff, which LAPACK calls epsilon.
+template <Scalar T>
+inline constexpr double roundoff = std::numeric_limits<Real<T>>::epsilon() / 2;
+
+template <Scalar T>
+T conjugate(T x) {
+  if constexpr (is_complex<T>) return std::conj(x);
+  return x;
+}
+
+template <Scalar T>
+bool is_finite(T x) {
+  return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
+}
+
+/// The larger of two errors. Unlike std::max, it never drops a NaN.
+inline double worse(double a, double b) { return std::isnan(a) || a > b ? a : b; }
+
+}  // namespace tegula::cli

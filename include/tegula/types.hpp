@@ -23,7 +23,8 @@ template <class T>
 using Real = decltype(std::real(T{}));
 
 template <class T>
-inline constexpr bool is_complex = !std::same_as<std::remove_const_t<T>, Real<T>>;
+inline constexpr bool is_complex =
+    std::same_as<const T, const std::complex<float>> || std::same_as<const T, const std::complex<double>>;
 
 /// A scalar argument. It takes the precision of the matrices, so `1` or `0.5` serves in every call.
 template <class T>

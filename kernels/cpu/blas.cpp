@@ -1,0 +1,125 @@
+// The host's BLAS, through the Fortran symbols that every implementation has.
+#include <limits>
+#include <string>
+
+#include "kernels/primitives.hpp"
+#include "tegula/errors.hpp"
+
+namespace {
+
+// Fortran takes every argument by address, and then the length of each character argument.
+using In = const void*;
+using Length = std::size_t;
+using Gemm = void(In, In, In, In, In, In, In, In, In, In, In, void*, In, Length, Length);
+using Herk = void(In, In, In, In, In, In, In, In, void*, In, Length, Length);
+using Her2k = void(In, In, In, In, In, In, In, In, In, In, void*, In, Length, Length);
+using Triangular = void(In, In, In, In, In, In, In, In, In, void*, In, Length, Length, Length, Length);
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): BLAS's names
+extern "C" {
+Gemm sgemm_, dgemm_, cgemm_, zgemm_;
+Herk ssyrk_, dsyrk_, cherk_, zherk_;
+Her2k ssyr2k_, dsyr2k_, cher2k_, zher2k_;
+Triangular strsm_, dtrsm_, ctrsm_, ztrsm_, strmm_, dtrmm_, ctrmm_, ztrmm_;
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace tegula::kernels {
+namespace {
+
+/// A size as BLAS's 32-bit integer, which converts to its address.
+class Int {
+ public:
+  explicit Int(Index value) : value_(static_cast<int>(value)) {
+    if (value_ != value) throw Error("a tile with a side of " + std::to_string(value) + " is too long for BLAS");
+  }
+  operator In() const { return &value_; }  // NOLINT(*-explicit-*)
+
+ private:
+  int value_;
+};
+
+const char* letter(Orientation a) {
+  if (a.conjugated) return "C";
+  return a.transposed ? "T" : "N";
+}
+const char* letter(Uplo uplo) { return uplo == Uplo::lower ? "L" : "U"; }
+const char* letter(Side side) { return side == Side::left ? "L" : "R"; }
+const char* letter(Diag diag) { return diag == Diag::unit ? "U" : "N"; }
+
+template <Scalar T>
+void triangular(Triangular* routine, Side side, Uplo uplo, Diag diag, T alpha, Tile<T> a, Tile<T> b) {
+  routine(letter(side), letter(a.stored(uplo)), letter(a.orientation), letter(diag), Int(b.rows), Int(b.cols),
+          &alpha, a.data, Int(a.ld), b.data, Int(b.ld), 1, 1, 1, 1);
+}
+
+template <Scalar T>
+bool has_subnormal_diagonal(Tile<T> a) {
+  for (Index k = 0; k < a.cols; ++k) {
+    if (a(k, k) != T{0} && abs1(a(k, k)) < std::numeric_limits<Real<T>>::min()) return true;
+  }
+  return false;
+}
+
+/// B = A⁻¹ B by plain substitution.
+template <Scalar T>
+void substitute(Uplo uplo, Tile<T> a, Tile<T> b) {
+  const auto order = [&](Index step) { return uplo == Uplo::lower ? step : a.rows - 1 - step; };
+  const auto at = [&](Index i, Index k) { return a.orientation.conjugated ? conjugate(a(i, k)) : a(i, k); };
+  for (Index j = 0; j < b.cols; ++j) {
+    for (Index step = 0; step < a.rows; ++step) {
+      const Index k = order(step);
+      b(k, j) /= at(k, k);
+      for (Index later = step + 1; later < a.rows; ++later) b(order(later), j) -= at(order(later), k) * b(k, j);
+    }
+  }
+}
+
+}  // namespace
+
+template <Scalar T>
+void blas_gemm(Cpu& /*worker*/, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
+  by_precision<T>(sgemm_, dgemm_, cgemm_, zgemm_)(letter(a.orientation), letter(b.orientation), Int(c.rows),
+                                                  Int(c.cols), Int(a.cols), &alpha, a.data, Int(a.ld), b.data,
+                                                  Int(b.ld), &beta, c.data, Int(c.ld), 1, 1);
+}
+
+template <Scalar T>
+void blas_herk(Cpu& /*worker*/, Uplo uplo, Real<T> alpha, Tile<T> a, Real<T> beta, Tile<T> c) {
+  by_precision<T>(ssyrk_, dsyrk_, cherk_, zherk_)(letter(uplo), letter(a.orientation), Int(c.rows),
+                                                  Int(a.cols), &alpha, a.data, Int(a.ld), &beta, c.data,
+                                                  Int(c.ld), 1, 1);
+}
+
+template <Scalar T>
+void blas_her2k(Cpu& /*worker*/, Uplo uplo, T alpha, Tile<T> a, Tile<T> b, Real<T> beta, Tile<T> c) {
+  by_precision<T>(ssyr2k_, dsyr2k_, cher2k_, zher2k_)(letter(uplo), letter(a.orientation), Int(c.rows),
+                                                      Int(a.cols), &alpha, a.data, Int(a.ld), b.data,
+                                                      Int(b.ld), &beta, c.data, Int(c.ld), 1, 1);
+}
+
+template <Scalar T>
+void blas_trsm(Cpu& /*worker*/, Side side, Uplo uplo, Diag diag, Tile<T> a, Tile<T> b) {
+  // Tuned BLAS multiplies by the diagonal's reciprocals, which would overflow.
+  if (diag == Diag::non_unit && has_subnormal_diagonal(a)) {
+    return side == Side::left ? substitute(uplo, a, b) : substitute(opposite(uplo), transposed(a), transposed(b));
+  }
+  triangular(by_precision<T>(strsm_, dtrsm_, ctrsm_, ztrsm_), side, uplo, diag, T{1}, a, b);
+}
+
+template <Scalar T>
+void blas_trmm(Cpu& /*worker*/, Side side, Uplo uplo, Diag diag, T alpha, Tile<T> a, Tile<T> b) {
+  triangular(by_precision<T>(strmm_, dtrmm_, ctrmm_, ztrmm_), side, uplo, diag, alpha, a, b);
+}
+
+#define INSTANTIATE(T)                                                           \
+  template void blas_gemm(Cpu&, T, Tile<T>, Tile<T>, T, Tile<T>);              \
+  template void blas_herk(Cpu&, Uplo, Real<T>, Tile<T>, Real<T>, Tile<T>);     \
+  template void blas_her2k(Cpu&, Uplo, T, Tile<T>, Tile<T>, Real<T>, Tile<T>); \
+  template void blas_trsm(Cpu&, Side, Uplo, Diag, Tile<T>, Tile<T>);           \
+  template void blas_trmm(Cpu&, Side, Uplo, Diag, T, Tile<T>, Tile<T>);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace tegula::kernels

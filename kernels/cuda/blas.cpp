@@ -1,0 +1,75 @@
+// cuBLAS, through its 64-bit interface.
+#include <type_traits>
+
+#include "kernels/cuda/worker.hpp"
+
+namespace tegula::kernels {
+namespace {
+
+/// The address as cuBLAS types it.
+template <Scalar T>
+auto* raw(T* address) {
+  using Raw = decltype(by_precision<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+  return reinterpret_cast<Raw*>(address);
+}
+
+/// cuBLAS's complex types are aligned more strictly than the standard's.
+template <Scalar T>
+struct alignas(sizeof(T)) Aligned {
+  T value;
+};
+
+cublasOperation_t code(Orientation a) {
+  if (a.conjugated) return CUBLAS_OP_C;
+  return a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+cublasFillMode_t code(Uplo uplo) { return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER; }
+cublasSideMode_t code(Side side) { return side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT; }
+cublasDiagType_t code(Diag diag) { return diag == Diag::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT; }
+
+}  // namespace
+
+template <Scalar T>
+void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
+  const auto gemm = by_precision<T>(cublasSgemm_64, cublasDgemm_64, cublasCgemm_64, cublasZgemm_64);
+  Aligned<T> times{alpha};
+  Aligned<T> keep{beta};
+  check(gemm(worker.blas(), code(a.orientation), code(b.orientation), c.rows, c.cols, a.cols,
+             raw(&times.value), raw(a.data), a.ld, raw(b.data), b.ld, raw(&keep.value), raw(c.data), c.ld),
+        "running gemm");
+}
+
+template <Scalar T>
+void blas_herk(Cuda& worker, Uplo uplo, Real<T> alpha, Tile<T> a, Real<T> beta, Tile<T> c) {
+  const auto herk = by_precision<T>(cublasSsyrk_64, cublasDsyrk_64, cublasCherk_64, cublasZherk_64);
+  check(herk(worker.blas(), code(uplo), code(a.orientation), c.rows, a.cols, &alpha, raw(a.data), a.ld, &beta,
+             raw(c.data), c.ld),
+        "running herk");
+}
+
+template <Scalar T>
+void blas_her2k(Cuda& worker, Uplo uplo, T alpha, Tile<T> a, Tile<T> b, Real<T> beta, Tile<T> c) {
+  const auto her2k = by_precision<T>(cublasSsyr2k_64, cublasDsyr2k_64, cublasCher2k_64, cublasZher2k_64);
+  Aligned<T> times{alpha};
+  check(her2k(worker.blas(), code(uplo), code(a.orientation), c.rows, a.cols, raw(&times.value), raw(a.data),
+              a.ld, raw(b.data), b.ld, &beta, raw(c.data), c.ld),
+        "running her2k");
+}
+
+template <Scalar T>
+void blas_trmm(Cuda& worker, Side side, Uplo uplo, Diag diag, T alpha, Tile<T> a, Tile<T> b) {
+  const auto trmm = by_precision<T>(cublasStrmm_64, cublasDtrmm_64, cublasCtrmm_64, cublasZtrmm_64);
+  Aligned<T> times{alpha};
+  check(trmm(worker.blas(), code(side), code(a.stored(uplo)), code(a.orientation), code(diag), b.rows, b.cols,
+             raw(&times.value), raw(a.data), a.ld, raw(b.data), b.ld, raw(b.data), b.ld),
+        "running trmm");
+}
+
+#define INSTANTIATE(T)                                                          \
+  template void blas_gemm(Cuda&, T, Tile<T>, Tile<T>, T, Tile<T>);              \
+  template void blas_herk(Cuda&, Uplo, Real<T>, Tile<T>, Real<T>, Tile<T>);     \
+  template void blas_her2k(Cuda&, Uplo, T, Tile<T>, Tile<T>, Real<T>, Tile<T>); \
+  template void blas_trmm(Cuda&, Side, Uplo, Diag, T, Tile<T>, Tile<T>);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace tegula::kernels

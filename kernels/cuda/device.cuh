@@ -1,0 +1,151 @@
+// What our CUDA kernels share: scalars and matrices as device code sees them, and launching.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <limits>
+#include <type_traits>
+
+#include "kernels/cuda/worker.hpp"
+
+namespace tegula::kernels {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = 0xffffffff;
+
+template <class R>
+struct alignas(2 * sizeof(R)) Complex {
+  R re;
+  R im;
+};
+
+/// T in device code. Value-initialized, it is zero.
+template <Scalar T>
+using Number = std::conditional_t<is_complex<T>, Complex<Real<T>>, T>;
+
+template <Scalar T>
+Number<T> number(T x) {
+  return std::bit_cast<Number<T>>(x);
+}
+
+template <std::floating_point R>
+__device__ R real_part(R x) {
+  return x;
+}
+template <std::floating_point R>
+__device__ R abs1(R x) {
+  return fabs(x);
+}
+template <std::floating_point R>
+__device__ R conjugate_if(bool /*flip*/, R x) {
+  return x;
+}
+/// c - a b
+template <std::floating_point R>
+__device__ R subtract_product(R c, R a, R b) {
+  return fma(-a, b, c);
+}
+
+template <class R>
+__device__ R real_part(Complex<R> x) {
+  return x.re;
+}
+template <class R>
+__device__ R abs1(Complex<R> x) {
+  return fabs(x.re) + fabs(x.im);
+}
+template <class R>
+__device__ Complex<R> conjugate_if(bool flip, Complex<R> x) {
+  return {x.re, flip ? -x.im : x.im};
+}
+template <class R>
+__device__ Complex<R> subtract_product(Complex<R> c, Complex<R> a, Complex<R> b) {
+  return {fma(a.im, b.im, fma(-a.re, b.re, c.re)), fma(-a.im, b.re, fma(-a.re, b.im, c.im))};
+}
+template <class R>
+__device__ Complex<R> operator*(Complex<R> a, Complex<R> b) {
+  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+/// Both are scaled by the divisor's larger part first, so that its square stays in range.
+template <class R>
+__device__ Complex<R> operator/(Complex<R> a, Complex<R> b) {
+  const R scale = fmax(fabs(b.re), fabs(b.im));
+  const Complex<R> unit{b.re / scale, -b.im / scale};
+  const R inverse = 1 / (unit.re * unit.re + unit.im * unit.im);
+  return Complex<R>{a.re / scale, a.im / scale} * Complex<R>{unit.re * inverse, unit.im * inverse};
+}
+
+template <class N>
+__device__ N one() {
+  return N{decltype(real_part(N{})){1}};
+}
+
+/// A tile in device code. Strides may be negative; conjugation is up to the kernel.
+template <class N>
+struct Strided {
+  N* data;
+  Index rows;
+  Index cols;
+  Index row_stride;
+  Index col_stride;
+
+  constexpr N& operator()(Index row, Index col) const { return data[row * row_stride + col * col_stride]; }
+};
+
+template <Scalar T>
+Strided<Number<T>> strided(Tile<T> a) {
+  return {reinterpret_cast<Number<T>*>(a.data), a.rows, a.cols, a.row_stride(), a.col_stride()};
+}
+
+struct Grid {
+  dim3 blocks;
+  dim3 threads;
+  bool cooperative = false;  ///< all blocks run at once, so they may wait for each other
+};
+
+/// A number of blocks for `count` items, within what any dimension of a grid allows. Kernels that use
+/// it stride over the rest.
+inline unsigned blocks_for(Index count, Index per_block) {
+  return static_cast<unsigned>(std::min<Index>(ceil_div(count, per_block), 65535));
+}
+
+template <class... Parameters>
+void launch(Cuda& worker, Grid grid, void (*kernel)(Parameters...),
+            std::type_identity_t<Parameters>... arguments) {
+  std::array<void*, sizeof...(Parameters)> addresses{&arguments...};
+  const void* const entry = reinterpret_cast<const void*>(kernel);
+  check(grid.cooperative
+            ? cudaLaunchCooperativeKernel(entry, grid.blocks, grid.threads, addresses.data(), 0, worker.stream())
+            : cudaLaunchKernel(entry, grid.blocks, grid.threads, addresses.data(), 0, worker.stream()),
+        "launching a kernel");
+}
+
+/// A grid of 32 × 8 threads a block for for_each_entry.
+inline Grid entry_grid(Index rows, Index cols) {
+  return {{blocks_for(rows, 4 * warp_size), blocks_for(cols, 8)}, {warp_size, 8}};
+}
+
+template <class Visit>
+__device__ void for_each_entry(Index rows, Index cols, Visit visit) {
+  for (Index j = Index{blockIdx.y} * blockDim.y + threadIdx.y; j < cols; j += Index{gridDim.y} * blockDim.y) {
+    for (Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x; i < rows; i += Index{gridDim.x} * blockDim.x) {
+      visit(i, j);
+    }
+  }
+}
+
+/// The first index below `count` that passes the test, or `count`. The whole block calls it, once.
+template <class Test>
+__device__ Index first_where(Index count, Test test) {
+  __shared__ long long first;
+  if (threadIdx.x == 0) first = count;
+  __syncthreads();
+  for (Index i = threadIdx.x; i < count; i += blockDim.x) {
+    if (test(i)) atomicMin(&first, static_cast<long long>(i));
+  }
+  __syncthreads();
+  return first;
+}
+
+}  // namespace tegula::kernels

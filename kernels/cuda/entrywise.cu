@@ -1,0 +1,105 @@
+// Kernels that visit each entry of a tile once.
+#include "kernels/cuda/device.cuh"
+
+namespace tegula::kernels {
+namespace {
+
+template <class N>
+__device__ N entry(Mask mask, Strided<N> a, Index i, Index j) {
+  return mask.real_diagonal && mask.on_diagonal(i, j) ? N{real_part(a(i, j))} : a(i, j);
+}
+
+template <class N>
+__global__ void copy_entries(Mask mask, bool flip, bool scaled, N alpha, Strided<N> a, Strided<N> b) {
+  for_each_entry(b.rows, b.cols, [&](Index i, Index j) {
+    if (!mask.contains(i, j)) return;
+    const N x = conjugate_if(flip, entry(mask, a, i, j));
+    b(i, j) = scaled ? alpha * x : x;
+  });
+}
+
+template <class N>
+__global__ void fill_entries(Mask mask, N off_diagonal, N diagonal, Strided<N> a) {
+  for_each_entry(a.rows, a.cols, [&](Index i, Index j) {
+    if (mask.contains(i, j)) a(i, j) = mask.on_diagonal(i, j) ? diagonal : off_diagonal;
+  });
+}
+
+__device__ double combine(Measure measure, double a, double b) {
+  if (measure == Measure::sum || isnan(a) || isnan(b)) return a + b;
+  return measure == Measure::max ? fmax(a, b) : hypot(a, b);
+}
+
+template <std::floating_point R>
+__device__ double modulus(R x) {
+  return fabs(x);
+}
+
+template <class R>
+__device__ double modulus(Complex<R> x) {
+  return combine(Measure::euclidean, x.re, x.im);
+}
+
+/// A block of 32 × 32 threads takes 32 columns, with its warps along the direction that is contiguous.
+template <class N>
+__global__ void __launch_bounds__(1024) measure_entries(Measure measure, Mask mask, Strided<N> a, double* totals) {
+  __shared__ double partial[warp_size][warp_size + 1];
+  const unsigned down = a.row_stride == 1 ? threadIdx.x : threadIdx.y;
+  const unsigned across = a.row_stride == 1 ? threadIdx.y : threadIdx.x;
+  const Index j = Index{blockIdx.x} * warp_size + across;
+  double total = 0;
+  for (Index i = down; i < a.rows && j < a.cols; i += warp_size) {
+    if (mask.contains(i, j)) total = combine(measure, total, modulus(entry(mask, a, i, j)));
+  }
+  partial[down][across] = total;
+  __syncthreads();
+  if (down != 0 || j >= a.cols) return;
+  for (int other = 1; other < warp_size; ++other) total = combine(measure, total, partial[other][across]);
+  totals[j] = combine(measure, totals[j], total);
+}
+
+template <class N>
+__global__ void find_zero(Strided<N> a, Index origin, Index* info) {
+  const Index first = first_where(a.cols, [&](Index j) { return abs1(a(j, j)) == 0; });
+  if (threadIdx.x == 0 && first < a.cols && *info == 0) *info = origin + first + 1;
+}
+
+}  // namespace
+
+template <Scalar T>
+void copy(Cuda& worker, Mask mask, T alpha, Tile<T> a, Tile<T> b) {
+  const Orientation turn = b.orientation;  // so that the writes coalesce
+  a = a.turned(turn);
+  b = b.turned(turn);
+  launch(worker, entry_grid(b.rows, b.cols), copy_entries<Number<T>>, mask.turned(turn),
+         a.orientation.conjugated, alpha != T{1}, number(turn.conjugated ? conjugate(alpha) : alpha),
+         strided(a), strided(b));
+}
+
+template <Scalar T>
+void fill(Cuda& worker, Mask mask, T off_diagonal, T diagonal, Tile<T> a) {
+  const auto stored = [&](T x) { return number(a.orientation.conjugated ? conjugate(x) : x); };
+  const Tile<T> array = a.stored();
+  launch(worker, entry_grid(array.rows, array.cols), fill_entries<Number<T>>, mask.turned(a.orientation),
+         stored(off_diagonal), stored(diagonal), strided(array));
+}
+
+template <Scalar T>
+void measure_columns(Cuda& worker, Measure measure, Mask mask, Tile<T> a, double* totals) {
+  const Grid grid{static_cast<unsigned>(ceil_div(a.cols, warp_size)), {warp_size, warp_size}};
+  launch(worker, grid, measure_entries<Number<T>>, measure, mask, strided(a), totals);
+}
+
+template <Scalar T>
+void check_diagonal(Cuda& worker, Tile<T> a, Index origin, Index* info) {
+  launch(worker, {1, 256}, find_zero<Number<T>>, strided(a), origin, info);
+}
+
+#define INSTANTIATE(T)                                                   \
+  template void copy(Cuda&, Mask, T, Tile<T>, Tile<T>);                  \
+  template void fill(Cuda&, Mask, T, T, Tile<T>);                        \
+  template void measure_columns(Cuda&, Measure, Mask, Tile<T>, double*); \
+  template void check_diagonal(Cuda&, Tile<T>, Index, Index*);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace tegula::kernels

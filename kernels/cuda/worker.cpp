@@ -1,0 +1,116 @@
+#include "kernels/cuda/worker.hpp"
+
+#include <climits>
+#include <string>
+
+#include "tegula/errors.hpp"
+
+namespace tegula::kernels {
+
+void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // or the next caller in this thread would find it
+  throw DeviceError(std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status));
+}
+
+void check(cublasStatus_t status, const char* doing) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  throw DeviceError(std::string("cuBLAS failed while ") + doing + ": " + cublasGetStatusString(status));
+}
+
+void check(cusolverStatus_t status, const char* doing) {
+  if (status == CUSOLVER_STATUS_SUCCESS) return;
+  const std::string cause =
+      status == CUSOLVER_STATUS_ALLOC_FAILED ? "out of memory" : "status " + std::to_string(status);
+  throw DeviceError(std::string("cuSOLVER failed while ") + doing + ": " + cause);
+}
+
+Cuda::Cuda() {
+  const char* const doing = "setting up a worker";
+  int device = 0;
+  int least = 0;
+  int greatest = 0;
+  check(cudaGetDevice(&device), doing);
+  check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device), doing);
+  check(cudaDeviceGetStreamPriorityRange(&least, &greatest), doing);
+  check(cudaStreamCreateWithPriority(&urgent_stream_, cudaStreamNonBlocking, greatest), doing);
+  check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), doing);
+}
+
+Cuda::~Cuda() {
+  if (solver_ != nullptr) cusolverDnDestroy(solver_);
+  if (blas_ != nullptr) cublasDestroy(blas_);
+  cudaFree(workspace_);
+  cudaEventDestroy(event_);
+  cudaStreamDestroy(urgent_stream_);
+}
+
+void Cuda::order(cudaStream_t first, cudaStream_t then) {
+  if (first == then) return;
+  check(cudaEventRecord(event_, first), "ordering two streams");
+  check(cudaStreamWaitEvent(then, event_), "ordering two streams");
+}
+
+void Cuda::begin(cudaStream_t stream, bool urgent, void* scratch, Index scratch_bytes) {
+  task_stream_ = stream;
+  stream_ = urgent ? urgent_stream_ : stream;
+  scratch_ = static_cast<std::byte*>(scratch);
+  scratch_left_ = scratch_bytes;
+  order(task_stream_, stream_);
+}
+
+void Cuda::end() { order(stream_, task_stream_); }
+
+cublasHandle_t Cuda::blas() {
+  if (blas_ == nullptr) check(cublasCreate(&blas_), "starting");
+  if (blas_stream_ != stream_) check(cublasSetStream(blas_, stream_), "choosing a stream");
+  blas_stream_ = stream_;
+  return blas_;
+}
+
+cusolverDnHandle_t Cuda::solver() {
+  if (solver_ == nullptr) check(cusolverDnCreate(&solver_), "starting");
+  check(cusolverDnSetStream(solver_, stream_), "choosing a stream");
+  return solver_;
+}
+
+void* Cuda::solver_workspace(std::size_t bytes) {
+  if (bytes > workspace_bytes_) {
+    workspace_bytes_ = 0;
+    check(cudaFree(std::exchange(workspace_, nullptr)), "freeing cuSOLVER's workspace");
+    check(cudaMalloc(&workspace_, bytes), "allocating cuSOLVER's workspace");
+    workspace_bytes_ = bytes;
+  }
+  return workspace_;
+}
+
+void* Cuda::solver_host_workspace(std::size_t bytes) {
+  if (bytes > host_workspace_.size()) host_workspace_.resize(bytes);
+  return host_workspace_.data();
+}
+
+void* allocate_scratch(Cuda& worker, Index bytes) {
+  if (bytes > worker.scratch_left_) throw Error("internal error: a task used more scratch than it declared");
+  worker.scratch_left_ -= bytes;
+  return std::exchange(worker.scratch_, worker.scratch_ + bytes);
+}
+
+void copy_bytes(cudaStream_t stream, Tile<std::byte> from, Tile<std::byte> to) {
+  const char* const doing = "copying a matrix";
+  if (from.ld == from.rows && to.ld == to.rows) {
+    check(cudaMemcpyAsync(to.data, from.data, to.rows * to.cols, cudaMemcpyDefault, stream), doing);
+  } else if (from.ld <= INT_MAX && to.ld <= INT_MAX) {  // the largest pitch that CUDA takes
+    check(cudaMemcpy2DAsync(to.data, to.ld, from.data, from.ld, to.rows, to.cols, cudaMemcpyDefault, stream),
+          doing);
+  } else {
+    for (Index j = 0; j < to.cols; ++j) {
+      check(cudaMemcpyAsync(&to(0, j), &from(0, j), to.rows, cudaMemcpyDefault, stream), doing);
+    }
+  }
+}
+
+void copy_bytes(Cuda& worker, Tile<std::byte> from, Tile<std::byte> to) {
+  copy_bytes(worker.stream(), from, to);
+}
+
+}  // namespace tegula::kernels

@@ -36,14 +36,18 @@ pkg_get_variable(hwloc_pc_dir hwloc pcfiledir)
 list(APPEND starpu_options "CC=${starpu_cc}" "CXX=${CMAKE_CXX_COMPILER}" "CFLAGS=-w -std=gnu17"
   "LDFLAGS=${starpu_ldflags}" "PKG_CONFIG_PATH=${hwloc_pc_dir}:$ENV{PKG_CONFIG_PATH}")
 
-# A changed patch or option needs fresh source, so each combination has a folder of its own.
+# A changed patch or option needs fresh source.
+set(starpu_build_dir "${PROJECT_BINARY_DIR}/starpu/build")
 set(starpu_patch "${CMAKE_CURRENT_LIST_DIR}/starpu.patch")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${starpu_patch}")
 file(SHA256 "${starpu_patch}" starpu_key)
 string(SHA256 starpu_key "${starpu_key} ${starpu_tarball} ${starpu_options}")
-string(SUBSTRING ${starpu_key} 0 8 starpu_key)
+if(NOT EXISTS "${starpu_build_dir}/${starpu_key}")
+  file(REMOVE_RECURSE "${starpu_build_dir}")
+  file(WRITE "${starpu_build_dir}/${starpu_key}" "")
+endif()
 
-set(starpu_source_dir "${PROJECT_BINARY_DIR}/starpu/${starpu_key}/source")
+set(starpu_source_dir "${starpu_build_dir}/source")
 set(starpu_include_dir "${PROJECT_BINARY_DIR}/include/starpu/1.4")
 set(starpu_link "${PROJECT_BINARY_DIR}/lib/libstarpu-1.4.so")
 set(starpu_library "${starpu_link}.6")
@@ -60,12 +64,12 @@ endif()
 # Building in the source folder keeps absolute paths out of the compiler's commands, so ccache serves every
 # build tree. tar keeps the files' times, or make would want autoconf.
 ExternalProject_Add(tegula_starpu_build
-  PREFIX "${PROJECT_BINARY_DIR}/starpu/${starpu_key}"
+  PREFIX "${starpu_build_dir}"
   SOURCE_DIR "${starpu_source_dir}"
   BUILD_IN_SOURCE ON
   DOWNLOAD_COMMAND tar -xf "${starpu_tarball}" -C <SOURCE_DIR> --strip-components=1 --no-same-owner
   PATCH_COMMAND "${TEGULA_PATCH}" -p1 --silent -i "${starpu_patch}"
-  CONFIGURE_COMMAND ./configure ${starpu_options}
+  CONFIGURE_COMMAND sh "${CMAKE_CURRENT_LIST_DIR}/configure_starpu.sh" ${starpu_options}
   BUILD_COMMAND "${TEGULA_MAKE}" -C src -j${starpu_jobs}
   COMMAND "${TEGULA_MAKE}" install-versincludeHEADERS install-nodist_versincludeHEADERS
     DESTDIR= "versincludedir=${starpu_include_dir}"
@@ -81,8 +85,8 @@ ExternalProject_Add(tegula_starpu_build
 add_dependencies(tegula_starpu tegula_starpu_build)
 target_include_directories(tegula_starpu SYSTEM INTERFACE
   "$<BUILD_INTERFACE:${starpu_include_dir}>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/starpu/1.4>)
-set(starpu_installed_link "")
-cmake_path(APPEND starpu_installed_link "$<INSTALL_PREFIX>" "${CMAKE_INSTALL_LIBDIR}" libstarpu-1.4.so)
+set(starpu_installed_link "$<INSTALL_PREFIX>")
+cmake_path(APPEND starpu_installed_link "${CMAKE_INSTALL_LIBDIR}" libstarpu-1.4.so)
 target_link_libraries(tegula_starpu INTERFACE
   "$<BUILD_INTERFACE:${starpu_link}>" "$<INSTALL_INTERFACE:${starpu_installed_link}>")
 

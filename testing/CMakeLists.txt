@@ -41,3 +41,5 @@ if(TEGULA_WITH_CUDA)
   target_include_directories(split_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(split_gpu PRIVATE ${CMAKE_DL_LIBS})
 endif()
+
+add_subdirectory(package)

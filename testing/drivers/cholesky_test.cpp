@@ -1,0 +1,168 @@
+#include <gtest/gtest.h>
+
+#include "testing/support/trial.hpp"
+
+namespace tegula::test {
+namespace {
+
+TEGULA_NUMERICS_SUITE(Cholesky);
+
+Status factor(const Trial& trial, Uplo uplo, Operand& a) {
+  return trial.call([&](auto& x) { return potrf(uplo, x); }, a).status;
+}
+
+Status solve(const Trial& trial, Uplo uplo, Operand& a, Operand& b) {
+  return trial.call([&](auto&... x) { return posv(uplo, x...); }, a, b).status;
+}
+
+Status invert(const Trial& trial, Uplo uplo, Operand& a) {
+  return trial.call([&](auto& x) { return potri(uplo, x); }, a).status;
+}
+
+void expect_factor(const Trial& trial, Uplo uplo, const Dense& a, const Dense& factor) {
+  EXPECT_LT(cholesky_ratio(trial.precision(), uplo, a, factor), threshold);
+  for (Index i = 0; i < a.rows(); ++i) {
+    ASSERT_TRUE(factor(i, i).real() > 0 && factor(i, i).imag() == 0) << factor(i, i) << " on the diagonal";
+  }
+}
+
+/// potrf and posv must both stop at `info`, with the factor of the minor before it, and with B as it was.
+void expect_failure(Trial& trial, const Dense& a, Index info) {
+  const Uplo uplo = trial.uplo();
+  const bool with_solve = trial.cycle({false, true});
+  Operand stored = trial.operand(a, uplo);
+  Operand b = trial.operand(trial.matrix(a.rows(), trial.size().k));
+  const Status status = with_solve ? solve(trial, uplo, stored, b) : factor(trial, uplo, stored);
+  EXPECT_FALSE(status.ok());
+  EXPECT_EQ(status.outcome(), Outcome::not_positive_definite);
+  EXPECT_EQ(status.info(), info);
+  EXPECT_TRUE(b.unchanged());
+  expect_factor(trial, uplo, a.block(0, 0, info - 1, info - 1),
+                stored.read().block(0, 0, info - 1, info - 1));
+}
+
+void check_potrf(Trial& trial) {
+  const Uplo uplo = trial.uplo();
+  const Dense a = trial.positive_definite(trial.size().n);
+  Operand stored = trial.operand(a, uplo);
+  const Status status = factor(trial, uplo, stored);
+  EXPECT_TRUE(status.ok());
+  EXPECT_EQ(status.info(), 0);
+  expect_factor(trial, uplo, a, stored.read());
+}
+
+void check_potrs(Trial& trial) {
+  const Uplo uplo = trial.uplo();
+  const Dense a = trial.positive_definite(trial.size().n);
+  const Dense b = trial.matrix(a.rows(), trial.size().k);
+  const Operand factor = trial.operand(lapack_cholesky(uplo, a), uplo);
+  Operand solution = trial.operand(b);
+  trial.call([&](auto&... x) { potrs(uplo, x...); }, factor, solution);
+  EXPECT_LT(solve_ratio(trial.precision(), a, solution.read(), b), threshold);
+}
+
+void check_posv(Trial& trial) {
+  const Uplo uplo = trial.uplo();
+  const Dense a = trial.positive_definite(trial.size().n);
+  const Dense b = trial.matrix(a.rows(), trial.size().k);
+  Operand stored = trial.operand(a, uplo);
+  Operand solution = trial.operand(b);
+  EXPECT_EQ(solve(trial, uplo, stored, solution).info(), 0);
+  expect_factor(trial, uplo, a, stored.read());
+  EXPECT_LT(solve_ratio(trial.precision(), a, solution.read(), b), threshold);
+}
+
+void check_potri(Trial& trial) {
+  const Uplo uplo = trial.uplo();
+  const Dense a = trial.positive_definite(trial.size().n);
+  Operand stored = trial.operand(lapack_cholesky(uplo, a), uplo);
+  EXPECT_EQ(invert(trial, uplo, stored).info(), 0);
+  EXPECT_LT(inverse_ratio(trial.precision(), a, mirrored(uplo, stored.read())), threshold);
+}
+
+TEST_P(Cholesky, S1_Potrf) { sweep(edge_sizes(), check_potrf); }
+TEST_P(Cholesky, S1_Potrs) { sweep(edge_sizes(), check_potrs); }
+TEST_P(Cholesky, S1_Posv) { sweep(edge_sizes(), check_posv); }
+TEST_P(Cholesky, S1_Potri) { sweep(edge_sizes(), check_potri); }
+
+TEST_P(Cholesky, LargePotrf) { sweep(large_sizes(), check_potrf); }
+TEST_P(Cholesky, LargePotrs) { sweep(large_sizes(), check_potrs); }
+TEST_P(Cholesky, LargePosv) { sweep({{GetParam() == Precision::d ? 1500 : 1030}}, check_posv); }
+TEST_P(Cholesky, LargePotri) { sweep(large_sizes(), check_potri); }
+
+TEST_P(Cholesky, PosvFactorsWithoutRightHandSides) { sweep({{9, {}, 9, 0}, {9, 4, 9, 0}}, check_posv); }
+
+TEST_P(Cholesky, IgnoresTheImaginaryPartOfTheDiagonal) {
+  sweep(repeated(4, {{9}, {9, 4}, {150, 100}}), [](Trial& trial) {
+    const Uplo uplo = trial.uplo();
+    const double junk = trial.cycle({3.5, not_a_number});
+    const Dense a = trial.positive_definite(trial.size().n);
+    Dense spoiled = a;
+    for (Index i = 0; i < a.rows(); ++i) spoiled(i, i).imag(junk);
+    Operand stored = trial.operand(spoiled, uplo);
+    EXPECT_EQ(factor(trial, uplo, stored).info(), 0);
+    expect_factor(trial, uplo, a, stored.read());
+  });
+}
+
+std::vector<Size> sizes_of_n1() { return repeated(4, {{300}, {300, 64}, {300, 100}, {300, 199}}); }
+
+TEST_P(Cholesky, N1_NanOnTheDiagonal) {
+  sweep(sizes_of_n1(), [](Trial& trial) {
+    Dense a = Dense::identity(300);
+    a(199, 199) = not_a_number;
+    expect_failure(trial, a, 200);
+  });
+}
+
+TEST_P(Cholesky, N1_NanOffTheDiagonal) {
+  sweep(sizes_of_n1(), [](Trial& trial) {
+    const bool imaginary = !is_real(trial.precision()) && trial.pick({false, true});
+    Dense a = Dense::identity(300);
+    a(199, trial.pick({0, 120, 198})) = imaginary ? Complex(0, not_a_number) : Complex(not_a_number);
+    expect_failure(trial, mirrored(Uplo::lower, a), 200);
+  });
+}
+
+TEST_P(Cholesky, N2_MatrixOfOnes) {
+  sweep(repeated(4, {{2}, {2, 1}, {2, 8}}), [](Trial& trial) { expect_failure(trial, Dense(2, 2, 1), 2); });
+}
+
+TEST_P(Cholesky, N2_BlockOfOnesInALaterTile) {
+  // The block ends at row m: inside a tile, across two tiles, and at the end of the matrix.
+  sweep(repeated(4, {{70, {}, 41}, {70, 32, 41}, {70, 32, 65}, {20, 8, 20}, {220, 100, 190}}),
+        [](Trial& trial) {
+          const Index last = trial.size().m;
+          Dense a = Dense::identity(trial.size().n);
+          a(last - 1, last - 2) = a(last - 2, last - 1) = 1;
+          expect_failure(trial, a, last);
+        });
+}
+
+TEST_P(Cholesky, ReportsTheFirstOfSeveralFailures) {
+  sweep(repeated(4, {{30}, {30, 8}, {130, 32}}), [](Trial& trial) {
+    const Index n = trial.size().n;
+    const Index first = trial.below(n / 2);
+    Dense a = trial.positive_definite(n);
+    for (const Index i : {first, first + n / 3, n - 1}) a(i, i) = -1;
+    expect_failure(trial, a, first + 1);
+  });
+}
+
+TEST_P(Cholesky, PotriChangesNothingOnAZeroDiagonal) {
+  sweep(repeated(4, {{1}, {20}, {20, 8}, {130, 100}}), [](Trial& trial) {
+    const Uplo uplo = trial.uplo();
+    const Index n = trial.size().n;
+    const Index first = trial.cycle({n / 3, n - 1});
+    Dense factor = lapack_cholesky(uplo, trial.positive_definite(n));
+    factor(first, first) = factor(n - 1, n - 1) = 0;
+    Operand stored = trial.operand(factor, uplo);
+    const Status status = invert(trial, uplo, stored);
+    EXPECT_FALSE(status.ok());
+    EXPECT_EQ(status.info(), first + 1);
+    EXPECT_TRUE(stored.unchanged());
+  });
+}
+
+}  // namespace
+}  // namespace tegula::test

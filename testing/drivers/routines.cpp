@@ -1,0 +1,144 @@
+#include "testing/drivers/routines.hpp"
+
+#include <span>
+#include <utility>
+
+#include "tegula/tegula.hpp"
+
+namespace tegula::test {
+namespace {
+
+/// Converts to whichever enumeration the parameter has.
+struct Flag {
+  int value;
+
+  template <class Enum>
+  requires std::is_enum_v<Enum>
+  operator Enum() const { return static_cast<Enum>(value); }  // NOLINT(*-explicit-*)
+};
+
+template <Scalar T>
+struct Views {
+  const Arguments& arguments;
+
+  Flag flag(const char* name) const {
+    const auto found = arguments.flags.find(name);
+    return {found == arguments.flags.end() ? 0 : found->second};
+  }
+  Number a_norm() const { return {arguments.a_norm}; }
+  std::span<Index> pivots() const { return {arguments.pivots, arguments.pivot_count}; }
+  MatrixView<T> operator()(const char* name) const {
+    const Shape& shape = arguments.matrices.at(name);
+    T* data = shape.offset ? static_cast<T*>(arguments.array) + *shape.offset : nullptr;
+    return {data, shape.rows, shape.cols, shape.ld, shape.layout};
+  }
+};
+
+template <Scalar T>
+class Tiles : public Views<T> {
+ public:
+  explicit Tiles(const Arguments& given) : Views<T>{given} {}
+
+  TilePivots& pivots() {
+    const std::span<Index> span = Views<T>::pivots();
+    return make(pivots_, "pivots", MatrixView<Index>(span.data(), std::ssize(span), 1));
+  }
+  TileMatrix<T>& operator()(const char* name) { return make(matrices_, name, Views<T>::operator()(name)); }
+
+  void wait() {
+    for (auto& entry : matrices_) entry.second.wait();
+    for (auto& entry : pivots_) entry.second.wait();
+  }
+
+ private:
+  /// Parameters that begin at the same entry get the same tile matrix.
+  template <class U>
+  TileMatrix<U>& make(std::map<U*, TileMatrix<U>>& made, const char* name, MatrixView<U> view) {
+    TileMatrix<U> fresh =
+        this->arguments.read_only == name ? TileMatrix<U>(MatrixView<const U>(view)) : TileMatrix<U>(view);
+    TileMatrix<U>& tiles = made.try_emplace(view.data(), std::move(fresh)).first->second;
+    if (this->arguments.moved_from == name) fresh = std::move(tiles);
+    return tiles;
+  }
+
+  std::map<T*, TileMatrix<T>> matrices_;
+  std::map<Index*, TilePivots> pivots_;
+};
+
+template <class Call>
+std::function<void(const Arguments&)> in_both_tiers(Call call) {
+  return [call](const Arguments& arguments) {
+    with_type(arguments.precision, [&]<class T>(T) {
+      if (arguments.tile_tier) {
+        Tiles<T> tiles(arguments);
+        static_cast<void>(call(tiles));
+        tiles.wait();
+      } else {
+        Views<T> views{arguments};
+        static_cast<void>(call(views));
+      }
+    });
+  };
+}
+
+}  // namespace
+
+const std::vector<Routine>& routines() {
+  using Names = std::vector<std::string>;
+  static const Names square = {"a.rows", "a.cols"};
+  static const Names system = {"a.rows", "a.cols", "b.rows"};
+  static const Names two = {"a.rows", "a.cols", "b.rows", "b.cols"};
+  static const Names three = {"a.rows", "a.cols", "b.rows", "b.cols", "c.rows", "c.cols"};
+  static const Names triangular = {"side", "uplo", "op", "diag"};
+  // clang-format off
+  static const std::vector<Routine> all = {
+      {"potrf", {}, {"a"}, {"uplo"}, square,
+       in_both_tiers([](auto& x) { return potrf(x.flag("uplo"), x("a")); })},
+      {"potrs", {"a"}, {"b"}, {"uplo"}, system,
+       in_both_tiers([](auto& x) { potrs(x.flag("uplo"), x("a"), x("b")); })},
+      {"posv", {}, {"a", "b"}, {"uplo"}, system,
+       in_both_tiers([](auto& x) { return posv(x.flag("uplo"), x("a"), x("b")); })},
+      {"potri", {}, {"a"}, {"uplo"}, square,
+       in_both_tiers([](auto& x) { return potri(x.flag("uplo"), x("a")); })},
+      {"pocon", {"a"}, {}, {"uplo"}, square,
+       in_both_tiers([](auto& x) { return pocon(x.flag("uplo"), x("a"), x.a_norm()); })},
+      {"getrf", {}, {"a", "pivots"}, {}, {},
+       in_both_tiers([](auto& x) { return getrf(x("a"), x.pivots()); })},
+      {"getrs", {"a", "pivots"}, {"b"}, {"op"}, system,
+       in_both_tiers([](auto& x) { getrs(x.flag("op"), x("a"), x.pivots(), x("b")); })},
+      {"gesv", {}, {"a", "pivots", "b"}, {}, system,
+       in_both_tiers([](auto& x) { return gesv(x("a"), x.pivots(), x("b")); })},
+      {"getri", {"pivots"}, {"a"}, {}, square,
+       in_both_tiers([](auto& x) { return getri(x("a"), x.pivots()); })},
+      {"gecon", {"a"}, {}, {"kind"}, square,
+       in_both_tiers([](auto& x) { return gecon(x.flag("kind"), x("a"), x.a_norm()); })},
+      {"gemm", {"a", "b"}, {"c"}, {"op_a", "op_b"}, three,
+       in_both_tiers([](auto& x) { gemm(x.flag("op_a"), x.flag("op_b"), 2, x("a"), x("b"), 3, x("c")); })},
+      {"hemm", {"a", "b"}, {"c"}, {"side", "uplo"}, three,
+       in_both_tiers([](auto& x) { hemm(x.flag("side"), x.flag("uplo"), 2, x("a"), x("b"), 3, x("c")); })},
+      {"herk", {"a"}, {"c"}, {"uplo", "op"}, {"a.rows", "c.rows", "c.cols"},
+       in_both_tiers([](auto& x) { herk(x.flag("uplo"), x.flag("op"), 2, x("a"), 3, x("c")); })},
+      {"her2k", {"a", "b"}, {"c"}, {"uplo", "op"}, three,
+       in_both_tiers([](auto& x) { her2k(x.flag("uplo"), x.flag("op"), 2, x("a"), x("b"), 3, x("c")); })},
+      {"trsm", {"a"}, {"b"}, triangular, system,
+       in_both_tiers([](auto& x) {
+         trsm(x.flag("side"), x.flag("uplo"), x.flag("op"), x.flag("diag"), 2, x("a"), x("b"));
+       })},
+      {"trmm", {"a"}, {"b"}, triangular, system,
+       in_both_tiers([](auto& x) {
+         trmm(x.flag("side"), x.flag("uplo"), x.flag("op"), x.flag("diag"), 2, x("a"), x("b"));
+       })},
+      {"copy", {"a"}, {"b"}, {"part"}, two,
+       in_both_tiers([](auto& x) { tegula::copy(x("a"), x("b"), x.flag("part")); })},
+      {"fill", {}, {"a"}, {"part"}, {},
+       in_both_tiers([](auto& x) { tegula::fill(2, 3, x("a"), x.flag("part")); })},
+      {"norm", {"a"}, {}, {"kind", "part"}, {},
+       in_both_tiers([](auto& x) { return norm(x.flag("kind"), x("a"), x.flag("part")); })},
+      {"hermitian_norm", {"a"}, {}, {"kind", "uplo"}, square,
+       in_both_tiers([](auto& x) { return hermitian_norm(x.flag("kind"), x.flag("uplo"), x("a")); })},
+  };
+  // clang-format on
+  return all;
+}
+
+}  // namespace tegula::test

@@ -1,0 +1,97 @@
+#include "testing/support/reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <stdexcept>
+#include <utility>
+
+#define lapack_complex_float std::complex<float>
+#define lapack_complex_double std::complex<double>
+#include <lapacke.h>
+
+namespace tegula::test {
+namespace {
+
+lapack_int narrow(Index size) { return static_cast<lapack_int>(size); }
+lapack_int ld(const Dense& a) { return narrow(std::max<Index>(1, a.rows())); }
+
+void require_success(lapack_int info) {
+  if (info != 0) throw std::logic_error("LAPACK rejects the test's matrix");
+}
+
+}  // namespace
+
+LuFactors lapack_lu(Dense a) {
+  std::vector<lapack_int> pivots(static_cast<std::size_t>(std::min(a.rows(), a.cols())));
+  const lapack_int info = LAPACKE_zgetrf_work(LAPACK_COL_MAJOR, narrow(a.rows()), narrow(a.cols()),
+                                              a.entries().data(), ld(a), pivots.data());
+  require_success(std::min<lapack_int>(info, 0));
+  return {std::move(a), {pivots.begin(), pivots.end()}};
+}
+
+Dense lapack_cholesky(Uplo uplo, Dense a) {
+  require_success(LAPACKE_zpotrf_work(LAPACK_COL_MAJOR, uplo == Uplo::lower ? 'L' : 'U', narrow(a.rows()),
+                                      a.entries().data(), ld(a)));
+  return only(part_of(uplo), std::move(a));
+}
+
+Dense lapack_inverse(const Dense& a) {
+  Dense factors = a;
+  Dense inverse = Dense::identity(a.rows());
+  std::vector<lapack_int> pivots(static_cast<std::size_t>(a.rows()));
+  require_success(LAPACKE_zgesv_work(LAPACK_COL_MAJOR, narrow(a.rows()), narrow(a.rows()),
+                                     factors.entries().data(), ld(a), pivots.data(), inverse.entries().data(),
+                                     ld(a)));
+  return inverse;
+}
+
+double difference_ratio(Precision precision, const Dense& result, const Dense& expected, double scale) {
+  const double error = norm_of(result - expected);
+  if (error == 0) return 0;
+  return std::isfinite(scale) ? error / scale / epsilon(precision) : infinity;
+}
+
+double cholesky_ratio(Precision precision, Uplo uplo, const Dense& a, const Dense& factor) {
+  const Dense product = uplo == Uplo::lower ? factor * adjoint(factor) : adjoint(factor) * factor;
+  return difference_ratio(precision, product, a, static_cast<double>(a.rows()) * norm_of(a));
+}
+
+double lu_ratio(Precision precision, const Dense& a, const LuFactors& factors) {
+  const Index k = std::min(a.rows(), a.cols());
+  if (std::ssize(factors.pivots) != k || !pivots_in_range(factors.pivots, a.rows())) return infinity;
+  Dense product = only(Part::lower, factors.lu.block(0, 0, a.rows(), k), Diag::unit) *
+                  only(Part::upper, factors.lu.block(0, 0, k, a.cols()));
+  for (Index j = 0; j < a.cols(); ++j) {
+    for (Index i = k - 1; i >= 0; --i) {
+      std::swap(product(i, j), product(factors.pivots[static_cast<std::size_t>(i)] - 1, j));
+    }
+  }
+  return difference_ratio(precision, product, a, static_cast<double>(a.cols()) * norm_of(a));
+}
+
+double solve_ratio(Precision precision, const Dense& a, const Dense& x, const Dense& b) {
+  const Dense product = a * x;
+  const double a_norm = norm_of(a);
+  double worst = 0;
+  for (Index j = 0; j < b.cols(); ++j) {
+    const auto column = [j](const Dense& matrix) { return matrix.block(0, j, matrix.rows(), 1); };
+    const double ratio = difference_ratio(precision, column(product), column(b), a_norm * norm_of(column(x)));
+    if (std::isnan(ratio)) return ratio;
+    worst = std::max(worst, ratio);
+  }
+  return worst;
+}
+
+double inverse_ratio(Precision precision, const Dense& a, const Dense& inverse) {
+  return difference_ratio(precision, inverse * a, Dense::identity(a.rows()),
+                          static_cast<double>(a.rows()) * norm_of(a) * norm_of(inverse));
+}
+
+bool pivots_in_range(const std::vector<Index>& pivots, Index rows) {
+  Index row = 0;
+  return std::all_of(pivots.begin(), pivots.end(),
+                     [&](Index pivot) { return ++row <= pivot && pivot <= rows; });
+}
+
+}  // namespace tegula::test

@@ -9,8 +9,6 @@
 #include <cuda_runtime_api.h>
 #endif
 
-#include "tegula/runtime.hpp"
-
 namespace tegula::test {
 namespace {
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tegula/matrix.hpp"
+#include "tegula/runtime.hpp"
 
 namespace tegula::test {
 

@@ -1,0 +1,182 @@
+// Threads and fork().
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <latch>
+#include <thread>
+#include <vector>
+
+#include "testing/runtime/process.hpp"
+#include "testing/runtime/workload.hpp"
+
+namespace tegula::test {
+namespace {
+
+void on_threads_at_once(int count, const std::function<void(int)>& work) {
+  std::latch start(count);
+  std::vector<std::jthread> threads;
+  threads.reserve(static_cast<std::size_t>(count));
+  for (int id = 0; id < count; ++id) {
+    threads.emplace_back([&, id] {
+      start.arrive_and_wait();
+      EXPECT_NO_THROW(work(id));
+    });
+  }
+}
+
+TEST(Threads, P2_EightMakeTheirFirstCallsAtOnce) {
+  in_fresh_process({{"TEGULA_TILE", "16"}}, [] {
+    on_threads_at_once(8, [](int id) {
+      for (int round = 0; round < 5; ++round) EXPECT_TRUE(solves(40 + 5 * id + round, id));
+    });
+    EXPECT_GT(finished_tasks(), 0);
+  });
+}
+
+TEST(Threads, P2_SmallAndLargeCallsMix) {
+  in_fresh_process({{"TEGULA_TILE", std::nullopt}}, [] {
+    on_threads_at_once(8, [](int id) {
+      for (const Index n : {5 + id, 100 + 90 * id, 30}) EXPECT_TRUE(solves(n, id));
+    });
+  });
+}
+
+TEST(Threads, P2_EachKindOfMemoryAtOnce) {
+  TEGULA_REQUIRE_GPU();
+  const ScopedTile tile(32);
+  on_threads_at_once(6, [](int id) {
+    for (int round = 0; round < 5; ++round) {
+      EXPECT_TRUE(solves(70 + round, id, memory_kinds()[static_cast<std::size_t>(id % 3)]));
+    }
+  });
+}
+
+TEST(Threads, P2_ShareOneInput) {
+  const ScopedTile tile(100);
+  Random random(Precision::d, 2);
+  const Dense a = random.positive_definite(400);
+  const Dense b = random.matrix(400, 2);
+  const Operand factor(Precision::d, lapack_cholesky(Uplo::lower, a));
+  std::vector<Dense> solutions(4);
+  on_threads_at_once(4, [&](int id) {
+    Operand x(Precision::d, b);
+    for (int round = 0; round < 5; ++round) {
+      x.write(b);
+      potrs(Uplo::lower, factor.view<double>(), x.view<double>());
+    }
+    solutions[static_cast<std::size_t>(id)] = x.read();
+  });
+  for (const Dense& x : solutions) EXPECT_LT(solve_ratio(Precision::d, a, x, b), threshold);
+}
+
+TEST(Threads, P2_ShutdownAndReleaseDoNotHarmARunningCall) {
+  in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
+    std::atomic<int> solving = 2;
+    on_threads_at_once(3, [&](int id) {
+      if (id > 0) {
+        for (int round = 0; round < 20; ++round) EXPECT_TRUE(solves(40, round));
+        --solving;
+      }
+      while (id == 0 && solving > 0) {
+        release_memory();
+        try {
+          shutdown();
+        } catch (const Error&) {
+          // A call is running, and must go on unharmed.
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      }
+    });
+  });
+}
+
+/// Forks. The child may refuse with an Error, but must not hang, crash or give a wrong result.
+pid_t fork_and_solve(bool with_exit_handlers) {
+  std::fflush(nullptr);
+  const pid_t pid = fork();
+  if (pid != 0) return pid;
+  alarm(20);
+  bool right = true;
+  for (const Index n : {40, 5}) {
+    try {
+      right = right && solves(n);
+    } catch (const Error& error) {
+      right = right && std::string(error.what()).find("fork") != std::string::npos;
+    }
+  }
+  if (with_exit_handlers) std::exit(right ? 0 : 1);
+  _exit(right ? 0 : 1);
+}
+
+TEST(Fork, P3_ParentAndChildSolveAfterwards) {
+  // The child lacks the threads through which the leak checker would reach the runtime's memory.
+  in_fresh_process({{"TEGULA_TILE", "16"}, {"LSAN_OPTIONS", "detect_leaks=0"}}, [] {
+    ASSERT_TRUE(solves());
+    const pid_t child = fork_and_solve(true);
+    EXPECT_TRUE(solves());
+    EXPECT_EQ(wait_for_exit(child), "");
+    EXPECT_TRUE(solves());
+  });
+}
+
+TEST(Fork, P3_BeforeTheFirstCall) {
+  in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(20);
+      _exit(solves() ? 0 : 1);
+    }
+    EXPECT_TRUE(solves());
+    EXPECT_EQ(wait_for_exit(child), "");
+  });
+}
+
+TEST(Fork, P3_WhileAnotherThreadIsSolving) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the address sanitizer's allocator can stay locked in the child of a busy process";
+#endif
+  in_fresh_process({{"TEGULA_TILE", "16"}}, [] {
+    ASSERT_TRUE(solves());
+    const std::jthread solver([](const std::stop_token& stop) {
+      while (!stop.stop_requested()) ASSERT_TRUE(solves(70));
+    });
+    for (int round = 0; round < 10; ++round) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(3));
+      ASSERT_EQ(wait_for_exit(fork_and_solve(false)), "");
+    }
+  });
+}
+
+TEST(Fork, P3_ChildInheritsATileMatrix) {
+  in_fresh_process(cpu_only(), [] {
+    Matrix<double> array(200, 200);
+    std::optional<TileMatrix<double>> a(std::in_place, array.view(), 16);
+    tegula::fill(0, 4, *a);
+    auto status = potrf(Uplo::lower, *a);
+#ifdef __SANITIZE_ADDRESS__
+    // Its allocator can stay locked in the child of a busy process.
+    ASSERT_TRUE(becomes_idle());
+#endif
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(20);
+      try {
+        a->wait();
+        if (array(199, 199) != 2) _exit(1);
+      } catch (const Error&) {
+        // The workers are gone, so this is as good an answer as the result.
+      }
+      a.reset();
+      _exit(0);
+    }
+    a->wait();
+    EXPECT_TRUE(status.get().ok());
+    EXPECT_EQ(array(199, 199), 2);
+    EXPECT_EQ(wait_for_exit(child), "");
+  });
+}
+
+}  // namespace
+}  // namespace tegula::test

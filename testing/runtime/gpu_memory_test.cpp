@@ -1,0 +1,192 @@
+// The GPU's memory, which the library shares with the program.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#if TEGULA_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+#include "testing/runtime/process.hpp"
+#include "testing/runtime/workload.hpp"
+
+namespace tegula::test {
+namespace {
+
+constexpr std::size_t mebibyte = 1 << 20;
+
+/// A(i, j) = min(i, j). All its Cholesky and LU factors are triangles of ones, in exact arithmetic.
+class MinMatrix {
+ public:
+  MinMatrix(Index n, Memory memory) : n_(n), buffer_(bytes(), memory, gpus()[0]), memory_(memory) { reset(); }
+
+  std::size_t bytes() const { return static_cast<std::size_t>(n_ * n_) * sizeof(double); }
+  MatrixView<double> view() const { return {reinterpret_cast<double*>(buffer_.data()), n_, n_}; }
+  void reset() const { buffer_.write(with_ones_in({}).data()); }
+
+  /// Whether it holds ones in `part`, and its first values elsewhere.
+  bool has_ones_in(std::optional<Part> part) const {
+    std::vector<double> now(static_cast<std::size_t>(n_ * n_));
+    copy_bytes(now.data(), buffer_.data(), bytes(), memory_);
+    return now == with_ones_in(part);
+  }
+
+  void expect_cholesky() const {
+    EXPECT_EQ(potrf(Uplo::lower, view()).info(), 0);
+    EXPECT_TRUE(has_ones_in(Part::lower)) << "potrf in " << name_of(memory_) << " memory";
+  }
+
+  void expect_lu() const {
+    std::vector<Index> pivots(static_cast<std::size_t>(n_));
+    std::vector<Index> no_exchanges(pivots.size());
+    std::iota(no_exchanges.begin(), no_exchanges.end(), 1);
+    EXPECT_EQ(getrf(view(), pivots).info(), 0);
+    EXPECT_TRUE(pivots == no_exchanges);
+    EXPECT_TRUE(has_ones_in(Part::all)) << "getrf in " << name_of(memory_) << " memory";
+  }
+
+ private:
+  std::vector<double> with_ones_in(std::optional<Part> part) const {
+    std::vector<double> entries;
+    entries.reserve(static_cast<std::size_t>(n_ * n_));
+    for (Index j = 0; j < n_; ++j) {
+      for (Index i = 0; i < n_; ++i) {
+        entries.push_back(part && contains(*part, i, j) ? 1 : static_cast<double>(std::min(i, j) + 1));
+      }
+    }
+    return entries;
+  }
+
+  Index n_;
+  Buffer buffer_;
+  Memory memory_;
+};
+
+class GpuMemory : public ::testing::Test {
+ protected:
+  void SetUp() override { TEGULA_REQUIRE_GPU(); }
+  void TearDown() override { configure({}); }
+};
+
+TEST_F(GpuMemory, S4_FactorsAMatrixOfFourTimesTheCap) {
+  configure({.cpus = 0, .gpu_memory_mib = 32});
+  reset_statistics();
+  MinMatrix(4096, Memory::pageable).expect_cholesky();
+  MinMatrix(4096, Memory::pinned).expect_lu();
+  EXPECT_EQ(statistics().tasks.count("cpu"), 0U);
+  EXPECT_GT(statistics().peak_gpu_bytes, 0U);
+  EXPECT_LE(statistics().peak_gpu_bytes, 32 * mebibyte);
+}
+
+TEST_F(GpuMemory, S4_CapBelowOneTaskGivesTheBytesNeeded) {
+  configure({.tile = 1024, .cpus = 0, .gpu_memory_mib = 4});
+  const MinMatrix a(2048, Memory::pageable);
+  std::vector<Index> pivots(2048, -1);
+  for (const bool cholesky : {true, false}) {
+    try {
+      const Status status = cholesky ? potrf(Uplo::lower, a.view()) : getrf(a.view(), pivots);
+      ADD_FAILURE() << "tiles of 8 MiB have passed a cap of 4 MiB: " << status.message();
+    } catch (const OutOfMemory& error) {
+      EXPECT_GE(error.bytes(), 8 * mebibyte);
+      EXPECT_THAT(gpus(), ::testing::Contains(error.device()));
+      EXPECT_THAT(error.what(), ::testing::HasSubstr(std::to_string(error.bytes())));
+    }
+    EXPECT_TRUE(a.has_ones_in({}));
+    EXPECT_THAT(pivots, ::testing::Each(-1));
+  }
+  EXPECT_TRUE(solves());
+}
+
+TEST_F(GpuMemory, DeviceDataIsWorkedOnInPlace) {
+  if (gpus().size() > 1) GTEST_SKIP() << "needs a single GPU: others take copies of the tiles";
+  const MinMatrix a(6144, Memory::device);
+  release_memory();
+  reset_statistics();
+  a.expect_cholesky();
+  a.reset();
+  a.expect_lu();
+  EXPECT_LE(statistics().peak_gpu_bytes, a.bytes() / 2);
+}
+
+TEST_F(GpuMemory, P10_ReleaseGivesItBack) {
+  const MinMatrix a(6144, Memory::pinned);
+  const auto free_after_a_call = [&](bool release) {
+    a.reset();
+    a.expect_cholesky();
+    if (release) release_memory();
+    return machine().devices[0].free_bytes;
+  };
+  // The first call also loads kernels, which stay.
+  const std::size_t before = free_after_a_call(true);
+  const std::size_t while_kept = free_after_a_call(false);
+  const std::size_t kept = statistics().gpu_bytes;
+  release_memory();
+  const std::size_t after = machine().devices[0].free_bytes;
+  EXPECT_EQ(statistics().gpu_bytes, 0U);
+  EXPECT_GE(after + 32 * mebibyte, before);
+  if (gpus().size() == 1) {
+    EXPECT_GE(after + 32 * mebibyte, while_kept + kept);
+  }
+}
+
+TEST_F(GpuMemory, EveryDeviceRunsTasks) {
+  if (gpus().size() < 2) GTEST_SKIP() << "needs several GPUs";
+  configure({.tile = 256, .cpus = 0});
+  for (const bool cholesky : {true, false}) {
+    const MinMatrix a(4096, Memory::pinned);
+    reset_statistics();
+    cholesky ? a.expect_cholesky() : a.expect_lu();
+    for (const int device : gpus())
+      EXPECT_GT(statistics().tasks["cuda" + std::to_string(device)], 0) << device;
+  }
+}
+
+TEST_F(GpuMemory, OnlyTheNamedDeviceRunsTasks) {
+  if (gpus().size() < 2) GTEST_SKIP() << "needs several GPUs";
+  configure({.tile = 16, .cpus = 0, .devices = {gpus().back()}});
+  reset_statistics();
+  EXPECT_TRUE(solves(100));
+  EXPECT_THAT(statistics().tasks,
+              ::testing::ElementsAre(::testing::Key("cuda" + std::to_string(gpus().back()))));
+}
+
+#if TEGULA_WITH_CUDA
+TEST(FirstCall, P1_KeepsTheProgramsGpuData) {
+  as_child([] {
+    if (visible_gpus() == 0) GTEST_SKIP() << "needs a GPU";
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total));
+    const Buffer held(free / 10 * 9, Memory::device);
+    check_cuda(cudaMemset(held.data(), 0x5A, held.size()));
+    check_cuda(cudaDeviceSynchronize());
+
+    EXPECT_TRUE(solves(700));
+    EXPECT_GT(finished_tasks() - statistics().tasks["cpu"], 0);
+    shutdown();
+
+    const std::vector<std::byte> expected(mebibyte, std::byte{0x5A});
+    std::vector<std::byte> sample(mebibyte);
+    for (std::size_t step = 0; step <= 64; ++step) {
+      copy_bytes(sample.data(), held.data() + (held.size() - mebibyte) / 64 * step, mebibyte, Memory::device);
+      ASSERT_TRUE(sample == expected) << "sample " << step << " has changed";
+    }
+  });
+  // With new folders nothing is known about this host, so StarPU measures it.
+  const TemporaryFolder home;
+  Child({{"HOME", home / ""},
+         {"TMPDIR", home / ""},
+         {"XDG_CACHE_HOME", std::nullopt},
+         {"STARPU_HOME", std::nullopt},
+         {"STARPU_PERF_MODEL_DIR", std::nullopt},
+         {"TEGULA_CPUS", "0"},
+         {"TEGULA_TILE", "256"}})
+      .finish();
+}
+#endif
+
+}  // namespace
+}  // namespace tegula::test

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <csignal>
 #include <cstdio>
 #include <iostream>
 #include <new>
@@ -38,7 +39,7 @@ Exit parse_and_run(int argc, const char* const* argv) {
   CLI::App app("Dense linear algebra on the GPUs and CPU cores of one node.", "tegula");
   app.set_version_flag("--version", "tegula " + version());
   app.require_subcommand(0, 1);
-  const std::array commands = {add_bench(app)};
+  const std::array commands = {add_info(app), add_solve(app), add_bench(app)};
 
   Options settings;
   add_settings(app, settings);
@@ -77,12 +78,17 @@ CLI::Validator whole_number(Index least, Index most) {
   return {normalize, ""};
 }
 
+void flush_standard_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
 int run(int argc, const char* const* argv) {
+  (void)std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
   try {
     const Exit status = parse_and_run(argc, argv);
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
-    }
+    flush_standard_output();
     return static_cast<int>(status);
   } catch (const CLI::ParseError& error) {
     std::cerr << "tegula: " << error.what() << "\nRun with --help for the usage.\n";

@@ -16,9 +16,14 @@ struct Command {
   std::function<Exit()> run;
 };
 
+Command add_info(CLI::App& app);
+Command add_solve(CLI::App& app);
 Command add_bench(CLI::App& app);
 
 /// Accepts a decimal integer in a range. Pass it to transform(): alone, CLI11 reads 010 as eight.
 CLI::Validator whole_number(Index least, Index most = INT32_MAX);
+
+/// Throws if what was printed could not be written.
+void flush_standard_output();
 
 }  // namespace tegula::cli

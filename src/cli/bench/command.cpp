@@ -91,7 +91,7 @@ Exit bench(const Request& request) {
                       routine.rectangular ? std::optional(shape.m) : std::nullopt, n, request.where};
     if (std::exchange(needs_header, false)) fmt::print("{}\n", table_header(request.peer));
     fmt::print("{}\n", request.json ? json_line(label, result) : table_row(label, result, request.peer));
-    if (std::fflush(stdout) != 0) break;  // run() reports it.
+    flush_standard_output();
     if (!result.failure.empty()) {
       fmt::print(stderr, "tegula: {}{} at n = {}: {}\n", request.precision, routine.name, n, result.failure);
       status = Exit::numerical_failure;

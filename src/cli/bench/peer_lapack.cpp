@@ -1,25 +1,18 @@
 #include <algorithm>
 #include <complex>
-#include <tuple>
 #include <vector>
 
 #include "src/cli/bench/peer.hpp"
+#include "src/cli/support/host_blas.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): LAPACKE's names
 #define lapack_complex_float std::complex<float>
 #define lapack_complex_double std::complex<double>
 // NOLINTEND(readability-identifier-naming)
-#include <cblas.h>
 #include <lapacke.h>
 
 namespace tegula::cli {
 namespace {
-
-/// The one of four routines that serves T.
-template <Scalar T, class... Routines>
-auto pick(Routines... routines) {
-  return std::get<(is_complex<T> ? 2 : 0) + (std::same_as<Real<T>, double> ? 1 : 0)>(std::tuple(routines...));
-}
 
 lapack_int narrow(Index size) { return static_cast<lapack_int>(size); }
 
@@ -32,18 +25,7 @@ class LapackPeer : public Peer<T> {
   PeerCall gemm(MatrixView<T> a, MatrixView<T> b, MatrixView<T> c) override {
     name_ = "BLAS";
     return [=] {
-      const auto call = [&](auto alpha, auto beta) {
-        pick<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
-            CblasColMajor, CblasNoTrans, CblasNoTrans, narrow(c.rows()), narrow(c.cols()), narrow(a.cols()),
-            alpha, a.data(), narrow(a.ld()), b.data(), narrow(b.ld()), beta, c.data(), narrow(c.ld()));
-      };
-      const T alpha = -1;
-      const T beta = 1;
-      if constexpr (is_complex<T>) {
-        call(&alpha, &beta);
-      } else {
-        call(alpha, beta);
-      }
+      subtract_product(a, b, c);
       return 0;
     };
   }

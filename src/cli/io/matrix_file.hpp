@@ -1,0 +1,49 @@
+// Matrices in files. The header is read first, so that a size can be refused before it is allocated.
+#pragma once
+
+#include <complex>
+#include <memory>
+#include <string>
+#include <variant>
+
+#include "src/cli/io/input_file.hpp"
+#include "src/cli/io/output_file.hpp"
+#include "tegula/matrix.hpp"
+
+namespace tegula::cli {
+
+using Complex = std::complex<double>;
+
+/// A column-major matrix in host memory, without padding.
+using HostMatrix = std::variant<MatrixView<double>, MatrixView<Complex>>;
+
+struct Header {
+  Index rows = 0;
+  Index cols = 0;
+  bool complex = false;
+  bool vector = false;  ///< a one-dimensional NumPy array, taken as a column
+};
+
+class MatrixReader {
+ public:
+  explicit MatrixReader(std::unique_ptr<InputFile> file) : file_(std::move(file)) {}
+  virtual ~MatrixReader() = default;
+
+  InputFile& file() const { return *file_; }
+  virtual Header header() const = 0;
+
+  /// Sets every entry of a matrix of the header's size, which is complex if the file is. A malformed file,
+  /// NaN and infinity throw BadInput. It can be called once.
+  virtual void read(HostMatrix matrix) = 0;
+
+ private:
+  std::unique_ptr<InputFile> file_;
+};
+
+/// Opens a Matrix Market or NumPy file and reads its header.
+std::unique_ptr<MatrixReader> open_matrix(const std::string& name);
+
+/// Writes every digit, in the format that the file's name asks for. In NumPy's, a `vector` has one dimension.
+void write_matrix(OutputFile& file, HostMatrix matrix, bool vector = false);
+
+}  // namespace tegula::cli

@@ -1,0 +1,163 @@
+// tegula solve
+#include "src/cli/command.hpp"
+
+#include <cstdio>
+#include <limits>
+#include <memory>
+
+#include "src/cli/io/matrix_file.hpp"
+#include "src/cli/solve/solver.hpp"
+#include "src/cli/support/error.hpp"
+#include "src/cli/support/memory.hpp"
+#include "src/cli/support/progress.hpp"
+#include "tegula/runtime.hpp"
+
+namespace tegula::cli {
+namespace {
+
+struct Request {
+  std::string a;
+  std::optional<std::string> b;
+  std::optional<std::string> x;
+};
+
+void require_system(const MatrixReader& a_file, const MatrixReader* b_file) {
+  const Header a = a_file.header();
+  const std::string& name = a_file.file().name();
+  if (a.rows != a.cols) {
+    throw BadInput("{} is {} x {}, but A must be square: least squares is not supported yet", name, a.rows,
+                   a.cols);
+  }
+  if (a.rows == 0) throw BadInput("{} is 0 x 0: there is nothing to solve", name);
+  const Header b = b_file != nullptr ? b_file->header() : Header{a.rows, 1};
+  if (b_file != nullptr && b.rows != a.rows) {
+    throw BadInput("the sizes do not match: {} is {} x {}, but {} is {} x {}; B needs {} rows", name, a.rows,
+                   a.cols, b_file->file().name(), b.rows, b.cols, a.rows);
+  }
+  if (b_file != nullptr && b.cols == 0) {
+    throw BadInput("{} has no columns: there is nothing to solve", b_file->file().name());
+  }
+  require_memory(solve_bytes(a.rows, b.cols, a.complex || b.complex),
+                 fmt::format("{}: solving a {} x {} system with {} right-hand side{}", name, a.rows, a.cols,
+                             b.cols, b.cols == 1 ? "" : "s"));
+}
+
+/// A small system needs no runtime. But some settings are checked only as it starts, which is better done
+/// before a long read; and then the time of the solve does not include the start.
+void start_if_wanted(Index n) {
+  const Options set = options();
+  if (n >= 2048 || set.tile || set.scheduler || set.trace || set.gpus.value_or(0) > 0 ||
+      !set.devices.empty()) {
+    start();
+  }
+}
+
+template <Scalar T>
+Matrix<T> load(MatrixReader& reader, const char* label) {
+  const Progress progress(label, [&] { return reader.file().fraction(); });
+  Matrix<T> matrix(reader.header().rows, reader.header().cols);
+  reader.read(matrix.view());
+  return matrix;
+}
+
+template <Scalar T>
+void print_report(std::FILE* stream, const Solution<T>& result) {
+  const Index n = result.x.rows();
+  const Index sides = result.x.cols();
+  fmt::print(stream, "method              {}\n", result.method);
+  fmt::print(stream, "size                {} x {}, {}, {} right-hand side{}\n", n, n,
+             is_complex<T> ? "complex" : "real", sides, sides == 1 ? "" : "s");
+  fmt::print(stream, "time                {:.3g} s\n", result.seconds);
+  if (result.backward_error && result.scaled_residual) {
+    fmt::print(stream, "backward error      {:.2e}\n", *result.backward_error);
+    fmt::print(stream, "scaled residual     {:.2g}\n", *result.scaled_residual);
+  }
+  if (result.rcond) fmt::print(stream, "condition estimate  {:.2e}\n", 1 / *result.rcond);
+}
+
+template <Scalar T>
+void print_preview(const Matrix<T>& x) {
+  const Index rows = std::min<Index>(x.rows(), 8);
+  const Index cols = std::min<Index>(x.cols(), is_complex<T> ? 2 : 4);
+  if (rows == x.rows() && cols == x.cols()) {
+    fmt::print("\nX (-o FILE saves every digit)\n");
+  } else {
+    fmt::print("\nX, the first {} x {} of {} x {} (-o FILE saves all of it)\n", rows, cols, x.rows(),
+               x.cols());
+  }
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < cols; ++j) {
+      if constexpr (is_complex<T>) {
+        fmt::print("{:>36}", fmt::format("{:.10g}{:+.10g}i", x(i, j).real(), x(i, j).imag()));
+      } else {
+        fmt::print("{:>18.10g}", x(i, j));
+      }
+    }
+    fmt::print("\n");
+  }
+}
+
+template <Scalar T>
+Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, OutputFile* output) {
+  Matrix<T> a = load<T>(a_file, "Reading A");
+  std::optional<Matrix<T>> b;
+  if (b_file != nullptr) b = load<T>(*b_file, "Reading B");
+  Solution<T> result = solve(std::move(a), std::move(b));
+
+  print_report(output != nullptr && output->is_standard_output() ? stderr : stdout, result);
+  flush_standard_output();
+  if (result.rcond && !(*result.rcond >= std::numeric_limits<double>::epsilon())) {
+    fmt::print(stderr,
+               "tegula: warning: the matrix is singular to working precision (rcond = {:.2e}); "
+               "X may have no correct digit\n",
+               *result.rcond);
+  }
+  if (!result.failure.empty()) {
+    fmt::print(stderr, "tegula: {}: {}\n", a_file.file().name(), result.failure);
+    return Exit::numerical_failure;
+  }
+  if (output == nullptr) {
+    print_preview(result.x);
+    return Exit::success;
+  }
+  shutdown();  // If the trace cannot be written the run fails, so this comes before X replaces a file.
+  std::optional<Progress> progress;
+  if (!output->is_standard_output()) progress.emplace("Writing X");
+  write_matrix(*output, result.x.view(), b_file == nullptr || b_file->header().vector);
+  output->commit();
+  return Exit::success;
+}
+
+Exit run_solve(const Request& request) {
+  const auto a = open_matrix(request.a);
+  const auto b = request.b ? open_matrix(*request.b) : nullptr;
+  require_system(*a, b.get());
+  const auto output = request.x ? std::make_unique<OutputFile>(*request.x) : nullptr;
+  start_if_wanted(a->header().rows);
+  if (a->header().complex || (b && b->header().complex))
+    return solve_files<Complex>(*a, b.get(), output.get());
+  return solve_files<double>(*a, b.get(), output.get());
+}
+
+}  // namespace
+
+Command add_solve(CLI::App& app) {
+  const auto request = std::make_shared<Request>();
+  // CLI11 would take an empty name, as from an unset shell variable, for an argument that is left out.
+  const CLI::Validator named(
+      [](const std::string& name) { return name.empty() ? "the file name is empty" : ""; }, "");
+  CLI::App* parser = app.add_subcommand("solve", "Solve A X = B by Cholesky or LU, as A demands");
+  parser->add_option("A", request->a, "A square matrix, in Matrix Market or .npy format")
+      ->type_name("FILE")
+      ->required()
+      ->check(named);
+  parser->add_option("B", request->b, "The right-hand sides; by default, A times ones")
+      ->type_name("FILE")
+      ->check(named);
+  parser->add_option("-o", request->x, "Where to write X; NumPy's format if the name ends in .npy")
+      ->type_name("FILE")
+      ->check(named);
+  return {parser, [request] { return run_solve(*request); }};
+}
+
+}  // namespace tegula::cli

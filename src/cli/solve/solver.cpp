@@ -1,0 +1,205 @@
+#include "src/cli/solve/solver.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <vector>
+
+#include "src/cli/solve/scaling.hpp"
+#include "src/cli/support/host_blas.hpp"
+#include "src/cli/support/numbers.hpp"
+#include "src/cli/support/parallel.hpp"
+#include "src/cli/support/progress.hpp"
+#include "src/cli/support/stopwatch.hpp"
+#include "tegula/tegula.hpp"
+
+namespace tegula::cli {
+namespace {
+
+/// From this order on, faster copies to the GPUs repay the time that pinning takes.
+constexpr Index least_pinned_order = 4096;
+
+template <Scalar T>
+MatrixView<T> column(Matrix<T>& a, Index j) {
+  return a.view().block(0, j, a.rows(), 1);
+}
+
+template <Scalar T>
+void assign(Matrix<T>& to, const Matrix<T>& from) {
+  parallel_for(from.rows() * from.cols(), 1, [&](Index begin, Index end) {
+    std::copy(from.data() + begin, from.data() + end, to.data() + begin);
+  });
+}
+
+template <Scalar T>
+std::vector<double> column_sums(const Matrix<T>& a) {
+  std::vector<double> sums(a.cols());
+  parallel_for(a.cols(), a.rows(), [&](Index begin, Index end) {
+    for (Index j = begin; j < end; ++j) {
+      sums[j] =
+          std::accumulate(&a(0, j), &a(0, j) + a.rows(), 0.0, [](double s, T x) { return s + std::abs(x); });
+    }
+  });
+  return sums;
+}
+
+template <Scalar T>
+Matrix<T> times_ones(const Matrix<T>& a) {
+  Matrix<T> b(a.rows(), 1);
+  parallel_for(a.rows(), a.cols(), [&](Index begin, Index end) {
+    std::fill(b.data() + begin, b.data() + end, T());
+    for (Index j = 0; j < a.cols(); ++j) {
+      for (Index i = begin; i < end; ++i) b(i, 0) += a(i, j);
+    }
+  });
+  return b;
+}
+
+template <Scalar T>
+bool is_hermitian_with_positive_diagonal(const Matrix<T>& a) {
+  constexpr Index band = 64;  // Columns that are compared together, so that their rows stay in the cache.
+  const Index n = a.rows();
+  std::atomic<bool> holds = true;
+  parallel_for(n, n, [&](Index begin, Index end) {
+    for (Index first = begin; first < end; first += band) {
+      for (Index i = first; i < n && holds; ++i) {
+        for (Index j = first; j < std::min({first + band, end, i + 1}); ++j) {
+          if (a(i, j) != conjugate(a(j, i)) || (i == j && std::real(a(i, i)) <= 0)) holds = false;
+        }
+      }
+    }
+  });
+  return holds;
+}
+
+/// Times a call of the library, and shows how many of its real flops are done.
+template <Scalar T, class Call>
+Status watch(const char* label, double flops, double& seconds, const Call& call) {
+  reset_statistics();
+  const double total = flops * (is_complex<T> ? 4 : 1);
+  const Progress progress(label, [total] { return statistics().finished_flops / total; });
+  const Stopwatch clock;
+  const Status status = call();
+  seconds += clock.seconds();
+  return status;
+}
+
+/// Overwrites result.x, which holds B, and sets the method, the time and the condition estimate.
+template <Scalar T>
+Status factor_and_solve(const Matrix<T>& a, double a_norm, Solution<T>& result) {
+  const auto n = static_cast<double>(a.rows());
+  const double solve_flops = 2 * n * n * static_cast<double>(result.x.cols());
+  Matrix<T> factors(a.rows(), a.cols(), a.rows() >= least_pinned_order ? Memory::pinned : Memory::pageable);
+  assign(factors, a);
+  result.method = "LU";
+  if (is_hermitian_with_positive_diagonal(a)) {
+    const Status status = watch<T>("Cholesky", n * n * n / 3 + solve_flops, result.seconds,
+                                   [&] { return posv(Uplo::lower, factors.view(), result.x.view()); });
+    if (status.ok()) {
+      const Progress progress("Estimating the condition");
+      result.method = "Cholesky";
+      result.rcond = pocon(Uplo::lower, factors.view(), a_norm);
+      return status;
+    }
+    result.method = "LU (the matrix is not positive definite)";
+    assign(factors, a);
+  }
+  std::vector<Index> pivots(a.rows());
+  const Status status = watch<T>("LU", 2 * n * n * n / 3 + solve_flops, result.seconds,
+                                 [&] { return gesv(factors.view(), pivots, result.x.view()); });
+  if (status.ok()) {
+    const Progress progress("Estimating the condition");
+    result.rcond = gecon(Norm::one, factors.view(), a_norm);
+  }
+  return status;
+}
+
+/// Overwrites B with the residual.
+template <Scalar T>
+double backward_error(const Matrix<T>& a, double a_norm, const Matrix<T>& x, Matrix<T>& b) {
+  subtract_product(a.view(), x.view(), b.view());
+  const std::vector<double> residuals = column_sums(b);
+  const std::vector<double> sizes = column_sums(x);
+  double error = 0;
+  for (Index j = 0; j < x.cols(); ++j) {
+    if (residuals[j] != 0) error = worse(error, residuals[j] / a_norm / sizes[j]);
+  }
+  return error;
+}
+
+/// Scales A and each column of B, and returns the shifts that undo this in the columns of X.
+template <Scalar T>
+std::vector<int> scale_system(Matrix<T>& a, std::optional<Matrix<T>>& b) {
+  const Exponents range = exponents_of(a.view());
+  const int a_shift = shift_toward(0, range);
+  scale(a.view(), a_shift);
+  if (!b) {
+    b = times_ones(a);  // Only now, when the sums cannot overflow.
+    return {0};
+  }
+  std::vector<int> shifts;
+  for (Index j = 0; j < b->cols(); ++j) {
+    const int b_shift = shift_toward(range.largest + a_shift, exponents_of(column(*b, j)));
+    scale(column(*b, j), b_shift);
+    shifts.push_back(a_shift - b_shift);
+  }
+  return shifts;
+}
+
+}  // namespace
+
+double solve_bytes(Index n, Index right_hand_sides, bool complex) {
+  const auto order = static_cast<double>(n);
+  return 2 * order * (order + static_cast<double>(right_hand_sides)) * (complex ? 16 : 8);
+}
+
+template <Scalar T>
+Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b) {
+  const std::vector<int> shifts = scale_system(a, b);
+  const std::vector<double> sums = column_sums(a);
+  const double a_norm = *std::max_element(sums.begin(), sums.end());
+
+  Solution<T> result;
+  result.x = Matrix<T>(b->rows(), b->cols());
+  assign(result.x, *b);
+  const Status status = factor_and_solve(a, a_norm, result);
+  if (!status.ok()) {
+    result.failure = fmt::format("{} (info = {})", status.message(), status.info());
+    return result;
+  }
+
+  // The verdict is on X as it will be written, after any overflow or underflow on the way back.
+  const auto shift_x = [&](int sign) {
+    for (Index j = 0; j < b->cols(); ++j) scale(column(result.x, j), sign * shifts[j]);
+  };
+  shift_x(1);
+  const std::vector<double> sizes = column_sums(result.x);
+  if (!std::all_of(result.x.data(), result.x.data() + b->rows() * b->cols(), is_finite<T>)) {
+    result.failure = "the solution is not finite: it overflows double precision";
+    return result;
+  }
+  shift_x(-1);
+  const Progress progress("Checking the solution");
+  const double error = backward_error(a, a_norm, result.x, *b);
+  const double ratio = error / (static_cast<double>(a.rows()) * roundoff<T>);
+  shift_x(1);
+  result.backward_error = error;
+  result.scaled_residual = ratio;
+  if (!(ratio < ratio_limit)) {
+    const bool underflows =
+        *std::min_element(sizes.begin(), sizes.end()) < std::numeric_limits<double>::min() &&
+        *std::min_element(shifts.begin(), shifts.end()) < 0;
+    result.failure =
+        fmt::format("the solution is not accurate{}: its scaled residual {:.3g} is not below {}",
+                    underflows ? ", since it underflows double precision" : "", ratio, ratio_limit);
+  }
+  return result;
+}
+
+template Solution<double> solve(Matrix<double>, std::optional<Matrix<double>>);
+template Solution<std::complex<double>> solve(Matrix<std::complex<double>>,
+                                              std::optional<Matrix<std::complex<double>>>);
+
+}  // namespace tegula::cli

@@ -1,0 +1,30 @@
+// Solving a square system: the choice of method, and the verdict on its result.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tegula/matrix.hpp"
+
+namespace tegula::cli {
+
+template <Scalar T>
+struct Solution {
+  Matrix<T> x;
+  std::string method;
+  std::string failure;  ///< empty if X is finite and its residual is small
+  double seconds = 0;   ///< of the factorizations and the triangular solves
+  /// The largest ‖b − A x‖₁ / (‖A‖₁ ‖x‖₁) over the columns, and the same over n ε.
+  std::optional<double> backward_error;
+  std::optional<double> scaled_residual;
+  std::optional<double> rcond;  ///< the estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁)
+};
+
+/// The host memory that the arguments of solve() and its copies take together.
+double solve_bytes(Index n, Index right_hand_sides, bool complex);
+
+/// Solves A X = B, in double or complex double. Without B, it is A times a column of ones.
+template <Scalar T>
+Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b);
+
+}  // namespace tegula::cli

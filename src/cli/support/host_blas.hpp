@@ -1,0 +1,36 @@
+// The host's BLAS, for results that must not depend on the library under test.
+#pragma once
+
+#include <cblas.h>
+
+#include <tuple>
+
+#include "tegula/matrix.hpp"
+
+namespace tegula::cli {
+
+/// Of four routines in the order s, d, c, z, the one that serves T.
+template <Scalar T, class... Routines>
+auto pick(Routines... routines) {
+  return std::get<(is_complex<T> ? 2 : 0) + (std::same_as<Real<T>, double> ? 1 : 0)>(std::tuple(routines...));
+}
+
+/// C = C − A B, for column-major matrices in host memory.
+template <Scalar T>
+void subtract_product(Input<T> a, Input<T> b, MatrixView<T> c) {
+  const auto call = [&](auto alpha, auto beta) {
+    const auto narrow = [](Index size) { return static_cast<int>(size); };
+    pick<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+        CblasColMajor, CblasNoTrans, CblasNoTrans, narrow(c.rows()), narrow(c.cols()), narrow(a.cols()),
+        alpha, a.data(), narrow(a.ld()), b.data(), narrow(b.ld()), beta, c.data(), narrow(c.ld()));
+  };
+  const T alpha = -1;
+  const T beta = 1;
+  if constexpr (is_complex<T>) {
+    call(&alpha, &beta);
+  } else {
+    call(alpha, beta);
+  }
+}
+
+}  // namespace tegula::cli

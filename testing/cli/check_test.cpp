@@ -1,0 +1,205 @@
+// The benchmark's check and its peers. Results come from the peers here, so the check is judged by itself.
+#include <fmt/core.h>
+
+#include <array>
+#include <limits>
+
+#include "src/cli/bench/gpu.hpp"
+#include "src/cli/bench/operand.hpp"
+#include "src/cli/bench/routines.hpp"
+#include "tegula/runtime.hpp"
+#include "testing/cli/harness.hpp"
+
+namespace tegula::cli {
+namespace {
+
+constexpr std::array methods = {CheckMethod::exact, CheckMethod::probe};
+
+struct Case {
+  const char* routine;
+  Index m;
+  Index n;
+};
+
+constexpr std::array cases = {Case{"gemm", 45, 45},  Case{"gemm", 20, 51},  Case{"gemm", 51, 20},
+                              Case{"potrf", 45, 45}, Case{"getrf", 45, 45}, Case{"getrf", 20, 51},
+                              Case{"getrf", 51, 20}, Case{"posv", 45, 45},  Case{"gesv", 45, 45}};
+
+template <Scalar T>
+std::unique_ptr<Problem<T>> solved_by(Peer<T>& peer, const Case& test, Memory memory = Memory::pageable) {
+  auto problem = find_routine<T>(test.routine).make({test.m, test.n, memory});
+  const PeerCall call = problem->prepare(peer);
+  // The second round starts from the restored input.
+  for (int round = 0; round < 2; ++round) {
+    problem->reset();
+    EXPECT_EQ(call(), 0);
+  }
+  return problem;
+}
+
+template <Scalar T>
+void expect_failure(Problem<T>& problem) {
+  for (const CheckMethod method : methods) {
+    const double error = problem.error(method);
+    EXPECT_FALSE(error < ratio_limit) << "method " << static_cast<int>(method) << " gave " << error;
+  }
+}
+
+template <class T>
+class Check : public ::testing::Test {
+ protected:
+  template <class Body>
+  void for_each_result(const Body& body) {
+    for (const Case& test : cases) {
+      SCOPED_TRACE(fmt::format("{} {} x {}", test.routine, test.m, test.n));
+      body(*solved_by(*lapack_peer<T>(), test), std::string(test.routine));
+    }
+  }
+};
+
+using Precisions = ::testing::Types<float, double, std::complex<float>, std::complex<double>>;
+TYPED_TEST_SUITE(Check, Precisions, );
+
+TYPED_TEST(Check, PassesRightResultsAndBothMethodsAgree) {
+  this->for_each_result([](Problem<TypeParam>& problem, const std::string&) {
+    const double exact = problem.error(CheckMethod::exact);
+    const double probed = problem.error(CheckMethod::probe);
+    EXPECT_GT(exact, 0);
+    EXPECT_LT(exact, 3);
+    EXPECT_LE(probed, exact * (1 + 1e-9));
+    EXPECT_GT(probed, exact / 4);
+  });
+}
+
+TYPED_TEST(Check, FailsOneCorruptedEntryOrNan) {
+  using T = TypeParam;
+  const auto slip = static_cast<Real<T>>(std::same_as<Real<T>, float> ? 0.1 : 1e-9);
+  this->for_each_result([&](Problem<T>& problem, const std::string& routine) {
+    const std::vector<MatrixView<T>> matrices = problem.outputs().matrices;
+    for (const MatrixView<T>& a : matrices) {
+      if (a.cols() == 0) continue;
+      for (const Index i : {Index{0}, a.rows() / 2, a.rows() - 1}) {
+        for (const Index j : {Index{0}, a.cols() / 3, a.cols() - 1}) {
+          if (routine.starts_with("po") && i < j) continue;  // The upper triangle is no part of the result.
+          SCOPED_TRACE(fmt::format("entry ({}, {}) of {} columns", i, j, a.cols()));
+          const T right = a(i, j);
+          for (const T wrong : {right + slip, T(std::numeric_limits<Real<T>>::quiet_NaN()),
+                                T(std::numeric_limits<Real<T>>::infinity())}) {
+            a(i, j) = wrong;
+            expect_failure(problem);
+          }
+          a(i, j) = right;
+        }
+      }
+    }
+  });
+}
+
+TYPED_TEST(Check, FailsOneCorruptedPivot) {
+  this->for_each_result([](Problem<TypeParam>& problem, const std::string&) {
+    const auto outputs = problem.outputs();
+    if (outputs.pivots.empty()) return;
+    const Index m = outputs.matrices[0].rows();
+    for (const std::size_t i : {std::size_t{0}, outputs.pivots.size() / 2, outputs.pivots.size() - 1}) {
+      const Index right = outputs.pivots[i];
+      for (const Index wrong : {right == m ? m - 1 : m, Index{0}, m + 1}) {
+        outputs.pivots[i] = wrong;
+        expect_failure(problem);
+      }
+      outputs.pivots[i] = right;
+    }
+  });
+}
+
+TYPED_TEST(Check, FailsARoutineThatDidNothing) {
+  this->for_each_result([](Problem<TypeParam>& problem, const std::string&) {
+    problem.reset();
+    expect_failure(problem);
+  });
+}
+
+TEST(CheckInDouble, FailsExactFactorsWithoutPartialPivoting) {
+  const auto problem = find_routine<double>("getrf").make({40, 1, Memory::pageable});
+  problem->reset();
+  const auto outputs = problem->outputs();
+  const MatrixView<double> a = outputs.matrices[0];
+  for (Index i = 1; i < a.rows(); ++i) a(i, 0) /= a(0, 0);
+  outputs.pivots[0] = 1;
+  expect_failure(*problem);
+}
+
+TEST(CheckInDouble, ProbesFindOneWrongEntryOfALargeResult) {
+  for (const char* routine : {"gemm", "potrf", "getrf"}) {
+    const auto problem = solved_by(*lapack_peer<double>(), {routine, 900, 900});
+    EXPECT_LT(problem->error(CheckMethod::probe), 3) << routine;
+    problem->outputs().matrices[0](611, 302) += 1e-7;
+    EXPECT_GT(problem->error(CheckMethod::probe), ratio_limit) << routine;
+  }
+}
+
+TEST(Generator, MakesMatricesThatAreNotTrivial) {
+  constexpr Index n = 300;
+  const auto problem = solved_by(*lapack_peer<double>(), {"getrf", n, n});
+  Index exchanges = 0;
+  for (Index i = 0; i < n; ++i) exchanges += problem->outputs().pivots[i] != i + 1 ? 1 : 0;
+  EXPECT_GT(exchanges, n * 9 / 10);
+
+  const Generator<Complex> a(n, n, Structure::positive_definite, 1);
+  double off_diagonal = 0;
+  for (Index i = 0; i < n; ++i) {
+    EXPECT_EQ(a(i, 7), std::conj(a(7, i)));
+    if (i != 7) off_diagonal += std::abs(a(i, 7));
+  }
+  EXPECT_GT(off_diagonal, 3 * a(7, 7).real());
+}
+
+/// Products and norms must not depend on how a matrix is cut into blocks, nor on where it lies.
+void expect_blocks_change_nothing(Memory memory) {
+  for (const Index rows : {23, 41}) {
+    const Generator<Complex> entries(rows, 31, Structure::general, 9);
+    Operand<Complex> whole(entries, Memory::pageable);
+    Operand<Complex> cut(entries, memory, 4 * rows * Index{sizeof(Complex)});
+    cut.reset();
+    for (const Region region : {Region::all, Region::lower, Region::unit_lower, Region::upper}) {
+      const auto x = probes<Complex>(41);
+      EXPECT_EQ(multiply(cut.current(), x, region), multiply(whole.original(), x, region));
+      EXPECT_EQ(multiply_adjoint(cut.current(), x, region), multiply_adjoint(whole.original(), x, region));
+      EXPECT_EQ(norm_of<Norm::one>(cut.current(), region), norm_of<Norm::one>(whole.original(), region));
+    }
+  }
+}
+
+TEST(Operand, IsReadInBlocksOnTheHost) { expect_blocks_change_nothing(Memory::pageable); }
+
+/// Makes the first GPU current, or says why there is none.
+std::string use_first_gpu() {
+  const Machine node = machine();
+  if (node.devices.empty()) return "no GPU: " + node.why_no_gpu;
+  gpu::use(node.devices.front().id);
+  return "";
+}
+
+TEST(Operand, IsReadInBlocksOnTheDevice) {
+  if (const std::string why = use_first_gpu(); !why.empty()) GTEST_SKIP() << why;
+  expect_blocks_change_nothing(Memory::device);
+  shutdown();
+}
+
+TYPED_TEST(Check, PassesTheCudaPeerFromEveryMemory) {
+  if (const std::string why = use_first_gpu(); !why.empty()) GTEST_SKIP() << why;
+  for (const Memory memory : {Memory::pageable, Memory::pinned, Memory::device}) {
+    const auto peer = cuda_peer<TypeParam>(memory);
+    for (const Case& test : cases) {
+      SCOPED_TRACE(
+          fmt::format("{} {} x {} in memory {}", test.routine, test.m, test.n, static_cast<int>(memory)));
+      const auto problem = solved_by(*peer, test, memory);
+      for (const CheckMethod method : methods) EXPECT_LT(problem->error(method), ratio_limit);
+      problem->reset();
+      expect_failure(*problem);
+    }
+  }
+  shutdown();
+}
+
+}  // namespace
+}  // namespace tegula::cli

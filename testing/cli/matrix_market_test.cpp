@@ -57,6 +57,7 @@ TEST_F(MatrixMarket, ReadsFilesAsPeopleSaveThem) {
       "\n% MatrixMarket file, größer\n" + banner +
           " \n%\n\n2 2 2\n \n% a, b\n1 1 1.5 % one\n\n2 1 -200\n% end\n\n",
       banner + "\n\t2\t2\t2\t\n  1   1\t+1.5  \n+2 01 -2.E+2\n",
+      banner + "\n2\u00a02 2\n\u00a01 1\u00a0 1.5\u00a0\n2 1 -200\n",
       banner + "\n2 2 2\n1 1 0.15D+01\n2 1 -.2d3\n",
       banner + "\n2.0 2.0 2.0\n1.0e+00 1.0e+00 1.5e+00\n2.0e+00 1.0e+00 -2.0e+02\n",
   };

@@ -70,7 +70,7 @@ class Reader : public MatrixReader {
 
   void parse_banner() {
     if (words_.size() < 5 || (words_.size() > 5 && !words_[5].starts_with('%'))) {
-      fail("the banner must have five words, as in '{}'", sample_banner);
+      fail("the banner must have five words, as in '{}', but has {}", sample_banner, words_.size());
     }
     choose<bool>(words_[1], "object", {{"matrix", true}});
     coordinate_ = choose<bool>(words_[2], "format", {{"array", false}, {"coordinate", true}});

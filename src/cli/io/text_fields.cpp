@@ -17,16 +17,23 @@ std::optional<Number> parse_plain(std::string_view word) {
   return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(value) : std::nullopt;
 }
 
+/// The bytes of the blank that starts the text. Text pasted from a web page has no-break spaces.
+std::size_t blank_length(std::string_view text) {
+  const char c = text.front();
+  if (c == ' ' || c == '\t' || c == '\f' || c == '\v') return 1;
+  return text.starts_with("\xc2\xa0") ? 2 : 0;
+}
+
 }  // namespace
 
 void split_words(std::string_view text, std::vector<std::string_view>& words) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; };
   words.clear();
-  const char* const end = text.data() + text.size();
-  for (const char* at = std::find_if_not(text.data(), end, is_blank); at != end;) {
-    const char* after = std::find_if(at, end, is_blank);
-    words.emplace_back(at, after);
-    at = std::find_if_not(after, end, is_blank);
+  std::size_t start = 0;
+  for (std::size_t at = 0; at <= text.size();) {
+    const std::size_t gap = at == text.size() ? 1 : blank_length(text.substr(at));
+    if (gap > 0 && at > start) words.push_back(text.substr(start, at - start));
+    at += std::max<std::size_t>(gap, 1);
+    if (gap > 0) start = at;
   }
 }
 

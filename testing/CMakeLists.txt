@@ -1,24 +1,16 @@
 tegula_find_package(GTest "libgtest-dev and libgmock-dev" TEGULA_BUILD_TESTS)
+tegula_find_package(nlohmann_json nlohmann-json3-dev TEGULA_BUILD_TESTS)
 include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
-if(sources)
 add_library(tegula_test_support OBJECT ${sources})
 tegula_set_up_target(tegula_test_support)
 target_link_libraries(tegula_test_support PUBLIC
   Tegula::tegula GTest::gtest_main GTest::gmock tegula_lapacke Threads::Threads ${CMAKE_DL_LIBS})
-else()
-add_library(tegula_test_support INTERFACE)
-target_link_libraries(tegula_test_support INTERFACE
-  Tegula::tegula GTest::gtest_main GTest::gmock tegula_lapacke Threads::Threads ${CMAKE_DL_LIBS})
-endif()
 
 # Makes the program test_NAME from the folder NAME. Further arguments are libraries for it.
 function(tegula_add_test_program name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(test_${name} ${sources})
   tegula_set_up_target(test_${name})
   target_link_libraries(test_${name} PRIVATE tegula_test_support ${ARGN})
@@ -28,12 +20,10 @@ endfunction()
 
 tegula_add_test_program(drivers)
 tegula_add_test_program(matrix)
-tegula_add_test_program(runtime Tegula::starpu)
-if(TARGET tegula_cli_core)
+tegula_add_test_program(runtime Tegula::starpu nlohmann_json::nlohmann_json)
+if(TEGULA_BUILD_CLI)
   tegula_add_test_program(cli tegula_cli_core)
-  if(TARGET test_cli AND TARGET tegula_cli)
   add_dependencies(test_cli tegula_cli)
-  endif()
 endif()
 
 if(TEGULA_WITH_CUDA)

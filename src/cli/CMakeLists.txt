@@ -5,9 +5,6 @@ tegula_find_package(nlohmann_json nlohmann-json3-dev TEGULA_BUILD_CLI)
 # All of the command but main(), so that tests can link it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 list(REMOVE_ITEM sources main.cpp)
-if(NOT sources)
-  return()
-endif()
 add_library(tegula_cli_core STATIC ${sources})
 tegula_set_up_target(tegula_cli_core)
 # fmt's soname changes with each release; its headers alone keep the installed command portable.
@@ -15,10 +12,6 @@ target_link_libraries(tegula_cli_core PUBLIC
   Tegula::tegula CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json tegula_lapacke
   Threads::Threads)
 
-file(GLOB main CONFIGURE_DEPENDS main.cpp)
-if(NOT main)
-  return()
-endif()
 add_executable(tegula_cli main.cpp)
 tegula_set_up_target(tegula_cli)
 set_target_properties(tegula_cli PROPERTIES OUTPUT_NAME tegula)

@@ -20,8 +20,8 @@ void check_copy(Trial& trial) {
 
 void check_fill(Trial& trial) {
   const Part part = trial.part();
-  const Complex off_diagonal = trial.pick<Complex>({0, trial.number()});
-  const Complex diagonal = trial.pick<Complex>({off_diagonal, 1, trial.number()});
+  const auto off_diagonal = trial.pick<Complex>({0, trial.number()});
+  const auto diagonal = trial.pick<Complex>({off_diagonal, 1, trial.number()});
   Dense expected(trial.size().m, trial.size().n, off_diagonal);
   for (Index i = 0; i < expected.rows() && i < expected.cols(); ++i) expected(i, i) = diagonal;
   Operand a = trial.operand(Dense(expected.rows(), expected.cols(), not_a_number), part);

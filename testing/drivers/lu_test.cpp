@@ -203,7 +203,7 @@ TEST_P(Lu, N5_ZeroColumn) {
   sweep(repeated(4, sizes), [](Trial& trial) {
     Dense a = trial.matrix(trial.size().m, trial.size().n);
     const Index last = std::min(a.rows(), a.cols()) - 1;
-    const Index first = trial.cycle<Index>({0, 1, last - 1, last});
+    const auto first = trial.cycle<Index>({0, 1, last - 1, last});
     // A second zero column must not take the place of the first in `info`.
     const Index second = trial.pick({first, last});
     for (Index i = 0; i < a.rows(); ++i) a(i, first) = a(i, second) = 0;

@@ -58,7 +58,7 @@ class Tiles : public Views<T> {
         this->arguments.read_only == name ? TileMatrix<U>(MatrixView<const U>(view)) : TileMatrix<U>(view);
     TileMatrix<U>& tiles = made.try_emplace(view.data(), std::move(fresh)).first->second;
     if (this->arguments.moved_from == name) fresh = std::move(tiles);
-    return tiles;
+    return tiles;  // NOLINT(bugprone-use-after-move): a test asks for just that
   }
 
   std::map<T*, TileMatrix<T>> matrices_;

@@ -42,7 +42,7 @@ void gemm(Worker& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
   const Orientation turn = c.orientation;
   if (turn.transposed) std::swap(a, b);
   blas_gemm(worker, turned_with(alpha, turn), turned_with(worker, a, turn), turned_with(worker, b, turn),
-              turned_with(beta, turn), c.stored());
+            turned_with(beta, turn), c.stored());
 }
 
 /// B = A⁻¹ B, for a triangular A.
@@ -50,7 +50,7 @@ template <Scalar T, class Worker>
 void trsm(Worker& worker, Uplo uplo, Diag diag, Tile<T> a, Tile<T> b) {
   const Orientation turn = b.orientation;
   blas_trsm(worker, turn.transposed ? Side::right : Side::left, b.stored(uplo), diag,
-              turned_with(worker, a, turn), b.stored());
+            turned_with(worker, a, turn), b.stored());
 }
 
 /// B = alpha A B, for a triangular A.
@@ -58,7 +58,7 @@ template <Scalar T, class Worker>
 void trmm(Worker& worker, Uplo uplo, Diag diag, T alpha, Tile<T> a, Tile<T> b) {
   const Orientation turn = b.orientation;
   blas_trmm(worker, turn.transposed ? Side::right : Side::left, b.stored(uplo), diag,
-              turned_with(alpha, turn), turned_with(worker, a, turn), b.stored());
+            turned_with(alpha, turn), turned_with(worker, a, turn), b.stored());
 }
 
 /// The transpose of a Hermitian matrix is its conjugate, so its array holds either the one or the other.

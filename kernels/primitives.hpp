@@ -93,7 +93,8 @@ template <Scalar T>
 struct SwapBuffer {
   SwapBuffer(Index rows, Index cols, Index count)
       : moves(std::max<Index>(1, std::min(rows, 2 * count))),
-        width(std::clamp<Index>((Index{32} << 20) / (moves * Index{sizeof(T)}), 1, std::max<Index>(cols, 1))) {}
+        width(
+            std::clamp<Index>((Index{32} << 20) / (moves * Index{sizeof(T)}), 1, std::max<Index>(cols, 1))) {}
 
   Index bytes() const { return scratch_bytes<int>(2, moves) + scratch_bytes<T>(moves, width); }
 

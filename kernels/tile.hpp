@@ -37,7 +37,7 @@ View adjoint(const View& a) {
 }
 
 template <Turnable View>
-View apply(Op op, const View& a) {
+View with_op(Op op, const View& a) {
   return a.turned({.transposed = op != Op::none, .conjugated = op == Op::adjoint});
 }
 
@@ -68,7 +68,7 @@ struct Tile {
 
   Tile turned(Orientation turn) const {
     Tile other = *this;
-    other.orientation = orientation ^ Orientation{turn.transposed, turn.conjugated && is_complex<T>};
+    other.orientation = orientation ^ Orientation { turn.transposed, turn.conjugated&& is_complex<T> };
     if (turn.transposed) std::swap(other.rows, other.cols);
     return other;
   }

@@ -33,7 +33,8 @@ namespace {
 class Int {
  public:
   explicit Int(Index value) : value_(static_cast<int>(value)) {
-    if (value_ != value) throw Error("a tile with a side of " + std::to_string(value) + " is too long for BLAS");
+    if (value_ != value)
+      throw Error("a tile with a side of " + std::to_string(value) + " is too long for BLAS");
   }
   operator In() const { return &value_; }  // NOLINT(*-explicit-*)
 
@@ -72,7 +73,8 @@ void substitute(Uplo uplo, Tile<T> a, Tile<T> b) {
     for (Index step = 0; step < a.rows; ++step) {
       const Index k = order(step);
       b(k, j) /= at(k, k);
-      for (Index later = step + 1; later < a.rows; ++later) b(order(later), j) -= at(order(later), k) * b(k, j);
+      for (Index later = step + 1; later < a.rows; ++later)
+        b(order(later), j) -= at(order(later), k) * b(k, j);
     }
   }
 }
@@ -104,7 +106,8 @@ template <Scalar T>
 void blas_trsm(Cpu& /*worker*/, Side side, Uplo uplo, Diag diag, Tile<T> a, Tile<T> b) {
   // Tuned BLAS multiplies by the diagonal's reciprocals, which would overflow.
   if (diag == Diag::non_unit && has_subnormal_diagonal(a)) {
-    return side == Side::left ? substitute(uplo, a, b) : substitute(opposite(uplo), transposed(a), transposed(b));
+    return side == Side::left ? substitute(uplo, a, b)
+                              : substitute(opposite(uplo), transposed(a), transposed(b));
   }
   triangular(by_precision<T>(strsm_, dtrsm_, ctrsm_, ztrsm_), side, uplo, diag, T{1}, a, b);
 }
@@ -114,7 +117,7 @@ void blas_trmm(Cpu& /*worker*/, Side side, Uplo uplo, Diag diag, T alpha, Tile<T
   triangular(by_precision<T>(strmm_, dtrmm_, ctrmm_, ztrmm_), side, uplo, diag, alpha, a, b);
 }
 
-#define INSTANTIATE(T)                                                           \
+#define INSTANTIATE(T)                                                         \
   template void blas_gemm(Cpu&, T, Tile<T>, Tile<T>, T, Tile<T>);              \
   template void blas_herk(Cpu&, Uplo, Real<T>, Tile<T>, Real<T>, Tile<T>);     \
   template void blas_her2k(Cpu&, Uplo, T, Tile<T>, Tile<T>, Real<T>, Tile<T>); \

@@ -76,8 +76,8 @@ void laswp(Cpu& /*worker*/, Direction direction, Tile<T> a, const Index* pivots,
   }
 }
 
-#define INSTANTIATE(T)                                       \
-  template Index getf2_width<T>(Cpu&, Index);                \
+#define INSTANTIATE(T)                                              \
+  template Index getf2_width<T>(Cpu&, Index);                       \
   template void getf2(Cpu&, Tile<T>, Index*, Index, Index*, void*); \
   template void laswp(Cpu&, Direction, Tile<T>, const Index*, Index, Index);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)

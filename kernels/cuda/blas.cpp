@@ -23,7 +23,9 @@ cublasOperation_t code(Orientation a) {
   if (a.conjugated) return CUBLAS_OP_C;
   return a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
-cublasFillMode_t code(Uplo uplo) { return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER; }
+cublasFillMode_t code(Uplo uplo) {
+  return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
 cublasSideMode_t code(Side side) { return side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT; }
 cublasDiagType_t code(Diag diag) { return diag == Diag::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT; }
 

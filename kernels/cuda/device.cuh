@@ -116,7 +116,8 @@ void launch(Cuda& worker, Grid grid, void (*kernel)(Parameters...),
   std::array<void*, sizeof...(Parameters)> addresses{&arguments...};
   const void* const entry = reinterpret_cast<const void*>(kernel);
   check(grid.cooperative
-            ? cudaLaunchCooperativeKernel(entry, grid.blocks, grid.threads, addresses.data(), 0, worker.stream())
+            ? cudaLaunchCooperativeKernel(entry, grid.blocks, grid.threads, addresses.data(), 0,
+                                          worker.stream())
             : cudaLaunchKernel(entry, grid.blocks, grid.threads, addresses.data(), 0, worker.stream()),
         "launching a kernel");
 }
@@ -129,7 +130,8 @@ inline Grid entry_grid(Index rows, Index cols) {
 template <class Visit>
 __device__ void for_each_entry(Index rows, Index cols, Visit visit) {
   for (Index j = Index{blockIdx.y} * blockDim.y + threadIdx.y; j < cols; j += Index{gridDim.y} * blockDim.y) {
-    for (Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x; i < rows; i += Index{gridDim.x} * blockDim.x) {
+    for (Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x; i < rows;
+         i += Index{gridDim.x} * blockDim.x) {
       visit(i, j);
     }
   }

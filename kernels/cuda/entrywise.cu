@@ -42,7 +42,8 @@ __device__ double modulus(Complex<R> x) {
 
 /// A block of 32 × 32 threads takes 32 columns, with its warps along the direction that is contiguous.
 template <class N>
-__global__ void __launch_bounds__(1024) measure_entries(Measure measure, Mask mask, Strided<N> a, double* totals) {
+__global__ void __launch_bounds__(1024)
+    measure_entries(Measure measure, Mask mask, Strided<N> a, double* totals) {
   __shared__ double partial[warp_size][warp_size + 1];
   const unsigned down = a.row_stride == 1 ? threadIdx.x : threadIdx.y;
   const unsigned across = a.row_stride == 1 ? threadIdx.y : threadIdx.x;

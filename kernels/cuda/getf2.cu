@@ -39,7 +39,8 @@ __device__ Claim claim_of(N x, int position) {
 __device__ Claim best_in_warp(Claim own) {
   const auto high = static_cast<unsigned>(own.size >> 32);
   const unsigned best_high = __reduce_max_sync(all_lanes, high);
-  const unsigned best_low = __reduce_max_sync(all_lanes, high == best_high ? static_cast<unsigned>(own.size) : 0);
+  const unsigned best_low =
+      __reduce_max_sync(all_lanes, high == best_high ? static_cast<unsigned>(own.size) : 0);
   const unsigned long long size = static_cast<unsigned long long>(best_high) << 32 | best_low;
   const int position = __reduce_min_sync(all_lanes, own.size == size ? own.position : nowhere);
   return {size, position, __reduce_max_sync(all_lanes, own.position == position ? own.owner : 0)};

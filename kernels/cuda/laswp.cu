@@ -42,7 +42,8 @@ __device__ int source(const Swaps& swaps, int row) {
   for (int done = 0; done < swaps.count; done += chunk) {
     const int steps = min(chunk, swaps.count - done);
     __syncthreads();
-    for (int step = thread; step < steps; step += threads) partners[step] = swaps.partner(swap_at(done + step));
+    for (int step = thread; step < steps; step += threads)
+      partners[step] = swaps.partner(swap_at(done + step));
     __syncthreads();
 #pragma unroll 8
     for (int step = 0; step < steps; ++step) {

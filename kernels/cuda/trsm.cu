@@ -50,7 +50,8 @@ __device__ void solve_diagonal(bool unit, N (&l)[band<N>][band<N>], N (&x)[band<
 /// B = L⁻¹ B for 32 columns a block. Warp w owns the w-th band of rows: in step s, warp s finishes its
 /// band, and the warps below subtract it.
 template <class N>
-__global__ void __launch_bounds__(warps* warp_size) substitute(bool unit, bool flip, Strided<N> a, Strided<N> b) {
+__global__ void __launch_bounds__(warps* warp_size)
+    substitute(bool unit, bool flip, Strided<N> a, Strided<N> b) {
   constexpr int h = band<N>;
   __shared__ N bands[warps][h][warp_size];  // column j of row i is at j ^ i, which spreads over the banks
   __shared__ __align__(16) N blocks[warps][h][h];

@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <string>
+#include <utility>
 
 #include "tegula/errors.hpp"
 
@@ -45,21 +46,23 @@ Cuda::~Cuda() {
   cudaStreamDestroy(urgent_stream_);
 }
 
-void Cuda::order(cudaStream_t first, cudaStream_t then) {
-  if (first == then) return;
-  check(cudaEventRecord(event_, first), "ordering two streams");
-  check(cudaStreamWaitEvent(then, event_), "ordering two streams");
+cudaError_t Cuda::order(cudaStream_t first, cudaStream_t then) {
+  if (first == then) return cudaSuccess;
+  const cudaError_t status = cudaEventRecord(event_, first);
+  return status == cudaSuccess ? cudaStreamWaitEvent(then, event_) : status;
 }
 
-void Cuda::begin(cudaStream_t stream, bool urgent, void* scratch, Index scratch_bytes) {
-  task_stream_ = stream;
-  stream_ = urgent ? urgent_stream_ : stream;
-  scratch_ = static_cast<std::byte*>(scratch);
-  scratch_left_ = scratch_bytes;
-  order(task_stream_, stream_);
+Cuda::Task::Task(Cuda& lane, cudaStream_t stream, bool overtakes, Tile<std::byte> scratch)
+    : lane_(lane), stream_(stream) {
+  lane.stream_ = overtakes ? lane.urgent_stream_ : stream;
+  lane.scratch_ = scratch.data;
+  lane.scratch_left_ = scratch.rows;
+  check(lane.order(stream, lane.stream_), "ordering two streams");
 }
 
-void Cuda::end() { order(stream_, task_stream_); }
+Cuda::Task::~Task() {
+  if (lane_.order(lane_.stream_, stream_) != cudaSuccess) cudaStreamSynchronize(lane_.stream_);
+}
 
 cublasHandle_t Cuda::blas() {
   if (blas_ == nullptr) check(cublasCreate(&blas_), "starting");

@@ -25,10 +25,18 @@ class Cuda {
   Cuda& operator=(const Cuda&) = delete;
   ~Cuda();
 
-  /// Starts a task whose work is ordered in `stream`. Urgent work overtakes what other lanes have queued.
-  void begin(cudaStream_t stream, bool urgent, void* scratch, Index scratch_bytes);
-  /// Makes the stream given to begin() wait for the task.
-  void end();
+  /// What is queued while it lives counts as work in `stream`, and may overtake that of other lanes.
+  class Task {
+   public:
+    Task(Cuda& lane, cudaStream_t stream, bool overtakes, Tile<std::byte> scratch);
+    Task(const Task&) = delete;
+    Task& operator=(const Task&) = delete;
+    ~Task();
+
+   private:
+    Cuda& lane_;
+    cudaStream_t stream_;
+  };
 
   cudaStream_t stream() const { return stream_; }
   int multiprocessors() const { return multiprocessors_; }
@@ -42,12 +50,11 @@ class Cuda {
  private:
   friend void* allocate_scratch(Cuda& worker, Index bytes);
 
-  void order(cudaStream_t first, cudaStream_t then);
+  cudaError_t order(cudaStream_t first, cudaStream_t then);
 
   int multiprocessors_ = 0;
   cudaStream_t urgent_stream_ = nullptr;
   cudaEvent_t event_ = nullptr;
-  cudaStream_t task_stream_ = nullptr;
   cudaStream_t stream_ = nullptr;
   std::byte* scratch_ = nullptr;
   Index scratch_left_ = 0;

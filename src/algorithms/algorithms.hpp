@@ -1,0 +1,83 @@
+// The tile algorithms: loops that add tasks to a graph. As with the tasks, Hermitian and factored operands
+// are in their lower triangle, and Hermitian and triangular ones are on the left.
+#pragma once
+
+#include "codelets/codelets.hpp"
+
+namespace tegula::algorithms {
+
+template <Scalar T>
+void copy(Graph& graph, Mask mask, Block<T> a, Block<T> b);
+
+template <Scalar T>
+void fill(Graph& graph, Mask mask, Value<T> off_diagonal, Value<T> diagonal, Block<T> a);
+
+/// A = alpha A. With alpha = 0 it is zero, whatever it held.
+template <Scalar T>
+void scale(Graph& graph, Mask mask, Value<T> alpha, Block<T> a);
+
+/// Adds each column of A to its entry of `totals`.
+template <Scalar T>
+void measure_columns(Graph& graph, Measure measure, Mask mask, Block<T> a, Block<double> totals);
+
+/// Sets `info` to the first zero on the diagonal.
+template <Scalar T>
+void check_diagonal(Graph& graph, Block<T> a, Block<Index> info);
+
+/// C = alpha A B + beta C.
+template <Scalar T>
+void gemm(Graph& graph, Value<T> alpha, Block<T> a, Block<T> b, Value<T> beta, Block<T> c);
+
+/// The same, for a Hermitian A.
+template <Scalar T>
+void hemm(Graph& graph, Value<T> alpha, Block<T> a, Block<T> b, Value<T> beta, Block<T> c);
+
+/// C = alpha A Aᴴ + beta C.
+template <Scalar T>
+void herk(Graph& graph, Real<T> alpha, Block<T> a, Real<T> beta, Block<T> c);
+
+/// C = alpha A Bᴴ + conj(alpha) B Aᴴ + beta C.
+template <Scalar T>
+void her2k(Graph& graph, Value<T> alpha, Block<T> a, Block<T> b, Real<T> beta, Block<T> c);
+
+/// B = alpha A⁻¹ B.
+template <Scalar T>
+void trsm(Graph& graph, Uplo uplo, Diag diag, Value<T> alpha, Block<T> a, Block<T> b);
+
+/// B = alpha A B.
+template <Scalar T>
+void trmm(Graph& graph, Uplo uplo, Diag diag, Value<T> alpha, Block<T> a, Block<T> b);
+
+/// L = L⁻¹.
+template <Scalar T>
+void trtri(Graph& graph, Block<T> l);
+
+/// L = Lᴴ L.
+template <Scalar T>
+void lauum(Graph& graph, Block<T> l);
+
+/// A = L Lᴴ.
+template <Scalar T>
+void potrf(Graph& graph, Block<T> a, Block<Index> info);
+
+/// B = (L Lᴴ)⁻¹ B.
+template <Scalar T>
+void potrs(Graph& graph, Block<T> l, Block<T> b);
+
+/// A = P L U.
+template <Scalar T>
+void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info);
+
+/// B = op(L U)⁻¹ B, for the factors without their pivots.
+template <Scalar T>
+void solve_factors(Graph& graph, Op op, Block<T> lu, Block<T> b);
+
+/// B = op(P L U)⁻¹ B.
+template <Scalar T>
+void getrs(Graph& graph, Op op, Block<T> lu, Block<Index> pivots, Block<T> b);
+
+/// Overwrites the factors with (P L U)⁻¹. `work` is as tall as they are, and one step wide.
+template <Scalar T>
+void getri(Graph& graph, Block<T> lu, Block<Index> pivots, Block<T> work);
+
+}  // namespace tegula::algorithms

@@ -1,0 +1,57 @@
+// One task for each piece of a matrix that a mask does not miss.
+#include "src/algorithms/algorithms.hpp"
+
+namespace tegula::algorithms {
+namespace {
+
+/// Calls visit(mask of the piece, rows, columns), with the matrices cut alike.
+template <Scalar T, class Visit>
+void for_each_piece(Mask mask, Block<T> a, Block<T> b, Visit visit) {
+  for (const Range j : pieces(a.all_cols(), a.across(), b.across())) {
+    for (const Range i : pieces(a.all_rows(), a.down(), b.down())) {
+      const Mask own = mask.from(i.begin, j.begin);
+      if (!own.misses(i.size(), j.size())) visit(own, i, j);
+    }
+  }
+}
+
+}  // namespace
+
+template <Scalar T>
+void copy(Graph& graph, Mask mask, Block<T> a, Block<T> b) {
+  for_each_piece(mask, a, b, [&](Mask own, Range i, Range j) { task::copy(graph, own, a(i, j), b(i, j)); });
+}
+
+template <Scalar T>
+void fill(Graph& graph, Mask mask, Value<T> off_diagonal, Value<T> diagonal, Block<T> a) {
+  for_each_piece(mask, a, a, [&](Mask own, Range i, Range j) {
+    task::fill(graph, own, off_diagonal, diagonal, a(i, j));
+  });
+}
+
+template <Scalar T>
+void scale(Graph& graph, Mask mask, Value<T> alpha, Block<T> a) {
+  if (alpha == T{1}) return;
+  if (alpha == T{0}) return fill(graph, mask, 0, 0, a);
+  for_each_piece(mask, a, a, [&](Mask own, Range i, Range j) { task::scale(graph, own, alpha, a(i, j)); });
+}
+
+template <Scalar T>
+void measure_columns(Graph& graph, Measure measure, Mask mask, Block<T> a, Block<double> totals) {
+  for_each_piece(mask, a, a, [&](Mask own, Range i, Range j) {
+    task::measure_columns(graph, measure, own, a(i, j), totals(j));
+  });
+}
+
+template <Scalar T>
+void check_diagonal(Graph& graph, Block<T> a, Block<Index> info) {
+  for (const Range k : a.steps()) task::check_diagonal(graph, a(k, k), k.begin, info);
+}
+
+TEGULA_INSTANTIATE(copy)
+TEGULA_INSTANTIATE(fill)
+TEGULA_INSTANTIATE(scale)
+TEGULA_INSTANTIATE(measure_columns)
+TEGULA_INSTANTIATE(check_diagonal)
+
+}  // namespace tegula::algorithms

@@ -1,0 +1,35 @@
+// LU with partial pivoting, right-looking.
+#include "src/algorithms/algorithms.hpp"
+
+namespace tegula::algorithms {
+
+template <Scalar T>
+void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info) {
+  const Index m = a.rows();
+  const Index n = a.cols();
+  const Range diagonal{0, std::min(m, n)};
+  for (const Range k : a.steps(diagonal)) {
+    const Range rest{k.begin, m};
+    const Range below{k.end, m};
+    const auto update = [&](Range j) {
+      task::laswp(graph, Direction::forward, pivots(k), k.begin, a(rest, j));
+      task::trsm(graph, Uplo::lower, Diag::unit, a(k, k), a(k, j));
+      gemm(graph, -1, a(below, k), a(k, j), 1, a(below, j));
+    };
+    const Range next_panel{k.end, std::min(n, k.begin + 2 * a.step())};
+    {
+      const Graph::Urgency critical_path(graph, true);
+      task::getrf(graph, a(rest, k), pivots(k), k.begin, info);
+      for (const Range j : a.steps(next_panel)) update(j);
+    }
+    for (const Range j : pieces({next_panel.end, n}, a.across())) update(j);
+  }
+  // Each column of L takes all later swaps in one pass.
+  for (const Range k : a.steps(diagonal)) {
+    task::laswp(graph, Direction::forward, pivots({k.end, diagonal.end}), k.end, a({k.end, m}, k));
+  }
+}
+
+TEGULA_INSTANTIATE(getrf)
+
+}  // namespace tegula::algorithms

@@ -1,0 +1,34 @@
+// Cholesky's factorization, right-looking, and the solve with its factor.
+#include "src/algorithms/algorithms.hpp"
+
+namespace tegula::algorithms {
+
+template <Scalar T>
+void potrf(Graph& graph, Block<T> a, Block<Index> info) {
+  const Index n = a.rows();
+  for (const Range k : a.steps()) {
+    const Range rest{k.end, n};
+    const Graph::Urgency panel(graph, true);
+    task::potrf(graph, a(k, k), k.begin, info);
+    for (const Range i : pieces(rest, a.down())) {
+      task::trsm(graph, Uplo::lower, Diag::non_unit, a(k, k), adjoint(a(i, k)));
+    }
+    for (const Range j : a.steps(rest)) {
+      const Graph::Urgency next_panel(graph, j.begin == k.end);
+      task::herk(graph, -1, a(j, k), 1, a(j, j));
+      for (const Range i : pieces({j.end, n}, a.down()))
+        task::gemm(graph, -1, a(i, k), adjoint(a(j, k)), 1, a(i, j));
+    }
+  }
+}
+
+template <Scalar T>
+void potrs(Graph& graph, Block<T> l, Block<T> b) {
+  trsm(graph, Uplo::lower, Diag::non_unit, 1, l, b);
+  trsm(graph, Uplo::upper, Diag::non_unit, 1, adjoint(l), b);
+}
+
+TEGULA_INSTANTIATE(potrf)
+TEGULA_INSTANTIATE(potrs)
+
+}  // namespace tegula::algorithms

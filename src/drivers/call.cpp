@@ -1,0 +1,128 @@
+#include "src/drivers/call.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "src/runtime/workers.hpp"
+
+namespace tegula::drivers {
+namespace {
+
+/// Up to here one core is done before the workers would be under way.
+constexpr Index small_entries = Index{256} * 256;
+
+}  // namespace
+
+Call::Call(char precision, const char* routine)
+    : precision_(precision), routine_(routine), options_(options()), graph_(routine) {}
+
+matrix::Attachment& Call::take(const char* name, const matrix::AnyView& view, bool is_output) {
+  matrix::Attachment& attachment =
+      take(name, std::make_shared<matrix::Attachment>(view, routine_, name), is_output);
+  operands_.back().is_view = true;
+  return attachment;
+}
+
+matrix::Attachment& Call::take(const char* name, std::shared_ptr<matrix::Attachment> attachment,
+                               bool is_output) {
+  if (!attachment) refuse(name, "has been moved from");
+  if (is_output && attachment->read_only()) refuse(name, "is read-only");
+  if (runtime::is_forked() && attachment->storage().is_attached())
+    refuse(name, "was in use when the process forked");
+  for (const Operand& earlier : operands_) {
+    if (!attachment->overlaps(*earlier.attachment)) continue;
+    if (is_output) refuse(name, "overlaps '", earlier.name, "'");
+    if (earlier.is_output) refuse(earlier.name, "overlaps '", name, "'");
+  }
+  return *operands_.emplace_back(Operand{name, std::move(attachment), is_output, false}).attachment;
+}
+
+bool Call::is_small() const {
+  return !options_.tile && options_.cpus != 0 &&
+         std::all_of(operands_.begin(), operands_.end(), [](const Operand& operand) {
+           const runtime::Array& array = operand.attachment->storage().array();
+           return operand.is_view && !array.device && array.extent.rows * array.extent.cols <= small_entries;
+         });
+}
+
+void Call::require_reachable(const Operand& operand) const {
+  const std::optional<int> device = operand.attachment->storage().array().device;
+  if (!device || runtime::workers().gpu_with_id(*device) != nullptr) return;
+  refuse(operand.name, "is on CUDA device ", *device, ", which is not among the devices in use");
+}
+
+Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed, Columns columns) {
+  size_ = size;
+  if (!runtime::is_forked() && !is_small()) awake_.emplace();
+  const auto in_place = [&](const runtime::Storage& storage) {
+    return matrix::stays_in_place(storage.array());
+  };
+  for (const Operand& operand : operands_) require_reachable(operand);
+
+  const bool by_columns = columns == Columns::always || (columns == Columns::in_place && in_place(main));
+  const matrix::Shape shape = by_columns ? matrix::Shape::columns : matrix::Shape::squares;
+  if (!operands_.front().is_view) {
+    tile_size_ = main.tiling().step;
+  } else if (options_.tile || !awake_) {
+    tile_size_ = options_.tile.value_or(matrix::tile_size_without_workers);
+  } else {
+    bool all_in_place = in_place(main);
+    for (const Operand& operand : operands_) {  // the largest operand decides the size of square tiles
+      const runtime::Storage& storage = operand.attachment->storage();
+      const Index n = std::max(storage.array().extent.rows, storage.array().extent.cols);
+      if (!by_columns) size = {std::max(size.rows, n), std::max(size.cols, n)};
+      all_in_place = all_in_place && (in_place(storage) || storage.array().extent.cols == 1);
+    }
+    tile_size_ = matrix::choose_tile_size(shape, size, main.array().entry_bytes, all_in_place);
+  }
+
+  for (const Operand& operand : operands_) {
+    runtime::Storage& storage = operand.attachment->storage();
+    const matrix::Shape own = &storage == &main ? shape : matrix::Shape::squares;
+    if (operand.is_view) storage.set_tiling(matrix::tiling(own, tile_size_, transposed, in_place(storage)));
+    operand.attachment->await_caller();
+  }
+  return graph_;
+}
+
+Block<Index> Call::info() {
+  if (!info_) info_ = temporary<Index>(1, 1, runtime::Storage::Keep::result);
+  return Block<Index>(*info_);
+}
+
+std::shared_ptr<runtime::Batch> Call::submit() {
+  using Where = runtime::Batch::Where;
+  tasks_ += graph_.size();
+  auto batch = std::make_shared<runtime::Batch>(std::exchange(graph_, Graph(routine_)),
+                                                awake_ ? Where::workers : Where::calling_thread);
+  for (const Operand& operand : operands_) operand.attachment->used_by(batch);
+  return batch;
+}
+
+std::shared_ptr<runtime::Batch> Call::end() {
+  std::shared_ptr<runtime::Batch> batch = submit();
+  const bool waits = operands_.front().is_view;
+  if (waits) {
+    for (const Operand& operand : operands_) operand.attachment->storage().send_home();
+    for (const Operand& operand : operands_) operand.attachment->wait();
+    batch->get();
+  }
+  if (options_.verbose.value_or(false)) {
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+    const std::string line =
+        text("tegula: ", precision_, routine_, " ", size_.rows, " x ", size_.cols, ", tile ", tile_size_,
+             ", ", tasks_, " tasks, ", waits ? "" : "submitted in ", elapsed.count(), " s\n");
+    static_cast<void>(std::fputs(line.c_str(), stderr));
+  }
+  return batch;
+}
+
+Pending<Status> Call::end(Outcome failure) {
+  return Pending<Status>([failure, status = info_, batch = end()] {
+    batch->get();
+    const Index value = entries<Index>(*status).front();
+    return value == 0 ? Status() : Status(failure, value);
+  });
+}
+
+}  // namespace tegula::drivers

@@ -1,0 +1,144 @@
+// What every public routine does around its algorithm, in both tiers: take and check the operands, choose
+// tiles, submit, and then wait if the operands are views.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "src/matrix/attachment.hpp"
+#include "src/matrix/tiling.hpp"
+#include "src/runtime/text.hpp"
+#include "tegula/tile_matrix.hpp"
+
+namespace tegula::drivers {
+
+using runtime::Graph;
+
+/// The letter by which LAPACK names the precision.
+template <Scalar T>
+inline constexpr char precision = by_precision<T>('s', 'd', 'c', 'z');
+
+/// When the tiles of the main operand are block columns.
+enum class Columns { never, in_place, always };
+
+class Call {
+ public:
+  Call(char precision, const char* routine);
+
+  template <class T>
+  Block<T> input(const char* name, MatrixView<const T> view) {
+    return take(name, matrix::AnyView(view), false).template block<T>();
+  }
+  template <class T>
+  Block<T> output(const char* name, MatrixView<T> view) {
+    return take(name, matrix::AnyView(view), true).template block<T>();
+  }
+  template <class T>
+  Block<T> input(const char* name, const TileMatrix<T>& tiles) {
+    return take(name, tiles.attachment(), false).template block<T>();
+  }
+  template <class T>
+  Block<T> output(const char* name, TileMatrix<T>& tiles) {
+    return take(name, tiles.attachment(), true).template block<T>();
+  }
+
+  /// In the order in which they were taken.
+  matrix::Attachment& operand(std::size_t index) { return *operands_[index].attachment; }
+
+  template <class... Words>
+  [[noreturn]] void refuse(const char* name, const Words&... problem) const {
+    throw InvalidArgument(routine_, name, text(problem...));
+  }
+
+  /// Another language can pass any number as an enumeration.
+  template <class Enum>
+  void require_at_most(const char* name, Enum value, Enum last) const {
+    if (value < Enum{} || value > last) refuse(name, "has the illegal value ", static_cast<int>(value));
+  }
+  void require_legal(const char* name, Uplo value) const { require_at_most(name, value, Uplo::upper); }
+  void require_legal(const char* name, Op value) const { require_at_most(name, value, Op::adjoint); }
+  void require_legal(const char* name, Side value) const { require_at_most(name, value, Side::right); }
+  void require_legal(const char* name, Diag value) const { require_at_most(name, value, Diag::unit); }
+  void require_legal(const char* name, Part value) const { require_at_most(name, value, Part::upper); }
+  void require_legal(const char* name, Norm value) const { require_at_most(name, value, Norm::frobenius); }
+
+  template <class T>
+  void require_square(const char* name, Block<T> a) const {
+    if (a.rows() != a.cols()) refuse(name, "is ", a.rows(), " x ", a.cols(), ", but must be square");
+  }
+
+  /// `a` is the argument as `op` turns it.
+  template <class T>
+  void require_size(const char* name, Block<T> a, Index rows, Index cols, Op op = Op::none) const {
+    if (a.rows() == rows && a.cols() == cols) return;
+    if (op != Op::none) return require_size(name, transposed(a), cols, rows);
+    refuse(name, "is ", a.rows(), " x ", a.cols(), ", but must be ", rows, " x ", cols,
+           " to match the others");
+  }
+
+  /// Follows the checks: cuts the views into tiles, and waits for the caller's streams.
+  template <class T>
+  Graph& begin(Block<T> main, Columns columns = Columns::never) {
+    return begin(main.storage(), {main.rows(), main.cols()}, main.orientation().transposed, columns);
+  }
+
+  /// The graph that is being built. After submit() it is a new one.
+  Graph& graph() { return graph_; }
+
+  /// An array that lasts as long as the graph's tasks, tiled as the main operand is.
+  template <class T>
+  std::shared_ptr<runtime::Storage> temporary(Index rows, Index cols, runtime::Storage::Keep keep) {
+    const runtime::Tiling tiling = matrix::tiling(matrix::Shape::squares, tile_size_, false, false);
+    return graph_.temporary({rows, cols}, sizeof(T), tiling, keep);
+  }
+
+  /// LAPACK's `info` as data in the graph, at first 0.
+  Block<Index> info();
+
+  /// For a call that needs a result before it can go on.
+  std::shared_ptr<runtime::Batch> submit();
+
+  /// Submits the rest. The operands that are views then hold their results.
+  std::shared_ptr<runtime::Batch> end();
+
+  /// end(), for a routine in which a nonzero `info` means `failure`.
+  Pending<Status> end(Outcome failure);
+
+ private:
+  struct Operand {
+    const char* name;
+    std::shared_ptr<matrix::Attachment> attachment;
+    bool is_output;
+    bool is_view;
+  };
+
+  matrix::Attachment& take(const char* name, const matrix::AnyView& view, bool is_output);
+  matrix::Attachment& take(const char* name, std::shared_ptr<matrix::Attachment> attachment, bool is_output);
+  bool is_small() const;
+  void require_reachable(const Operand& operand) const;
+  Graph& begin(runtime::Storage& main, runtime::Extent size, bool transposed, Columns columns);
+
+  char precision_;
+  const char* routine_;
+  Options options_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::optional<runtime::Awake> awake_;  ///< unless the call runs in the calling thread
+  std::vector<Operand> operands_;
+  Graph graph_;
+  std::shared_ptr<runtime::Storage> info_;
+  runtime::Extent size_;
+  Index tile_size_ = 1;
+  Index tasks_ = 0;
+};
+
+/// The entries of a temporary result, once its batch has finished.
+template <class T>
+std::span<T> entries(const runtime::Storage& storage) {
+  const runtime::Array& array = storage.array();
+  return {reinterpret_cast<T*>(array.data), static_cast<std::size_t>(array.extent.rows * array.extent.cols)};
+}
+
+}  // namespace tegula::drivers

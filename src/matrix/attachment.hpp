@@ -1,0 +1,71 @@
+// The caller's array while the library works on it: for one call, or behind a tile matrix.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "src/matrix/block.hpp"
+#include "src/runtime/batch.hpp"
+#include "src/runtime/cuda.hpp"
+#include "tegula/matrix.hpp"
+
+namespace tegula::matrix {
+
+/// A view without its type.
+struct AnyView {
+  template <class T>
+  explicit AnyView(MatrixView<T> view)
+      : data(view.data()),
+        rows(view.rows()),
+        cols(view.cols()),
+        ld(view.ld()),
+        entry_bytes(sizeof(T)),
+        layout(view.layout()),
+        stream(view.stream()),
+        read_only(std::is_const_v<T>) {}
+
+  const void* data;
+  Index rows;
+  Index cols;
+  Index ld;
+  Index entry_bytes;
+  Layout layout;
+  std::optional<Stream> stream;
+  bool read_only;
+};
+
+class Attachment {
+ public:
+  /// Throws InvalidArgument, for that argument of that routine, unless the view is well formed.
+  Attachment(const AnyView& view, const char* routine, const char* argument);
+  Attachment(const Attachment&) = delete;
+  Attachment& operator=(const Attachment&) = delete;
+  ~Attachment();
+
+  template <class T>
+  Block<T> block() {
+    return Block<T>(storage_).turned({.transposed = view_.layout == Layout::row_major});
+  }
+
+  runtime::Storage& storage() { return storage_; }
+  bool read_only() const { return view_.read_only; }
+  bool overlaps(const Attachment& other) const;
+
+  /// Waits for the caller's stream, unless tasks have the array already.
+  void await_caller() const;
+  /// Notes a call whose tasks use the array.
+  void used_by(std::shared_ptr<runtime::Batch> batch);
+  /// Waits for those calls and hands the array back. Throws if a task failed to write it.
+  void wait();
+
+ private:
+  AnyView view_;
+  runtime::cuda::Location location_;
+  runtime::Storage storage_;
+  std::vector<std::shared_ptr<runtime::Batch>> batches_;
+};
+
+}  // namespace tegula::matrix

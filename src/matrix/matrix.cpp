@@ -1,0 +1,61 @@
+#include "tegula/matrix.hpp"
+
+#include <cstdint>
+
+#include "kernels/cpu/worker.hpp"
+#include "src/runtime/cuda.hpp"
+#include "src/runtime/runtime.hpp"
+#include "src/runtime/text.hpp"
+
+namespace tegula {
+namespace {
+
+namespace cuda = runtime::cuda;
+
+Index bytes_of(Index rows, Index cols, Index entry_bytes) {
+  if (rows < 0) throw InvalidArgument("Matrix", "rows", text("is ", rows, ", but must not be negative"));
+  if (cols < 0) throw InvalidArgument("Matrix", "cols", text("is ", cols, ", but must not be negative"));
+  return cols > 0 && rows > INT64_MAX / entry_bytes / cols ? INT64_MAX : rows * cols * entry_bytes;
+}
+
+std::shared_ptr<void> allocate(Index rows, Index cols, Index entry_bytes, Memory memory,
+                               std::optional<int> device) {
+  const Index bytes = bytes_of(rows, cols, entry_bytes);
+  const std::string purpose = text("a ", rows, " x ", cols, " matrix");
+  if (memory != Memory::pageable && memory != Memory::pinned && memory != Memory::device) {
+    throw InvalidArgument("Matrix", "memory", "has an illegal value");
+  }
+  std::string why_none;
+  if (memory == Memory::device && device && !runtime::is_forked()) {
+    const int count = cuda::device_count(why_none);
+    if (*device < 0 || (count > 0 && *device >= count)) {
+      throw InvalidArgument("Matrix", "device", text("is ", *device, ", but there are ", count, " GPUs"));
+    }
+    if (count == 0) device.reset();
+  } else {
+    device = memory == Memory::pageable ? std::nullopt : runtime::first_device(why_none);
+  }
+  if (!device && memory == Memory::device)
+    throw DeviceError(text("there is no GPU for ", purpose, ": ", why_none));
+  if (!device || bytes == 0) return kernels::allocate_host(bytes, purpose.c_str());
+
+  void* const block = bytes == INT64_MAX ? nullptr : cuda::allocate(*device, memory, bytes);
+  if (block == nullptr) throw OutOfMemory(bytes, memory == Memory::device ? device : std::nullopt, purpose);
+  return {block, [=](void* old) {
+            if (!runtime::is_forked()) cuda::release(*device, memory, old);
+          }};
+}
+
+}  // namespace
+
+template <class T>
+Matrix<T>::Matrix(Index rows, Index cols, Memory memory, std::optional<int> device)
+    : allocation_(allocate(rows, cols, sizeof(T), memory, device)),
+      view_(static_cast<T*>(allocation_.get()), rows, cols),
+      memory_(memory) {}
+
+#define INSTANTIATE(T) template class Matrix<T>;
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
+INSTANTIATE(Index)
+
+}  // namespace tegula

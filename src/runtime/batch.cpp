@@ -1,0 +1,310 @@
+#include "src/runtime/batch.hpp"
+
+#include <starpu.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include "kernels/cpu/worker.hpp"
+#include "src/runtime/admission.hpp"
+#include "src/runtime/execute.hpp"
+#include "src/runtime/host.hpp"
+#include "src/runtime/plan.hpp"
+#include "src/runtime/record.hpp"
+#include "src/runtime/tile_interface.hpp"
+#if TEGULA_WITH_CUDA
+#include "kernels/cuda/worker.hpp"
+#endif
+
+namespace tegula::runtime {
+namespace {
+
+/// StarPU takes a kilobyte or two for each task that is waiting.
+constexpr Index max_in_flight = 50'000;
+
+using Accesses = std::vector<std::pair<Storage::Slot*, starpu_data_access_mode>>;
+
+/// The task's tiles, each once. A tile's old entries are fetched unless they do not matter.
+Accesses accesses_of(const Task& task) {
+  Accesses accesses;
+  for (const Operand& operand : task.operands) {
+    for (Storage::Slot* slot : operand.slots) {
+      operand.storage->attach(*slot);
+      const Region part = operand.region;
+      const Region tile = slot->region;
+      const bool covered = part.row <= tile.row && part.row + part.rows >= tile.row + tile.rows &&
+                           part.col <= tile.col && part.col + part.cols >= tile.col + tile.cols;
+      const bool replaced =
+          !slot->is_set || (operand.access == Access::write && covered && !task.conditional);
+      const starpu_data_access_mode writing = replaced ? STARPU_W : STARPU_RW;
+      accesses.emplace_back(slot, operand.access == Access::read ? STARPU_R : writing);
+    }
+  }
+  std::sort(accesses.begin(), accesses.end());
+  Accesses merged;
+  for (const auto& [slot, mode] : accesses) {
+    if (merged.empty() || merged.back().first != slot) merged.emplace_back(slot, mode);
+    merged.back().second = static_cast<starpu_data_access_mode>(merged.back().second | mode);
+    if ((mode & STARPU_W) != 0) slot->is_set = slot->is_dirty = true;
+  }
+  return merged;
+}
+
+int priority_of(double rank) {
+  const int least = std::max(starpu_sched_get_min_priority(), 0);
+  const int most = std::min(starpu_sched_get_max_priority(), least + 1'000'000);
+  return least + static_cast<int>(rank * (most - least));
+}
+
+Index read_condition(const Storage& info) { return *reinterpret_cast<const Index*>(info.array().data); }
+
+}  // namespace
+
+/// What exists only while StarPU has the tasks.
+struct Batch::Scheduled {
+  explicit Scheduled(const Graph& graph)
+      : plan(graph.tasks_, workers()), admission(std::in_place, plan.is_tight) {}
+
+  Hold hold;
+  std::optional<Awake> awake{std::in_place};
+  Plan plan;
+  std::optional<Admission> admission;
+  std::deque<Job> jobs;
+  starpu_data_handle_t scratch = nullptr;
+  starpu_data_handle_t condition = nullptr;
+  starpu_task* gate = nullptr;  ///< the conditional tasks wait for it
+};
+
+/// A task as StarPU's callbacks see it.
+struct Batch::Job {
+  Batch& batch;
+  const Task& task;
+  const TaskPlan& plan;
+  Run run = {};
+
+  static Job& of(void* argument) { return *static_cast<Job*>(argument); }
+
+  static int can_execute(unsigned worker, starpu_task* task, unsigned /*implementation*/) {
+    const Job& job = of(task->cl_arg);
+    return static_cast<int>(job.batch.scheduled_->plan.allows(job.task, job.plan, workers().worker(worker)));
+  }
+
+  static double microseconds(starpu_task* task, starpu_perfmodel_arch* arch, unsigned /*implementation*/) {
+    const Task& own = of(task->cl_arg).task;
+    if (arch->devices[0].type != STARPU_CUDA_WORKER) return 1e6 * seconds(own, nullptr);
+    Gpu* gpu = workers().gpu_with_id(arch->devices[0].devid);
+    if (gpu == nullptr) gpu = &workers().gpus().front();  // StarPU was told that all GPUs are alike
+    const std::size_t sharing = own.urgent ? 1 : gpu->lanes.size();
+    return 1e6 * seconds(own, gpu) * static_cast<double>(sharing);
+  }
+
+  static void on_cpu(void** /*buffers*/, void* argument) {
+    Job& job = of(argument);
+    job.run = {job.task.name, -1, starpu_worker_get_id(), Clock::now(), {}};
+    keep_blas_serial_in_this_thread();
+    job.batch.guard(job.task, [&] {
+      kernels::Cpu worker;
+      execute(job.task, worker, starpu_worker_get_local_memory_node());
+    });
+  }
+
+#if TEGULA_WITH_CUDA
+  static void on_cuda(void** buffers, void* argument) {
+    Job& job = of(argument);
+    const Worker& worker = workers().worker(starpu_worker_get_id());
+    Gpu& gpu = workers().gpus()[worker.gpu];
+    job.run = {job.task.name, gpu.id, worker.lane, Clock::now(), {}};
+    gpu.pool.task_started();
+    job.batch.guard(job.task, [&] {
+      const Replica scratch = job.plan.needs_scratch ? *static_cast<Replica*>(buffers[0]) : Replica{};
+      if (scratch.is_lost) throw OutOfMemory(scratch.bytes.rows, gpu.id, "a task's scratch");
+      std::shared_ptr<kernels::Cuda>& lane = gpu.lanes[worker.lane];
+      if (!lane) lane = cuda::make_lane(gpu.id);
+      // A chain of short kernels would wait behind the other lanes' long ones at every link.
+      const bool overtakes = job.task.urgent || job.task.cost.steps > 0;
+      const kernels::Cuda::Task scope(*lane, starpu_cuda_get_local_stream(), overtakes, scratch.bytes);
+      execute(job.task, *lane, gpu.node);
+    });
+  }
+#endif
+
+  static void on_done(void* argument) {
+    Job& job = of(argument);
+    job.run.end = Clock::now();
+    if (job.run.device >= 0) workers().gpu_with_id(job.run.device)->pool.task_finished();
+    record().finished(job.run, job.task.cost.flops);
+    job.batch.count_done();
+  }
+
+  static starpu_codelet& codelet() {
+    static starpu_perfmodel model = [] {
+      starpu_perfmodel formula{};
+      formula.type = STARPU_PER_ARCH;
+      formula.arch_cost_function = microseconds;
+      formula.symbol = "tegula";
+      return formula;
+    }();
+    static starpu_codelet instance = [] {
+      starpu_codelet any{};
+      any.can_execute = can_execute;
+      any.cpu_funcs[0] = on_cpu;
+#if TEGULA_WITH_CUDA
+      any.cuda_funcs[0] = on_cuda;
+      any.cuda_flags[0] = STARPU_CUDA_ASYNC;
+#endif
+      any.nbuffers = STARPU_VARIABLE_NBUFFERS;
+      any.model = &model;
+      any.name = "tegula";
+      return any;
+    }();
+    return instance;
+  }
+};
+
+Batch::Batch(Graph graph, Where where) : graph_(std::move(graph)) {
+  if (graph_.tasks_.empty()) return;
+  if (where == Where::workers) scheduled_ = std::make_unique<Scheduled>(graph_);
+  double flops = 0;
+  for (const Task& task : graph_.tasks_) flops += task.cost.flops;
+  record().submitted(flops);
+  scheduled_ ? submit_all() : run_in_calling_thread();
+}
+
+Batch::~Batch() {
+  try {
+    finish();
+  } catch (const std::exception&) {  // in a forked process: the tasks are the parent's
+    static_cast<void>(scheduled_.release());
+  }
+}
+
+template <class Action>
+void Batch::guard(const Task& task, Action run) noexcept {
+  if (task.conditional && !condition_holds_) return;
+  try {
+    for (const Operand& operand : task.operands) {
+      if (const std::exception_ptr inherited = operand.storage->failure()) std::rethrow_exception(inherited);
+    }
+    run();
+  } catch (...) {
+    for (const Operand& operand : task.operands) {
+      if (operand.access != Access::read) operand.storage->fail(std::current_exception());
+    }
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) failure_ = std::current_exception();
+  }
+}
+
+void Batch::run_in_calling_thread() {
+  for (const Task& task : graph_.tasks_) {
+    if (task.conditional) condition_holds_ = read_condition(*graph_.condition_) == 0;
+    const Clock::time_point start = Clock::now();
+    guard(task, [&] {
+      kernels::Cpu worker;
+      execute(task, worker, std::nullopt);
+    });
+    record().finished({task.name, -1, 0, start, Clock::now()}, task.cost.flops);
+  }
+}
+
+void Batch::submit_all() {
+  Scheduled& own = *scheduled_;
+  if (own.plan.scratch_bytes > 0) own.scratch = register_tile({nullptr, own.plan.scratch_bytes, 1}, -1);
+  const Index total = graph_.size();
+  remaining_ = total + 1;  // the last stands for this function
+  for (Index i = 0; i < total; ++i) {
+    while (remaining_ - (total - i) > max_in_flight)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    try {
+      submit(own.jobs.emplace_back(Job{*this, graph_.tasks_[i], own.plan.tasks[i]}));
+    } catch (...) {
+      guard(graph_.tasks_[i], [] { throw; });
+      count_done();
+    }
+  }
+  for (const auto& temporary : graph_.temporaries_) temporary->send_home();
+  count_done();
+}
+
+void Batch::submit(Job& job) {
+  if (job.task.conditional && scheduled_->gate == nullptr) submit_condition();
+  const Accesses accesses = accesses_of(job.task);
+  starpu_task* const task = starpu_task_create();
+  task->cl = &Job::codelet();
+  task->cl_arg = task->callback_arg = &job;
+  task->callback_func = Job::on_done;
+  task->name = job.task.name;
+  task->flops = job.task.cost.flops;
+  task->priority = priority_of(job.plan.rank);
+
+  const std::size_t count = accesses.size() + (job.plan.needs_scratch ? 1 : 0);
+  int allocated = 0;
+  starpu_task_insert_data_make_room(task->cl, task, &allocated, 0, static_cast<int>(count));
+  const auto name = [&](void* handle, starpu_data_access_mode mode) {
+    STARPU_TASK_SET_HANDLE(task, static_cast<starpu_data_handle_t>(handle), task->nbuffers);
+    STARPU_TASK_SET_MODE(task, mode, task->nbuffers);
+    ++task->nbuffers;
+  };
+  if (job.plan.needs_scratch) name(scheduled_->scratch, STARPU_SCRATCH);
+  for (const auto& [slot, mode] : accesses) name(slot->handle, mode);
+
+  if (job.task.conditional) starpu_task_declare_deps_array(task, 1, &scheduled_->gate);
+  if (starpu_task_submit(task) == 0) return;
+  task->destroy = 0;
+  starpu_task_destroy(task);
+  throw Error(std::string("StarPU has no worker for the task ") + job.task.name);
+}
+
+/// The gate is an empty task that is submitted once the condition has reached the host.
+void Batch::submit_condition() {
+  Storage& info = *graph_.condition_;
+  info.for_each_slot({0, 0, 1, 1}, [&](Storage::Slot& slot) {
+    info.attach(slot);
+    scheduled_->condition = static_cast<starpu_data_handle_t>(slot.handle);
+  });
+  scheduled_->gate = starpu_task_create();
+  scheduled_->gate->detach = 0;  // later tasks may still name it when it is done
+  ++remaining_;
+  const auto arrived = [](void* argument) {
+    Batch& batch = *static_cast<Batch*>(argument);
+    batch.condition_holds_ = read_condition(*batch.graph_.condition_) == 0;
+    starpu_data_release_on_node(batch.scheduled_->condition, STARPU_MAIN_RAM);
+    [[maybe_unused]] const int status = starpu_task_submit(batch.scheduled_->gate);  // it needs no worker
+    batch.count_done();
+  };
+  starpu_data_acquire_on_node_cb(scheduled_->condition, STARPU_MAIN_RAM, STARPU_R, arrived, this);
+}
+
+void Batch::count_done() {
+  if (--remaining_ > 0) return;
+  scheduled_->admission.reset();
+  scheduled_->awake.reset();
+  const std::scoped_lock lock(mutex_);
+  all_done_ = true;
+  changed_.notify_all();
+}
+
+void Batch::finish() {
+  const std::scoped_lock only_one(finish_mutex_);
+  if (scheduled_) {
+    const Awake awake;
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return all_done_; });
+    lock.unlock();
+    if (scheduled_->gate != nullptr) [[maybe_unused]]
+      const int status = starpu_task_wait(scheduled_->gate);
+    if (scheduled_->scratch != nullptr) starpu_data_unregister_no_coherency(scheduled_->scratch);
+    for (const auto& temporary : graph_.temporaries_) temporary->detach();
+    scheduled_.reset();
+  }
+  graph_.tasks_.clear();
+  graph_.temporaries_.clear();
+}
+
+void Batch::get() {
+  finish();
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+}  // namespace tegula::runtime

@@ -1,0 +1,55 @@
+// A graph on its way through StarPU. Every task is submitted here, so priorities, placement, tracing and
+// the capture of errors exist once.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <optional>
+
+#include "src/runtime/graph.hpp"
+
+namespace tegula::runtime {
+
+class Batch {
+ public:
+  enum class Where { workers, calling_thread };
+
+  /// Submits the graph's tasks, or runs them. If it throws, none has run.
+  Batch(Graph graph, Where where);
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  ~Batch();
+
+  bool is_done() const { return remaining_ == 0; }
+  /// Waits for the tasks, and brings the graph's temporary results to the host.
+  void finish();
+  /// finish(), which also throws the first failure of a task.
+  void get();
+
+ private:
+  struct Job;
+  struct Scheduled;
+
+  void run_in_calling_thread();
+  void submit_all();
+  void submit(Job& job);
+  void submit_condition();
+  void count_done();
+  /// Calls `run` unless the task is to be skipped, and keeps what it throws.
+  template <class Action>
+  void guard(const Task& task, Action run) noexcept;
+
+  Graph graph_;
+  std::unique_ptr<Scheduled> scheduled_;
+  std::atomic<Index> remaining_ = 0;
+  std::atomic<bool> condition_holds_ = true;
+  std::mutex finish_mutex_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool all_done_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace tegula::runtime

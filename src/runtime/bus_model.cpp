@@ -1,0 +1,107 @@
+#include "src/runtime/bus_model.hpp"
+
+#include <starpu.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <fstream>
+
+#include "src/runtime/cuda.hpp"
+#include "src/runtime/text.hpp"
+#include "tegula/errors.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+constexpr double nominal_peer_bandwidth = 50e9;
+constexpr int nominal_latency_microseconds = 10;
+
+std::filesystem::path make_private_folder() {
+  const char* const preferred = std::getenv("TMPDIR");
+  for (const char* const parent : {preferred, "/tmp", "/dev/shm"}) {
+    if (parent == nullptr) continue;
+    std::string name = text(parent, "/tegula-XXXXXX");
+    if (mkdtemp(name.data()) != nullptr) return name;
+  }
+  throw Error("StarPU needs a temporary folder to start: set TMPDIR to a writable one");
+}
+
+/// StarPU counts them even when it is told to use none.
+int opencl_devices() {
+  unsigned total = 0;
+#ifdef STARPU_USE_OPENCL
+  cl_device_type type = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR;
+  if (starpu_getenv_number("STARPU_OPENCL_ON_CPUS") > 0) type |= CL_DEVICE_TYPE_CPU;
+  if (starpu_getenv_number("STARPU_OPENCL_ONLY_ON_CPUS") > 0) type = CL_DEVICE_TYPE_CPU;
+  std::array<cl_platform_id, 4> platforms{};  // as many as StarPU looks at
+  clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
+  for (cl_platform_id platform : platforms) {
+    cl_uint count = 0;
+    if (platform != nullptr && clGetDeviceIDs(platform, type, 0, nullptr, &count) == CL_SUCCESS)
+      total += count;
+  }
+#endif
+  return std::min<int>(static_cast<int>(total), STARPU_MAXOPENCLDEVS);
+}
+
+/// A row for each memory node, the host's first. StarPU wants them padded to the most it was built for.
+template <class Entry>
+std::string table(Entry entry) {
+  std::string rows;
+  for (int from = 0; from < STARPU_MAXNODES; ++from) {
+    for (int to = 0; to < STARPU_MAXNODES; ++to) {
+      rows += text(from == to ? 0 : entry(from, to), to + 1 < STARPU_MAXNODES ? "\t" : "\n");
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+BusModel::BusModel(const Topology& topology, ScopedEnvironment& environment)
+    : folder_(make_private_folder()) {
+  std::string ignored;
+  const int numa = std::min(topology.numa_nodes(), STARPU_MAXNUMANODES);
+  const int cuda = std::min(cuda::device_count(ignored), STARPU_MAXCUDADEVS);
+  const int opencl = opencl_devices();
+
+  std::string affinity = "# GPU\tNUMA0\t\n";
+  for (const int devices : {cuda, opencl}) {
+    for (int device = 0; device < devices; ++device) {
+      affinity += text(device, "\t");
+      for (int node = 0; node < numa; ++node) affinity += text(node, "\t");
+      affinity += "\n";
+    }
+  }
+  const auto megabytes = [&](int from, int to) {
+    return static_cast<int>((from >= numa && to >= numa ? nominal_peer_bandwidth : nominal_host_bandwidth) /
+                            1e6);
+  };
+  const std::array<std::pair<const char*, std::string>, 6> files{{
+      {"config", text(topology.cores(), "\n", numa, "\n", cuda, "\n", opencl, "\n")},
+      {"affinity", affinity},
+      {"latency", table([](int, int) { return nominal_latency_microseconds; })},
+      {"bandwidth", table(megabytes)},
+      {"platform.xml", ""},
+      {"platform.v4.xml", ""},
+  }};
+
+  std::error_code error;
+  std::filesystem::create_directory(folder_ / "bus", error);
+  for (const auto& [kind, content] : files) {
+    if (std::ofstream(folder_ / "bus" / text("tegula.", kind)) << content << std::flush) continue;
+    std::filesystem::remove_all(folder_, error);
+    throw Error(text("StarPU needs a temporary folder to start, and ", folder_, " cannot be written"));
+  }
+  environment.set("STARPU_PERF_MODEL_DIR", folder_);
+  environment.set("STARPU_HOSTNAME", "tegula");
+  environment.set("STARPU_MPI_HOSTNAMES", "");
+}
+
+BusModel::~BusModel() {
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_, ignored);
+}
+
+}  // namespace tegula::runtime

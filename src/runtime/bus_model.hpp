@@ -1,0 +1,27 @@
+// On a host that it has not seen, StarPU measures the buses. That takes seconds, opens every GPU, runs on
+// other processes' cores and, unless it is patched, resets the devices with all the program's data on them.
+// So it is shown a private folder in which the measurements seem to be done, with nominal rates.
+#pragma once
+
+#include <filesystem>
+
+#include "src/runtime/host.hpp"
+
+namespace tegula::runtime {
+
+/// Bytes a second between the host and a GPU.
+inline constexpr double nominal_host_bandwidth = 25e9;
+
+/// The folder, for as long as StarPU's start needs it.
+class BusModel {
+ public:
+  BusModel(const Topology& topology, ScopedEnvironment& environment);
+  BusModel(const BusModel&) = delete;
+  BusModel& operator=(const BusModel&) = delete;
+  ~BusModel();
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace tegula::runtime

@@ -1,0 +1,200 @@
+#if TEGULA_WITH_CUDA
+#include "src/runtime/cuda.hpp"
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <array>
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "kernels/cuda/worker.hpp"
+#include "src/runtime/text.hpp"
+
+namespace tegula::runtime::cuda {
+namespace {
+
+using kernels::check;
+
+/// The driver's own interface, for what the CUDA runtime does only by creating a context on the current
+/// device. It is loaded by name, so that the library also loads where there is no driver.
+class Driver {
+  void* library_ = dlopen("libcuda.so.1", RTLD_NOW);
+
+  template <class Function>
+  Function* find(const char* name) const {
+    return library_ == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(library_, name));
+  }
+
+ public:
+  decltype(&cuCtxGetCurrent) current = find<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  decltype(&cuCtxPushCurrent) push = find<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent_v2");
+  decltype(&cuCtxPopCurrent) pop = find<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent_v2");
+  decltype(&cuPointerGetAttributes) attributes =
+      find<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
+};
+
+const Driver& driver() {
+  static const Driver instance;
+  return instance;
+}
+
+/// The device's primary context. Another thread fetches it, since cudaSetDevice cannot be undone.
+CUcontext context_of(int device, bool anew = false) {
+  static std::mutex mutex;
+  static auto& contexts = *new std::map<int, CUcontext>;  // outlives the program's static matrices
+  const std::scoped_lock lock(mutex);
+  CUcontext& context = contexts[device];
+  if (context != nullptr && !anew) return context;
+  std::async(std::launch::async, [&] {
+    const std::string doing = text("opening device ", device);
+    check(cudaSetDevice(device), doing.c_str());
+    check(cudaFree(nullptr), doing.c_str());
+    driver().current(&context);
+  }).get();
+  return context;
+}
+
+/// Makes a device current for a while.
+class OnDevice {
+ public:
+  explicit OnDevice(int device) {
+    CUcontext context = context_of(device);
+    if (driver().push(context) != CUDA_SUCCESS) throw DeviceError(text("CUDA device ", device, " is gone"));
+  }
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice() {
+    CUcontext popped = nullptr;
+    driver().pop(&popped);
+  }
+};
+
+/// Frees something on a device. At exit CUDA may be gone already, and has then freed it.
+template <class Free>
+void free_on(int device, Free free) noexcept {
+  try {
+    const OnDevice scope(device);
+    free();
+  } catch (const std::exception&) {
+    cudaGetLastError();
+  }
+}
+
+int attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "asking about a device");
+  return value;
+}
+
+}  // namespace
+
+std::string version() { return text(CUDART_VERSION / 1000, ".", CUDART_VERSION % 1000 / 10); }
+
+int device_count(std::string& why_none) {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return count;
+  cudaGetLastError();
+  why_none = driver().current == nullptr ? "no NVIDIA driver is installed" : cudaGetErrorString(status);
+  return 0;
+}
+
+void open(int device) {
+  if (attribute(cudaDevAttrComputeCapabilityMajor, device) < 8) {
+    throw DeviceError(text("CUDA device ", device, " is older than compute capability 8.0"));
+  }
+  context_of(device, true);  // the program may have reset it
+}
+
+Device describe(int device) {
+  const OnDevice scope(device);
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "asking about a device");
+  return {device, properties.name, properties.totalGlobalMem, free_bytes(device)};
+}
+
+std::size_t free_bytes(int device) {
+  const OnDevice scope(device);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "asking for free memory");
+  return free;
+}
+
+Rates rates(int device) {
+  const auto ask = [&](cudaDeviceAttr which) { return static_cast<double>(attribute(which, device)); };
+  const int capability = 10 * attribute(cudaDevAttrComputeCapabilityMajor, device) +
+                         attribute(cudaDevAttrComputeCapabilityMinor, device);
+  constexpr double efficiency = 0.75;
+  const double lanes = capability == 80 ? 64 : 128;
+  const double single =
+      efficiency * 2 * lanes * ask(cudaDevAttrMultiProcessorCount) * 1e3 * ask(cudaDevAttrClockRate);
+  const double tensor_cores = capability == 80 || capability == 90 ? 2 : 1;
+  return {single, single * tensor_cores / ask(cudaDevAttrSingleToDoublePrecisionPerfRatio),
+          std::max(1e10, efficiency * 2e3 * ask(cudaDevAttrMemoryClockRate) *
+                             ask(cudaDevAttrGlobalMemoryBusWidth) / 8)};
+}
+
+Location locate(const void* address) {
+  if (driver().attributes == nullptr) return {};
+  unsigned type = 0;
+  int device = 0;
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> values{&type, &device};
+  const CUresult status =
+      driver().attributes(names.size(), names.data(), values.data(), reinterpret_cast<CUdeviceptr>(address));
+  if (status != CUDA_SUCCESS || type == 0) return {};
+  return {type == CU_MEMORYTYPE_HOST ? Memory::pinned : Memory::device, std::max(device, 0)};
+}
+
+void await(std::optional<Stream> stream, const Location& location) {
+  if (!stream && location.memory == Memory::pageable) return;
+  if (driver().current == nullptr) return;
+  const auto synchronize = [&] {
+    check(cudaStreamSynchronize(stream.value_or(cudaStreamLegacy)), "waiting for the caller's stream");
+  };
+  // Each device has a default stream, and the caller's device need not be the one with the memory.
+  CUcontext callers = nullptr;
+  driver().current(&callers);
+  const bool is_default =
+      !stream || *stream == nullptr || *stream == cudaStreamLegacy || *stream == cudaStreamPerThread;
+  if (callers != nullptr || (!is_default && location.memory == Memory::pageable)) synchronize();
+  if (location.memory == Memory::pageable || callers == context_of(location.device)) return;
+  const OnDevice scope(location.device);
+  synchronize();
+}
+
+void* allocate(int device, Memory memory, std::size_t bytes) {
+  const OnDevice scope(device);
+  void* block = nullptr;
+  const cudaError_t status = memory == Memory::device ? cudaMalloc(&block, bytes)
+                                                      : cudaHostAlloc(&block, bytes, cudaHostAllocPortable);
+  if (status != cudaErrorMemoryAllocation) check(status, "allocating memory");
+  if (status == cudaSuccess) return block;
+  cudaGetLastError();
+  return nullptr;
+}
+
+void release(int device, Memory memory, void* block) noexcept {
+  free_on(device,
+          [&] { check(memory == Memory::device ? cudaFree(block) : cudaFreeHost(block), "freeing"); });
+}
+
+void copy_now(int device, Tile<std::byte> from, Tile<std::byte> to) {
+  const OnDevice scope(device);
+  kernels::copy_bytes(cudaStreamPerThread, from, to);
+  check(cudaStreamSynchronize(cudaStreamPerThread), "copying a matrix");
+}
+
+std::shared_ptr<kernels::Cuda> make_lane(int device) {
+  const OnDevice scope(device);
+  std::shared_ptr<kernels::Cuda> lane(new kernels::Cuda,
+                                      [device](kernels::Cuda* old) { free_on(device, [&] { delete old; }); });
+  lane->blas();
+  return lane;
+}
+
+}  // namespace tegula::runtime::cuda
+#endif

@@ -1,0 +1,58 @@
+// All that the library asks of CUDA outside its kernels. cuda.cpp implements it with the toolkit and
+// cuda_absent.cpp without. Nothing here changes the calling thread's device or touches another one.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "kernels/primitives.hpp"
+#include "tegula/matrix.hpp"
+#include "tegula/runtime.hpp"
+
+namespace tegula::runtime::cuda {
+
+/// Empty in a build without CUDA.
+std::string version();
+
+/// The visible devices. If there are none, `why_none` says why.
+int device_count(std::string& why_none);
+
+/// Gives the device a context. Throws DeviceError if it cannot run our kernels.
+void open(int device);
+
+Device describe(int device);
+std::size_t free_bytes(int device);
+
+/// What a worker sustains, per second.
+struct Rates {
+  double single_flops = 0;
+  double double_flops = 0;
+  double bytes = 0;
+};
+
+Rates rates(int device);
+
+struct Location {
+  Memory memory = Memory::pageable;
+  int device = 0;  ///< that holds it, or that it was pinned for
+};
+
+/// Does not initialize CUDA: until something else has, all memory is pageable.
+Location locate(const void* address);
+
+/// Waits for the work in `stream`, or in the default stream if that can reach the memory.
+void await(std::optional<Stream> stream, const Location& location);
+
+/// Null if there is no room.
+void* allocate(int device, Memory memory, std::size_t bytes);
+void release(int device, Memory memory, void* block) noexcept;
+
+/// Copies columns of bytes between any two kinds of memory, and waits for the copy.
+void copy_now(int device, Tile<std::byte> from, Tile<std::byte> to);
+
+/// A lane with its libraries started, which takes too long to be left to the first task.
+std::shared_ptr<kernels::Cuda> make_lane(int device);
+
+}  // namespace tegula::runtime::cuda

@@ -1,0 +1,30 @@
+// The words of errors and outcomes.
+#include "tegula/errors.hpp"
+
+#include "src/runtime/text.hpp"
+#include "tegula/types.hpp"
+
+namespace tegula {
+
+InvalidArgument::InvalidArgument(const std::string& routine, const std::string& argument,
+                                 const std::string& problem)
+    : Error(text(routine, ": argument '", argument, "' ", problem)), argument_(argument) {}
+
+OutOfMemory::OutOfMemory(std::size_t bytes, std::optional<int> device, const std::string& purpose)
+    : Error(text("out of memory on ", device ? text("CUDA device ", *device) : "the host", ": ", bytes,
+                 " bytes are needed for ", purpose)),
+      bytes_(bytes),
+      device_(device) {}
+
+std::string Status::message() const {
+  switch (outcome_) {
+    case Outcome::not_positive_definite:
+      return text("the matrix is not positive definite: its leading minor of order ", info_, " is not");
+    case Outcome::singular:
+      return text("the matrix is singular: pivot ", info_, " is exactly zero");
+    default:
+      return "success";
+  }
+}
+
+}  // namespace tegula

@@ -1,0 +1,95 @@
+#include "src/runtime/execute.hpp"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "src/runtime/tile_interface.hpp"
+#include "src/runtime/workers.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+using kernels::copy_bytes;
+
+Region intersection(Region a, Region b) {
+  const Index row = std::max(a.row, b.row);
+  const Index col = std::max(a.col, b.col);
+  return {row, col, std::min(a.row + a.rows, b.row + b.rows) - row,
+          std::min(a.col + a.cols, b.col + b.cols) - col};
+}
+
+/// The `part` of `bytes`, which holds the region `whole`.
+Tile<std::byte> window(Tile<std::byte> bytes, Region whole, Region part, Index entry_bytes) {
+  return bytes.block((part.row - whole.row) * entry_bytes, part.col - whole.col, part.rows * entry_bytes,
+                     part.cols);
+}
+
+Replica find(const Operand& operand, const Storage::Slot& slot, std::optional<unsigned> node) {
+  if (!node) return {operand.storage->array().bytes(slot.region), true};
+  const Replica& found = replica(static_cast<starpu_data_handle_t>(slot.handle), *node);
+  if (!found.is_lost) return found;
+  const Gpu* const gpu = workers().gpu_at_node(*node);
+  throw OutOfMemory(found.bytes.rows * found.bytes.cols,
+                    gpu != nullptr ? std::optional(gpu->id) : std::nullopt,
+                    "a tile, after something else took the memory that was free");
+}
+
+/// Calls visit(piece of a replica, the same piece of the packed operand) for each tile.
+template <class Visit>
+void for_each_piece(const Operand& operand, std::optional<unsigned> node, Tile<std::byte> packed,
+                    Visit visit) {
+  const Index entry_bytes = operand.storage->array().entry_bytes;
+  for (const Storage::Slot* slot : operand.slots) {
+    const Region piece = intersection(operand.region, slot->region);
+    visit(window(find(operand, *slot, node).bytes, slot->region, piece, entry_bytes),
+          window(packed, operand.region, piece, entry_bytes));
+  }
+}
+
+template <class Worker, class Kernel>
+void execute(const Task& task, Worker& worker, std::optional<unsigned> node, const Kernel& kernel) {
+  std::array<Tile<std::byte>, max_operands> buffers{};
+  std::array<bool, max_operands> packed{};
+  for (std::size_t i = 0; i < task.operands.size(); ++i) {
+    const Operand& operand = task.operands[i];
+    const Index entry_bytes = operand.storage->array().entry_bytes;
+    const Storage::Slot& first = *operand.slots.front();
+    const Replica corner = find(operand, first, node);
+    packed[i] = is_packed(operand, corner.is_home);
+    if (!packed[i]) {
+      buffers[i] = window(corner.bytes, first.region, operand.region, entry_bytes);
+      continue;
+    }
+    buffers[i] = kernels::scratch<std::byte>(worker, operand.region.rows * entry_bytes, operand.region.cols);
+    if (operand.access == Access::write) continue;
+    for_each_piece(operand, node, buffers[i], [&](auto tile, auto pack) { copy_bytes(worker, tile, pack); });
+  }
+  kernel(worker, Buffers(buffers.data(), task.operands.size()));
+  for (std::size_t i = 0; i < task.operands.size(); ++i) {
+    if (!packed[i] || task.operands[i].access == Access::read) continue;
+    for_each_piece(task.operands[i], node, buffers[i],
+                   [&](auto tile, auto pack) { copy_bytes(worker, pack, tile); });
+  }
+}
+
+}  // namespace
+
+bool is_packed(const Operand& operand, bool in_place) {
+  // A column 2 GiB from the next is more than vendors' kernels can be trusted with.
+  const Array& array = operand.storage->array();
+  return in_place ? array.ld > INT_MAX / array.entry_bytes && array.ld > array.extent.rows
+                  : operand.slots.size() > 1;
+}
+
+void execute(const Task& task, kernels::Cpu& worker, std::optional<unsigned> node) {
+  execute(task, worker, node, task.on_cpu);
+}
+
+#if TEGULA_WITH_CUDA
+void execute(const Task& task, kernels::Cuda& worker, unsigned node) {
+  execute(task, worker, node, task.on_cuda);
+}
+#endif
+
+}  // namespace tegula::runtime

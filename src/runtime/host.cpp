@@ -1,0 +1,131 @@
+#include "src/runtime/host.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "tegula/errors.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+/// A function of a library that the process may or may not have loaded.
+template <class Function>
+Function* optional_function(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
+
+/// Under OMP_PROC_BIND, OpenMP narrows the main thread to one core as it loads, and only its places still
+/// tell what the process was given.
+void add_openmp_places(hwloc_bitmap_t set) {
+  auto* const places = optional_function<int()>("omp_get_num_places");
+  auto* const size = optional_function<int(int)>("omp_get_place_num_procs");
+  auto* const members = optional_function<void(int, int*)>("omp_get_place_proc_ids");
+  if (places == nullptr || size == nullptr || members == nullptr) return;
+  for (int place = 0; place < places(); ++place) {
+    std::vector<int> ids(size(place));
+    members(place, ids.data());
+    for (const int id : ids) hwloc_bitmap_set(set, id);
+  }
+}
+
+hwloc_topology_t load_topology() {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) throw Error("hwloc cannot start");
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
+  if (hwloc_topology_load(topology) == 0) return topology;
+  hwloc_topology_destroy(topology);
+  throw Error("hwloc cannot read this machine's topology");
+}
+
+hwloc_obj_type_t core_type(hwloc_topology_t topology) {
+  return hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE) > 0 ? HWLOC_OBJ_CORE : HWLOC_OBJ_PU;
+}
+
+/// The count of OpenBLAS built on pthreads. Built on OpenMP, it follows each thread's own count.
+struct OpenBlas {
+  int (*threading)() = optional_function<int()>("openblas_get_parallel");
+  int (*threads)() = optional_function<int()>("openblas_get_num_threads");
+  void (*set_threads)(int) = optional_function<void(int)>("openblas_set_num_threads");
+  bool has_pool = threading != nullptr && threading() == 1;
+};
+
+const OpenBlas& openblas() {
+  static const OpenBlas instance;
+  return instance;
+}
+
+}  // namespace
+
+Topology::Topology()
+    : topology_(load_topology(), hwloc_topology_destroy), granted_(hwloc_bitmap_alloc(), hwloc_bitmap_free) {
+  // A process's binding is the union of its threads'.
+  if (hwloc_get_cpubind(topology_.get(), granted_.get(), HWLOC_CPUBIND_PROCESS) != 0 &&
+      hwloc_get_cpubind(topology_.get(), granted_.get(), HWLOC_CPUBIND_THREAD) != 0) {
+    hwloc_bitmap_fill(granted_.get());
+  }
+  add_openmp_places(granted_.get());
+  hwloc_bitmap_and(granted_.get(), granted_.get(), hwloc_topology_get_allowed_cpuset(topology_.get()));
+}
+
+int Topology::cores() const { return hwloc_get_nbobjs_by_type(topology_.get(), core_type(topology_.get())); }
+
+int Topology::numa_nodes() const {
+  return std::max(1, hwloc_get_nbobjs_by_type(topology_.get(), HWLOC_OBJ_NUMANODE));
+}
+
+int Topology::granted_cores() const {
+  int count = 0;
+  for (int i = 0; i < cores(); ++i) {
+    const hwloc_obj* const core = hwloc_get_obj_by_type(topology_.get(), core_type(topology_.get()), i);
+    count += hwloc_bitmap_intersects(core->cpuset, granted_.get());
+  }
+  return std::max(count, 1);
+}
+
+void Topology::bind_to_granted_cores() const {
+  hwloc_set_cpubind(topology_.get(), granted_.get(), HWLOC_CPUBIND_THREAD);
+}
+
+SerialBlas::SerialBlas() : threads_before_(openblas().has_pool ? openblas().threads() : 1) {
+  if (threads_before_ != 1) openblas().set_threads(1);
+}
+
+SerialBlas::~SerialBlas() {
+  if (threads_before_ != 1) openblas().set_threads(threads_before_);
+}
+
+void keep_blas_serial_in_this_thread() {
+  thread_local bool done = false;
+  if (std::exchange(done, true)) return;
+  if (auto* const set = optional_function<void(int)>("omp_set_num_threads")) set(1);
+  if (auto* const set = optional_function<int(int)>("MKL_Set_Num_Threads_Local")) set(1);
+}
+
+ScopedEnvironment::~ScopedEnvironment() {
+  for (const auto& [name, value] : before_) value ? setenv(name, value->c_str(), 1) : unsetenv(name);
+}
+
+void ScopedEnvironment::set(const char* name, const std::string& value) {
+  const char* const old = std::getenv(name);
+  before_.emplace_back(name, old == nullptr ? std::nullopt : std::optional<std::string>(old));
+  setenv(name, value.c_str(), 1);
+}
+
+void ScopedEnvironment::suggest(const char* name, const std::string& value) {
+  if (std::getenv(name) == nullptr) set(name, value);
+}
+
+bool is_readable(const void* address) {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) return true;
+  const bool readable = write(ends[1], address, 1) == 1;  // the kernel reports a fault instead of raising it
+  close(ends[0]);
+  close(ends[1]);
+  return readable;
+}
+
+}  // namespace tegula::runtime

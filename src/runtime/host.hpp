@@ -1,0 +1,66 @@
+// The process that the library lives in: its cores, its BLAS and its environment.
+#pragma once
+
+#include <hwloc.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tegula::runtime {
+
+class Topology {
+ public:
+  Topology();
+
+  int cores() const;
+  int numa_nodes() const;
+
+  /// The cores that the process may use, whichever of them the calling thread is bound to.
+  int granted_cores() const;
+  /// Lets the calling thread, and those it will start, run on all of them.
+  void bind_to_granted_cores() const;
+
+ private:
+  std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)> topology_;
+  std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> granted_;
+};
+
+/// While it lives, BLAS runs each call on one thread, where the implementation has only a count for the
+/// whole process.
+class SerialBlas {
+ public:
+  SerialBlas();
+  SerialBlas(const SerialBlas&) = delete;
+  SerialBlas& operator=(const SerialBlas&) = delete;
+  ~SerialBlas();
+
+ private:
+  int threads_before_ = 1;
+};
+
+/// The same for the calling thread and for good, where the implementation has a count for each thread.
+void keep_blas_serial_in_this_thread();
+
+/// Changes environment variables until it is destroyed.
+class ScopedEnvironment {
+ public:
+  ScopedEnvironment() = default;
+  ScopedEnvironment(const ScopedEnvironment&) = delete;
+  ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
+  ~ScopedEnvironment();
+
+  void set(const char* name, const std::string& value);
+  /// Leaves a value that the user has set.
+  void suggest(const char* name, const std::string& value);
+
+ private:
+  std::vector<std::pair<const char*, std::optional<std::string>>> before_;
+};
+
+/// Whether the host can read the byte at `address`.
+bool is_readable(const void* address);
+
+}  // namespace tegula::runtime

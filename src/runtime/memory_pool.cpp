@@ -1,0 +1,108 @@
+#include "src/runtime/memory_pool.hpp"
+
+#include <algorithm>
+
+#include "src/runtime/cuda.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+/// Left free for the kernels and workspaces that CUDA's libraries load on demand.
+constexpr Index reserve = Index{512} << 20;
+constexpr std::chrono::seconds patience{10};
+
+}  // namespace
+
+Index MemoryPool::rounded(Index bytes) { return round_up(bytes, kernels::scratch_alignment); }
+
+Index MemoryPool::plan(Index wanted, Index cap) {
+  const std::scoped_lock lock(mutex_);
+  if (wanted > held_ - in_use_) {  // asking the device is slow
+    const auto free = static_cast<Index>(cuda::free_bytes(device_));
+    budget_ = held_ + std::max(free - reserve, free / 2);
+  }
+  budget_ = std::min(std::max(budget_, held_), cap);
+  last_progress_ = Clock::now();
+  starved_ = false;
+  return budget_;
+}
+
+void* MemoryPool::allocate(Index bytes) {
+  bytes = rounded(bytes);
+  const std::scoped_lock lock(mutex_);
+  void* block = nullptr;
+  if (const auto kept = unused_.find(bytes); kept != unused_.end()) {
+    block = kept->second;
+    unused_.erase(kept);
+  } else {
+    if (in_use_ + bytes > budget_) return nullptr;
+    release_down_to(std::min(most_in_use_, budget_) - bytes);
+    block = cuda::allocate(device_, Memory::device, bytes);
+    if (block == nullptr) {
+      release_down_to(0);
+      return nullptr;
+    }
+    held_ += bytes;
+    peak_ = std::max(peak_, held_);
+  }
+  in_use_ += bytes;
+  most_in_use_ = std::max(most_in_use_, in_use_);
+  return block;
+}
+
+void MemoryPool::free(void* block, Index bytes) {
+  const std::scoped_lock lock(mutex_);
+  unused_.emplace(rounded(bytes), block);
+  in_use_ -= rounded(bytes);
+}
+
+void MemoryPool::release_down_to(Index bytes) {
+  while (held_ > bytes && !unused_.empty()) {
+    // The smallest block that is enough, or else the largest.
+    auto victim = unused_.lower_bound(held_ - bytes);
+    if (victim == unused_.end()) --victim;
+    cuda::release(device_, Memory::device, victim->second);
+    held_ -= victim->first;
+    unused_.erase(victim);
+  }
+}
+
+void MemoryPool::release_unused() {
+  const std::scoped_lock lock(mutex_);
+  release_down_to(0);
+  most_in_use_ = in_use_;
+}
+
+void MemoryPool::task_started() {
+  const std::scoped_lock lock(mutex_);
+  ++running_;
+}
+
+void MemoryPool::task_finished() {
+  const std::scoped_lock lock(mutex_);
+  --running_;
+  last_progress_ = Clock::now();
+}
+
+bool MemoryPool::is_starved() {
+  const std::scoped_lock lock(mutex_);
+  starved_ = starved_ || (running_ == 0 && Clock::now() - last_progress_ > patience);
+  return starved_;
+}
+
+Index MemoryPool::held() {
+  const std::scoped_lock lock(mutex_);
+  return held_;
+}
+
+Index MemoryPool::peak() {
+  const std::scoped_lock lock(mutex_);
+  return peak_;
+}
+
+void MemoryPool::reset_peak() {
+  const std::scoped_lock lock(mutex_);
+  peak_ = held_;
+}
+
+}  // namespace tegula::runtime

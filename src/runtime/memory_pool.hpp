@@ -1,0 +1,62 @@
+// The GPU memory that holds tiles and scratch. StarPU's own allocator sets its limit by total rather than
+// free memory, takes 32 MiB at a time, and cannot be told to give anything back.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <mutex>
+
+#include "tegula/types.hpp"
+
+namespace tegula::runtime {
+
+/// Freed blocks are kept for reuse, but never so many that the pool outgrows the most that was in use at
+/// one time.
+class MemoryPool {
+ public:
+  explicit MemoryPool(int device) : device_(device) {}
+  MemoryPool(const MemoryPool&) = delete;
+  MemoryPool& operator=(const MemoryPool&) = delete;
+  ~MemoryPool() { release_unused(); }
+
+  /// What a request takes from the budget.
+  static Index rounded(Index bytes);
+
+  /// Sets the budget from `cap` and from what the device has free, for work that could use `wanted` bytes.
+  Index plan(Index wanted, Index cap);
+
+  /// Null if the budget or the device is full.
+  void* allocate(Index bytes);
+  void free(void* block, Index bytes);
+  void release_unused();
+
+  /// Tasks tell the pool that they run, and so will let go of memory.
+  void task_started();
+  void task_finished();
+  /// Whether allocations have long been failing with no task running: another allocation has then taken
+  /// the memory that the budget counted on, and waiting would not end.
+  bool is_starved();
+
+  Index held();
+  Index peak();
+  void reset_peak();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void release_down_to(Index bytes);
+
+  int device_;
+  std::mutex mutex_;
+  std::multimap<Index, void*> unused_;
+  Index budget_ = 0;
+  Index held_ = 0;
+  Index in_use_ = 0;
+  Index most_in_use_ = 0;
+  Index peak_ = 0;
+  int running_ = 0;
+  bool starved_ = false;
+  Clock::time_point last_progress_ = Clock::now();
+};
+
+}  // namespace tegula::runtime

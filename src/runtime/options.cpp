@@ -1,0 +1,124 @@
+#include "src/runtime/options.hpp"
+
+#include <starpu.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdlib>
+#include <set>
+#include <string_view>
+
+#include "src/runtime/text.hpp"
+#include "tegula/errors.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+[[noreturn]] void refuse(const std::string& name, const std::string& problem) {
+  throw InvalidArgument("options", name, problem);
+}
+
+std::optional<std::string> variable(const char* name) {
+  const char* const value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return {};
+  return value;
+}
+
+template <class Value>
+Value parse(const char* name, const std::string& word) {
+  std::istringstream in(word);
+  in.imbue(std::locale::classic());
+  Value value{};
+  if constexpr (std::same_as<Value, std::string>) {
+    return word;
+  } else if constexpr (std::same_as<Value, std::vector<int>>) {
+    for (std::string item; std::getline(in, item, ',');) value.push_back(parse<int>(name, item));
+  } else if (char rest = 0; !(in >> value) || in >> rest) {
+    refuse(name, text("is '", word, "', not ", std::same_as<Value, bool> ? "0 or 1" : "a whole number"));
+  }
+  return value;
+}
+
+/// Takes an unset field from the first of the variables that is set. `check` gets the name of the source.
+template <class Value, class Check>
+void settle(std::optional<Value>& field, const char* name, std::initializer_list<const char*> variables,
+            Check check) {
+  for (const char* const candidate : variables) {
+    if (field) break;
+    name = candidate;
+    if (const auto word = variable(candidate)) field = parse<Value>(candidate, *word);
+  }
+  if (field) check(name, *field);
+}
+
+auto between(Index least, Index most) {
+  return [=](const char* name, Index value) {
+    if (value < least) refuse(name, text("is ", value, ", but must be at least ", least));
+    if (value > most) refuse(name, text("is ", value, ", but must be at most ", most));
+  };
+}
+
+void check_devices(const char* name, const std::vector<int>& devices) {
+  std::set<int> seen;
+  for (const int device : devices) {
+    if (device < 0) refuse(name, text("names device ", device, ", but devices count from 0"));
+    if (!seen.insert(device).second) refuse(name, text("names device ", device, " twice"));
+  }
+}
+
+/// Leaves out the policies that need parallel tasks, a set-up of their own, or the whole graph beforehand.
+bool can_schedule_us(std::string_view policy) {
+  constexpr std::array marks{"heteroprio", "parallel", "pheft", "peager", "prandom", "graph_test", "gemm"};
+  return std::none_of(marks.begin(), marks.end(),
+                      [&](const char* mark) { return policy.find(mark) != std::string_view::npos; });
+}
+
+void check_scheduler(const char* name, const std::string& scheduler) {
+  std::string known;
+  for (starpu_sched_policy** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
+    if (!can_schedule_us((*policy)->policy_name)) continue;
+    if (scheduler == (*policy)->policy_name) return;
+    known += text(known.empty() ? "" : ", ", (*policy)->policy_name);
+  }
+  refuse(name, text("is '", scheduler, "', not one of ", known));
+}
+
+void check_trace(const char* name, const std::string& file) {
+  if (!file.ends_with(".json")) refuse(name, text("is '", file, "', but must name a .json file"));
+}
+
+}  // namespace
+
+Options complete(Options options) {
+  settle(options.tile, "tile", {"TEGULA_TILE"}, between(1, INT_MAX));
+  settle(options.cpus, "cpus", {"TEGULA_CPUS", "STARPU_NCPU"}, between(0, STARPU_MAXCPUS));
+  settle(options.gpu_memory_mib, "gpu_memory_mib", {"TEGULA_GPU_MEMORY"}, between(1, INT_MAX));
+  settle(options.scheduler, "scheduler", {"TEGULA_SCHEDULER", "STARPU_SCHED"}, check_scheduler);
+  settle(options.trace, "trace", {"TEGULA_TRACE"}, check_trace);
+  settle(options.verbose, "verbose", {"TEGULA_VERBOSE"}, [](const char*, bool) {});
+
+  // Either of `gpus` and `devices` from the program overrides both from the environment.
+  if (!options.gpus && options.devices.empty()) {
+    std::optional<std::vector<int>> devices;
+    settle(devices, "devices", {"TEGULA_DEVICES"}, check_devices);
+    if (devices && variable("TEGULA_GPUS")) refuse("TEGULA_DEVICES", "excludes TEGULA_GPUS");
+    options.devices = devices.value_or(options.devices);
+  }
+  if (options.devices.empty()) {
+    settle(options.gpus, "gpus", {"TEGULA_GPUS", "STARPU_NCUDA"}, between(0, INT_MAX));
+  } else {
+    if (options.gpus) refuse("devices", "excludes 'gpus'");
+    check_devices("devices", options.devices);
+  }
+  if (options.cpus == 0 && options.gpus == 0)
+    refuse("cpus", "is 0 and so is 'gpus': nothing could run tasks");
+  return options;
+}
+
+bool same_start(const Options& a, const Options& b) {
+  return a.cpus == b.cpus && a.gpus == b.gpus && a.devices == b.devices &&
+         a.gpu_memory_mib == b.gpu_memory_mib && a.scheduler == b.scheduler && a.trace == b.trace;
+}
+
+}  // namespace tegula::runtime

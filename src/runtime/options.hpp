@@ -1,0 +1,14 @@
+// Options from the environment, and which values are legal.
+#pragma once
+
+#include "tegula/runtime.hpp"
+
+namespace tegula::runtime {
+
+/// Fills what is unset from the environment. Throws InvalidArgument for an illegal value from either.
+Options complete(Options options);
+
+/// Whether a runtime that was started with the one also serves the other.
+bool same_start(const Options& a, const Options& b);
+
+}  // namespace tegula::runtime

@@ -1,0 +1,146 @@
+#include "src/runtime/plan.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "src/runtime/bus_model.hpp"
+#include "src/runtime/execute.hpp"
+#include "src/runtime/text.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+constexpr cuda::Rates core_rates{60e9, 30e9, 8e9};
+constexpr double task_seconds = 10e-6;
+constexpr double gpu_step_seconds = 1e-6;
+
+Index bytes(const Operand& operand, Region region) {
+  return region.rows * region.cols * operand.storage->array().entry_bytes;
+}
+
+double operand_bytes(const Task& task) {
+  Index total = 0;
+  for (const Operand& operand : task.operands) total += bytes(operand, operand.region);
+  return static_cast<double>(total);
+}
+
+/// Walks the graph backward. A task precedes the next writer of each of its tiles, and if it writes the
+/// tile, also the readers before that writer.
+void rank_by_critical_path(const std::deque<Task>& graph, const Gpu* gpu, std::vector<TaskPlan>& plans) {
+  struct Later {
+    double writer = 0;
+    double any = 0;
+  };
+  std::unordered_map<const Storage::Slot*, Later> later;
+  double longest = 0;
+  for (std::size_t i = graph.size(); i-- > 0;) {
+    double rank = 0;
+    for (const Operand& operand : graph[i].operands) {
+      for (const Storage::Slot* slot : operand.slots) {
+        rank = std::max(rank, operand.access == Access::read ? later[slot].writer : later[slot].any);
+      }
+    }
+    rank += seconds(graph[i], gpu);
+    for (const Operand& operand : graph[i].operands) {
+      for (const Storage::Slot* slot : operand.slots) {
+        Later& after = later[slot];
+        after.any = std::max(after.any, rank);
+        if (operand.access != Access::read) after.writer = rank;
+      }
+    }
+    plans[i].rank = rank;
+    longest = std::max(longest, rank);
+  }
+  for (TaskPlan& plan : plans) plan.rank /= longest;
+}
+
+/// Schedulers place greedily, and one large task on a core would hold up a whole GPU run. So a core gets
+/// only a task that is short, or that the GPU would mostly wait for the data of; never one on device data.
+bool suits_a_core(const Task& task, const Gpu& gpu, double run_seconds) {
+  const auto on_device = [](const Operand& operand) { return operand.storage->array().device.has_value(); };
+  if (std::any_of(task.operands.begin(), task.operands.end(), on_device)) return false;
+  const double with_copies = seconds(task, &gpu) + operand_bytes(task) / nominal_host_bandwidth;
+  return seconds(task, nullptr) <= std::max({100e-6, 3 * with_copies, run_seconds / 200});
+}
+
+Index scratch_on(const Gpu& gpu, const Task& task) {
+  Index total = task.cost.gpu_scratch;
+  for (const Operand& operand : task.operands) {
+    const bool in_place = operand.storage->array().device == gpu.id;
+    if (is_packed(operand, in_place)) total += MemoryPool::rounded(bytes(operand, operand.region));
+  }
+  return total;
+}
+
+/// The replicas that the GPU needs for the largest task, and for all tasks together.
+std::pair<Index, Index> replica_bytes(const Gpu& gpu, const std::deque<Task>& graph) {
+  std::unordered_map<const Storage::Slot*, const Task*> counted_for;
+  Index largest = 0;
+  Index all = 0;
+  for (const Task& task : graph) {
+    Index own = 0;
+    for (const Operand& operand : task.operands) {
+      if (operand.storage->array().device == gpu.id) continue;
+      for (const Storage::Slot* slot : operand.slots) {
+        const Task* const last = std::exchange(counted_for[slot], &task);
+        const Index size = MemoryPool::rounded(bytes(operand, slot->region));
+        if (last != &task) own += size;
+        if (last == nullptr) all += size;
+      }
+    }
+    largest = std::max(largest, own);
+  }
+  return {largest, all};
+}
+
+}  // namespace
+
+double seconds(const Task& task, const Gpu* gpu) {
+  const cuda::Rates& rates = gpu != nullptr ? gpu->rates : core_rates;
+  const double latency = gpu != nullptr ? static_cast<double>(task.cost.steps) * gpu_step_seconds : 0;
+  return task_seconds + latency + operand_bytes(task) / rates.bytes +
+         task.cost.flops / (task.cost.single ? rates.single_flops : rates.double_flops);
+}
+
+Plan::Plan(const std::deque<Task>& graph, Workers& workers) : tasks(graph.size()) {
+  std::deque<Gpu>& gpus = workers.gpus();
+  const Gpu* const first = gpus.empty() ? nullptr : &gpus.front();
+  rank_by_critical_path(graph, first, tasks);
+
+  double run_seconds = 0;
+  for (const Task& task : graph)
+    run_seconds += seconds(task, first) / std::max(1.0, static_cast<double>(gpus.size()));
+  for (std::size_t i = 0; i < graph.size(); ++i) {
+    tasks[i].on_cpus = first == nullptr || suits_a_core(graph[i], *first, run_seconds);
+    has_urgent = has_urgent || graph[i].urgent;
+    for (const Gpu& gpu : gpus) {
+      const Index scratch = scratch_on(gpu, graph[i]);
+      tasks[i].needs_scratch = tasks[i].needs_scratch || scratch > 0;
+      scratch_bytes = std::max(scratch_bytes, scratch);
+    }
+  }
+
+  for (Gpu& gpu : gpus) {
+    const auto [largest, all] = replica_bytes(gpu, graph);
+    const auto all_lanes = static_cast<Index>(gpu.lanes.size());
+    const Index per_lane = std::max<Index>(largest + scratch_bytes, 1);
+    const Index wanted = std::max(all + all_lanes * scratch_bytes, all_lanes * per_lane);
+    const Index budget = gpu.pool.plan(wanted, workers.memory_cap());
+    lanes.push_back(static_cast<int>(std::min(all_lanes, budget / per_lane)));
+    is_tight = is_tight || lanes.back() < all_lanes;
+    if (&gpu != &gpus.back() || *std::max_element(lanes.begin(), lanes.end()) > 0) continue;
+    throw OutOfMemory(
+        per_lane, gpu.id,
+        text("one task, but ", budget == workers.memory_cap() ? "the cap is " : "there is room for ", budget,
+             "; a smaller tile size needs less"));
+  }
+}
+
+bool Plan::allows(const Task& task, const TaskPlan& own, const Worker& worker) const {
+  if (worker.gpu < 0) return own.on_cpus;
+  const int open = lanes[worker.gpu];
+  const bool reserves_first_lane = has_urgent && open > 2;
+  return worker.lane < open && (!reserves_first_lane || task.urgent == (worker.lane == 0));
+}
+
+}  // namespace tegula::runtime

@@ -1,0 +1,37 @@
+// What is decided about a graph before it runs: how long its tasks should take, which come first, where
+// they may run, and whether they fit in the GPUs' memory.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "src/runtime/task.hpp"
+#include "src/runtime/workers.hpp"
+
+namespace tegula::runtime {
+
+/// The expected seconds on an otherwise idle GPU, or with null on a CPU core.
+double seconds(const Task& task, const Gpu* gpu);
+
+struct TaskPlan {
+  double rank = 0;  ///< the longest path from it to the end of the graph, relative to the longest of all
+  bool on_cpus = false;
+  bool needs_scratch = false;
+};
+
+struct Plan {
+  /// Throws OutOfMemory if no GPU has room for the largest task.
+  Plan(const std::deque<Task>& graph, Workers& workers);
+
+  bool allows(const Task& task, const TaskPlan& own, const Worker& worker) const;
+
+  std::vector<TaskPlan> tasks;
+  /// How many tasks each GPU may run at once. A task keeps the tiles it has fetched while it waits for the
+  /// rest, so more than fit together could wait for each other for ever.
+  std::vector<int> lanes;
+  bool is_tight = false;  ///< some GPU has fewer than all its lanes
+  bool has_urgent = false;
+  Index scratch_bytes = 0;  ///< for each lane
+};
+
+}  // namespace tegula::runtime

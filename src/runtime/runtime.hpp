@@ -1,0 +1,48 @@
+// The lifetime of the runtime: started on first use, asleep between calls, and left behind by fork.
+#pragma once
+
+#include <optional>
+
+#include "tegula/runtime.hpp"
+
+namespace tegula::runtime {
+
+class State;
+class Workers;
+
+/// While one exists, the runtime is started and stays so.
+class Hold {
+ public:
+  Hold();
+  Hold(const Hold&) = delete;
+  Hold& operator=(const Hold&) = delete;
+  ~Hold();
+
+ private:
+  friend class Awake;
+  State* state_;
+};
+
+/// While one exists, the workers also run. Otherwise they sleep, since an idle StarPU worker spins.
+class Awake {
+ public:
+  Awake();
+  Awake(const Awake&) = delete;
+  Awake& operator=(const Awake&) = delete;
+  ~Awake();
+
+ private:
+  Hold hold_;
+};
+
+/// Valid while something holds the runtime.
+Workers& workers();
+
+/// Whether this process was forked from one that had the runtime. It then has neither the workers nor
+/// CUDA, and calls run in the calling thread.
+bool is_forked();
+
+/// The first GPU that the options allow, if any. It does not start the runtime.
+std::optional<int> first_device(std::string& why_none);
+
+}  // namespace tegula::runtime

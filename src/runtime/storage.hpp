@@ -1,0 +1,115 @@
+// A column-major array, cut into the tiles by which StarPU tracks dependencies and moves data.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "kernels/tile.hpp"
+#include "src/runtime/runtime.hpp"
+
+namespace tegula::runtime {
+
+/// Rows and columns of the array, as it is stored.
+struct Extent {
+  Index rows = 0;
+  Index cols = 0;
+};
+
+struct Tiling {
+  Index step = 1;  ///< the block size of the algorithms
+  Extent tile;     ///< what one handle covers
+  /// What one task may cover. It is more than a tile where tiles never leave the array, so that
+  /// neighbours can be worked on as one matrix.
+  Extent task;
+};
+
+/// A rectangle of an array. It need not follow the tiles.
+struct Region {
+  Index row = 0;
+  Index col = 0;
+  Index rows = 0;
+  Index cols = 0;
+};
+
+struct Array {
+  std::byte* data = nullptr;
+  Extent extent;
+  Index ld = 1;
+  Index entry_bytes = 1;
+  std::optional<int> device;  ///< none for host memory
+
+  /// With its rows and leading dimension counted in bytes.
+  Tile<std::byte> bytes(Region part) const {
+    return {data + (part.row + part.col * ld) * entry_bytes, part.rows * entry_bytes, part.cols,
+            ld * entry_bytes};
+  }
+  Tile<std::byte> bytes() const { return bytes({0, 0, extent.rows, extent.cols}); }
+};
+
+class Storage {
+ public:
+  /// One tile.
+  struct Slot {
+    Region region;
+    void* handle = nullptr;  ///< StarPU's, from the tile's first task until detach()
+    unsigned home = 0;
+    bool is_set = false;    ///< it has entries that matter
+    bool is_dirty = false;  ///< a task has written it since it was last sent home
+  };
+
+  enum class Keep { result, nothing };
+
+  /// The caller's array.
+  explicit Storage(const Array& array) : array_(array) {}
+  /// An array of our own: zeros that hold a result afterwards, or room for intermediate values.
+  Storage(Extent extent, Index entry_bytes, Keep keep);
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage();
+
+  const Array& array() const { return array_; }
+  const Tiling& tiling() const { return tiling_; }
+  /// Only while it is detached.
+  void set_tiling(const Tiling& tiling) { tiling_ = tiling; }
+
+  /// Calls visit(slot) for each tile that the region touches.
+  template <class Visit>
+  void for_each_slot(Region region, Visit visit) {
+    const Extent tile = tiling_.tile;
+    for (Index j = region.col / tile.cols; j * tile.cols < region.col + region.cols; ++j) {
+      for (Index i = region.row / tile.rows; i * tile.rows < region.row + region.rows; ++i) visit(slot(i, j));
+    }
+  }
+
+  /// Gives the tile its handle, if it has none.
+  void attach(Slot& slot);
+  bool is_attached() const { return hold_.has_value(); }
+  /// Sends each written tile home as soon as the tasks submitted so far are done with it.
+  void send_home();
+  /// Waits for those tasks, and leaves the result in the array and no copy elsewhere.
+  void detach();
+
+  /// A task that should have written it has failed. Tasks that use it then fail too.
+  void fail(const std::exception_ptr& error);
+  std::exception_ptr failure();
+  std::exception_ptr take_failure();
+
+ private:
+  Slot& slot(Index i, Index j);
+
+  std::shared_ptr<void> owned_;
+  Array array_;
+  Keep keep_ = Keep::result;
+  Tiling tiling_;
+  std::map<std::pair<Index, Index>, Slot> slots_;  ///< by column, the order in which most finish
+  std::optional<Hold> hold_;
+  std::mutex failure_mutex_;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace tegula::runtime

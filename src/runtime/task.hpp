@@ -1,0 +1,52 @@
+// A task, with its types erased. codelets/submit.hpp is the typed way to make one.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "kernels/primitives.hpp"
+#include "src/runtime/storage.hpp"
+
+namespace tegula::runtime {
+
+enum class Access {
+  read,
+  write,  ///< every entry is set, and none is read
+  update,
+};
+
+struct Operand {
+  Storage* storage = nullptr;
+  Region region;
+  Access access = Access::read;
+  std::vector<Storage::Slot*> slots = {};  ///< the tiles that it touches; the graph finds them
+};
+
+/// What the scheduler and the memory plan need to know beforehand.
+struct Cost {
+  double flops = 0;  ///< real ones
+  bool single = false;
+  /// Short dependent steps, such as a panel's columns. They bound its time on a GPU however few its flops.
+  Index steps = 0;
+  Index gpu_scratch = 0;  ///< bytes that the kernel takes from allocate_scratch on a GPU
+};
+
+/// The operands in the worker's memory, in their order, with rows and leading dimensions in bytes.
+using Buffers = std::span<const Tile<std::byte>>;
+
+inline constexpr std::size_t max_operands = 8;
+
+struct Task {
+  const char* name = "";
+  Cost cost;
+  std::vector<Operand> operands;
+  std::function<void(kernels::Cpu&, Buffers)> on_cpu;
+  std::function<void(kernels::Cuda&, Buffers)> on_cuda;
+
+  // Set by the graph.
+  bool urgent = false;
+  bool conditional = false;
+};
+
+}  // namespace tegula::runtime

@@ -1,0 +1,25 @@
+// A tile as StarPU sees it. Its own matrix interface has 32-bit sizes, and would use its allocator.
+#pragma once
+
+#include <starpu.h>
+
+#include "kernels/tile.hpp"
+
+namespace tegula::runtime {
+
+/// A tile's copy on one memory node.
+struct Replica {
+  Tile<std::byte> bytes;  ///< its rows and leading dimension count bytes
+  bool is_home = false;   ///< it is the caller's array
+  bool is_lost = false;   ///< it, or the replica that it was copied from, never got memory
+};
+
+/// StarPU's table of interfaces has no lock, so this comes before any tile.
+void register_tile_interface();
+
+/// A `home` of -1 registers memory that exists only where tasks use it.
+starpu_data_handle_t register_tile(Tile<std::byte> bytes, int home);
+
+const Replica& replica(starpu_data_handle_t tile, unsigned node);
+
+}  // namespace tegula::runtime

@@ -1,0 +1,73 @@
+// The cores and GPUs that run tasks: choosing them, starting StarPU on them, and knowing them afterwards.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "src/runtime/cuda.hpp"
+#include "src/runtime/memory_pool.hpp"
+#include "tegula/runtime.hpp"
+
+namespace tegula::runtime {
+
+struct Gpu {
+  Gpu(int device, unsigned memory_node)
+      : id(device), node(memory_node), rates(cuda::rates(device)), pool(device) {}
+
+  int id;
+  unsigned node;
+  cuda::Rates rates;
+  MemoryPool pool;
+  /// One for each StarPU worker of this GPU; null until it is needed again after release_memory().
+  std::vector<std::shared_ptr<kernels::Cuda>> lanes;
+};
+
+struct Worker {
+  int gpu = -1;  ///< its place in Workers::gpus, or -1 for a CPU core
+  int lane = 0;
+};
+
+/// The devices that the options allow and that work. If there are none, `why_none` says why.
+std::vector<int> choose_devices(const Options& options, std::string& why_none);
+
+class Workers {
+ public:
+  /// Joins StarPU if the program has started it, and else starts it and leaves it running.
+  explicit Workers(const Options& options);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  /// A program may stop its StarPU between two calls, or start it again with other workers.
+  bool still_valid() const;
+
+  bool joined() const { return joined_; }
+  int cpus() const { return cpus_; }
+  std::deque<Gpu>& gpus() { return gpus_; }
+  const Worker& worker(unsigned id) const { return workers_[id]; }
+  /// Null if there is no such GPU among the workers.
+  Gpu* gpu_with_id(int device);
+  Gpu* gpu_at_node(unsigned node);
+
+  /// The most that tiles and scratch may take on one GPU.
+  Index memory_cap() const { return memory_cap_; }
+  void release_memory(bool lanes_too);
+
+  Machine describe() const;
+
+ private:
+  void start_starpu(const Options& options);
+  void survey();
+
+  bool joined_;
+  Index memory_cap_;
+  std::string why_no_gpu_;
+  std::vector<int> signature_;
+  int cpus_ = 0;
+  std::deque<Gpu> gpus_;
+  std::vector<Worker> workers_;
+};
+
+}  // namespace tegula::runtime

@@ -37,9 +37,7 @@ class Call {
  public:
   explicit Call(Precision precision, Memory memory = Memory::pageable,
                 std::vector<Index> pivots = {2, 2, 4, 4})
-      : array_(precision, Random(precision, 1).matrix(Arguments::array_rows, Arguments::array_cols),
-               place(memory)),
-        pivots_(std::move(pivots), place(memory)) {
+      : array_(precision, entries(precision), place(memory)), pivots_(std::move(pivots), place(memory)) {
     arguments_.precision = precision;
     arguments_.array = with_type(precision, [&]<class T>(T) -> void* { return array_.view<T>().data(); });
     arguments_.pivots = pivots_.view().data();
@@ -70,6 +68,12 @@ class Call {
   }
 
  private:
+  /// The first block is positive definite, so that every routine that accepts it changes something.
+  static Dense entries(Precision precision) {
+    Dense array = Random(precision, 1).matrix(Arguments::array_rows, Arguments::array_cols);
+    for (Index i = 0; i < 4; ++i) array(i, i) += 8;
+    return array;
+  }
   static Placement place(Memory memory) { return {memory, memory == Memory::pageable ? 0 : gpus()[0]}; }
 
   Operand array_;

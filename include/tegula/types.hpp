@@ -18,13 +18,21 @@ template <class T>
 concept Scalar = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, std::complex<float>> ||
     std::same_as<T, std::complex<double>>;
 
+template <class T>
+struct RealPart {
+  using Type = T;
+};
+template <class R>
+struct RealPart<std::complex<R>> {
+  using Type = R;
+};
+
 /// The type of a scalar's real part.
 template <class T>
-using Real = decltype(std::real(T{}));
+using Real = typename RealPart<std::remove_const_t<T>>::Type;
 
 template <class T>
-inline constexpr bool is_complex =
-    std::same_as<const T, const std::complex<float>> || std::same_as<const T, const std::complex<double>>;
+inline constexpr bool is_complex = !std::same_as<std::remove_const_t<T>, Real<T>>;
 
 /// A scalar argument. It takes the precision of the matrices, so `1` or `0.5` serves in every call.
 template <class T>

@@ -98,6 +98,8 @@ Pending<Real<T>> hermitian_norm(Norm kind, Uplo uplo, const A& a) {
 }  // namespace
 }  // namespace drivers
 
+#pragma GCC visibility push(default)
+
 template <Scalar T>
 void copy(Input<T> a, MatrixView<T> b, Part part) {
   drivers::copy<T>(a, b, part);
@@ -144,5 +146,7 @@ Pending<Real<T>> hermitian_norm(Norm kind, Uplo uplo, const TileMatrix<T>& a) {
   template Real<T> hermitian_norm(Norm, Uplo, MatrixView<const T>); \
   template Pending<Real<T>> hermitian_norm(Norm, Uplo, const TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
+
+#pragma GCC visibility pop
 
 }  // namespace tegula

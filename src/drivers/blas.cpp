@@ -102,6 +102,8 @@ void triangular(const char* routine, decltype(algorithms::trsm<T>) algorithm, Si
 }  // namespace
 }  // namespace drivers
 
+#pragma GCC visibility push(default)
+
 template <Scalar T>
 void gemm(Op op_a, Op op_b, Value<T> alpha, Input<T> a, Input<T> b, Value<T> beta, MatrixView<T> c) {
   drivers::gemm<T>(op_a, op_b, alpha, a, b, beta, c);
@@ -173,5 +175,7 @@ void trmm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, const TileMatr
   template void trmm(Side, Uplo, Op, Diag, T, Input<T>, MatrixView<T>);                                  \
   template void trmm(Side, Uplo, Op, Diag, T, const TileMatrix<T>&, TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
+
+#pragma GCC visibility pop
 
 }  // namespace tegula

@@ -70,6 +70,8 @@ Real<T> pocon(Uplo uplo, const A& a, Real<T> a_norm) {
 }  // namespace
 }  // namespace drivers
 
+#pragma GCC visibility push(default)
+
 template <Scalar T>
 Status potrf(Uplo uplo, MatrixView<T> a) {
   return drivers::potrf<T>(uplo, a).get();
@@ -127,5 +129,7 @@ Real<T> pocon(Uplo uplo, const TileMatrix<T>& a, Real<T> a_norm) {
   template Real<T> pocon(Uplo, MatrixView<const T>, Real<T>);          \
   template Real<T> pocon(Uplo, const TileMatrix<T>&, Real<T>);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
+
+#pragma GCC visibility pop
 
 }  // namespace tegula

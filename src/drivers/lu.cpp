@@ -80,6 +80,8 @@ Real<T> gecon(Norm kind, const A& a, Real<T> a_norm) {
 }  // namespace
 }  // namespace drivers
 
+#pragma GCC visibility push(default)
+
 template <Scalar T>
 Status getrf(MatrixView<T> a, std::span<Index> pivots) {
   return drivers::getrf<T>(a, pivots).get();
@@ -137,5 +139,7 @@ Real<T> gecon(Norm kind, const TileMatrix<T>& a, Real<T> a_norm) {
   template Real<T> gecon(Norm, MatrixView<const T>, Real<T>);                       \
   template Real<T> gecon(Norm, const TileMatrix<T>&, Real<T>);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
+
+#pragma GCC visibility pop
 
 }  // namespace tegula

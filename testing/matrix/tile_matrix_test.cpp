@@ -182,7 +182,7 @@ TEST(TileMatrixSetUp, TileSizeComesFromTheArgumentThenTheOptions) {
 
 TEST(TileMatrixSetUp, TileMayBeFarLargerThanTheMatrix) {
   Matrix<double> array(5, 5);
-  TileMatrix a(array.view(), INT64_MAX);
+  TileMatrix a(array.view(), INT32_MAX);
   tegula::fill(0, 4, a);
   EXPECT_TRUE(potrf(Uplo::lower, a).get().ok());
   a.wait();

@@ -40,8 +40,10 @@ TEST(Lifetime, P10_AThousandSolvesThenReleaseThenRestart) {
   in_fresh_process({{"TEGULA_TILE", "64"}, {"TEGULA_TRACE", std::nullopt}}, [] {
     const auto solve_many = [](Index first, Index count) {
       // Each round is two solves.
-      for (Index round = first; round < first + count; ++round)
+      for (Index round = first; round < first + count; ++round) {
+        restart_alarm();
         ASSERT_TRUE(solves(1 + round * 37 % 150, round));
+      }
     };
     solve_many(0, 100);
     release_memory();

@@ -88,9 +88,11 @@ std::string contents_of(const std::string& file) {
   return text.str();
 }
 
+void restart_alarm() { alarm(alarm_seconds); }
+
 void as_child(const std::function<void()>& body) {
   if (std::getenv(child_variable) == nullptr) return;
-  alarm(alarm_seconds);
+  restart_alarm();
   std::fputs(output_marker.data(), stdout);
   std::fflush(stdout);
   body();

@@ -40,6 +40,9 @@ std::string contents_of(const std::string& file);
 /// a test, since the child runs all that precedes it.
 void as_child(const std::function<void()>& body);
 
+/// Lets a long test in a child go on for as long as it makes progress.
+void restart_alarm();
+
 class Child {
  public:
   /// The child is bound to `cores`, unless that is empty.

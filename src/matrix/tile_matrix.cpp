@@ -47,7 +47,8 @@ TileMatrix<T>::TileMatrix(MatrixView<const T> array, std::optional<Index> tile)
 
 template <class T>
 void TileMatrix<T>::wait() {
-  if (attachment_) attachment_->wait();
+  if (!attachment_) throw InvalidArgument("wait", "this", "has been moved from");
+  attachment_->wait();
 }
 
 #define INSTANTIATE(T) template class TileMatrix<T>;

@@ -73,7 +73,10 @@ struct Batch::Scheduled {
   std::deque<Job> jobs;
   starpu_data_handle_t scratch = nullptr;
   starpu_data_handle_t condition = nullptr;
-  starpu_task* gate = nullptr;  ///< the conditional tasks wait for it
+  /// Conditional tasks wait for it until the condition is known. StarPU would notify a task twice that
+  /// names it while it finishes, so it is taken from here, under the lock, before it is submitted.
+  starpu_task* gate = nullptr;
+  std::mutex gate_mutex;
 };
 
 /// A task as StarPU's callbacks see it.
@@ -228,7 +231,7 @@ void Batch::submit_all() {
 }
 
 void Batch::submit(Job& job) {
-  if (job.task.conditional && scheduled_->gate == nullptr) submit_condition();
+  if (job.task.conditional && scheduled_->condition == nullptr) submit_condition();
   const Accesses accesses = accesses_of(job.task);
   starpu_task* const task = starpu_task_create();
   task->cl = &Job::codelet();
@@ -249,7 +252,10 @@ void Batch::submit(Job& job) {
   if (job.plan.needs_scratch) name(scheduled_->scratch, STARPU_SCRATCH);
   for (const auto& [slot, mode] : accesses) name(slot->handle, mode);
 
-  if (job.task.conditional) starpu_task_declare_deps_array(task, 1, &scheduled_->gate);
+  if (job.task.conditional) {
+    const std::scoped_lock lock(scheduled_->gate_mutex);
+    if (scheduled_->gate != nullptr) starpu_task_declare_deps_array(task, 1, &scheduled_->gate);
+  }
   if (starpu_task_submit(task) == 0) return;
   task->destroy = 0;
   starpu_task_destroy(task);
@@ -264,13 +270,15 @@ void Batch::submit_condition() {
     scheduled_->condition = static_cast<starpu_data_handle_t>(slot.handle);
   });
   scheduled_->gate = starpu_task_create();
-  scheduled_->gate->detach = 0;  // later tasks may still name it when it is done
   ++remaining_;
   const auto arrived = [](void* argument) {
     Batch& batch = *static_cast<Batch*>(argument);
     batch.condition_holds_ = read_condition(*batch.graph_.condition_) == 0;
     starpu_data_release_on_node(batch.scheduled_->condition, STARPU_MAIN_RAM);
-    [[maybe_unused]] const int status = starpu_task_submit(batch.scheduled_->gate);  // it needs no worker
+    std::unique_lock lock(batch.scheduled_->gate_mutex);
+    starpu_task* const gate = std::exchange(batch.scheduled_->gate, nullptr);
+    lock.unlock();
+    [[maybe_unused]] const int status = starpu_task_submit(gate);  // it needs no worker
     batch.count_done();
   };
   starpu_data_acquire_on_node_cb(scheduled_->condition, STARPU_MAIN_RAM, STARPU_R, arrived, this);
@@ -292,8 +300,6 @@ void Batch::finish() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return all_done_; });
     lock.unlock();
-    if (scheduled_->gate != nullptr) [[maybe_unused]]
-      const int status = starpu_task_wait(scheduled_->gate);
     if (scheduled_->scratch != nullptr) starpu_data_unregister_no_coherency(scheduled_->scratch);
     for (const auto& temporary : graph_.temporaries_) temporary->detach();
     scheduled_.reset();

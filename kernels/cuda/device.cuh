@@ -19,7 +19,7 @@ struct alignas(2 * sizeof(R)) Complex {
   R im;
 };
 
-/// T in device code. Value-initialized, it is zero.
+/// T in device code.
 template <Scalar T>
 using Number = std::conditional_t<is_complex<T>, Complex<Real<T>>, T>;
 
@@ -76,9 +76,14 @@ __device__ Complex<R> operator/(Complex<R> a, Complex<R> b) {
   return Complex<R>{a.re / scale, a.im / scale} * Complex<R>{unit.re * inverse, unit.im * inverse};
 }
 
+/// Both parts are spelled out: nvcc 13.0 leaves an omitted one unset in a conditional expression.
 template <class N>
-__device__ N one() {
-  return N{decltype(real_part(N{})){1}};
+__device__ N from_real(decltype(real_part(N{})) x) {
+  if constexpr (std::floating_point<N>) {
+    return x;
+  } else {
+    return {x, 0};
+  }
 }
 
 /// A tile in device code. Strides may be negative; conjugation is up to the kernel.

@@ -6,7 +6,7 @@ namespace {
 
 template <class N>
 __device__ N entry(Mask mask, Strided<N> a, Index i, Index j) {
-  return mask.real_diagonal && mask.on_diagonal(i, j) ? N{real_part(a(i, j))} : a(i, j);
+  return mask.real_diagonal && mask.on_diagonal(i, j) ? from_real<N>(real_part(a(i, j))) : a(i, j);
 }
 
 template <class N>

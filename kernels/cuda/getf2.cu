@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(threads, 1)
   // x[0] is always the column at hand: each step shifts the row, so no register is indexed at run time.
   N x[w];
 #pragma unroll
-  for (int j = 0; j < w; ++j) x[j] = position != nowhere && j < cols ? a(row, j) : N{};
+  for (int j = 0; j < w; ++j) x[j] = position != nowhere && j < cols ? a(row, j) : from_real<N>(0);
 
   for (int k = 0; k < cols; ++k) {
     const Claim best = best_in_block(claim_of(x[0], position));

@@ -37,7 +37,7 @@ __device__ void solve_diagonal(bool unit, N (&l)[band<N>][band<N>], N (&x)[band<
   // Division is slow, so it gives way to reciprocals where those are in range.
   const bool inverted = !unit && __all_sync(all_lanes, abs1(pivot) >= tiny && abs1(pivot) <= 1 / tiny);
   __syncwarp();
-  if (inverted && threadIdx.x == own) l[own][own] = quotient(one<N>(), pivot);
+  if (inverted && threadIdx.x == own) l[own][own] = quotient(from_real<N>(1), pivot);
   __syncwarp();
 #pragma unroll
   for (int k = 0; k < band<N>; ++k) {
@@ -69,14 +69,14 @@ __global__ void __launch_bounds__(warps* warp_size)
       const int row = top + i;
       const int col = step * h + j;
       const bool stored = row < a.rows && (row > col || (row == col && !unit));
-      next[slot] = row == col ? one<N>() : N{};
+      next[slot] = row == col ? from_real<N>(1) : from_real<N>(0);
       if (stored) next[slot] = conjugate_if(flip, a(row, col));
     });
   };
   fetch(0);
 
   across_warp<N, warp_size>(b_along_columns, [&](int /*slot*/, int i, int j) {
-    bands[warp][i][j ^ i] = top + i < b.rows && left + j < b.cols ? b(top + i, left + j) : N{};
+    bands[warp][i][j ^ i] = top + i < b.rows && left + j < b.cols ? b(top + i, left + j) : from_real<N>(0);
   });
   __syncwarp();
   N x[h];

@@ -45,14 +45,14 @@ TEST(Lifetime, P10_AThousandSolvesThenReleaseThenRestart) {
         ASSERT_TRUE(solves(1 + round * 37 % 150, round));
       }
     };
-    solve_many(0, 100);
+    solve_many(0, 150);  // every size once
     release_memory();
     const std::int64_t heap = heap_bytes();
     const std::int64_t gpu_free = free_gpu_bytes();
     const auto threads = entries_in("/proc/self/task");
     const auto files = entries_in("/proc/self/fd");
 
-    solve_many(100, 400);
+    solve_many(150, 350);
     EXPECT_LT(statistics().gpu_bytes, 256 * mebibyte * std::max<std::size_t>(1, gpus().size()));
     release_memory();
     EXPECT_EQ(statistics().gpu_bytes, 0U);

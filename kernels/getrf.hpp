@@ -7,7 +7,7 @@ namespace tegula::kernels {
 
 template <Scalar T, class Worker>
 void getrf(Worker& worker, Tile<T> a, Index* pivots, Index origin, Index* info) {
-  void* const workspace = allocate_scratch(worker, getf2_workspace_bytes);
+  void* const workspace = getf2_workspace(worker);
 
   // Factors the columns from `first` to before `last`, and swaps whole rows of the panel.
   const auto factor = [&](const auto& self, Index first, Index last) -> void {

@@ -77,7 +77,10 @@ Index getf2_width(Cpu& worker, Index rows);
 template <Scalar T>
 Index getf2_width(Cuda& worker, Index rows);
 
-inline constexpr Index getf2_workspace_bytes = Index{136} << 10;
+/// It comes out of the scratch, and serves all calls of getf2 on one panel.
+void* getf2_workspace(Cpu& worker);
+void* getf2_workspace(Cuda& worker);
+inline constexpr Index getf2_workspace_bytes = Index{272} << 10;
 
 /// Exchanges row i of A with row pivots[i] - 1 - origin, for each of `count` pivots in turn.
 template <Scalar T>

@@ -20,7 +20,7 @@ struct Options {
   std::optional<Index> tile = {};
   /// TEGULA_CPUS: how many CPU cores run tasks; 0 leaves all work to the GPUs.
   std::optional<int> cpus = {};
-  /// TEGULA_GPUS: how many GPUs run tasks, from the first; 0 leaves CUDA untouched.
+  /// TEGULA_GPUS: how many GPUs run tasks, from the first; 0 opens none.
   std::optional<int> gpus = {};
   /// TEGULA_DEVICES, such as "0,2": which CUDA devices run tasks. It excludes `gpus`.
   std::vector<int> devices = {};
@@ -42,7 +42,8 @@ void configure(const Options& options);
 Options options();
 
 /// Starts the runtime now, so that no later call pays for it. If the program has started StarPU, the
-/// library joins it and uses its workers and its scheduler.
+/// library joins it and uses its workers and its scheduler. A program that wants to start StarPU later must
+/// call shutdown() first, or it would share ours, which is paused between calls.
 void start();
 
 /// Frees the GPU memory that is kept from one call to the next.

@@ -20,7 +20,8 @@ namespace tegula {
 
 /// The caller's array, cut into tiles. From the first call on it until wait() returns or it is destroyed,
 /// the array belongs to the library: the program must not read, change or free it, nor pass it through
-/// another view. One thread at a time may use a tile matrix.
+/// another view. That first call waits for the view's stream, which must still exist. One thread at a time
+/// may use a tile matrix.
 template <class T>
 class TileMatrix {
  public:

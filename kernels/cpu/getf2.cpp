@@ -37,6 +37,8 @@ void divide_by_pivot(Tile<T> a, Index k) {
 
 }  // namespace
 
+void* getf2_workspace(Cpu& /*worker*/) { return nullptr; }
+
 template <Scalar T>
 Index getf2_width(Cpu& /*worker*/, Index /*rows*/) {
   return 8;

@@ -29,6 +29,21 @@ cublasFillMode_t code(Uplo uplo) {
 cublasSideMode_t code(Side side) { return side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT; }
 cublasDiagType_t code(Diag diag) { return diag == Diag::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT; }
 
+/// cuBLAS lets NaN through from imaginary parts of the diagonal, which BLAS says are not read.
+template <Scalar T>
+void make_diagonal_real(Cuda& worker, Tile<T> c) {
+  if constexpr (is_complex<T>) {
+    const Tile<Real<T>> imaginary{reinterpret_cast<Real<T>*>(c.data) + 1, 1, c.cols, 2 * (c.ld + 1)};
+    fill(worker, {}, Real<T>{0}, Real<T>{0}, imaginary);
+  }
+}
+
+/// Nor does its complex herk always ignore C when beta is 0.
+template <Scalar T>
+void clear_unread(Cuda& worker, Uplo uplo, Real<T> beta, Tile<T> c) {
+  beta == 0 ? fill(worker, {part_of(uplo)}, T{0}, T{0}, c) : make_diagonal_real(worker, c);
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -44,6 +59,7 @@ void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
 template <Scalar T>
 void blas_herk(Cuda& worker, Uplo uplo, Real<T> alpha, Tile<T> a, Real<T> beta, Tile<T> c) {
   const auto herk = by_precision<T>(cublasSsyrk_64, cublasDsyrk_64, cublasCherk_64, cublasZherk_64);
+  clear_unread(worker, uplo, beta, c);
   check(herk(worker.blas(), code(uplo), code(a.orientation), c.rows, a.cols, &alpha, raw(a.data), a.ld, &beta,
              raw(c.data), c.ld),
         "running herk");
@@ -53,6 +69,7 @@ template <Scalar T>
 void blas_her2k(Cuda& worker, Uplo uplo, T alpha, Tile<T> a, Tile<T> b, Real<T> beta, Tile<T> c) {
   const auto her2k = by_precision<T>(cublasSsyr2k_64, cublasDsyr2k_64, cublasCher2k_64, cublasZher2k_64);
   Aligned<T> times{alpha};
+  clear_unread(worker, uplo, beta, c);
   check(her2k(worker.blas(), code(uplo), code(a.orientation), c.rows, a.cols, raw(&times.value), raw(a.data),
               a.ld, raw(b.data), b.ld, &beta, raw(c.data), c.ld),
         "running her2k");

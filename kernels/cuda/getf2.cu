@@ -1,7 +1,5 @@
 // Gaussian elimination with partial pivoting on a few columns. Each thread keeps one row in registers,
 // and no row moves: a thread only tracks the position that LAPACK's swaps would have given its row.
-#include <cooperative_groups.h>
-
 #include <climits>
 
 #include "kernels/cuda/device.cuh"
@@ -65,32 +63,73 @@ __device__ Claim best_in_block(Claim own) {
   return best_of(claims, static_cast<int>(blockDim.x) / warp_size);
 }
 
-/// Where the blocks show each other their best rows. Even and odd columns take turns, so that one
-/// barrier a column is enough.
-template <class N>
+/// 32 bits of data under a tag that names the column. It is stored and loaded in one piece, so a reader that
+/// sees the tag has the data too, without a fence or a barrier over the grid.
+class Word {
+ public:
+  __device__ void post(unsigned tag, unsigned data) {
+    bits_ = static_cast<unsigned long long>(tag) << 32 | data;
+  }
+
+  __device__ bool poll(unsigned tag, unsigned& data) const {
+    const unsigned long long bits = bits_;
+    data = static_cast<unsigned>(bits);
+    return bits >> 32 == tag;
+  }
+
+ private:
+  volatile unsigned long long bits_;
+};
+
+constexpr int max_row_words = 2 * warp_size;
+
+/// Where the blocks show each other their best rows. Even and odd columns take turns: a block posts for a
+/// column only when it has seen all claims for the one before, and so all are done with the one before that.
 struct Exchange {
-  Claim claims[2][max_blocks];
-  N rows[2][max_blocks][width<N>];
+  Word claims[2][3][max_blocks];
+  Word rows[2][max_blocks][max_row_words];
+  Claim tall_claims[max_blocks];
 };
 
 /// Replaces the block's best claim and row, in shared memory, by the grid's.
-template <class N>
-__device__ void agree(Exchange<N>* exchange, int turn, Claim& claim, N* row) {
-  const unsigned lane = threadIdx.x;
-  if (lane < width<N>) exchange->rows[turn][blockIdx.x][lane] = row[lane];
-  if (lane == 0) exchange->claims[turn][blockIdx.x] = claim;
-  cooperative_groups::this_grid().sync();
-  if (lane < warp_size) {
-    const Claim best = best_of(exchange->claims[turn], static_cast<int>(gridDim.x));
-    if (lane < width<N>) row[lane] = exchange->rows[turn][best.owner][lane];
-    if (lane == 0) claim = best;
+template <int row_words>
+__device__ void agree(Exchange* exchange, unsigned tag, Claim& claim, unsigned* row) {
+  static_assert(row_words % warp_size == 0 && row_words <= max_row_words);
+  const unsigned thread = threadIdx.x;
+  auto& claims = exchange->claims[tag % 2];
+  auto& rows = exchange->rows[tag % 2];
+  if (thread == 0) {
+    claims[0][blockIdx.x].post(tag, static_cast<unsigned>(claim.size >> 32));
+    claims[1][blockIdx.x].post(tag, static_cast<unsigned>(claim.size));
+    claims[2][blockIdx.x].post(tag, static_cast<unsigned>(claim.position));
+  }
+  if (thread < row_words) {
+    rows[blockIdx.x][thread].post(tag, row[thread]);
+    Claim best{0, nowhere, 0};
+    for (unsigned block = thread % warp_size; block < gridDim.x; block += warp_size) {
+      unsigned words[3];
+      for (int arrived = 0; arrived < 3;) {
+        arrived = 0;
+#pragma unroll
+        for (int i = 0; i < 3; ++i) arrived += claims[i][block].poll(tag, words[i]) ? 1 : 0;
+      }
+      const Claim other{static_cast<unsigned long long>(words[0]) << 32 | words[1],
+                        static_cast<int>(words[2]), static_cast<int>(block)};
+      if (other.beats(best)) best = other;
+    }
+    best = best_in_warp(best);
+    unsigned word = 0;
+    while (!rows[best.owner][thread].poll(tag, word)) {
+    }
+    row[thread] = word;
+    if (thread == 0) claim = best;
   }
   __syncthreads();
 }
 
 template <class N>
 __global__ void __launch_bounds__(threads, 1)
-    eliminate(Strided<N> a, Index* pivots, Index origin, Index* info, Exchange<N>* exchange) {
+    eliminate(Strided<N> a, Index* pivots, Index origin, Index* info, Exchange* exchange) {
   constexpr int w = width<N>;
   __shared__ __align__(16) N pivot_row[w];
   __shared__ Claim winner;
@@ -111,7 +150,10 @@ __global__ void __launch_bounds__(threads, 1)
       for (int j = 0; j < w; ++j) pivot_row[j] = x[j];
     }
     __syncthreads();
-    if (gridDim.x > 1) agree(exchange, k % 2, winner, pivot_row);
+    if (gridDim.x > 1) {
+      agree<sizeof(pivot_row) / sizeof(unsigned)>(exchange, static_cast<unsigned>(origin + k + 1), winner,
+                                                  reinterpret_cast<unsigned*>(pivot_row));
+    }
 
     const N pivot = pivot_row[0];
     if (position == winner.position) {
@@ -137,20 +179,20 @@ __global__ void __launch_bounds__(threads, 1)
 // A column with more rows than the GPU has threads is eliminated by itself, in two passes over memory.
 
 template <class N>
-__global__ void __launch_bounds__(threads) find_pivot(Strided<N> a, Exchange<N>* exchange) {
+__global__ void __launch_bounds__(threads) find_pivot(Strided<N> a, Exchange* exchange) {
   Claim best{0, nowhere, 0};
   for (Index i = Index{blockIdx.x} * threads + threadIdx.x; i < a.rows; i += Index{gridDim.x} * threads) {
     const Claim claim = claim_of(a(i, 0), static_cast<int>(i));
     if (claim.beats(best)) best = claim;
   }
   best = best_in_block(best);
-  if (threadIdx.x == 0) exchange->claims[0][blockIdx.x] = best;
+  if (threadIdx.x == 0) exchange->tall_claims[blockIdx.x] = best;
 }
 
 template <class N>
 __global__ void __launch_bounds__(threads)
-    divide_by_pivot(Strided<N> a, Index* pivots, Index origin, Index* info, const Exchange<N>* exchange) {
-  const int position = best_of(exchange->claims[0], static_cast<int>(gridDim.x)).position;
+    divide_by_pivot(Strided<N> a, Index* pivots, Index origin, Index* info, const Exchange* exchange) {
+  const int position = best_of(exchange->tall_claims, static_cast<int>(gridDim.x)).position;
   const N pivot = a(position, 0);
   if (blockIdx.x == 0 && threadIdx.x == 0) {
     pivots[0] = origin + position + 1;
@@ -168,6 +210,14 @@ bool fits_in_registers(const Cuda& worker, Index rows) {
 
 }  // namespace
 
+void* getf2_workspace(Cuda& worker) {
+  static_assert(sizeof(Exchange) <= getf2_workspace_bytes);
+  void* const workspace = allocate_scratch(worker, getf2_workspace_bytes);
+  check(cudaMemsetAsync(workspace, 0, sizeof(Exchange), worker.stream()),
+        "clearing a workspace");  // no tag is 0
+  return workspace;
+}
+
 template <Scalar T>
 Index getf2_width(Cuda& worker, Index rows) {
   return fits_in_registers(worker, rows) ? width<Number<T>> : 1;
@@ -176,8 +226,7 @@ Index getf2_width(Cuda& worker, Index rows) {
 template <Scalar T>
 void getf2(Cuda& worker, Tile<T> a, Index* pivots, Index origin, Index* info, void* workspace) {
   using N = Number<T>;
-  static_assert(sizeof(Exchange<N>) <= getf2_workspace_bytes);
-  auto* const exchange = static_cast<Exchange<N>*>(workspace);
+  auto* const exchange = static_cast<Exchange*>(workspace);
   const auto blocks = static_cast<unsigned>(std::min<Index>(ceil_div(a.rows, threads), max_blocks));
   if (fits_in_registers(worker, a.rows)) {
     const auto used = static_cast<unsigned>(std::min<Index>(round_up(a.rows, warp_size), threads));

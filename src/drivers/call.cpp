@@ -51,16 +51,17 @@ void Call::require_reachable(const Operand& operand) const {
   refuse(operand.name, "is on CUDA device ", *device, ", which is not among the devices in use");
 }
 
-Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed, Columns columns) {
+Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape) {
   size_ = size;
-  if (!runtime::is_forked() && !is_small()) awake_.emplace();
+  if (!runtime::is_forked() && !is_small()) {
+    awake_.emplace();
+    runtime::require_running();
+  }
   const auto in_place = [&](const runtime::Storage& storage) {
     return matrix::stays_in_place(storage.array());
   };
   for (const Operand& operand : operands_) require_reachable(operand);
 
-  const bool by_columns = columns == Columns::always || (columns == Columns::in_place && in_place(main));
-  const matrix::Shape shape = by_columns ? matrix::Shape::columns : matrix::Shape::squares;
   if (!operands_.front().is_view) {
     tile_size_ = main.tiling().step;
   } else if (options_.tile || !awake_) {
@@ -70,7 +71,7 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
     for (const Operand& operand : operands_) {  // the largest operand decides the size of square tiles
       const runtime::Storage& storage = operand.attachment->storage();
       const Index n = std::max(storage.array().extent.rows, storage.array().extent.cols);
-      if (!by_columns) size = {std::max(size.rows, n), std::max(size.cols, n)};
+      if (shape != Shape::columns) size = {std::max(size.rows, n), std::max(size.cols, n)};
       all_in_place = all_in_place && (in_place(storage) || storage.array().extent.cols == 1);
     }
     tile_size_ = matrix::choose_tile_size(shape, size, main.array().entry_bytes, all_in_place);
@@ -78,7 +79,7 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
 
   for (const Operand& operand : operands_) {
     runtime::Storage& storage = operand.attachment->storage();
-    const matrix::Shape own = &storage == &main ? shape : matrix::Shape::squares;
+    const Shape own = &storage == &main ? shape : Shape::squares;
     if (operand.is_view) storage.set_tiling(matrix::tiling(own, tile_size_, transposed, in_place(storage)));
     operand.attachment->await_caller();
   }

@@ -15,14 +15,12 @@
 
 namespace tegula::drivers {
 
+using matrix::Shape;
 using runtime::Graph;
 
 /// The letter by which LAPACK names the precision.
 template <Scalar T>
 inline constexpr char precision = by_precision<T>('s', 'd', 'c', 'z');
-
-/// When the tiles of the main operand are block columns.
-enum class Columns { never, in_place, always };
 
 class Call {
  public:
@@ -79,10 +77,10 @@ class Call {
            " to match the others");
   }
 
-  /// Follows the checks: cuts the views into tiles, and waits for the caller's streams.
+  /// Follows the checks: cuts the views into tiles, `main` in this shape, and waits for the caller's streams.
   template <class T>
-  Graph& begin(Block<T> main, Columns columns = Columns::never) {
-    return begin(main.storage(), {main.rows(), main.cols()}, main.orientation().transposed, columns);
+  Graph& begin(Block<T> main, Shape shape = Shape::squares) {
+    return begin(main.storage(), {main.rows(), main.cols()}, main.orientation().transposed, shape);
   }
 
   /// The graph that is being built. After submit() it is a new one.
@@ -119,7 +117,7 @@ class Call {
   matrix::Attachment& take(const char* name, std::shared_ptr<matrix::Attachment> attachment, bool is_output);
   bool is_small() const;
   void require_reachable(const Operand& operand) const;
-  Graph& begin(runtime::Storage& main, runtime::Extent size, bool transposed, Columns columns);
+  Graph& begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape);
 
   char precision_;
   const char* routine_;

@@ -19,7 +19,7 @@ template <Scalar T, class A>
 Pending<Status> potrf(Uplo uplo, A& a) {
   Call call(precision<T>, "potrf");
   const Block<T> l = checked_lower(call, uplo, call.output("a", a));
-  Graph& graph = call.begin(l, Columns::in_place);
+  Graph& graph = call.begin(l, Shape::triangle);
   algorithms::potrf(graph, l, call.info());
   return call.end(Outcome::not_positive_definite);
 }
@@ -40,7 +40,7 @@ Pending<Status> posv(Uplo uplo, A& a, A& b) {
   const Block<T> l = checked_lower(call, uplo, call.output("a", a));
   const Block<T> x = call.output("b", b);
   call.require_size("b", x, l.rows(), x.cols());
-  Graph& graph = call.begin(l, Columns::in_place);
+  Graph& graph = call.begin(l, Shape::triangle);
   algorithms::potrf(graph, l, call.info());
   graph.continue_only_if_zero(call.info().storage());
   algorithms::potrs(graph, l, x);

@@ -19,7 +19,7 @@ template <Scalar T, class Apply>
 double estimate_norm(Index n, Apply apply) {
   using R = Real<T>;
   constexpr int max_climbs = 5;
-  constexpr double overflow = std::numeric_limits<double>::infinity();
+  const double overflow = std::numeric_limits<double>::infinity();
   double estimate = 0;
   std::vector<T> x(n, T{1} / static_cast<R>(n));
   Index best = -1;
@@ -49,7 +49,8 @@ double estimate_norm(Index n, Apply apply) {
   const double size = sum_of_moduli(x);
   apply(Op::none, x);
   const double found = sum_of_moduli(x) / size;
-  return std::isfinite(found) ? std::max(estimate, found) : overflow;
+  if (!std::isfinite(found)) return overflow;
+  return std::max(estimate, found);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ Pending<Status> getrf(A& a, Pivots& pivots) {
   Call call(precision<T>, "getrf");
   const Block<T> lu = call.output("a", a);
   const Block<Index> p = output_pivots(call, pivots, std::min(lu.rows(), lu.cols()));
-  Graph& graph = call.begin(lu, Columns::always);
+  Graph& graph = call.begin(lu, Shape::columns);
   algorithms::getrf(graph, lu, p, call.info());
   return call.end(Outcome::singular);
 }
@@ -28,7 +28,7 @@ void getrs(Op op, const A& a, const Pivots& pivots, B& b) {
   const Block<Index> p = input_pivots(call, pivots, lu.rows());
   const Block<T> x = call.output("b", b);
   call.require_size("b", x, lu.rows(), x.cols());
-  Graph& graph = call.begin(lu);
+  Graph& graph = call.begin(lu, Shape::swapped_squares);
   require_in_range(call, p);
   algorithms::getrs(graph, op, lu, p, x);
   call.end();
@@ -42,7 +42,7 @@ Pending<Status> gesv(A& a, Pivots& pivots, A& b) {
   const Block<Index> p = output_pivots(call, pivots, lu.rows());
   const Block<T> x = call.output("b", b);
   call.require_size("b", x, lu.rows(), x.cols());
-  Graph& graph = call.begin(lu, Columns::always);
+  Graph& graph = call.begin(lu, Shape::columns);
   algorithms::getrf(graph, lu, p, call.info());
   graph.continue_only_if_zero(call.info().storage());
   algorithms::getrs(graph, Op::none, lu, p, x);
@@ -56,7 +56,7 @@ Pending<Status> getri(A& a, const Pivots& pivots) {
   call.require_square("a", lu);
   const Index n = lu.rows();
   const Block<Index> p = input_pivots(call, pivots, n);
-  Graph& graph = call.begin(lu);
+  Graph& graph = call.begin(lu, Shape::swapped_squares);
   require_in_range(call, p);
   const Block<T> work(*call.temporary<T>(n, std::min(n, lu.step()), runtime::Storage::Keep::nothing));
   algorithms::check_diagonal(graph, lu, call.info());

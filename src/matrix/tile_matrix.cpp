@@ -22,7 +22,8 @@ std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::opt
     in_place = matrix::stays_in_place(storage.array());
     // Sized as a square, so that a matrix and its right-hand sides agree.
     const Index n = std::max(view.rows, view.cols);
-    if (!tile) tile = matrix::choose_tile_size(matrix::Shape::squares, {n, n}, view.entry_bytes, in_place);
+    if (!tile)
+      tile = matrix::choose_tile_size(matrix::Shape::swapped_squares, {n, n}, view.entry_bytes, in_place);
   }
   storage.set_tiling(matrix::tiling(matrix::Shape::squares, tile.value_or(matrix::tile_size_without_workers),
                                     false, in_place));

@@ -26,8 +26,19 @@ Index for_cores(Shape shape, double n, double cores) {
 }
 
 Index for_gpus(Shape shape, double n, double gpus) {
-  return shape == Shape::columns ? std::clamp<Index>(power_of_two_below(n / 12), 256, 1024)
-                                 : std::clamp<Index>(power_of_two_below(n / 6 / std::sqrt(gpus)), 512, 2048);
+  if (shape != Shape::columns)
+    return std::clamp<Index>(power_of_two_below(n / 4 / std::sqrt(gpus)), 512, 2048);
+  // A panel's kernels wait for the products' thread blocks, which last as long as the panel is wide. That
+  // counts until the products take most of the time.
+  return std::clamp<Index>(power_of_two_below(n / 16 / gpus), 512, 2048);
+}
+
+/// A small Cholesky is all critical path, which cuSOLVER walks faster in one or two tiles than tasks do in
+/// many.
+Index for_triangle_in_place(Index n) {
+  constexpr Index small = 4096;
+  if (n <= small) return small;
+  return n <= 2 * small ? round_up(ceil_div(n, 2), 128) : 1536;
 }
 
 }  // namespace
@@ -37,29 +48,35 @@ bool stays_in_place(const runtime::Array& array) {
 }
 
 Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, bool in_place) {
+  if (shape == Shape::triangle && in_place) return for_triangle_in_place(size.rows);
+  if (shape == Shape::triangle) shape = Shape::squares;
   runtime::Workers& workers = runtime::workers();
   const auto n = static_cast<double>(shape == Shape::columns ? std::min(size.rows, size.cols)
                                                              : std::max(size.rows, size.cols));
-  if (workers.gpus().empty()) return for_cores(shape, n, workers.cpus());
+  // Larger tiles rather than millions of tasks.
+  const Index least = round_up(static_cast<Index>(n) / 160 + 1, shape == Shape::squares ? 128 : 32);
+  if (workers.gpus().empty()) return std::max(least, for_cores(shape, n, workers.cpus()));
 
   Index tile = for_gpus(shape, n, static_cast<double>(workers.gpus().size()));
-  if (in_place) return tile;
-  for (runtime::Gpu& gpu : workers.gpus()) {
-    const auto for_all_lanes = [&] {
-      const Index height = std::min(size.rows, shape == Shape::columns ? size.rows : tile);
-      constexpr Index tiles_and_scratch = 4;
-      return static_cast<Index>(gpu.lanes.size()) * tiles_and_scratch * height * std::min(tile, size.cols) *
-             entry_bytes;
+  if (!in_place) {
+    const auto needed = [&] {
+      const Index width = std::min(tile, size.cols) * entry_bytes;
+      const Index column_task = shape == Shape::squares ? 0 : (3 * size.rows + tile) * width;
+      const Index usual_task = shape == Shape::columns ? column_task : 4 * std::min(tile, size.rows) * width;
+      return std::max(column_task, static_cast<Index>(workers.gpus().front().lanes.size()) * usual_task);
     };
-    const Index budget = gpu.pool.plan(for_all_lanes(), workers.memory_cap());
-    while (for_all_lanes() > budget && tile > (shape == Shape::columns ? 32 : 128)) tile /= 2;
+    Index room = 0;  // on the roomiest GPU; a fuller one then runs fewer tasks at once, or none
+    for (runtime::Gpu& gpu : workers.gpus())
+      room = std::max(room, gpu.pool.plan(needed(), workers.memory_cap()));
+    while (needed() > room && tile > least) tile /= 2;
   }
-  return tile;
+  return std::max(least, tile);
 }
 
 runtime::Tiling tiling(Shape shape, Index tile_size, bool transposed, bool in_place) {
+  if (shape == Shape::triangle) shape = in_place ? Shape::columns : Shape::squares;
   const Index span = in_place ? tiles_per_task * tile_size : tile_size;
-  if (shape == Shape::squares) return {tile_size, {tile_size, tile_size}, {span, span}};
+  if (shape != Shape::columns) return {tile_size, {tile_size, tile_size}, {span, span}};
   if (transposed) return {tile_size, {tile_size, unbounded}, {span, unbounded}};
   return {tile_size, {unbounded, tile_size}, {unbounded, span}};
 }

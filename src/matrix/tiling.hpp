@@ -7,7 +7,10 @@ namespace tegula::matrix {
 
 enum class Shape {
   squares,
-  columns,  ///< tiles as tall as the matrix, for pivoting
+  swapped_squares,  ///< for row swaps, whose tasks take a whole column of tiles
+  columns,          ///< tiles as tall as the matrix, for pivoting
+  /// Squares, except in place. There they become columns, whose taller products run faster.
+  triangle,
 };
 
 /// For a call that runs in the calling thread.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <mutex>
 
@@ -25,6 +26,13 @@ class Admission {
     const std::scoped_lock lock(all.mutex);
     --all.running;
     all.changed.notify_all();
+  }
+
+  /// Waits until no graph is running, but no longer than `patience`.
+  static void await_none(std::chrono::seconds patience) {
+    Turns& all = turns();
+    std::unique_lock lock(all.mutex);
+    all.changed.wait_for(lock, patience, [&] { return all.running == 0; });
   }
 
  private:

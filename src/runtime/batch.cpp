@@ -121,7 +121,7 @@ struct Batch::Job {
     gpu.pool.task_started();
     job.batch.guard(job.task, [&] {
       const Replica scratch = job.plan.needs_scratch ? *static_cast<Replica*>(buffers[0]) : Replica{};
-      if (scratch.is_lost) throw OutOfMemory(scratch.bytes.rows, gpu.id, "a task's scratch");
+      if (scratch.is_lost) throw lost_tile(scratch, gpu.node);
       std::shared_ptr<kernels::Cuda>& lane = gpu.lanes[worker.lane];
       if (!lane) lane = cuda::make_lane(gpu.id);
       // A chain of short kernels would wait behind the other lanes' long ones at every link.
@@ -168,6 +168,7 @@ struct Batch::Job {
 Batch::Batch(Graph graph, Where where) : graph_(std::move(graph)) {
   if (graph_.tasks_.empty()) return;
   if (where == Where::workers) scheduled_ = std::make_unique<Scheduled>(graph_);
+  stops_at_exit_ = scheduled_ && !is_exiting_thread();
   double flops = 0;
   for (const Task& task : graph_.tasks_) flops += task.cost.flops;
   record().submitted(flops);
@@ -186,6 +187,7 @@ template <class Action>
 void Batch::guard(const Task& task, Action run) noexcept {
   if (task.conditional && !condition_holds_) return;
   try {
+    if (stops_at_exit_ && is_exiting()) throw Error("the process is exiting");
     for (const Operand& operand : task.operands) {
       if (const std::exception_ptr inherited = operand.storage->failure()) std::rethrow_exception(inherited);
     }
@@ -213,7 +215,8 @@ void Batch::run_in_calling_thread() {
 
 void Batch::submit_all() {
   Scheduled& own = *scheduled_;
-  if (own.plan.scratch_bytes > 0) own.scratch = register_tile({nullptr, own.plan.scratch_bytes, 1}, -1);
+  if (own.plan.scratch_bytes > 0)
+    own.scratch = register_tile({nullptr, own.plan.scratch_bytes, 1}, -1, nullptr);
   const Index total = graph_.size();
   remaining_ = total + 1;  // the last stands for this function
   for (Index i = 0; i < total; ++i) {
@@ -296,7 +299,7 @@ void Batch::count_done() {
 void Batch::finish() {
   const std::scoped_lock only_one(finish_mutex_);
   if (scheduled_) {
-    const Awake awake;
+    const Draining draining;
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return all_done_; });
     lock.unlock();

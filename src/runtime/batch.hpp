@@ -42,6 +42,7 @@ class Batch {
   void guard(const Task& task, Action run) noexcept;
 
   Graph graph_;
+  bool stops_at_exit_ = false;
   std::unique_ptr<Scheduled> scheduled_;
   std::atomic<Index> remaining_ = 0;
   std::atomic<bool> condition_holds_ = true;

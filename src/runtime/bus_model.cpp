@@ -66,6 +66,10 @@ BusModel::BusModel(const Topology& topology, ScopedEnvironment& environment)
   const int cuda = std::min(cuda::device_count(ignored), STARPU_MAXCUDADEVS);
   const int opencl = opencl_devices();
 
+  // The cores, then the nodes of each kind of memory. Any count that differs from StarPU's makes it measure.
+  std::string config = text(topology.cores(), "\n", numa, "\n", cuda, "\n", opencl, "\n");
+  for (int kind = STARPU_OPENCL_RAM + 1; kind < STARPU_NRAM; ++kind) config += "0\n";
+
   std::string affinity = "# GPU\tNUMA0\t\n";
   for (const int devices : {cuda, opencl}) {
     for (int device = 0; device < devices; ++device) {
@@ -79,7 +83,7 @@ BusModel::BusModel(const Topology& topology, ScopedEnvironment& environment)
                             1e6);
   };
   const std::array<std::pair<const char*, std::string>, 6> files{{
-      {"config", text(topology.cores(), "\n", numa, "\n", cuda, "\n", opencl, "\n")},
+      {"config", config},
       {"affinity", affinity},
       {"latency", table([](int, int) { return nominal_latency_microseconds; })},
       {"bandwidth", table(megabytes)},

@@ -5,7 +5,6 @@
 #include <climits>
 
 #include "src/runtime/tile_interface.hpp"
-#include "src/runtime/workers.hpp"
 
 namespace tegula::runtime {
 namespace {
@@ -26,13 +25,10 @@ Tile<std::byte> window(Tile<std::byte> bytes, Region whole, Region part, Index e
 }
 
 Replica find(const Operand& operand, const Storage::Slot& slot, std::optional<unsigned> node) {
-  if (!node) return {operand.storage->array().bytes(slot.region), true};
+  if (!node) return {operand.storage->array().bytes(slot.region), operand.storage};
   const Replica& found = replica(static_cast<starpu_data_handle_t>(slot.handle), *node);
-  if (!found.is_lost) return found;
-  const Gpu* const gpu = workers().gpu_at_node(*node);
-  throw OutOfMemory(found.bytes.rows * found.bytes.cols,
-                    gpu != nullptr ? std::optional(gpu->id) : std::nullopt,
-                    "a tile, after something else took the memory that was free");
+  if (found.is_lost) throw lost_tile(found, *node);
+  return found;
 }
 
 /// Calls visit(piece of a replica, the same piece of the packed operand) for each tile.
@@ -56,7 +52,7 @@ void execute(const Task& task, Worker& worker, std::optional<unsigned> node, con
     const Index entry_bytes = operand.storage->array().entry_bytes;
     const Storage::Slot& first = *operand.slots.front();
     const Replica corner = find(operand, first, node);
-    packed[i] = is_packed(operand, corner.is_home);
+    packed[i] = is_packed(operand, corner.owner != nullptr);
     if (!packed[i]) {
       buffers[i] = window(corner.bytes, first.region, operand.region, entry_bytes);
       continue;
@@ -78,7 +74,7 @@ void execute(const Task& task, Worker& worker, std::optional<unsigned> node, con
 bool is_packed(const Operand& operand, bool in_place) {
   // A column 2 GiB from the next is more than vendors' kernels can be trusted with.
   const Array& array = operand.storage->array();
-  return in_place ? array.ld > INT_MAX / array.entry_bytes && array.ld > array.extent.rows
+  return in_place ? array.ld > INT_MAX / array.entry_bytes && array.ld > operand.region.rows
                   : operand.slots.size() > 1;
 }
 

@@ -22,7 +22,7 @@ Index MemoryPool::plan(Index wanted, Index cap) {
     budget_ = held_ + std::max(free - reserve, free / 2);
   }
   budget_ = std::min(std::max(budget_, held_), cap);
-  last_progress_ = Clock::now();
+  failures_ = 0;
   starved_ = false;
   return budget_;
 }
@@ -81,12 +81,15 @@ void MemoryPool::task_started() {
 void MemoryPool::task_finished() {
   const std::scoped_lock lock(mutex_);
   --running_;
-  last_progress_ = Clock::now();
+  failures_ = 0;
 }
 
 bool MemoryPool::is_starved() {
   const std::scoped_lock lock(mutex_);
-  starved_ = starved_ || (running_ == 0 && Clock::now() - last_progress_ > patience);
+  if (running_ > 0) failures_ = 0;
+  if (failures_++ == 0) first_failure_ = Clock::now();
+  // The count rules out a process that was merely suspended.
+  starved_ = starved_ || (failures_ > 1000 && Clock::now() - first_failure_ > patience);
   return starved_;
 }
 

@@ -33,8 +33,8 @@ class MemoryPool {
   /// Tasks tell the pool that they run, and so will let go of memory.
   void task_started();
   void task_finished();
-  /// Whether allocations have long been failing with no task running: another allocation has then taken
-  /// the memory that the budget counted on, and waiting would not end.
+  /// To be asked after each failed allocation. Whether they have long been failing with no task running:
+  /// another allocation has then taken the memory that the budget counted on, and waiting would not end.
   bool is_starved();
 
   Index held();
@@ -56,7 +56,8 @@ class MemoryPool {
   Index peak_ = 0;
   int running_ = 0;
   bool starved_ = false;
-  Clock::time_point last_progress_ = Clock::now();
+  Index failures_ = 0;  ///< in a row, with no task running
+  Clock::time_point first_failure_;
 };
 
 }  // namespace tegula::runtime

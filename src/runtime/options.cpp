@@ -40,16 +40,12 @@ Value parse(const char* name, const std::string& word) {
   return value;
 }
 
-/// Takes an unset field from the first of the variables that is set. `check` gets the name of the source.
+/// Takes an unset field from the variable, and checks it under the name of its source.
 template <class Value, class Check>
-void settle(std::optional<Value>& field, const char* name, std::initializer_list<const char*> variables,
-            Check check) {
-  for (const char* const candidate : variables) {
-    if (field) break;
-    name = candidate;
-    if (const auto word = variable(candidate)) field = parse<Value>(candidate, *word);
-  }
-  if (field) check(name, *field);
+void settle(std::optional<Value>& field, const char* name, const char* variable_name, Check check) {
+  if (field) return check(name, *field);
+  if (const auto word = variable(variable_name)) field = parse<Value>(variable_name, *word);
+  if (field) check(variable_name, *field);
 }
 
 auto between(Index least, Index most) {
@@ -91,28 +87,37 @@ void check_trace(const char* name, const std::string& file) {
 }  // namespace
 
 Options complete(Options options) {
-  settle(options.tile, "tile", {"TEGULA_TILE"}, between(1, INT_MAX));
-  settle(options.cpus, "cpus", {"TEGULA_CPUS", "STARPU_NCPU"}, between(0, STARPU_MAXCPUS));
-  settle(options.gpu_memory_mib, "gpu_memory_mib", {"TEGULA_GPU_MEMORY"}, between(1, INT_MAX));
-  settle(options.scheduler, "scheduler", {"TEGULA_SCHEDULER", "STARPU_SCHED"}, check_scheduler);
-  settle(options.trace, "trace", {"TEGULA_TRACE"}, check_trace);
-  settle(options.verbose, "verbose", {"TEGULA_VERBOSE"}, [](const char*, bool) {});
+  settle(options.tile, "tile", "TEGULA_TILE", between(1, INT_MAX));
+  settle(options.cpus, "cpus", "TEGULA_CPUS", between(0, STARPU_MAXCPUS));
+  settle(options.gpu_memory_mib, "gpu_memory_mib", "TEGULA_GPU_MEMORY", between(1, INT_MAX));
+  settle(options.scheduler, "scheduler", "TEGULA_SCHEDULER", check_scheduler);
+  settle(options.trace, "trace", "TEGULA_TRACE", check_trace);
+  settle(options.verbose, "verbose", "TEGULA_VERBOSE", [](const char*, bool) {});
 
   // Either of `gpus` and `devices` from the program overrides both from the environment.
   if (!options.gpus && options.devices.empty()) {
     std::optional<std::vector<int>> devices;
-    settle(devices, "devices", {"TEGULA_DEVICES"}, check_devices);
+    settle(devices, "devices", "TEGULA_DEVICES", check_devices);
     if (devices && variable("TEGULA_GPUS")) refuse("TEGULA_DEVICES", "excludes TEGULA_GPUS");
     options.devices = devices.value_or(options.devices);
   }
   if (options.devices.empty()) {
-    settle(options.gpus, "gpus", {"TEGULA_GPUS", "STARPU_NCUDA"}, between(0, INT_MAX));
+    settle(options.gpus, "gpus", "TEGULA_GPUS", between(0, INT_MAX));
   } else {
     if (options.gpus) refuse("devices", "excludes 'gpus'");
     check_devices("devices", options.devices);
   }
   if (options.cpus == 0 && options.gpus == 0)
     refuse("cpus", "is 0 and so is 'gpus': nothing could run tasks");
+  return options;
+}
+
+Options with_starpu_variables(Options options) {
+  settle(options.scheduler, "scheduler", "STARPU_SCHED", check_scheduler);
+  settle(options.cpus, "cpus", "STARPU_NCPU", between(-1, STARPU_MAXCPUS));
+  if (options.devices.empty()) settle(options.gpus, "gpus", "STARPU_NCUDA", between(-1, INT_MAX));
+  if (options.cpus == -1) options.cpus.reset();  // StarPU's word for "all"
+  if (options.gpus == -1) options.gpus.reset();
   return options;
 }
 

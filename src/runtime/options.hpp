@@ -8,6 +8,9 @@ namespace tegula::runtime {
 /// Fills what is unset from the environment. Throws InvalidArgument for an illegal value from either.
 Options complete(Options options);
 
+/// For starting StarPU ourselves: its own variables stand in for options that are still unset.
+Options with_starpu_variables(Options options);
+
 /// Whether a runtime that was started with the one also serves the other.
 bool same_start(const Options& a, const Options& b);
 

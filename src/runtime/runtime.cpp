@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "src/runtime/admission.hpp"
 #include "src/runtime/host.hpp"
 #include "src/runtime/options.hpp"
 #include "src/runtime/record.hpp"
@@ -14,6 +15,11 @@
 #include "src/runtime/workers.hpp"
 
 namespace tegula::runtime {
+namespace {
+
+void finish_at_exit();
+
+}  // namespace
 
 /// Never destroyed: at exit the workers are asleep, and CUDA may be gone already.
 class State {
@@ -27,6 +33,7 @@ class State {
   int holds = 0;
   int awake = 0;
   std::atomic<bool> ever_started = false;
+  std::atomic<bool> exiting = false;
   bool forked = false;
   Record record;
 
@@ -47,6 +54,8 @@ class State {
     ever_started = true;
     workers = std::make_unique<Workers>(settled_options());
     if (!workers->joined()) starpu_pause();
+    // Handlers run last first, so this one must be registered after CUDA's.
+    [[maybe_unused]] static const int registered = std::atexit(finish_at_exit);
   }
 
   void stop(const char* routine) {
@@ -67,6 +76,7 @@ State*& state() {
 }
 
 std::atomic<bool> fork_loses_workers = false;
+thread_local bool called_exit = false;
 
 void before_fork() { fork_loses_workers = state()->ever_started || starpu_is_initialized() != 0; }
 
@@ -79,7 +89,13 @@ void in_child() {
   state() = fresh;
 }
 
-void at_exit() {
+void finish_at_exit() {
+  if (state()->forked) return;
+  state()->exiting = called_exit = true;
+  Admission::await_none(std::chrono::seconds(10));
+}
+
+void write_trace_at_exit() {
   try {
     state()->record.write_trace();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell
@@ -88,7 +104,7 @@ void at_exit() {
 
 [[gnu::constructor]] void install_handlers() {
   pthread_atfork(before_fork, nullptr, in_child);
-  static_cast<void>(std::atexit(at_exit));
+  static_cast<void>(std::atexit(write_trace_at_exit));
 }
 
 }  // namespace
@@ -108,9 +124,6 @@ Hold::~Hold() {
 Awake::Awake() {
   State& now = *hold_.state_;
   const std::scoped_lock lock(now.mutex);
-  if (now.workers->joined() && starpu_is_paused() != 0) {
-    throw Error("the program has paused its StarPU, so no task could run");
-  }
   if (now.awake++ > 0) return;
   now.serial_blas.emplace();
   if (!now.workers->joined()) starpu_resume();
@@ -125,6 +138,22 @@ Awake::~Awake() {
   now.serial_blas.reset();
 }
 
+Draining::Draining() {
+  const std::scoped_lock lock(state()->mutex);
+  for (; starpu_is_paused() != 0; ++pauses_) starpu_resume();
+}
+
+Draining::~Draining() {
+  const std::scoped_lock lock(state()->mutex);
+  for (; pauses_ > 0; --pauses_) starpu_pause();
+}
+
+void require_running() {
+  if (starpu_is_paused() != 0) throw Error("the program has paused its StarPU, so no task could run");
+}
+
+bool is_exiting() { return state()->exiting; }
+bool is_exiting_thread() { return called_exit; }
 Workers& workers() { return *state()->workers; }
 Record& record() { return state()->record; }
 bool is_forked() { return state()->forked; }
@@ -136,9 +165,15 @@ std::optional<int> first_device(std::string& why_none) {
     why_none = "CUDA does not survive fork";
     return {};
   }
+  if (starpu_is_initialized() != 0) {
+    now.start();
+    why_none = now.workers->why_no_gpu();
+    return now.workers->gpus().empty() ? std::nullopt : std::optional(now.workers->gpus().front().id);
+  }
   if (!now.first_device) {
     now.ever_started = true;
-    const std::vector<int> devices = choose_devices(now.settled_options(), now.why_no_device);
+    const std::vector<int> devices =
+        choose_devices(with_starpu_variables(now.settled_options()), now.why_no_device);
     now.first_device = devices.empty() ? std::nullopt : std::optional(devices.front());
   }
   why_none = now.why_no_device;
@@ -153,9 +188,9 @@ using runtime::State;
 using runtime::state;
 
 void configure(const Options& options) {
-  Options completed = runtime::complete(options);
   State& now = *state();
-  const std::scoped_lock lock(now.mutex);
+  const std::scoped_lock lock(now.mutex);  // a start changes the environment for a while
+  Options completed = runtime::complete(options);
   if (now.options && !runtime::same_start(*now.options, completed)) {
     now.stop("configure");
     now.record.drop_trace();

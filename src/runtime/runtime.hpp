@@ -35,6 +35,28 @@ class Awake {
   Hold hold_;
 };
 
+/// For waiting on tasks that were submitted earlier. If the program has paused its own StarPU since, that
+/// runs meanwhile: the wait would never end, and a destructor cannot refuse to wait.
+class Draining {
+ public:
+  Draining();
+  Draining(const Draining&) = delete;
+  Draining& operator=(const Draining&) = delete;
+  ~Draining();
+
+ private:
+  Awake awake_;
+  int pauses_ = 0;
+};
+
+/// Throws Error if the program has paused its own StarPU. The runtime must be awake.
+void require_running();
+
+/// Whether exit() has begun. Tasks then fail instead of running, since their libraries are about to go.
+bool is_exiting();
+/// Whether this thread called exit(). Its later calls, from static destructors, still run.
+bool is_exiting_thread();
+
 /// Valid while something holds the runtime.
 Workers& workers();
 

@@ -47,7 +47,7 @@ void Storage::attach(Slot& slot) {
   if (slot.handle != nullptr) return;
   if (!hold_) hold_.emplace();
   slot.home = array_.device ? workers().gpu_with_id(*array_.device)->node : STARPU_MAIN_RAM;
-  slot.handle = register_tile(array_.bytes(slot.region), static_cast<int>(slot.home));
+  slot.handle = register_tile(array_.bytes(slot.region), static_cast<int>(slot.home), this);
 }
 
 void Storage::send_home() {
@@ -66,7 +66,7 @@ void Storage::send_home() {
 
 void Storage::detach() {
   if (hold_) {
-    const Awake awake;
+    const Draining draining;
     send_home();
     for (auto& [position, slot] : slots_) {
       if (slot.handle == nullptr) continue;

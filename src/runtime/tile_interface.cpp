@@ -13,10 +13,11 @@ Replica& as_replica(void* interface) { return *static_cast<Replica*>(interface);
 Index size(const Replica& tile) { return tile.bytes.rows * tile.bytes.cols; }
 
 void register_on_nodes(starpu_data_handle_t handle, int home, void* interface) {
-  const Tile<std::byte> bytes = as_replica(interface).bytes;
+  const Replica& at_home = as_replica(interface);
+  const Tile<std::byte> bytes = at_home.bytes;
   for (int node = 0; node < STARPU_MAXNODES; ++node) {
     as_replica(starpu_data_get_interface_on_node(handle, node)) =
-        node == home ? Replica{bytes, true} : Replica{{nullptr, bytes.rows, bytes.cols, bytes.rows}};
+        node == home ? at_home : Replica{{nullptr, bytes.rows, bytes.cols, bytes.rows}};
   }
 }
 
@@ -58,7 +59,11 @@ int transfer(void* source, unsigned source_node, void* target, unsigned target_n
   const Tile<std::byte> from = as_replica(source).bytes;
   const Tile<std::byte> to = as_replica(target).bytes;
   as_replica(target).is_lost = as_replica(source).is_lost || to.data == nullptr;
-  if (as_replica(target).is_lost) return 0;
+  if (as_replica(target).is_lost) {
+    const OutOfMemory error = lost_tile(as_replica(source), source_node);
+    if (as_replica(target).owner != nullptr) as_replica(target).owner->fail(std::make_exception_ptr(error));
+    return 0;
+  }
   const auto copy = [&](Index first, Index count, Index from_ld, Index to_ld) {
     return starpu_interface_copy2d(reinterpret_cast<uintptr_t>(&from(0, first)), 0, source_node,
                                    reinterpret_cast<uintptr_t>(&to(0, first)), 0, target_node, to.rows, count,
@@ -106,12 +111,19 @@ starpu_data_interface_ops& operations() {
 
 }  // namespace
 
+OutOfMemory lost_tile(const Replica& tile, unsigned node) {
+  const Gpu* const gpu = workers().gpu_at_node(node);
+  return {static_cast<std::size_t>(size(tile)), gpu != nullptr ? std::optional(gpu->id) : std::nullopt,
+          "a tile, after something else took the memory that was free"};
+}
+
 void register_tile_interface() { starpu_data_register_ops(&operations()); }
 
-starpu_data_handle_t register_tile(Tile<std::byte> bytes, int home) {
+starpu_data_handle_t register_tile(Tile<std::byte> bytes, int home, Storage* owner) {
   starpu_data_handle_t handle = nullptr;
-  Replica prototype{bytes};
+  Replica prototype{bytes, owner};
   starpu_data_register(&handle, home, &prototype, &operations());
+  starpu_data_set_sequential_consistency_flag(handle, 1);  // a program that started StarPU may have it off
   return handle;
 }
 

@@ -3,22 +3,25 @@
 
 #include <starpu.h>
 
-#include "kernels/tile.hpp"
+#include "src/runtime/storage.hpp"
+#include "tegula/errors.hpp"
 
 namespace tegula::runtime {
 
 /// A tile's copy on one memory node.
 struct Replica {
-  Tile<std::byte> bytes;  ///< its rows and leading dimension count bytes
-  bool is_home = false;   ///< it is the caller's array
-  bool is_lost = false;   ///< it, or the replica that it was copied from, never got memory
+  Tile<std::byte> bytes;     ///< its rows and leading dimension count bytes
+  Storage* owner = nullptr;  ///< set only at the tile's home, where it is part of the array
+  bool is_lost = false;      ///< it, or the replica that it was copied from, never got memory
 };
+
+OutOfMemory lost_tile(const Replica& tile, unsigned node);
 
 /// StarPU's table of interfaces has no lock, so this comes before any tile.
 void register_tile_interface();
 
 /// A `home` of -1 registers memory that exists only where tasks use it.
-starpu_data_handle_t register_tile(Tile<std::byte> bytes, int home);
+starpu_data_handle_t register_tile(Tile<std::byte> bytes, int home, Storage* owner);
 
 const Replica& replica(starpu_data_handle_t tile, unsigned node);
 

@@ -11,6 +11,7 @@
 
 #include "src/runtime/bus_model.hpp"
 #include "src/runtime/host.hpp"
+#include "src/runtime/options.hpp"
 #include "src/runtime/text.hpp"
 #include "src/runtime/tile_interface.hpp"
 
@@ -84,7 +85,7 @@ Workers::Workers(const Options& options)
     why_no_gpu_ = "the StarPU that the program started has none that this build can use";
   } else {
     // Workers inherit the cores and the signal mask of the thread that starts them.
-    std::async(std::launch::async, [&] { start_starpu(options); }).get();
+    std::async(std::launch::async, [&] { start_starpu(with_starpu_variables(options)); }).get();
   }
   try {
     survey();

@@ -44,6 +44,7 @@ class Workers {
   bool still_valid() const;
 
   bool joined() const { return joined_; }
+  const std::string& why_no_gpu() const { return why_no_gpu_; }
   int cpus() const { return cpus_; }
   std::deque<Gpu>& gpus() { return gpus_; }
   const Worker& worker(unsigned id) const { return workers_[id]; }

@@ -35,6 +35,15 @@ TEST(Threads, P2_EightMakeTheirFirstCallsAtOnce) {
   });
 }
 
+TEST(Threads, P2_EachConfiguresBeforeItsFirstCall) {
+  in_fresh_process(cpu_only(), [] {
+    on_threads_at_once(8, [](int id) {
+      configure({.tile = 16});
+      EXPECT_TRUE(solves(40, id));
+    });
+  });
+}
+
 TEST(Threads, P2_SmallAndLargeCallsMix) {
   in_fresh_process({{"TEGULA_TILE", std::nullopt}}, [] {
     on_threads_at_once(8, [](int id) {

@@ -71,6 +71,22 @@ class GpuMemory : public ::testing::Test {
   void TearDown() override { configure({}); }
 };
 
+TEST_F(GpuMemory, S4_RoutinesThatSwapRowsChooseTilesThatFit) {
+  constexpr Index n = 2048;
+  configure({.cpus = 0, .gpu_memory_mib = 12});
+  Matrix<double> array(n, n, Memory::pinned);
+  std::vector<Index> pivots(n);
+  tegula::fill(0, 4, array.view());
+  {
+    TileMatrix a(array.view());
+    TilePivots p{std::span(pivots)};
+    EXPECT_TRUE(getrf(a, p).get().ok());
+  }
+  EXPECT_TRUE(getri(array.view(), pivots).ok());
+  EXPECT_EQ(array(n - 1, n - 1), 0.25);
+  EXPECT_EQ(norm(Norm::one, array.view()), 0.25);
+}
+
 TEST_F(GpuMemory, S4_FactorsAMatrixOfFourTimesTheCap) {
   configure({.cpus = 0, .gpu_memory_mib = 32});
   reset_statistics();

@@ -103,6 +103,42 @@ TEST(Joining, ProgramMayStartItAfterOurShutdown) {
   });
 }
 
+TEST(Joining, KeepsItsDependenciesWhereTheProgramHasTurnedThemOff) {
+  with_own_starpu(no_gpus(), [] {
+    start_starpu(0);
+    starpu_data_set_default_sequential_consistency_flag(0);
+    EXPECT_TRUE(solves(150));
+    starpu_shutdown();
+  });
+}
+
+TEST(Joining, IgnoresTheVariablesThatAreTheProgramsBusiness) {
+  with_own_starpu({{"CUDA_VISIBLE_DEVICES", ""}, {"STARPU_SCHED", "peager"}}, [] {
+    start_starpu(0);
+    EXPECT_TRUE(solves());
+    starpu_shutdown();
+  });
+}
+
+TEST(Joining, WhilePausedRefusesNewCallsButFinishesEarlierOnes) {
+  with_own_starpu(no_gpus(), [] {
+    start_starpu(0);
+    Matrix<double> array(300, 300);
+    {
+      TileMatrix a(array.view());
+      tegula::fill(0, 4, a);
+      static_cast<void>(potrf(Uplo::lower, a));
+      starpu_pause();
+      EXPECT_THROW(tegula::fill(0, 1, a), Error);
+    }
+    EXPECT_EQ(array(299, 299), 2);
+    EXPECT_NE(starpu_is_paused(), 0);
+    starpu_resume();
+    shutdown();
+    starpu_shutdown();
+  });
+}
+
 TEST(Joining, UsesTheProgramsGpu) {
   with_own_starpu({{"TEGULA_GPUS", std::nullopt}}, [] {
     if (visible_gpus() == 0) GTEST_SKIP() << "needs a GPU";

@@ -70,6 +70,22 @@ TEST(Lifetime, P10_AThousandSolvesThenReleaseThenRestart) {
   });
 }
 
+TEST(Lifetime, ProgramMayExitInTheMiddleOfALongFactorization) {
+  const std::string output = in_fresh_process({{"TEGULA_TILE", "256"}}, [] {
+    static auto* const array = new Matrix<double>(3000, 3000);
+    tegula::fill(1, 4000, array->view());
+    static auto* const a = new TileMatrix(array->view());
+    static auto* const factored = new Pending<Status>(potrf(Uplo::lower, *a));
+    std::exit(factored != nullptr ? 0 : 1);
+  });
+  EXPECT_EQ(output, "");
+}
+
+TEST(Lifetime, StartDoesNotMeasureTheBuses) {
+  const std::string output = in_fresh_process({{"STARPU_SILENT", "0"}}, [] { start(); });
+  EXPECT_EQ(output.find("calibrating"), std::string::npos) << output;
+}
+
 TEST(Lifetime, P10_RestartsDoNotAddUp) {
   in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
     const auto cycle = [] {

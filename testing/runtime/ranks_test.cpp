@@ -123,7 +123,7 @@ TEST(Ranks, P9_NamedGpuIsTheOnlyOneTouched) {
   });
 }
 
-TEST(Ranks, P9_WithoutGpusCudaIsUntouched) {
+TEST(Ranks, P9_WithoutGpusNoneIsOpened) {
   in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
     EXPECT_TRUE(solves());
     EXPECT_EQ(Matrix<double>(4, 4, Memory::pinned).rows(), 4);

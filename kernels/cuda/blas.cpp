@@ -1,6 +1,7 @@
 // cuBLAS, through its 64-bit interface.
 #include <type_traits>
 
+#include "kernels/cuda/trsv.hpp"
 #include "kernels/cuda/worker.hpp"
 
 namespace tegula::kernels {
@@ -29,6 +30,12 @@ cublasFillMode_t code(Uplo uplo) {
 cublasSideMode_t code(Side side) { return side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT; }
 cublasDiagType_t code(Diag diag) { return diag == Diag::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT; }
 
+/// cuBLAS reads C, NaN and all, if a part of beta is a negative zero.
+template <Scalar T>
+T unsigned_if_zero(T beta) {
+  return beta == T{0} ? T{0} : beta;
+}
+
 /// cuBLAS lets NaN through from imaginary parts of the diagonal, which BLAS says are not read.
 template <Scalar T>
 void make_diagonal_real(Cuda& worker, Tile<T> c) {
@@ -38,19 +45,13 @@ void make_diagonal_real(Cuda& worker, Tile<T> c) {
   }
 }
 
-/// Nor does its complex herk always ignore C when beta is 0.
-template <Scalar T>
-void clear_unread(Cuda& worker, Uplo uplo, Real<T> beta, Tile<T> c) {
-  beta == 0 ? fill(worker, {part_of(uplo)}, T{0}, T{0}, c) : make_diagonal_real(worker, c);
-}
-
 }  // namespace
 
 template <Scalar T>
 void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
   const auto gemm = by_precision<T>(cublasSgemm_64, cublasDgemm_64, cublasCgemm_64, cublasZgemm_64);
   Aligned<T> times{alpha};
-  Aligned<T> keep{beta};
+  Aligned<T> keep{unsigned_if_zero(beta)};
   check(gemm(worker.blas(), code(a.orientation), code(b.orientation), c.rows, c.cols, a.cols,
              raw(&times.value), raw(a.data), a.ld, raw(b.data), b.ld, raw(&keep.value), raw(c.data), c.ld),
         "running gemm");
@@ -59,7 +60,8 @@ void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
 template <Scalar T>
 void blas_herk(Cuda& worker, Uplo uplo, Real<T> alpha, Tile<T> a, Real<T> beta, Tile<T> c) {
   const auto herk = by_precision<T>(cublasSsyrk_64, cublasDsyrk_64, cublasCherk_64, cublasZherk_64);
-  clear_unread(worker, uplo, beta, c);
+  make_diagonal_real(worker, c);
+  beta = unsigned_if_zero(beta);
   check(herk(worker.blas(), code(uplo), code(a.orientation), c.rows, a.cols, &alpha, raw(a.data), a.ld, &beta,
              raw(c.data), c.ld),
         "running herk");
@@ -69,7 +71,8 @@ template <Scalar T>
 void blas_her2k(Cuda& worker, Uplo uplo, T alpha, Tile<T> a, Tile<T> b, Real<T> beta, Tile<T> c) {
   const auto her2k = by_precision<T>(cublasSsyr2k_64, cublasDsyr2k_64, cublasCher2k_64, cublasZher2k_64);
   Aligned<T> times{alpha};
-  clear_unread(worker, uplo, beta, c);
+  make_diagonal_real(worker, c);
+  beta = unsigned_if_zero(beta);
   check(her2k(worker.blas(), code(uplo), code(a.orientation), c.rows, a.cols, raw(&times.value), raw(a.data),
               a.ld, raw(b.data), b.ld, &beta, raw(c.data), c.ld),
         "running her2k");
@@ -83,6 +86,16 @@ void blas_trmm(Cuda& worker, Side side, Uplo uplo, Diag diag, T alpha, Tile<T> a
              raw(&times.value), raw(a.data), a.ld, raw(b.data), b.ld, raw(b.data), b.ld),
         "running trmm");
 }
+
+template <Scalar T>
+void blas_trsv(Cuda& worker, Uplo uplo, Diag diag, Tile<T> a, Tile<T> x) {
+  const auto trsv = by_precision<T>(cublasStrsv_64, cublasDtrsv_64, cublasCtrsv_64, cublasZtrsv_64);
+  check(trsv(worker.blas(), code(a.stored(uplo)), code(a.orientation), code(diag), a.rows, raw(a.data), a.ld,
+             raw(x.data), x.row_stride()),
+        "running trsv");
+}
+
+TEGULA_INSTANTIATE(blas_trsv)
 
 #define INSTANTIATE(T)                                                          \
   template void blas_gemm(Cuda&, T, Tile<T>, Tile<T>, T, Tile<T>);              \

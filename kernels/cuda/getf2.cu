@@ -60,7 +60,8 @@ __device__ Claim best_in_block(Claim own) {
   own = best_in_warp(own);
   if (threadIdx.x % warp_size == 0) claims[threadIdx.x / warp_size] = own;
   __syncthreads();
-  return best_of(claims, static_cast<int>(blockDim.x) / warp_size);
+  const unsigned warp = threadIdx.x % warp_size;
+  return best_in_warp(warp < blockDim.x / warp_size ? claims[warp] : Claim{0, nowhere, 0});
 }
 
 /// 32 bits of data under a tag that names the column. It is stored and loaded in one piece, so a reader that
@@ -133,6 +134,7 @@ __global__ void __launch_bounds__(threads, 1)
   constexpr int w = width<N>;
   __shared__ __align__(16) N pivot_row[w];
   __shared__ Claim winner;
+  __shared__ int own_best_row;
   const int row = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   const int cols = static_cast<int>(a.cols);
   int position = row < a.rows ? row : nowhere;
@@ -146,6 +148,7 @@ __global__ void __launch_bounds__(threads, 1)
     const Claim best = best_in_block(claim_of(x[0], position));
     if (threadIdx.x == 0) winner = best;
     if (position == best.position && position != nowhere) {
+      own_best_row = row;
 #pragma unroll
       for (int j = 0; j < w; ++j) pivot_row[j] = x[j];
     }
@@ -156,11 +159,11 @@ __global__ void __launch_bounds__(threads, 1)
     }
 
     const N pivot = pivot_row[0];
+    // The pivot row is finished. One thread alone would take long enough over it to hold up the grid.
+    const int column = k + static_cast<int>(threadIdx.x);
+    if (winner.owner == static_cast<int>(blockIdx.x) && column < cols)
+      a(own_best_row, column) = pivot_row[threadIdx.x];
     if (position == winner.position) {
-#pragma unroll
-      for (int j = 0; j < w; ++j) {
-        if (k + j < cols) a(row, k + j) = x[j];
-      }
       position = nowhere;
     } else if (position != nowhere) {
       if (position == k) position = winner.position;

@@ -117,6 +117,8 @@ void Workers::start_starpu(const Options& options) {
   const BusModel bus_model(topology, environment);
   environment.set("STARPU_SCHED", options.scheduler.value_or("dmdas"));
   environment.suggest("STARPU_SILENT", "1");
+  environment.suggest("HWLOC_COMPONENTS",
+                      "-pci,-gl,-opencl");  // slow plugins; one leaks, one probes X displays
   environment.suggest("STARPU_NWORKER_PER_CUDA", text(lanes_per_gpu));
   environment.suggest("STARPU_CUDA_PIPELINE", "1");  // or a task is bound to a lane before the lane is free
   environment.suggest("STARPU_MINIMUM_CLEAN_BUFFERS", "0");  // or unfinished tiles are copied home

@@ -179,6 +179,7 @@ TEST_P(Blas, EveryVariantOfTrmm) { sweep(variants(48), with(check_trmm)); }
 
 TEST_P(Blas, EveryVariantOfTrsmWithAWideTile) {
   sweep(repeated(24, {{150, 140, 150, 35}}), with(check_trsm));
+  sweep(repeated(24, {{150, 140, 150, 1}}), with(check_trsm));
 }
 
 TEST_P(Blas, LargeGemm) { sweep(large_sizes(), with(check_gemm)); }
@@ -200,6 +201,7 @@ TEST_P(Blas, ZeroBetaIgnoresNanInTheOutput) {
   for (const Check check : {check_gemm, check_hemm, check_herk, check_her2k}) {
     sweep(small_sizes(), with(check, {}, 0));
     sweep(small_sizes(), with(check, 0, 0));
+    sweep(small_sizes(), with(check, {}, -0.0));
   }
 }
 

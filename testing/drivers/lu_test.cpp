@@ -198,6 +198,23 @@ TEST_P(Lu, N4_SubnormalSystemIsSolved) {
   });
 }
 
+TEST_P(Lu, N4_LargerSubnormalSystemIsSolved) {
+  sweep(repeated(4, {{150, 140, 150, 1}, {150, 140, 150, 2}}), [](Trial& trial) {
+    const Index n = trial.size().n;
+    Dense bidiagonal(n, n);
+    Dense x(n, trial.size().k);
+    for (Index i = 0; i < n; ++i) {
+      bidiagonal(i, i) = 2;
+      if (i > 0) bidiagonal(i - 1, i) = 1;
+      for (Index j = 0; j < x.cols(); ++j) x(i, j) = static_cast<double>(1 + (i + j) % 3);
+    }
+    const Dense a = subnormal(trial.precision()) * bidiagonal;
+    const Factorization result = solve(trial, a, a * x);
+    EXPECT_EQ(result.status.info(), 0);
+    EXPECT_LT(difference_ratio(trial.precision(), result.solution, x, norm_of(x)), threshold);
+  });
+}
+
 TEST_P(Lu, N5_ZeroColumn) {
   const std::vector<Size> sizes = {{9}, {9, 3}, {20, 8, 30}, {30, 8, 20}, {70, 32}, {170, 100}};
   sweep(repeated(4, sizes), [](Trial& trial) {

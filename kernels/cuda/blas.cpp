@@ -1,7 +1,6 @@
 // cuBLAS, through its 64-bit interface.
 #include <type_traits>
 
-#include "kernels/cuda/trsv.hpp"
 #include "kernels/cuda/worker.hpp"
 
 namespace tegula::kernels {
@@ -86,16 +85,6 @@ void blas_trmm(Cuda& worker, Side side, Uplo uplo, Diag diag, T alpha, Tile<T> a
              raw(&times.value), raw(a.data), a.ld, raw(b.data), b.ld, raw(b.data), b.ld),
         "running trmm");
 }
-
-template <Scalar T>
-void blas_trsv(Cuda& worker, Uplo uplo, Diag diag, Tile<T> a, Tile<T> x) {
-  const auto trsv = by_precision<T>(cublasStrsv_64, cublasDtrsv_64, cublasCtrsv_64, cublasZtrsv_64);
-  check(trsv(worker.blas(), code(a.stored(uplo)), code(a.orientation), code(diag), a.rows, raw(a.data), a.ld,
-             raw(x.data), x.row_stride()),
-        "running trsv");
-}
-
-TEGULA_INSTANTIATE(blas_trsv)
 
 #define INSTANTIATE(T)                                                          \
   template void blas_gemm(Cuda&, T, Tile<T>, Tile<T>, T, Tile<T>);              \

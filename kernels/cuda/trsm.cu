@@ -2,7 +2,6 @@
 // triangles that remain. No block is inverted, so it is backward stable.
 #include "kernels/blas.hpp"
 #include "kernels/cuda/device.cuh"
-#include "kernels/cuda/trsv.hpp"
 
 namespace tegula::kernels {
 namespace {
@@ -159,8 +158,6 @@ template <Scalar T>
 void solve(Cuda& worker, Uplo uplo, Diag diag, Tile<T> a, Tile<T> b) {
   constexpr Index leaf = Index{warps<Number<T>>} * band;
   if (a.rows <= leaf) return solve_leaf(worker, uplo, diag, a, b);
-  if (b.cols == 1 && (a.orientation.transposed || !a.orientation.conjugated))
-    return blas_trsv(worker, uplo, diag, a, b);
   const Index half = round_up(ceil_div(a.rows, 2), leaf);
   const Index first = uplo == Uplo::lower ? 0 : half;
   const Index second = uplo == Uplo::lower ? half : 0;

@@ -53,7 +53,7 @@ Index room_for(Block<T> block, bool needed = true) {
   return needed ? kernels::scratch_bytes<T>(block.rows(), block.cols()) : 0;
 }
 
-/// A task with an empty operand has nothing to do, and is left out.
+/// Its first output decides which GPU runs it. A task with an empty operand is left out.
 template <class Kernel, class... T>
 void submit(Graph& graph, const char* name, Cost cost, Kernel kernel, Use<T>... uses) {
   static_assert(sizeof...(uses) <= runtime::max_operands);

@@ -14,7 +14,6 @@
 namespace tegula::runtime {
 namespace {
 
-constexpr double nominal_peer_bandwidth = 50e9;
 constexpr int nominal_latency_microseconds = 10;
 
 std::filesystem::path make_private_folder() {
@@ -59,7 +58,7 @@ std::string table(Entry entry) {
 
 }  // namespace
 
-BusModel::BusModel(const Topology& topology, ScopedEnvironment& environment)
+BusModel::BusModel(const Topology& topology, int gpus, ScopedEnvironment& environment)
     : folder_(make_private_folder()) {
   std::string ignored;
   const int numa = std::min(topology.numa_nodes(), STARPU_MAXNUMANODES);
@@ -78,9 +77,10 @@ BusModel::BusModel(const Topology& topology, ScopedEnvironment& environment)
       affinity += "\n";
     }
   }
+  // StarPU divides each rate by twice the number of GPUs, as if all shared one bus.
   const auto megabytes = [&](int from, int to) {
-    return static_cast<int>((from >= numa && to >= numa ? nominal_peer_bandwidth : nominal_host_bandwidth) /
-                            1e6);
+    const double rate = from >= numa && to >= numa ? nominal_peer_bandwidth : nominal_host_bandwidth;
+    return static_cast<int>(rate / 1e6) * 2 * std::max(gpus, 1);
   };
   const std::array<std::pair<const char*, std::string>, 6> files{{
       {"config", config},

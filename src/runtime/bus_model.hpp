@@ -11,11 +11,14 @@ namespace tegula::runtime {
 
 /// Bytes a second between the host and a GPU.
 inline constexpr double nominal_host_bandwidth = 25e9;
+/// And between two GPUs.
+inline constexpr double nominal_peer_bandwidth = 50e9;
 
 /// The folder, for as long as StarPU's start needs it.
 class BusModel {
  public:
-  BusModel(const Topology& topology, ScopedEnvironment& environment);
+  /// `gpus` is how many will run tasks.
+  BusModel(const Topology& topology, int gpus, ScopedEnvironment& environment);
   BusModel(const BusModel&) = delete;
   BusModel& operator=(const BusModel&) = delete;
   ~BusModel();

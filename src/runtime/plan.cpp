@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "src/runtime/bus_model.hpp"
 #include "src/runtime/execute.hpp"
@@ -93,6 +94,42 @@ std::pair<Index, Index> replica_bytes(const Gpu& gpu, const std::deque<Task>& gr
   return {largest, all};
 }
 
+/// Whether the work outweighs sending device data to the other GPUs and back.
+bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
+  std::unordered_set<const Storage::Slot*> seen;
+  double work = 0;
+  double travel = 0;
+  for (const Task& task : graph) {
+    work += seconds(task, &gpu);
+    for (const Operand& operand : task.operands) {
+      for (const Storage::Slot* slot : operand.slots) {
+        if (!operand.storage->array().device || !seen.insert(slot).second) continue;
+        travel += 2 * static_cast<double>(bytes(operand, slot->region)) / nominal_peer_bandwidth;
+      }
+    }
+  }
+  return work > std::max(travel, 5e-3);
+}
+
+/// Deals the tiles out to GPUs of like speed, and runs each task where its output is. Left to itself, a
+/// greedy policy follows the data to the GPU that got the first task, and hardly leaves it.
+void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, Plan& plan) {
+  std::vector<int> owners;
+  for (int i = 0; i < std::ssize(gpus); ++i) {
+    const double speed = gpus[i].rates.double_flops / gpus.front().rates.double_flops;
+    if (speed < 0.7 || speed > 1.4) return;
+    if (plan.lanes[i] > 0) owners.push_back(i);
+  }
+  if (owners.size() < 2 || !is_worth_spreading(graph, gpus.front())) return;
+  for (std::size_t i = 0; i < graph.size(); ++i) {
+    const auto output = std::find_if(graph[i].operands.begin(), graph[i].operands.end(),
+                                     [](const Operand& operand) { return operand.access != Access::read; });
+    const Extent tile = output->storage->tiling().tile;
+    const Index diagonal = output->region.row / tile.rows + output->region.col / tile.cols;
+    plan.tasks[i].gpu = owners[diagonal % std::ssize(owners)];
+  }
+}
+
 }  // namespace
 
 double seconds(const Task& task, const Gpu* gpu) {
@@ -134,10 +171,12 @@ Plan::Plan(const std::deque<Task>& graph, Workers& workers) : tasks(graph.size()
         text("one task, but ", budget == workers.memory_cap() ? "the cap is " : "there is room for ", budget,
              "; a smaller tile size needs less"));
   }
+  if (!workers.has_users_policy()) place_with_owners(graph, gpus, *this);
 }
 
 bool Plan::allows(const Task& task, const TaskPlan& own, const Worker& worker) const {
   if (worker.gpu < 0) return own.on_cpus;
+  if (own.gpu >= 0 && own.gpu != worker.gpu) return false;
   const int open = lanes[worker.gpu];
   const bool reserves_first_lane = has_urgent && open > 2;
   return worker.lane < open && (!reserves_first_lane || task.urgent == (worker.lane == 0));

@@ -16,6 +16,7 @@ double seconds(const Task& task, const Gpu* gpu);
 struct TaskPlan {
   double rank = 0;  ///< the longest path from it to the end of the graph, relative to the longest of all
   bool on_cpus = false;
+  int gpu = -1;  ///< the only GPU that may run it, as a place in Workers::gpus; -1 for any
   bool needs_scratch = false;
 };
 

@@ -113,8 +113,9 @@ void Workers::start_starpu(const Options& options) {
   const int spare_cores = topology.granted_cores() - (gpus > 0 ? gpus + 1 : 0);
   const int most_cpus = std::min(STARPU_MAXCPUS, STARPU_NMAXWORKERS - gpus * lanes_per_gpu);
 
+  has_users_policy_ = options.scheduler.has_value();
   ScopedEnvironment environment;
-  const BusModel bus_model(topology, environment);
+  const BusModel bus_model(topology, gpus, environment);
   environment.set("STARPU_SCHED", options.scheduler.value_or("dmdas"));
   environment.suggest("STARPU_SILENT", "1");
   environment.suggest("HWLOC_COMPONENTS",

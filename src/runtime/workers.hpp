@@ -45,6 +45,8 @@ class Workers {
 
   bool joined() const { return joined_; }
   const std::string& why_no_gpu() const { return why_no_gpu_; }
+  /// Whether the user chose the policy, which then also chooses among the GPUs.
+  bool has_users_policy() const { return has_users_policy_; }
   int cpus() const { return cpus_; }
   std::deque<Gpu>& gpus() { return gpus_; }
   const Worker& worker(unsigned id) const { return workers_[id]; }
@@ -63,6 +65,7 @@ class Workers {
   void survey();
 
   bool joined_;
+  bool has_users_policy_ = true;
   Index memory_cap_;
   std::string why_no_gpu_;
   std::vector<int> signature_;

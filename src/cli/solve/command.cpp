@@ -46,8 +46,7 @@ void require_system(const MatrixReader& a_file, const MatrixReader* b_file) {
 /// before a long read; and then the time of the solve does not include the start.
 void start_if_wanted(Index n) {
   const Options set = options();
-  if (n >= 2048 || set.tile || set.scheduler || set.trace || set.gpus.value_or(0) > 0 ||
-      !set.devices.empty()) {
+  if (n > 256 || set.tile || set.scheduler || set.trace || set.gpus.value_or(0) > 0 || !set.devices.empty()) {
     start();
   }
 }

@@ -132,6 +132,7 @@ template <class N>
 __global__ void __launch_bounds__(threads, 1)
     eliminate(Strided<N> a, Index* pivots, Index origin, Index* info, Exchange* exchange) {
   constexpr int w = width<N>;
+  constexpr int row_words = w * int{sizeof(N)} / 4;
   __shared__ __align__(16) N pivot_row[w];
   __shared__ Claim winner;
   __shared__ int own_best_row;
@@ -154,8 +155,8 @@ __global__ void __launch_bounds__(threads, 1)
     }
     __syncthreads();
     if (gridDim.x > 1) {
-      agree<sizeof(pivot_row) / sizeof(unsigned)>(exchange, static_cast<unsigned>(origin + k + 1), winner,
-                                                  reinterpret_cast<unsigned*>(pivot_row));
+      agree<row_words>(exchange, static_cast<unsigned>(origin + k + 1), winner,
+                       reinterpret_cast<unsigned*>(pivot_row));
     }
 
     const N pivot = pivot_row[0];

@@ -1,5 +1,6 @@
 #include "src/runtime/bus_model.hpp"
 
+#include <dlfcn.h>
 #include <starpu.h>
 
 #include <algorithm>
@@ -26,7 +27,20 @@ std::filesystem::path make_private_folder() {
   throw Error("StarPU needs a temporary folder to start: set TMPDIR to a writable one");
 }
 
-/// StarPU counts them even when it is told to use none.
+// StarPU counts the devices of each kind that it was built for, even when it is told to use none.
+
+int cuda_devices() {
+#if defined(STARPU_USE_CUDA) && !TEGULA_WITH_CUDA
+  int count = 0;
+  auto* const ask =
+      reinterpret_cast<decltype(&cudaGetDeviceCount)>(dlsym(RTLD_DEFAULT, "cudaGetDeviceCount"));
+  return ask != nullptr && ask(&count) == cudaSuccess ? count : 0;
+#else
+  std::string ignored;
+  return cuda::device_count(ignored);
+#endif
+}
+
 int opencl_devices() {
   unsigned total = 0;
 #ifdef STARPU_USE_OPENCL
@@ -60,9 +74,8 @@ std::string table(Entry entry) {
 
 BusModel::BusModel(const Topology& topology, int gpus, ScopedEnvironment& environment)
     : folder_(make_private_folder()) {
-  std::string ignored;
   const int numa = std::min(topology.numa_nodes(), STARPU_MAXNUMANODES);
-  const int cuda = std::min(cuda::device_count(ignored), STARPU_MAXCUDADEVS);
+  const int cuda = std::min(cuda_devices(), STARPU_MAXCUDADEVS);
   const int opencl = opencl_devices();
 
   // The cores, then the nodes of each kind of memory. Any count that differs from StarPU's makes it measure.

@@ -39,9 +39,7 @@ set_target_properties(tegula PROPERTIES
   CUDA_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(tegula PUBLIC cxx_std_20)
-target_compile_definitions(tegula PRIVATE
-  TEGULA_VERSION="${PROJECT_VERSION}"
-  TEGULA_SYSTEM_STARPU=$<BOOL:${TEGULA_SYSTEM_STARPU}>)
+target_compile_definitions(tegula PRIVATE TEGULA_VERSION="${PROJECT_VERSION}")
 target_include_directories(tegula PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tegula PRIVATE

@@ -43,11 +43,3 @@ template <class T>
 T atomicMin(T* address, T value);
 template <class T>
 T atomicMax(T* address, T value);
-
-// In host code <cooperative_groups.h> is empty.
-namespace cooperative_groups {
-struct grid_group {
-  void sync() const;
-};
-grid_group this_grid();
-}  // namespace cooperative_groups

@@ -32,10 +32,13 @@ struct Options {
   std::optional<std::string> trace = {};
   /// TEGULA_VERBOSE=1: print a line to standard error for each call.
   std::optional<bool> verbose = {};
+  /// TEGULA_DETERMINISTIC=1: the same call gives the same bits on the same hardware, whatever else runs
+  /// there.
+  std::optional<bool> deterministic = {};
 };
 
-/// Replaces the options. A change to anything but `tile` and `verbose` implies shutdown(). An illegal
-/// value throws InvalidArgument, here or, if only the machine can tell, when the runtime starts.
+/// Replaces the options. A change to anything but `tile`, `verbose` and `deterministic` implies shutdown().
+/// An illegal value throws InvalidArgument, here or, if only the machine can tell, when the runtime starts.
 void configure(const Options& options);
 
 /// The options in force: those of configure(), completed from the environment.
@@ -73,6 +76,12 @@ struct Machine {
 /// What the runtime works with. Starts it.
 Machine machine();
 
+/// A part of an eigensolver or a reduction, such as "band".
+struct StageTime {
+  std::string name;
+  double seconds = 0;  ///< from the start of its first task to the end of its last, summed over the calls
+};
+
 /// Totals since the last reset_statistics(). They may be read while calls run, as for a progress bar.
 struct Statistics {
   std::map<std::string, Index> tasks;  ///< finished tasks on "cpu", "cuda0", ...; no entry for none
@@ -80,6 +89,7 @@ struct Statistics {
   double finished_flops = 0;
   std::size_t gpu_bytes = 0;       ///< tiles and scratch that are held now, on all GPUs together
   std::size_t peak_gpu_bytes = 0;  ///< the most that one GPU has held
+  std::vector<StageTime> stages;   ///< of the finished calls, in the order in which they first began
 };
 
 Statistics statistics();

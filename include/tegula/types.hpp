@@ -57,24 +57,35 @@ enum class Diag { non_unit, unit };
 /// The largest column sum, the largest row sum, the largest modulus, or the root of the sum of squares.
 enum class Norm { one, infinity, max, frobenius };
 
-enum class Outcome { success, not_positive_definite, singular };
+enum class Outcome {
+  success,
+  not_positive_definite,
+  singular,
+  /// An input holds NaN or infinity in row or column `info`, or a result overflows there.
+  not_finite,
+  b_not_positive_definite,  ///< of a generalized eigenproblem; `info` is n plus the column at fault
+  too_many_eigenvalues,     ///< `info` of them lie in the interval, and the outputs have room for fewer
+};
 
 /// What the numbers made of a well-formed call. Misuse and lack of resources throw instead.
 class [[nodiscard]] Status {
  public:
   Status() = default;
-  Status(Outcome outcome, Index info) : outcome_(outcome), info_(info) {}
+  /// LAPACK's `info` for this outcome is `offset` more than the column.
+  Status(Outcome outcome, Index column, Index offset = 0)
+      : outcome_(outcome), column_(column), offset_(offset) {}
 
   bool ok() const { return outcome_ == Outcome::success; }
   Outcome outcome() const { return outcome_; }
   /// LAPACK's `info`: 0, or the column at fault, counted from 1.
-  Index info() const { return info_; }
+  Index info() const { return offset_ + column_; }
   /// The outcome in words, such as "the matrix is singular: pivot 4 is exactly zero".
   std::string message() const;
 
  private:
   Outcome outcome_ = Outcome::success;
-  Index info_ = 0;
+  Index column_ = 0;
+  Index offset_ = 0;
 };
 
 }  // namespace tegula

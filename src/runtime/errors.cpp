@@ -19,9 +19,15 @@ OutOfMemory::OutOfMemory(std::size_t bytes, std::optional<int> device, const std
 std::string Status::message() const {
   switch (outcome_) {
     case Outcome::not_positive_definite:
-      return text("the matrix is not positive definite: its leading minor of order ", info_, " is not");
+      return text("the matrix is not positive definite: its leading minor of order ", column_, " is not");
     case Outcome::singular:
-      return text("the matrix is singular: pivot ", info_, " is exactly zero");
+      return text("the matrix is singular: pivot ", column_, " is exactly zero");
+    case Outcome::not_finite:
+      return text("the input holds NaN or infinity, or a result overflows, in row or column ", column_);
+    case Outcome::b_not_positive_definite:
+      return text("B is not positive definite: its leading minor of order ", column_, " is not");
+    case Outcome::too_many_eigenvalues:
+      return text("the interval holds ", column_, " eigenvalues, more than the outputs have room for");
     default:
       return "success";
   }

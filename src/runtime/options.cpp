@@ -93,6 +93,7 @@ Options complete(Options options) {
   settle(options.scheduler, "scheduler", "TEGULA_SCHEDULER", check_scheduler);
   settle(options.trace, "trace", "TEGULA_TRACE", check_trace);
   settle(options.verbose, "verbose", "TEGULA_VERBOSE", [](const char*, bool) {});
+  settle(options.deterministic, "deterministic", "TEGULA_DETERMINISTIC", [](const char*, bool) {});
 
   // Either of `gpus` and `devices` from the program overrides both from the environment.
   if (!options.gpus && options.devices.empty()) {

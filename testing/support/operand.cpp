@@ -63,11 +63,12 @@ void Operand::write(const Dense& values) {
   buffer_.write(written_.data());
 }
 
-Dense Operand::read() const {
+Dense Operand::read(Index rows, Index cols) const {
   std::vector<std::byte> bytes = buffer_.read();
-  Dense values(rows_, cols_);
+  Dense values(rows, cols);
   with_type(precision_, [&]<class T>(T) {
     for_each_stored([&](Index i, Index j, std::size_t at) {
+      if (i >= rows || j >= cols) return;
       T value;
       std::memcpy(&value, &bytes[at * sizeof(T)], sizeof(T));
       values(i, j) = value;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "tegula/matrix.hpp"
@@ -31,7 +32,9 @@ class Operand {
           Diag diag = Diag::non_unit);
 
   /// The stored part, with zeros elsewhere. The test fails if a byte outside that part has changed.
-  Dense read() const;
+  Dense read() const { return read(rows_, cols_); }
+  /// The same for a leading block, outside of which nothing may have changed.
+  Dense read(Index rows, Index cols) const;
   /// Replaces the stored part.
   void write(const Dense& values);
   /// Whether every byte is as it was last written.
@@ -69,6 +72,50 @@ class Operand {
   std::vector<std::byte> written_;
   Buffer buffer_;
 };
+
+/// The same for a span, whose entries are real in every precision if `AlwaysReal` says so.
+template <bool AlwaysReal>
+class Column {
+ public:
+  template <Scalar T>
+  using Entry = std::conditional_t<AlwaysReal, Real<T>, T>;
+
+  Column(Precision precision, const Dense& values, const Placement& placement = {})
+      : operand_(AlwaysReal ? real_part(precision) : precision, values, contiguous(placement)) {}
+
+  /// The test fails if an entry after the first `count` has changed.
+  Dense read(Index count) const { return operand_.read(count, 1); }
+  bool unchanged() const { return operand_.unchanged(); }
+
+  template <Scalar T>
+  std::span<Entry<T>> view() {
+    const MatrixView<Entry<T>> column = operand_.view<Entry<T>>();
+    return {column.data(), static_cast<std::size_t>(column.rows())};
+  }
+  template <Scalar T>
+  std::span<const Entry<T>> view() const {
+    return const_cast<Column*>(this)->view<T>();
+  }
+  template <Scalar T>
+  TileMatrix<Entry<T>> tiles() {
+    return operand_.tiles<Entry<T>>();
+  }
+  template <Scalar T>
+  TileMatrix<Entry<T>> tiles() const {
+    return operand_.tiles<Entry<T>>();
+  }
+
+ private:
+  static Placement contiguous(Placement placement) {
+    placement.layout = Layout::column_major;
+    return placement;
+  }
+
+  Operand operand_;
+};
+
+using Reals = Column<true>;
+using Scalars = Column<false>;
 
 /// The same for pivots. The template parameters only let generic code treat it as an Operand.
 class Pivots {

@@ -22,6 +22,10 @@ constexpr bool is_single(Precision precision) {
   return precision == Precision::s || precision == Precision::c;
 }
 
+constexpr Precision real_part(Precision precision) {
+  return is_single(precision) ? Precision::s : Precision::d;
+}
+
 /// The unit roundoff, as LAPACK's lamch('E').
 constexpr double epsilon(Precision precision) { return is_single(precision) ? 0x1p-24 : 0x1p-53; }
 

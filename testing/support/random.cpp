@@ -1,7 +1,10 @@
 #include "testing/support/random.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
+#include <vector>
 
 namespace tegula::test {
 
@@ -35,6 +38,42 @@ Dense Random::triangular(Index n, Uplo uplo, Diag diag) {
   Dense a = 1 / std::sqrt(static_cast<double>(n + 1)) * matrix(n, n);
   for (Index i = 0; i < n; ++i) a(i, i) = number() + pick({-2.0, 2.0});
   return rounded(precision_, only(part_of(uplo), std::move(a), diag));
+}
+
+Dense Random::rotated(Dense a) {
+  // Q is layers of rotations, each between the pairs of a random matching. Each layer about doubles the
+  // entries of a column, so Q is dense at a cost of n² log n.
+  struct Rotation {
+    Index first;
+    Index second;
+    double cosine;
+    Complex sine;
+  };
+  const Index n = a.rows();
+  std::vector<Rotation> rotations;
+  std::vector<Index> order(static_cast<std::size_t>(n));
+  std::iota(order.begin(), order.end(), 0);
+  for (Index reach = 1; reach < 4 * n; reach *= 2) {
+    for (Index i = 1; i < n; ++i) std::iter_swap(order.begin() + i, order.begin() + below(i + 1));
+    for (std::size_t i = 1; i < order.size(); i += 2) {
+      const Complex tangent = 1.0 + 0.5 * number();
+      const double cosine = 1 / std::sqrt(1 + std::norm(tangent));
+      rotations.push_back({order[i - 1], order[i], cosine, cosine * tangent});
+    }
+  }
+  for (int side = 0; side < 2; ++side) {
+    for (const auto& [first, second, cosine, sine] : rotations) {
+      for (Index i = 0; i < n; ++i) {
+        const Complex x = a(i, first);
+        const Complex y = a(i, second);
+        a(i, first) = cosine * x + sine * y;
+        a(i, second) = cosine * y - std::conj(sine) * x;
+      }
+    }
+    if (side == 0) a = adjoint(a);
+  }
+  for (Index i = 0; i < n; ++i) a(i, i) = a(i, i).real();
+  return rounded(precision_, mirrored(Uplo::lower, std::move(a)));
 }
 
 }  // namespace tegula::test

@@ -32,6 +32,8 @@ class Random {
   Dense positive_definite(Index n);
   /// Well conditioned.
   Dense triangular(Index n, Uplo uplo, Diag diag);
+  /// Q A Qᴴ for a Hermitian A and a random unitary Q, rounded to the precision.
+  Dense rotated(Dense a);
 
  private:
   double real();

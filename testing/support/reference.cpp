@@ -15,6 +15,23 @@ namespace {
 
 lapack_int narrow(Index size) { return static_cast<lapack_int>(size); }
 lapack_int ld(const Dense& a) { return narrow(std::max<Index>(1, a.rows())); }
+char letter(Uplo uplo) { return uplo == Uplo::lower ? 'L' : 'U'; }
+
+template <class R>
+Dense column_of(const std::vector<R>& values, Index count) {
+  Dense column(count, 1);
+  std::copy_n(values.begin(), count, column.entries().begin());
+  return column;
+}
+
+/// V Λ.
+Dense scaled_vectors(const Eigenpairs& pairs) {
+  Dense product = pairs.vectors;
+  for (Index j = 0; j < product.cols(); ++j) {
+    for (Index i = 0; i < product.rows(); ++i) product(i, j) *= pairs.values(j, 0).real();
+  }
+  return product;
+}
 
 void require_success(lapack_int info) {
   if (info != 0) throw std::logic_error("LAPACK rejects the test's matrix");
@@ -31,8 +48,8 @@ LuFactors lapack_lu(Dense a) {
 }
 
 Dense lapack_cholesky(Uplo uplo, Dense a) {
-  require_success(LAPACKE_zpotrf_work(LAPACK_COL_MAJOR, uplo == Uplo::lower ? 'L' : 'U', narrow(a.rows()),
-                                      a.entries().data(), ld(a)));
+  require_success(
+      LAPACKE_zpotrf_work(LAPACK_COL_MAJOR, letter(uplo), narrow(a.rows()), a.entries().data(), ld(a)));
   return only(part_of(uplo), std::move(a));
 }
 
@@ -44,6 +61,52 @@ Dense lapack_inverse(const Dense& a) {
                                      factors.entries().data(), ld(a), pivots.data(), inverse.entries().data(),
                                      ld(a)));
   return inverse;
+}
+
+Reduction lapack_hetrd(Uplo uplo, const Dense& a) {
+  const Index n = a.rows();
+  Dense reflectors = only(part_of(uplo), a);
+  Dense tau(std::max<Index>(n - 1, 0), 1);
+  std::vector<double> d(static_cast<std::size_t>(n));
+  std::vector<double> e(d.size());
+  require_success(LAPACKE_zhetrd(LAPACK_COL_MAJOR, letter(uplo), narrow(n), reflectors.entries().data(),
+                                 ld(a), d.data(), e.data(), tau.entries().data()));
+  return {column_of(d, n), column_of(e, tau.rows()), reflectors, tau};
+}
+
+Dense lapack_ungtr(Uplo uplo, const Reduction& reduction) {
+  Dense q = reduction.reflectors;
+  if (q.rows() == 0) return q;
+  require_success(LAPACKE_zungtr(LAPACK_COL_MAJOR, letter(uplo), narrow(q.rows()), q.entries().data(), ld(q),
+                                 reduction.tau.entries().data()));
+  return q;
+}
+
+Dense lapack_eigenvalues(Dense a) {
+  std::vector<double> values(static_cast<std::size_t>(a.rows()));
+  require_success(
+      LAPACKE_zheevd(LAPACK_COL_MAJOR, 'N', 'L', narrow(a.rows()), a.entries().data(), ld(a), values.data()));
+  return column_of(values, a.rows());
+}
+
+Dense lapack_hegst(Pencil pencil, Uplo uplo, Dense a, Dense factor) {
+  require_success(LAPACKE_zhegst(LAPACK_COL_MAJOR, static_cast<int>(pencil), letter(uplo), narrow(a.rows()),
+                                 a.entries().data(), ld(a), factor.entries().data(), ld(a)));
+  return mirrored(uplo, std::move(a));
+}
+
+Eigenpairs lapack_hegvd(Precision precision, Pencil pencil, Uplo uplo, const Dense& a, const Dense& b) {
+  const auto solve_in = [&]<class R>(R, const auto& hegvd) {
+    std::vector<std::complex<R>> vectors(a.entries().begin(), a.entries().end());
+    std::vector<std::complex<R>> factor(b.entries().begin(), b.entries().end());
+    std::vector<R> values(static_cast<std::size_t>(a.rows()));
+    require_success(hegvd(LAPACK_COL_MAJOR, static_cast<int>(pencil), 'V', letter(uplo), narrow(a.rows()),
+                          vectors.data(), ld(a), factor.data(), ld(a), values.data()));
+    Eigenpairs pairs{column_of(values, a.rows()), a};
+    std::copy(vectors.begin(), vectors.end(), pairs.vectors.entries().begin());
+    return pairs;
+  };
+  return is_single(precision) ? solve_in(0.0F, LAPACKE_chegvd) : solve_in(0.0, LAPACKE_zhegvd);
 }
 
 double difference_ratio(Precision precision, const Dense& result, const Dense& expected, double scale) {
@@ -86,6 +149,25 @@ double solve_ratio(Precision precision, const Dense& a, const Dense& x, const De
 double inverse_ratio(Precision precision, const Dense& a, const Dense& inverse) {
   return difference_ratio(precision, inverse * a, Dense::identity(a.rows()),
                           static_cast<double>(a.rows()) * norm_of(a) * norm_of(inverse));
+}
+
+double orthogonality_ratio(Precision precision, const Dense& q) {
+  return difference_ratio(precision, adjoint(q) * q, Dense::identity(q.cols()),
+                          static_cast<double>(q.rows()));
+}
+
+double eigen_ratio(Precision precision, const Dense& a, const Eigenpairs& pairs) {
+  return difference_ratio(precision, a * pairs.vectors, scaled_vectors(pairs),
+                          static_cast<double>(a.rows()) * norm_of(a));
+}
+
+double pencil_ratio(Precision precision, Pencil pencil, const Dense& a, const Dense& b,
+                    const Eigenpairs& pairs) {
+  const Dense& v = pairs.vectors;
+  const double scale = static_cast<double>(a.rows()) * norm_of(a) * norm_of(v);
+  if (pencil == Pencil::ax_bx) return difference_ratio(precision, a * v, b * scaled_vectors(pairs), scale);
+  return difference_ratio(precision, pencil == Pencil::abx ? a * (b * v) : b * (a * v), scaled_vectors(pairs),
+                          scale * norm_of(b));
 }
 
 bool pivots_in_range(const std::vector<Index>& pivots, Index rows) {

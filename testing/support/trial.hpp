@@ -39,6 +39,7 @@ struct Size {
 struct Result {
   Status status;
   double value = 0;
+  Index count = 0;  ///< of eigenvalues
 };
 
 class Trial : public Random {
@@ -47,6 +48,10 @@ class Trial : public Random {
 
   const Size& size() const { return size_; }
   const std::string& description() const { return description_; }
+  /// Adds a line to the description.
+  void note(const std::string& text) { description_ += "\n  " + text; }
+  /// Puts all further operands in one kind of memory.
+  void keep_to(Memory memory) { common_memory_ = memory; }
 
   /// Successive trials go through all combinations of the choices that they make with this.
   template <class T>
@@ -85,6 +90,7 @@ class Trial : public Random {
 
  private:
   static Result settle(Status status) { return {.status = status}; }
+  static Result settle(EigenStatus status) { return {.status = status, .count = status.count()}; }
   static Result settle(double value) { return {.status = {}, .value = value}; }
   template <class T>
   static Result settle(Pending<T> pending) {

@@ -33,6 +33,10 @@ void add_settings(CLI::App& app, Options& options) {
       ->transform(whole_number(1));
   add("--scheduler", options.scheduler, "NAME", "StarPU scheduling policy");
   add("--trace", options.trace, "FILE", "Record every task in a .json file for Perfetto");
+  app.add_flag_callback(
+         "--deterministic", [&options] { options.deterministic = true; },
+         "Give the same bits in every run on the same hardware")
+      ->group("Settings");
 }
 
 Exit parse_and_run(int argc, const char* const* argv) {

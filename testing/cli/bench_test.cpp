@@ -33,7 +33,7 @@ bool has_gpu() {
 template <Scalar T>
 void expect_every_routine_to_pass(Memory memory) {
   for (const auto& listed : routines<double>()) {
-    const auto problem = find_routine<T>(listed.name).make({listed.rectangular ? 53 : 70, 70, memory});
+    const auto problem = find_routine<T>(listed.name).make({listed.rectangular() ? 53 : 70, 70, memory});
     const Measurement result = measure(*problem, {2, CheckMethod::exact, false});
     EXPECT_EQ(result.failure, "") << listed.name;
     EXPECT_FALSE(result.tasks.empty()) << listed.name;

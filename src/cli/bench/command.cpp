@@ -9,14 +9,13 @@
 #include "src/cli/bench/measure.hpp"
 #include "src/cli/bench/report.hpp"
 #include "src/cli/bench/routines.hpp"
+#include "src/cli/support/eigen_flags.hpp"
 #include "src/cli/support/error.hpp"
 #include "src/cli/support/memory.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::cli {
 namespace {
-
-constexpr Index largest_exact_check = 512;
 
 struct Request {
   std::string routine;
@@ -25,15 +24,34 @@ struct Request {
   std::string precision = "d";
   std::string where = "host";
   int repeat = 3;
+  bool values_only = false;
+  EigenOptions eigen;
   bool check = false;
   bool peer = false;
   bool json = false;
 
   Shape shape(Index n) const {
-    if (where == "device") return {m.value_or(n), n, Memory::device};
-    return {m.value_or(n), n, where == "pinned" ? Memory::pinned : Memory::pageable};
+    const Memory on_host = where == "pinned" ? Memory::pinned : Memory::pageable;
+    return {m.value_or(n), n, where == "device" ? Memory::device : on_host, values_only, eigen};
+  }
+
+  std::optional<IndexRange> index() const {
+    const auto* range = std::get_if<IndexRange>(&eigen.subset);
+    return range != nullptr ? std::optional(*range) : std::nullopt;
   }
 };
+
+void require_flags(Flags flags, const Request& request) {
+  const std::string& name = request.routine;
+  if (request.m && flags != Flags::rows) throw BadInput("-m: {} takes only square matrices", name);
+  if (request.values_only && flags != Flags::values_only && flags != Flags::eigen) {
+    throw BadInput("--values-only is for hetrd_2stage, heevd and hegvd, not for {}", name);
+  }
+  if (flags != Flags::eigen && (request.index() || request.eigen.stages != Stages::automatic)) {
+    throw BadInput("{} is for heevd and hegvd, not for {}", request.index() ? "--index" : "--stages", name);
+  }
+  for (const Index n : request.sizes) require_index_within(request.eigen, n);
+}
 
 /// Refuses the whole list of sizes before any of it takes time.
 template <Scalar T>
@@ -41,7 +59,8 @@ void require_room(const Routine<T>& routine, const Request& request, const Machi
   const Shape shape = request.shape(*std::max_element(request.sizes.begin(), request.sizes.end()));
   const auto m = static_cast<double>(shape.m);
   const auto n = static_cast<double>(shape.n);
-  const double bytes = sizeof(T) * n * (routine.m_by_n_matrices * m + routine.n_by_n_matrices * n);
+  const int squares = routine.n_by_n_matrices + (node.devices.empty() ? routine.work_matrices : 0);
+  const double bytes = sizeof(T) * n * (routine.m_by_n_matrices * m + squares * n);
   const std::string purpose =
       fmt::format("{}{} of size {} x {}", request.precision, routine.name, shape.m, shape.n);
   if (shape.memory != Memory::device) return require_memory(bytes, purpose);
@@ -69,7 +88,7 @@ void add_peer(Problem<T>& problem, Memory memory, const Protocol& protocol, Meas
 template <Scalar T>
 Exit bench(const Request& request) {
   const Routine<T> routine = find_routine<T>(request.routine);
-  if (request.m && !routine.rectangular) throw BadInput("-m: {} takes only square matrices", routine.name);
+  require_flags(routine.flags, request);
   const Machine node = machine();  // This starts the runtime, so that no timed call does.
   require_room(routine, request, node);
   Protocol protocol{request.repeat, {}, !node.devices.empty()};
@@ -79,16 +98,20 @@ Exit bench(const Request& request) {
   bool needs_header = !request.json;
   for (const Index n : request.sizes) {
     const Shape shape = request.shape(n);
-    if (request.check) {
-      protocol.check = std::max(shape.m, n) <= largest_exact_check ? CheckMethod::exact : CheckMethod::probe;
-    }
+    if (request.check) protocol.check = affordable_check(std::max(shape.m, n));
     release_memory();  // What an earlier size left would count as this one's.
     const auto problem = routine.make(shape);
     Measurement result = measure(*problem, protocol);
     if (request.peer) add_peer(*problem, shape.memory, protocol, result);
+    confirm(*problem, protocol, result);
 
-    const Label label{routine.name, request.precision,
-                      routine.rectangular ? std::optional(shape.m) : std::nullopt, n, request.where};
+    const Label label{routine.name,
+                      request.precision,
+                      routine.rectangular() ? std::optional(shape.m) : std::nullopt,
+                      n,
+                      request.where,
+                      request.values_only,
+                      request.index()};
     if (std::exchange(needs_header, false)) fmt::print("{}\n", table_header(request.peer));
     fmt::print("{}\n", request.json ? json_line(label, result) : table_row(label, result, request.peer));
     flush_standard_output();
@@ -131,6 +154,9 @@ Command add_bench(CLI::App& app) {
   parser->add_option("--where", request->where, "The memory that holds the matrices")
       ->check(CLI::IsMember({"host", "pinned", "device"}))
       ->capture_default_str();
+  parser->add_flag("--values-only", request->values_only, "No eigenvectors; for hetrd_2stage, no Q");
+  add_index_flag(*parser, request->eigen);
+  add_stages_flag(*parser, request->eigen);
   parser->add_option("--repeat", request->repeat, "Timed calls after the warm-up; the median is shown")
       ->type_name("R")
       ->transform(whole_number(1))

@@ -12,11 +12,26 @@
 namespace tegula::cli {
 namespace {
 
-/// Of the times after the warm-up, if there are any.
-double median_after_first(std::vector<double> times) {
-  if (times.size() > 1) times.erase(times.begin());
-  std::sort(times.begin(), times.end());
-  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+struct Timing {
+  double seconds = 0;
+  std::vector<StageTime> stages = {};
+};
+
+/// Of the last `count` calls. Of two in the middle, the stages are the faster's.
+Timing median_of_last(std::vector<Timing> calls, Index count) {
+  calls.erase(calls.begin(), calls.end() - count);
+  std::sort(calls.begin(), calls.end(),
+            [](const Timing& a, const Timing& b) { return a.seconds < b.seconds; });
+  const Timing& lower = calls[(calls.size() - 1) / 2];
+  return {(lower.seconds + calls[calls.size() / 2].seconds) / 2, lower.stages};
+}
+
+/// Adds a test ratio to the verdict.
+void judge(Measurement& result, double ratio, const char* what) {
+  result.error = worse(result.error.value_or(0), ratio);
+  if (result.failure.empty() && !(ratio < ratio_limit)) {
+    result.failure = fmt::format("the check failed: {} {:.3g} is not below {}", what, ratio, ratio_limit);
+  }
 }
 
 template <Scalar T, class Call>
@@ -34,25 +49,25 @@ template <Scalar T>
 Measurement measure(Problem<T>& problem, const Protocol& protocol) {
   Measurement result;
   result.flops = problem.real_flops() * (is_complex<T> ? 4 : 1);
-  std::vector<double> times;
+  std::vector<Timing> calls;
   Status status;
-  while (std::ssize(times) <= protocol.repeat && status.ok()) {
+  while (std::ssize(calls) <= protocol.repeat && status.ok()) {
     reset_statistics();
-    times.push_back(time_call(problem, protocol, [&] { status = problem.run(); }));
+    const double seconds = time_call(problem, protocol, [&] { status = problem.run(); });
     const Statistics counted = statistics();
+    calls.push_back({seconds, counted.stages});
     result.tasks = counted.tasks;
     result.gpu_extra_bytes = std::max(result.gpu_extra_bytes, counted.peak_gpu_bytes);
   }
-  result.first_seconds = times.front();
-  result.seconds = median_after_first(times);
+  result.first_seconds = calls.front().seconds;
+  const Timing median = median_of_last(calls, std::max<Index>(1, std::ssize(calls) - 1));
+  result.seconds = median.seconds;
+  result.stages = median.stages;
   if (!status.ok()) {
     result.failure = status.message();
   } else if (protocol.check) {
-    const double error = problem.error(*protocol.check);
-    result.error = error;
-    if (!(error < ratio_limit)) {
-      result.failure = fmt::format("the check failed: the error {:.3g} is not below {}", error, ratio_limit);
-    }
+    judge(result, problem.error(*protocol.check), "the error");
+    if (result.failure.empty()) result.unproven = problem.unproven_values();
   }
   return result;
 }
@@ -60,13 +75,27 @@ Measurement measure(Problem<T>& problem, const Protocol& protocol) {
 template <Scalar T>
 double measure_peer(Problem<T>& problem, Peer<T>& peer, const Protocol& protocol) {
   const PeerCall call = problem.prepare(peer);
-  std::vector<double> times;
-  while (std::ssize(times) <= protocol.repeat) {
+  std::vector<Timing> calls;
+  do {
     Index info = 0;
-    times.push_back(time_call(problem, protocol, [&] { info = call(); }));
+    calls.push_back({time_call(problem, protocol, [&] { info = call(); })});
     if (info != 0) throw Error(fmt::format("{} returned info = {}", peer.name(), info));
+  } while (std::ssize(calls) - (calls.front().seconds > protocol.long_seconds ? 0 : 1) < protocol.repeat);
+  return median_of_last(calls, protocol.repeat).seconds;
+}
+
+template <Scalar T>
+void confirm(Problem<T>& problem, const Protocol& protocol, Measurement& result) {
+  if (!protocol.check || result.unproven.empty()) return;
+  const Reference reference =
+      result.peer_seconds ? Reference{problem.unproven_values()} : problem.reference(*protocol.check);
+  judge(result, reference.error, "in a call with all the vectors, the error");
+  double distance = 0;
+  for (std::size_t i = 0; i < result.unproven.size(); ++i) {
+    distance = worse(distance, std::abs(result.unproven[i] - reference.values[i]));
   }
-  return median_after_first(times);
+  judge(result, test_ratio<T>(distance, 1),
+        result.peer_seconds ? "against the peer's eigenvalues, the error" : "the eigenvalues' error");
 }
 
 template Measurement measure(Problem<float>&, const Protocol&);
@@ -77,5 +106,9 @@ template double measure_peer(Problem<float>&, Peer<float>&, const Protocol&);
 template double measure_peer(Problem<double>&, Peer<double>&, const Protocol&);
 template double measure_peer(Problem<std::complex<float>>&, Peer<std::complex<float>>&, const Protocol&);
 template double measure_peer(Problem<std::complex<double>>&, Peer<std::complex<double>>&, const Protocol&);
+template void confirm(Problem<float>&, const Protocol&, Measurement&);
+template void confirm(Problem<double>&, const Protocol&, Measurement&);
+template void confirm(Problem<std::complex<float>>&, const Protocol&, Measurement&);
+template void confirm(Problem<std::complex<double>>&, const Protocol&, Measurement&);
 
 }  // namespace tegula::cli

@@ -3,12 +3,15 @@
 
 #include <algorithm>
 
-#include "src/cli/bench/generator.hpp"
 #include "src/cli/bench/gpu.hpp"
-#include "src/cli/bench/source.hpp"
+#include "src/cli/check/generator.hpp"
+#include "src/cli/check/source.hpp"
 #include "tegula/matrix.hpp"
 
 namespace tegula::cli {
+
+/// The matrices that cuSOLVER's eigensolvers take as workspace; ours take fewer.
+inline constexpr std::size_t eigensolver_workspace = 4;
 
 template <Scalar T>
 class Operand {
@@ -33,11 +36,11 @@ class Operand {
   }
 
   /// The same, for a matrix that each call overwrites. On the device it keeps a copy, if that leaves ample
-  /// room for the routine.
-  void reset() {
+  /// room for a routine whose workspace is `spare` such matrices.
+  void reset(std::size_t spare = 1) {
     if (pristine_.cols() > 0) return gpu::copy(matrix_.data(), pristine_.data(), bytes(cols()));
     generate();
-    if (on_device() && gpu::free_bytes() > 2 * bytes(cols()) + (std::size_t{4} << 30)) {
+    if (on_device() && gpu::free_bytes() > (1 + spare) * bytes(cols()) + (std::size_t{4} << 30)) {
       pristine_ = Matrix<T>(rows(), cols(), Memory::device);
       gpu::copy(pristine_.data(), matrix_.data(), bytes(cols()));
     }

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "tegula/eigen.hpp"
 #include "tegula/matrix.hpp"
 
 namespace tegula::cli {
@@ -13,7 +14,7 @@ namespace tegula::cli {
 /// Does the work, waits for it and returns LAPACK's info.
 using PeerCall = std::function<Index()>;
 
-/// Each function allocates what its call needs. Matrices are column-major without padding, and pivots lie
+/// Each function allocates what its call needs. Matrices are column-major without padding, and spans lie
 /// on the host. A call must not outlive its peer.
 template <Scalar T>
 class Peer {
@@ -29,6 +30,13 @@ class Peer {
   virtual PeerCall cholesky(MatrixView<T> a, MatrixView<T> b) = 0;
   /// getrf, then getrs if B has columns.
   virtual PeerCall lu(MatrixView<T> a, std::span<Index> pivots, MatrixView<T> b) = 0;
+  /// hetrd on the lower triangle. Unless Q is wanted, A is left undefined.
+  virtual PeerCall tridiagonal(MatrixView<T> a, std::span<Real<T>> d, std::span<Real<T>> e, std::span<T> tau,
+                               bool with_q) = 0;
+  /// heevd on the lower triangle, or hegvd if B has columns; for a subset, their variants with an x. `w` has
+  /// n entries. Any vectors go to the first columns of A, and the rest of it is left undefined.
+  virtual PeerCall eigen(MatrixView<T> a, MatrixView<T> b, std::span<Real<T>> w, bool vectors,
+                         IndexRange wanted) = 0;
 };
 
 /// The host's BLAS and LAPACK, with their own threads.

@@ -1,8 +1,9 @@
 #include <complex>
-#include <vector>
 
+#include "src/cli/bench/device_arrays.hpp"
 #include "src/cli/bench/gpu.hpp"
 #include "src/cli/bench/peer.hpp"
+#include "src/cli/support/numbers.hpp"
 
 #if TEGULA_WITH_CUDA
 #include <cublas_v2.h>
@@ -13,6 +14,9 @@ namespace tegula::cli {
 
 #if TEGULA_WITH_CUDA
 namespace {
+
+using gpu::Mirror;
+using gpu::Workspace;
 
 /// For cuBLAS and cuSOLVER alike, zero is success.
 template <class Code>
@@ -28,58 +32,6 @@ auto make_handle(Code (*create)(Handle*), Code (*destroy)(Handle), const std::st
   check(create(&handle), call);
   return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, destroy);
 }
-
-/// Device memory that the copies of a call share.
-template <class T>
-std::shared_ptr<T> allocate(std::size_t bytes) {
-  auto owner =
-      std::make_shared<Matrix<Index>>(static_cast<Index>(bytes / sizeof(Index)) + 1, 1, Memory::device);
-  return {owner, reinterpret_cast<T*>(owner->data())};
-}
-
-/// An array as the device sees it: the array itself, or a twin of it if it lies on the host.
-template <class T>
-class Mirror {
- public:
-  Mirror(MatrixView<T> array, Memory memory)
-      : array_(array.data()), bytes_(sizeof(T) * static_cast<std::size_t>(array.rows() * array.cols())) {
-    if (memory != Memory::device) twin_ = allocate<T>(bytes_);
-  }
-
-  T* data() const { return twin_ ? twin_.get() : array_; }
-  void upload() const {
-    if (twin_) gpu::copy(twin_.get(), array_, bytes_);
-  }
-  void download() const {
-    if (twin_) gpu::copy(array_, twin_.get(), bytes_);
-  }
-
- private:
-  T* array_;
-  std::size_t bytes_;
-  std::shared_ptr<T> twin_;
-};
-
-struct Workspace {
-  std::size_t device_bytes = 0;
-  std::size_t host_bytes = 0;
-  std::shared_ptr<char> device;
-  std::vector<char> host;
-  std::shared_ptr<int> info;
-
-  void reserve() {
-    device = allocate<char>(device_bytes);
-    host.resize(host_bytes);
-    info = allocate<int>(sizeof(int));
-  }
-
-  /// Waits for the work before it, since all runs on the default stream.
-  int read_info() const {
-    int value = 0;
-    gpu::copy(&value, info.get(), sizeof value);
-    return value;
-  }
-};
 
 template <Scalar T>
 class CudaPeer : public Peer<T> {
@@ -144,7 +96,7 @@ class CudaPeer : public Peer<T> {
     start_solver();
     const Mirror<T> on_a(a, memory_);
     const Mirror<T> on_b(b, memory_);
-    const Mirror<Index> on_pivots({pivots.data(), std::ssize(pivots), 1}, Memory::pageable);
+    const Mirror<Index> on_pivots(pivots);
     Workspace work;
     check(cusolverDnXgetrf_bufferSize(solver_.get(), params_.get(), a.rows(), a.cols(), type, on_a.data(),
                                       a.ld(), type, &work.device_bytes, &work.host_bytes),
@@ -173,10 +125,166 @@ class CudaPeer : public Peer<T> {
     };
   }
 
+  PeerCall tridiagonal(MatrixView<T> a, std::span<Real<T>> d, std::span<Real<T>> e, std::span<T> tau,
+                       bool with_q) override {
+    start_solver();
+    if (a.rows() == 0) return [] { return 0; };
+    const auto n = static_cast<int>(a.rows());
+    const Mirror<T> on_a(a, memory_);
+    const Mirror<Real<T>> on_d(d);
+    const Mirror<Real<T>> on_e(e);
+    const Mirror<T> on_tau(tau);
+    const auto call = [=, this](auto routine, auto... rest) {
+      return routine(solver_.get(), CUBLAS_FILL_MODE_LOWER, n, native(on_a.data()), n, on_d.data(),
+                     on_e.data(), native(on_tau.data()), rest...);
+    };
+    int entries = 0;
+    check(call(pick<T>(cusolverDnSsytrd_bufferSize, cusolverDnDsytrd_bufferSize, cusolverDnChetrd_bufferSize,
+                       cusolverDnZhetrd_bufferSize),
+               &entries),
+          "cusolverDn?hetrd_bufferSize");
+    const Workspace work = workspace_of(entries);
+    return [=] {
+      on_a.upload();
+      check(call(pick<T>(cusolverDnSsytrd, cusolverDnDsytrd, cusolverDnChetrd, cusolverDnZhetrd),
+                 native(work.device.get()), entries, work.info.get()),
+            "cusolverDn?hetrd");
+      const int info = work.read_info();
+      on_d.download();
+      on_e.download();
+      if (with_q) {
+        on_a.download();
+        on_tau.download();
+      }
+      gpu::synchronize();
+      return info;
+    };
+  }
+
+  PeerCall eigen(MatrixView<T> a, MatrixView<T> b, std::span<Real<T>> w, bool vectors,
+                 IndexRange wanted) override {
+    start_solver();
+    if (a.rows() == 0) return [] { return 0; };
+    const Mirror<T> on_a(a, memory_);
+    const Mirror<T> on_b(b, memory_);
+    const Mirror<Real<T>> on_w(w);
+    const Job job{vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR,
+                  a.rows(),
+                  wanted,
+                  on_a.data(),
+                  on_b.data(),
+                  on_w.data()};
+    const PeerCall solve = b.cols() == 0 ? standard(job) : generalized(job);
+    return [=] {
+      on_a.upload();
+      on_b.upload();
+      const Index info = solve();
+      if (vectors) on_a.download_first(a.rows() * (wanted.end - wanted.begin));
+      on_b.download();
+      on_w.download();
+      gpu::synchronize();
+      return info;
+    };
+  }
+
  private:
   static constexpr bool is_double = std::same_as<Real<T>, double>;
   static constexpr cudaDataType type =
       is_complex<T> ? (is_double ? CUDA_C_64F : CUDA_C_32F) : (is_double ? CUDA_R_64F : CUDA_R_32F);
+  static constexpr cudaDataType real_type = is_double ? CUDA_R_64F : CUDA_R_32F;
+  using Native =
+      std::conditional_t<is_complex<T>, std::conditional_t<is_double, cuDoubleComplex, cuComplex>, T>;
+
+  /// An eigenproblem in device memory.
+  struct Job {
+    cusolverEigMode_t mode;
+    Index n;
+    IndexRange wanted;
+    T* a;
+    T* b;
+    Real<T>* w;
+
+    bool all() const { return wanted.end - wanted.begin == n; }
+  };
+
+  static Native* native(void* array) { return static_cast<Native*>(array); }
+
+  /// For the routines that have no 64-bit form.
+  static Workspace workspace_of(int entries) {
+    if (entries < 0) throw DeviceError("the workspace is too large for cuSOLVER's integers");
+    Workspace work;
+    work.device_bytes = sizeof(T) * static_cast<std::size_t>(entries);
+    work.reserve();
+    return work;
+  }
+
+  PeerCall standard(const Job& job) {
+    const auto all = [job, this](auto routine, auto... rest) {
+      return routine(solver_.get(), params_.get(), job.mode, CUBLAS_FILL_MODE_LOWER, job.n, type, job.a,
+                     job.n, real_type, job.w, type, rest...);
+    };
+    const auto some = [job, this](auto routine, auto... rest) {
+      alignas(16) T no_bound = 0;
+      std::int64_t found = 0;
+      const cusolverStatus_t status =
+          routine(solver_.get(), params_.get(), job.mode, CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER, job.n,
+                  type, job.a, job.n, &no_bound, &no_bound, job.wanted.begin + 1, job.wanted.end, &found,
+                  real_type, job.w, type, rest...);
+      gpu::synchronize();  // The call may still write to `found`.
+      return status;
+    };
+    Workspace work;
+    check(job.all() ? all(cusolverDnXsyevd_bufferSize, &work.device_bytes, &work.host_bytes)
+                    : some(cusolverDnXsyevdx_bufferSize, &work.device_bytes, &work.host_bytes),
+          "cusolverDnXsyevd(x)_bufferSize");
+    work.reserve();
+    return [=]() mutable {
+      const auto solve = [&](const auto& call, auto routine) {
+        return call(routine, work.device.get(), work.device_bytes, work.host.data(), work.host_bytes,
+                    work.info.get());
+      };
+      check(job.all() ? solve(all, cusolverDnXsyevd) : solve(some, cusolverDnXsyevdx), "cusolverDnXsyevd(x)");
+      return work.read_info();
+    };
+  }
+
+  PeerCall generalized(const Job& job) {
+    const auto n = static_cast<int>(job.n);
+    const auto all = [job, n, this](auto routine, auto... rest) {
+      return routine(solver_.get(), CUSOLVER_EIG_TYPE_1, job.mode, CUBLAS_FILL_MODE_LOWER, n, native(job.a),
+                     n, native(job.b), n, job.w, rest...);
+    };
+    const auto some = [job, n, this](auto routine, auto... rest) {
+      const Real<T> no_bound = 0;
+      int found = 0;
+      const cusolverStatus_t status = routine(
+          solver_.get(), CUSOLVER_EIG_TYPE_1, job.mode, CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER, n,
+          native(job.a), n, native(job.b), n, no_bound, no_bound, static_cast<int>(job.wanted.begin + 1),
+          static_cast<int>(job.wanted.end), &found, job.w, rest...);
+      gpu::synchronize();  // The call may still write to `found`.
+      return status;
+    };
+    int entries = 0;
+    check(job.all() ? all(pick<T>(cusolverDnSsygvd_bufferSize, cusolverDnDsygvd_bufferSize,
+                                  cusolverDnChegvd_bufferSize, cusolverDnZhegvd_bufferSize),
+                          &entries)
+                    : some(pick<T>(cusolverDnSsygvdx_bufferSize, cusolverDnDsygvdx_bufferSize,
+                                   cusolverDnChegvdx_bufferSize, cusolverDnZhegvdx_bufferSize),
+                           &entries),
+          "cusolverDn?hegvd(x)_bufferSize");
+    const Workspace work = workspace_of(entries);
+    return [=] {
+      const auto solve = [&](const auto& call, auto routine) {
+        return call(routine, native(work.device.get()), entries, work.info.get());
+      };
+      check(job.all()
+                ? solve(all, pick<T>(cusolverDnSsygvd, cusolverDnDsygvd, cusolverDnChegvd, cusolverDnZhegvd))
+                : solve(some,
+                        pick<T>(cusolverDnSsygvdx, cusolverDnDsygvdx, cusolverDnChegvdx, cusolverDnZhegvdx)),
+            "cusolverDn?hegvd(x)");
+      return work.read_info();
+    };
+  }
 
   void start_solver() {
     name_ = "cuSOLVER";

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <vector>
 
@@ -15,6 +16,62 @@ namespace tegula::cli {
 namespace {
 
 lapack_int narrow(Index size) { return static_cast<lapack_int>(size); }
+
+/// The trailing arguments of a routine. Until reserve() has been called, they ask for their own sizes.
+template <Scalar T>
+class Workspace {
+ public:
+  explicit Workspace(Index n) : rwork_(7 * n + 1), iwork_(5 * n + 1), ifail_(n + 1) {}
+
+  void reserve() {
+    // A size that went through a float may have been rounded down.
+    const auto size = [](double asked) {
+      return static_cast<std::size_t>(std::ceil(asked * (1 + 0x1p-22))) + 1;
+    };
+    work_.resize(size(std::real(work_[0])));
+    rwork_.resize(std::max(rwork_.size(), size(rwork_[0])));
+    iwork_.resize(std::max(iwork_.size(), size(iwork_[0])));
+    reserved_ = true;
+  }
+
+  /// Each calls a routine with the given arguments, and then those of its kind.
+  lapack_int reduce(auto routine, auto... arguments) {
+    return routine(arguments..., work_.data(), length(work_));
+  }
+  lapack_int divide(auto routine, auto... arguments) {
+    if constexpr (is_complex<T>) {
+      return routine(arguments..., work_.data(), length(work_), rwork_.data(), length(rwork_), iwork_.data(),
+                     length(iwork_));
+    } else {
+      return routine(arguments..., work_.data(), length(work_), iwork_.data(), length(iwork_));
+    }
+  }
+  lapack_int bisect(auto routine, auto... arguments) {
+    if constexpr (is_complex<T>) {
+      return routine(arguments..., work_.data(), length(work_), rwork_.data(), iwork_.data(), ifail_.data());
+    } else {
+      return routine(arguments..., work_.data(), length(work_), iwork_.data(), ifail_.data());
+    }
+  }
+
+ private:
+  lapack_int length(const auto& array) const { return reserved_ ? narrow(std::ssize(array)) : -1; }
+
+  std::vector<T> work_ = std::vector<T>(1);
+  std::vector<Real<T>> rwork_;
+  std::vector<lapack_int> iwork_;
+  std::vector<lapack_int> ifail_;
+  bool reserved_ = false;
+};
+
+/// Asks call(workspace) for its sizes, and binds it to a workspace that has them.
+template <Scalar T, class Call>
+PeerCall with_workspace(Index n, Call call) {
+  const auto work = std::make_shared<Workspace<T>>(n);
+  if (const lapack_int info = call(*work); info != 0) return [info] { return info; };
+  work->reserve();
+  return [=] { return call(*work); };
+}
 
 // The _work routines are those that do not first scan their input for NaN.
 template <Scalar T>
@@ -54,6 +111,61 @@ class LapackPeer : public Peer<T> {
       return pick<T>(LAPACKE_sgetrs_work, LAPACKE_dgetrs_work, LAPACKE_cgetrs_work, LAPACKE_zgetrs_work)(
           LAPACK_COL_MAJOR, 'N', narrow(a.rows()), narrow(b.cols()), a.data(), narrow(a.ld()), own.data(),
           b.data(), narrow(b.ld()));
+    };
+  }
+
+  PeerCall tridiagonal(MatrixView<T> a, std::span<Real<T>> d, std::span<Real<T>> e, std::span<T> tau,
+                       bool /*with_q*/) override {
+    name_ = "LAPACK";
+    return with_workspace<T>(a.rows(), [=](Workspace<T>& work) {
+      return work.reduce(
+          pick<T>(LAPACKE_ssytrd_work, LAPACKE_dsytrd_work, LAPACKE_chetrd_work, LAPACKE_zhetrd_work),
+          LAPACK_COL_MAJOR, 'L', narrow(a.rows()), a.data(), narrow(a.ld()), d.data(), e.data(), tau.data());
+    });
+  }
+
+  PeerCall eigen(MatrixView<T> a, MatrixView<T> b, std::span<Real<T>> w, bool vectors,
+                 IndexRange wanted) override {
+    name_ = "LAPACK";
+    const char job = vectors ? 'V' : 'N';
+    const lapack_int n = narrow(a.rows());
+    const lapack_int ld = narrow(a.ld());
+    const Index count = wanted.end - wanted.begin;
+    if (count == n) {
+      // From here on, divide and conquer needs more workspace than a 32-bit size can hold.
+      if (vectors && n > 32766) throw Error("the workspace is too large for LAPACK's integers");
+      return with_workspace<T>(n, [=](Workspace<T>& work) {
+        if (b.cols() == 0) {
+          return work.divide(
+              pick<T>(LAPACKE_ssyevd_work, LAPACKE_dsyevd_work, LAPACKE_cheevd_work, LAPACKE_zheevd_work),
+              LAPACK_COL_MAJOR, job, 'L', n, a.data(), ld, w.data());
+        }
+        return work.divide(
+            pick<T>(LAPACKE_ssygvd_work, LAPACKE_dsygvd_work, LAPACKE_chegvd_work, LAPACKE_zhegvd_work),
+            LAPACK_COL_MAJOR, 1, job, 'L', n, a.data(), ld, b.data(), ld, w.data());
+      });
+    }
+    const auto z = std::make_shared<std::vector<T>>(vectors ? n * count : 0);
+    const PeerCall call = with_workspace<T>(n, [=](Workspace<T>& work) {
+      const lapack_int first = narrow(wanted.begin + 1);
+      const lapack_int last = narrow(wanted.end);
+      const Real<T> zero = 0;  // for the interval, which is not used, and for the default tolerance
+      lapack_int found = 0;
+      if (b.cols() == 0) {
+        return work.bisect(
+            pick<T>(LAPACKE_ssyevx_work, LAPACKE_dsyevx_work, LAPACKE_cheevx_work, LAPACKE_zheevx_work),
+            LAPACK_COL_MAJOR, job, 'I', 'L', n, a.data(), ld, zero, zero, first, last, zero, &found, w.data(),
+            z->data(), ld);
+      }
+      return work.bisect(
+          pick<T>(LAPACKE_ssygvx_work, LAPACKE_dsygvx_work, LAPACKE_chegvx_work, LAPACKE_zhegvx_work),
+          LAPACK_COL_MAJOR, 1, job, 'I', 'L', n, a.data(), ld, b.data(), ld, zero, zero, first, last, zero,
+          &found, w.data(), z->data(), ld);
+    });
+    return [=] {
+      const Index info = call();
+      std::copy(z->begin(), z->end(), a.data());
+      return info;
     };
   }
 

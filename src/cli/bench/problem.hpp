@@ -1,11 +1,13 @@
 // What the benchmark needs to know of a routine.
 #pragma once
 
+#include <limits>
 #include <span>
 #include <vector>
 
 #include "src/cli/bench/peer.hpp"
-#include "src/cli/bench/residual.hpp"
+#include "src/cli/check/residual.hpp"
+#include "tegula/eigen.hpp"
 #include "tegula/matrix.hpp"
 
 namespace tegula::cli {
@@ -14,12 +16,24 @@ struct Shape {
   Index m = 0;  ///< equal to n, unless the routine is rectangular
   Index n = 0;
   Memory memory = Memory::pageable;
+  bool values_only = false;
+  EigenOptions eigen = {};  ///< a subset is by index
 };
 
 template <Scalar T>
 struct Outputs {
   std::vector<MatrixView<T>> matrices;
   std::span<Index> pivots;
+  std::vector<std::span<Real<T>>> reals = {};
+};
+
+/// The test ratio of a result that does not even have the right form.
+inline constexpr double no_result = std::numeric_limits<double>::infinity();
+
+/// What unproven values should be, and the test ratio of the result that proves it.
+struct Reference {
+  std::vector<double> values;
+  double error = 0;
 };
 
 template <Scalar T>
@@ -39,6 +53,12 @@ class Problem {
   virtual Outputs<T> outputs() = 0;
   /// The largest scaled test ratio of the result.
   virtual double error(CheckMethod method) = 0;
+
+  /// The result's eigenvalues, over eigenvalue_scale(), if error() cannot tell that they are the right ones:
+  /// that takes all the vectors.
+  virtual std::vector<double> unproven_values() { return {}; }
+  /// The same values from a call with all the vectors, which overwrites the result.
+  virtual Reference reference(CheckMethod /*method*/) { return {}; }
 };
 
 }  // namespace tegula::cli

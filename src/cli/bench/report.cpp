@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 namespace tegula::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr const char* own_columns = "{:<8}{:>15}  {:<7}{:>10}{:>10}{:>10}  {:<7}";
+constexpr const char* own_columns = "{:<13}{:>12}  {:<7}{:>10}{:>10}{:>10}  {:<7}";
 constexpr const char* peer_columns = "{:<9}{:>10}{:>11}  ";
 
 double gflops(const Measurement& result) {
@@ -32,6 +33,8 @@ std::string json_line(const Label& label, const Measurement& result) {
   if (label.m) line["m"] = *label.m;
   line["n"] = label.n;
   line["where"] = label.where;
+  if (label.values_only) line["values_only"] = true;
+  if (label.index) line["index"] = {label.index->begin + 1, label.index->end};
   line["status"] = result.failure.empty() ? "ok" : "failed";
   line["seconds"] = result.seconds;
   if (result.failure.empty()) line["gflops"] = gflops(result);
@@ -41,6 +44,8 @@ std::string json_line(const Label& label, const Measurement& result) {
   line["peer_seconds"] = or_null(result.peer_seconds);
   line["first_seconds"] = result.first_seconds;
   line["gpu_extra_bytes"] = result.gpu_extra_bytes;
+  line["stages"] = Json::object();
+  for (const StageTime& stage : result.stages) line["stages"][stage.name] = stage.seconds;
   return line.dump();
 }
 
@@ -66,7 +71,13 @@ std::string table_row(const Label& label, const Measurement& result, bool with_p
   for (const auto& [device, count] : result.tasks) {
     tasks += fmt::format("{}{} {}", tasks.empty() ? "" : ", ", device, count);
   }
-  return row + (tasks.empty() ? "none" : tasks);
+  row += tasks.empty() ? "none" : tasks;
+  if (!ok) return row;
+  const char* separator = "\n  stages: ";
+  for (const StageTime& stage : result.stages) {
+    row += fmt::format("{}{} {:.6f}", std::exchange(separator, ", "), stage.name, stage.seconds);
+  }
+  return row;
 }
 
 }  // namespace tegula::cli

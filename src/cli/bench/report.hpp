@@ -14,11 +14,14 @@ struct Label {
   std::optional<Index> m;
   Index n = 0;
   std::string where;
+  bool values_only = false;
+  std::optional<IndexRange> index = {};
 };
 
 std::string json_line(const Label& label, const Measurement& result);
 
 std::string table_header(bool with_peer);
+/// The times of any stages follow on a line of their own.
 std::string table_row(const Label& label, const Measurement& result, bool with_peer);
 
 }  // namespace tegula::cli

@@ -1,8 +1,10 @@
 #include "src/cli/bench/routines.hpp"
 
 #include "src/cli/bench/routines/cholesky.hpp"
+#include "src/cli/bench/routines/eigen.hpp"
 #include "src/cli/bench/routines/gemm.hpp"
 #include "src/cli/bench/routines/lu.hpp"
+#include "src/cli/bench/routines/tridiagonal.hpp"
 #include "src/cli/support/error.hpp"
 
 namespace tegula::cli {
@@ -10,11 +12,22 @@ namespace tegula::cli {
 template <Scalar T>
 std::vector<Routine<T>> routines() {
   return {
-      {"gemm", true, 2, 1, [](Shape shape) { return std::make_unique<GemmProblem<T>>(shape); }},
-      {"potrf", false, 0, 1, [](Shape shape) { return std::make_unique<CholeskyProblem<T>>(shape, false); }},
-      {"getrf", true, 1, 0, [](Shape shape) { return std::make_unique<LuProblem<T>>(shape, false); }},
-      {"posv", false, 0, 1, [](Shape shape) { return std::make_unique<CholeskyProblem<T>>(shape, true); }},
-      {"gesv", false, 0, 1, [](Shape shape) { return std::make_unique<LuProblem<T>>(shape, true); }},
+      {"gemm", Flags::rows, 2, 1, 0, [](Shape shape) { return std::make_unique<GemmProblem<T>>(shape); }},
+      {"potrf", Flags::none, 0, 1, 0,
+       [](Shape shape) { return std::make_unique<CholeskyProblem<T>>(shape, false); }},
+      {"getrf", Flags::rows, 1, 0, 0,
+       [](Shape shape) { return std::make_unique<LuProblem<T>>(shape, false); }},
+      {"posv", Flags::none, 0, 1, 0,
+       [](Shape shape) { return std::make_unique<CholeskyProblem<T>>(shape, true); }},
+      {"gesv", Flags::none, 0, 1, 0, [](Shape shape) { return std::make_unique<LuProblem<T>>(shape, true); }},
+      {"hetrd", Flags::none, 0, 1, 1,
+       [](Shape shape) { return std::make_unique<TridiagonalProblem<T>>(shape, Stages::one); }},
+      {"hetrd_2stage", Flags::values_only, 0, 1, 2,
+       [](Shape shape) { return std::make_unique<TridiagonalProblem<T>>(shape, Stages::two); }},
+      {"heevd", Flags::eigen, 0, 1, 3,
+       [](Shape shape) { return std::make_unique<EigenProblem<T>>(shape, false); }},
+      {"hegvd", Flags::eigen, 0, 2, 3,
+       [](Shape shape) { return std::make_unique<EigenProblem<T>>(shape, true); }},
   };
 }
 

@@ -10,13 +10,19 @@
 
 namespace tegula::cli {
 
+/// The flags that a routine takes beyond those of all.
+enum class Flags { none, rows, values_only, eigen };
+
 template <Scalar T>
 struct Routine {
   std::string name;
-  bool rectangular = false;  ///< whether it takes -m
-  int m_by_n_matrices = 0;   ///< with the next, the memory that it needs
+  Flags flags = Flags::none;  ///< -m; --values-only; or that with --index and --stages
+  int m_by_n_matrices = 0;    ///< with the next, the memory of its arguments
   int n_by_n_matrices = 0;
+  int work_matrices = 0;  ///< the library's own, which lie on the host if there is no GPU
   std::function<std::unique_ptr<Problem<T>>(Shape)> make;
+
+  bool rectangular() const { return flags == Flags::rows; }
 };
 
 /// The same list in every precision.

@@ -14,7 +14,7 @@ namespace {
 
 template <class Value>
 void print_row(const std::string& label, const Value& value) {
-  fmt::print("{:<14}{}\n", label, value);
+  fmt::print("{:<17}{}\n", label, value);
 }
 
 template <class Value>
@@ -48,6 +48,7 @@ Exit run_info() {
   print_setting("scheduler", set.scheduler, "automatic");
   print_setting("trace", set.trace, "none");
   print_row("  verbose", set.verbose.value_or(false) ? "yes" : "no");
+  print_row("  deterministic", set.deterministic.value_or(false) ? "yes" : "no");
   return Exit::success;
 }
 

@@ -7,11 +7,11 @@
 #include <numeric>
 #include <vector>
 
-#include "src/cli/solve/scaling.hpp"
 #include "src/cli/support/host_blas.hpp"
 #include "src/cli/support/numbers.hpp"
 #include "src/cli/support/parallel.hpp"
 #include "src/cli/support/progress.hpp"
+#include "src/cli/support/scaling.hpp"
 #include "src/cli/support/stopwatch.hpp"
 #include "tegula/tegula.hpp"
 

@@ -3,17 +3,10 @@
 
 #include <cblas.h>
 
-#include <tuple>
-
+#include "src/cli/support/numbers.hpp"
 #include "tegula/matrix.hpp"
 
 namespace tegula::cli {
-
-/// Of four routines in the order s, d, c, z, the one that serves T.
-template <Scalar T, class... Routines>
-auto pick(Routines... routines) {
-  return std::get<(is_complex<T> ? 2 : 0) + (std::same_as<Real<T>, double> ? 1 : 0)>(std::tuple(routines...));
-}
 
 /// C = C − A B, for column-major matrices in host memory.
 template <Scalar T>

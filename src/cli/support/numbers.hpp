@@ -4,6 +4,7 @@
 #include <cmath>
 #include <complex>
 #include <limits>
+#include <tuple>
 
 #include "tegula/types.hpp"
 
@@ -25,6 +26,12 @@ T conjugate(T x) {
 template <Scalar T>
 bool is_finite(T x) {
   return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
+}
+
+/// Of four routines in the order s, d, c, z, the one that serves T.
+template <Scalar T, class... Routines>
+auto pick(Routines... routines) {
+  return std::get<(is_complex<T> ? 2 : 0) + (std::same_as<Real<T>, double> ? 1 : 0)>(std::tuple(routines...));
 }
 
 /// The larger of two errors. Unlike std::max, it never drops a NaN.

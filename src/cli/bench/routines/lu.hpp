@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 #include <vector>
 
@@ -44,7 +43,7 @@ class LuProblem : public Problem<T> {
     const Source<T> a = a_.original();
     const Source<T> lu = a_.current();
     if (!pivots_in_range() || norm_of<Norm::max>(lu, Region::unit_lower) > largest_multiplier) {
-      return std::numeric_limits<double>::infinity();
+      return no_result;
     }
     const auto times = [&](const Vectors<T>& x) {
       return add(multiply(lu, multiply(lu, x, Region::upper), Region::unit_lower), -1,

@@ -7,8 +7,8 @@
 #include <numeric>
 #include <vector>
 
-#include "src/cli/bench/generator.hpp"
-#include "src/cli/bench/products.hpp"
+#include "src/cli/check/generator.hpp"
+#include "src/cli/check/products.hpp"
 
 namespace tegula::cli {
 
@@ -16,6 +16,11 @@ enum class CheckMethod {
   exact,  ///< computes every column of R, in O(n³)
   probe   ///< finds the worst columns with random vectors and computes those, in O(n²)
 };
+
+/// For matrices with at most `size` rows and columns.
+inline CheckMethod affordable_check(Index size) {
+  return size <= 512 ? CheckMethod::exact : CheckMethod::probe;
+}
 
 template <Scalar T>
 struct Residual {

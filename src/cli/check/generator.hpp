@@ -12,24 +12,33 @@
 namespace tegula::cli {
 
 enum class Structure {
-  general,           ///< Real and imaginary parts are uniform in [-1, 1), so LU exchanges nearly every row.
-  positive_definite  ///< The same below the diagonal, mirrored. It is not diagonally dominant.
+  general,            ///< Real and imaginary parts are uniform in [-1, 1), so LU exchanges nearly every row.
+  hermitian,          ///< The same below the diagonal, mirrored.
+  positive_definite,  ///< That with a larger diagonal. It is not diagonally dominant.
+  overlap             ///< That, scaled so that its eigenvalues lie between 0.18 and 1.82.
 };
 
 template <Scalar T>
 class Generator {
  public:
   Generator(Index rows, Index cols, Structure structure, std::uint64_t seed)
-      : rows_(rows), cols_(cols), structure_(structure), key_(mix(seed)) {}
+      : rows_(rows),
+        cols_(cols),
+        structure_(structure),
+        key_(mix(seed)),
+        // By the semicircle law the rest of the matrix has its eigenvalues within 1.64 √n of zero.
+        shift_(structure == Structure::hermitian
+                   ? 0
+                   : static_cast<Real<T>>(2 * std::sqrt(static_cast<double>(rows)) + 3)),
+        scale_(structure == Structure::overlap ? 1 / shift_ : 1) {}
 
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
 
   T operator()(Index row, Index col) const {
-    if (structure_ == Structure::general || row > col) return uniform(row, col);
-    if (row < col) return conjugate(uniform(col, row));
-    // By the semicircle law the rest of the matrix has its eigenvalues within 1.64 √n of zero.
-    return static_cast<Real<T>>(2 * std::sqrt(static_cast<double>(rows_)) + 3) + std::real(uniform(row, row));
+    if (structure_ == Structure::general || row > col) return scale_ * uniform(row, col);
+    if (row < col) return scale_ * conjugate(uniform(col, row));
+    return scale_ * (shift_ + std::real(uniform(row, row)));
   }
 
   /// Writes the columns from `first` on into a column-major block in host memory.
@@ -66,6 +75,8 @@ class Generator {
   Index cols_;
   Structure structure_;
   std::uint64_t key_;
+  Real<T> shift_;
+  Real<T> scale_;
 };
 
 }  // namespace tegula::cli

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "src/cli/bench/source.hpp"
+#include "src/cli/check/source.hpp"
 #include "src/cli/support/numbers.hpp"
 #include "src/cli/support/parallel.hpp"
 

@@ -28,7 +28,13 @@ Names operands_of(const Routine& routine) {
 
 Names matrices_of(const Routine& routine) {
   Names names = operands_of(routine);
-  std::erase(names, "pivots");
+  std::erase_if(names, [](const std::string& name) { return !Arguments().matrices.contains(name); });
+  return names;
+}
+
+Names spans_of(const Routine& routine) {
+  Names names = operands_of(routine);
+  std::erase_if(names, [](const std::string& name) { return !Arguments().spans.contains(name); });
   return names;
 }
 
@@ -68,10 +74,10 @@ class Call {
   }
 
  private:
-  /// The first block is positive definite, so that every routine that accepts it changes something.
+  /// The first two blocks are positive definite, so that every routine that accepts them changes something.
   static Dense entries(Precision precision) {
     Dense array = Random(precision, 1).matrix(Arguments::array_rows, Arguments::array_cols);
-    for (Index i = 0; i < 4; ++i) array(i, i) += 8;
+    for (Index i = 0; i < 8; ++i) array(i, i % 4) += 8;
     return array;
   }
   static Placement place(Memory memory) { return {memory, memory == Memory::pageable ? 0 : gpus()[0]}; }
@@ -181,6 +187,43 @@ TEST_P(IllegalArgument, P7_MissingPivots) {
   }
 }
 
+TEST_P(IllegalArgument, P7_ShortOrMisplacedSpan) {
+  const Call call(GetParam());
+  for (const Routine& routine : routines()) {
+    for (const std::string& name : spans_of(routine)) {
+      call.expect_rejected(routine, {name}, [&](Arguments& x) { --x.spans[name].size; });
+      call.expect_rejected(routine, false, {name}, [&](Arguments& x) { x.spans[name].offset.reset(); });
+      for (const std::string& other : operands_of(routine)) {
+        if (other == name || !(has(routine.outputs, name) || has(routine.outputs, other))) continue;
+        call.expect_rejected(routine, false, {name, other}, [&](Arguments& x) {
+          x.spans[name].offset = x.spans.contains(other) ? x.spans[other].offset : x.matrices[other].offset;
+        });
+      }
+    }
+  }
+}
+
+TEST_P(IllegalArgument, P7_IllegalEigenOptions) {
+  const Call call(GetParam());
+  const std::vector<EigenOptions> illegal = {{IndexRange{-1, 2}},
+                                             {IndexRange{0, 5}},
+                                             {IndexRange{3, 2}},
+                                             {ValueRange{2, 1}},
+                                             {ValueRange{not_a_number, 1}},
+                                             {ValueRange{0, not_a_number}},
+                                             {{}, static_cast<Stages>(3)}};
+  for (const Routine& routine : routines()) {
+    if (has(routine.flags, "pencil")) {
+      call.expect_rejected(routine, {"pencil"}, [](Arguments& x) { x.flags["pencil"] = 0; });
+    }
+    if (!has(routine.outputs, "w")) continue;
+    for (const EigenOptions& options : illegal) {
+      const char* field = options.stages == Stages::automatic ? "subset" : "stages";
+      call.expect_rejected(routine, {"options", field}, [&](Arguments& x) { x.options = options; });
+    }
+  }
+}
+
 TEST_P(IllegalArgument, P7_PivotOutOfRange) {
   for (const std::optional<Index> size : {std::optional<Index>(), std::optional<Index>(2)}) {
     const ScopedTile tile(size);
@@ -204,7 +247,9 @@ TEST_P(IllegalArgument, P7_OutputOverlapsAnotherOperand) {
       for (const std::string& other : matrices_of(routine)) {
         if (output == other || !has(routine.outputs, output)) continue;
         const Names both = {output, other};
-        call.expect_rejected(routine, both, [&](Arguments& x) { x.matrices[output] = x.matrices[other]; });
+        if (other != "a" || (output != "z" && output != "q")) {
+          call.expect_rejected(routine, both, [&](Arguments& x) { x.matrices[output] = x.matrices[other]; });
+        }
         // The two share one corner only, which is the same in either layout.
         for (const Layout layout : {Layout::column_major, Layout::row_major}) {
           call.expect_rejected(routine, false, both, [&](Arguments& x) {

@@ -16,12 +16,6 @@ namespace {
 
 TEGULA_NUMERICS_SUITE(Eigen);
 
-Dense column(Index n, const std::function<double(Index)>& entry) {
-  Dense values(n, 1);
-  for (Index i = 0; i < n; ++i) values(i, 0) = entry(i);
-  return values;
-}
-
 /// Solves `scale` times A, and expects `count` pairs of A from number `first` on.
 void check(Trial& trial, const Request& request, const Dense& a, const Dense& spectrum, Index first,
            Index count, double scale = 1) {
@@ -134,7 +128,7 @@ TEST_P(Eigen, NearOverflowAndUnderflow) {
     const Dense spectrum = lapack_eigenvalues(a);
     check_all(trial, request, a, spectrum, scale);
     if (n == 1) return;
-    request.options.subset = ValueRange{(spectrum(2, 0) + spectrum(3, 0)).real() / 2 * scale, infinity};
+    request.options.subset = ValueRange{interval_of(spectrum, {3, n}).lower * scale, infinity};
     check(trial, request, a, spectrum, 3, n - 3, scale);
   });
 }
@@ -283,8 +277,7 @@ TEST_P(Eigen, N9_NanOrInfinity) {
   sweep(repeated(4, {{2}, {9, 4}, {100}, {100, 48}, {300}}), [](Trial& trial) {
     Request request = any_request(trial);
     if (trial.cycle({false, true})) request.vectors = Vectors::none;
-    request.options.subset =
-        trial.pick<decltype(request.options.subset)>({{}, IndexRange{0, 1}, ValueRange{-1, 1}});
+    request.options.subset = trial.pick<Subset>({{}, IndexRange{0, 1}, ValueRange{-1, 1}});
     Dense a = trial.hermitian(trial.size().n);
     const Index row = 1 + trial.below(a.rows() - 1);
     const Index col = trial.below(row);
@@ -311,12 +304,6 @@ TEST_P(Eigen, SubsetByIndex) {
   });
 }
 
-/// A number between the eigenvalues `index` − 1 and `index`, or `far` beyond all of them.
-double cut_before(const Dense& spectrum, Index index, double far) {
-  if (index == 0) return -far;
-  return index == spectrum.rows() ? far : (spectrum(index - 1, 0) + spectrum(index, 0)).real() / 2;
-}
-
 TEST_P(Eigen, SubsetByValue) {
   sweep(repeated(7, {{7}, {21, 8}, {140, 48}, {170}}), [](Trial& trial) {
     const Index n = trial.size().n;
@@ -325,13 +312,11 @@ TEST_P(Eigen, SubsetByValue) {
     const Index count = range.end - range.begin;
     const Dense a = trial.hermitian(n);
     const Dense spectrum = lapack_eigenvalues(a);
-    const double far = count == 0 ? 100 : trial.pick({100.0, 1e300, infinity});
-    ValueRange ends = {cut_before(spectrum, range.begin, far), cut_before(spectrum, range.end, far)};
-    if (count == 0) ends.upper += 1e-6;
     const Request request = {
         .uplo = trial.pick({Uplo::lower, Uplo::upper}),
         .vectors = trial.pick({Vectors::none, Vectors::apart, Vectors::apart, Vectors::in_place}),
-        .options = {ends, trial.pick({Stages::one, Stages::two})},
+        .options = {interval_of(spectrum, range, trial.pick({1e3, 1e300, infinity})),
+                    trial.pick({Stages::one, Stages::two})},
         .room = trial.pick({count, n})};
     check(trial, request, a, spectrum, range.begin, count);
   });
@@ -353,7 +338,7 @@ TEST_P(Eigen, TooManyEigenvaluesInTheInterval) {
     if (trial.cycle({false, true})) request.vectors = Vectors::none;
     const Dense a = trial.hermitian(trial.size().n);
     const Index count = a.rows() / 2;
-    request.options.subset = ValueRange{-infinity, cut_before(lapack_eigenvalues(a), count, 0)};
+    request.options.subset = interval_of(lapack_eigenvalues(a), {0, count});
     request.room = trial.pick<Index>({0, count - 1, count - 1});
     const Status status = solve(trial, request, a).status;
     EXPECT_EQ(status.outcome(), Outcome::too_many_eigenvalues);
@@ -377,14 +362,13 @@ TEST_P(Eigen, ASubsetCostsLess) {
   sweep(repeated(2, {{200, 64}}), [](Trial& trial) {
     const Request all = any_request(trial);
     const Dense a = trial.hermitian(trial.size().n);
-    const auto flops = [&](const decltype(all.options.subset)& subset, Vectors vectors) {
+    const auto flops = [&](const Subset& subset, Vectors vectors) {
       reset_statistics();
       EXPECT_TRUE(solve(trial, {all.uplo, vectors, {subset, all.options.stages}}, a).status.ok());
       return statistics().submitted_flops;
     };
     const double by_index = flops(IndexRange{0, 20}, Vectors::apart);
-    const double by_value =
-        flops(ValueRange{-infinity, cut_before(lapack_eigenvalues(a), 20, 0)}, Vectors::apart);
+    const double by_value = flops(interval_of(lapack_eigenvalues(a), {0, 20}), Vectors::apart);
     EXPECT_LT(std::max(by_index, by_value), 0.75 * flops({}, Vectors::apart));
     EXPECT_LT(flops({}, Vectors::none), by_index);
   });

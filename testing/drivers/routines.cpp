@@ -32,6 +32,16 @@ struct Views {
     T* data = shape.offset ? static_cast<T*>(arguments.array) + *shape.offset : nullptr;
     return {data, shape.rows, shape.cols, shape.ld, shape.layout};
   }
+  std::span<Real<T>> reals(const char* name) const { return span<Real<T>>(name); }
+  std::span<T> tau() const { return span<T>("tau"); }
+  const EigenOptions& options() const { return arguments.options; }
+
+  template <class U>
+  std::span<U> span(const char* name) const {
+    const Run& run = arguments.spans.at(name);
+    return {run.offset ? reinterpret_cast<U*>(static_cast<T*>(arguments.array) + *run.offset) : nullptr,
+            run.size};
+  }
 };
 
 template <Scalar T>
@@ -39,18 +49,23 @@ class Tiles : public Views<T> {
  public:
   explicit Tiles(const Arguments& given) : Views<T>{given} {}
 
-  TilePivots& pivots() {
-    const std::span<Index> span = Views<T>::pivots();
-    return make(pivots_, "pivots", MatrixView<Index>(span.data(), std::ssize(span), 1));
-  }
+  TilePivots& pivots() { return make(pivots_, "pivots", column(Views<T>::pivots())); }
+  TileMatrix<Real<T>>& reals(const char* name) { return make(reals_, name, column(Views<T>::reals(name))); }
+  TileMatrix<T>& tau() { return make(matrices_, "tau", column(Views<T>::tau())); }
   TileMatrix<T>& operator()(const char* name) { return make(matrices_, name, Views<T>::operator()(name)); }
 
   void wait() {
     for (auto& entry : matrices_) entry.second.wait();
+    for (auto& entry : reals_) entry.second.wait();
     for (auto& entry : pivots_) entry.second.wait();
   }
 
  private:
+  template <class U>
+  static MatrixView<U> column(std::span<U> span) {
+    return {span.data(), std::ssize(span), 1};
+  }
+
   /// Parameters that begin at the same entry get the same tile matrix.
   template <class U>
   TileMatrix<U>& make(std::map<U*, TileMatrix<U>>& made, const char* name, MatrixView<U> view) {
@@ -62,6 +77,7 @@ class Tiles : public Views<T> {
   }
 
   std::map<T*, TileMatrix<T>> matrices_;
+  std::map<Real<T>*, TileMatrix<Real<T>>> reals_;
   std::map<Index*, TilePivots> pivots_;
 };
 
@@ -89,6 +105,7 @@ const std::vector<Routine>& routines() {
   static const Names system = {"a.rows", "a.cols", "b.rows"};
   static const Names two = {"a.rows", "a.cols", "b.rows", "b.cols"};
   static const Names three = {"a.rows", "a.cols", "b.rows", "b.cols", "c.rows", "c.cols"};
+  static const Names pencil = {"a.rows", "a.cols", "b.rows", "b.cols", "z.rows", "z.cols"};
   static const Names triangular = {"side", "uplo", "op", "diag"};
   // clang-format off
   static const std::vector<Routine> all = {
@@ -136,6 +153,39 @@ const std::vector<Routine>& routines() {
        in_both_tiers([](auto& x) { return norm(x.flag("kind"), x("a"), x.flag("part")); })},
       {"hermitian_norm", {"a"}, {}, {"kind", "uplo"}, square,
        in_both_tiers([](auto& x) { return hermitian_norm(x.flag("kind"), x.flag("uplo"), x("a")); })},
+      {"hetrd", {}, {"a", "d", "e", "tau"}, {"uplo"}, square,
+       in_both_tiers([](auto& x) {
+         return hetrd(x.flag("uplo"), x("a"), x.reals("d"), x.reals("e"), x.tau());
+       })},
+      {"unmtr", {"a", "tau"}, {"c"}, {"side", "uplo", "op"}, {"a.rows", "a.cols", "c.rows"},
+       in_both_tiers([](auto& x) {
+         unmtr(x.flag("side"), x.flag("uplo"), x.flag("op"), x("a"), x.tau(), x("c"));
+       })},
+      {"ungtr", {"tau"}, {"a"}, {"uplo"}, square,
+       in_both_tiers([](auto& x) { ungtr(x.flag("uplo"), x("a"), x.tau()); })},
+      {"hetrd_2stage", {"a"}, {"d", "e", "q", "tau"}, {"uplo"}, {"a.rows", "a.cols", "q.rows", "q.cols"},
+       in_both_tiers([](auto& x) {
+         return hetrd_2stage(x.flag("uplo"), x("a"), x.reals("d"), x.reals("e"), x("q"), x.tau());
+       })},
+      {"unmtr_2stage", {"q", "tau"}, {"c"}, {"side", "op"}, {"q.rows", "q.cols", "c.rows"},
+       in_both_tiers([](auto& x) { unmtr_2stage(x.flag("side"), x.flag("op"), x("q"), x.tau(), x("c")); })},
+      {"heevd", {"a"}, {"w", "z"}, {"uplo"}, {"a.rows", "a.cols", "z.rows", "z.cols"},
+       in_both_tiers([](auto& x) {
+         return heevd(x.flag("uplo"), x("a"), x.reals("w"), x("z"), x.options());
+       })},
+      {"heevd", {"a"}, {"w"}, {"uplo"}, square,
+       in_both_tiers([](auto& x) { return heevd(x.flag("uplo"), x("a"), x.reals("w"), x.options()); })},
+      {"hegst", {"b"}, {"a"}, {"pencil", "uplo"}, two,
+       in_both_tiers([](auto& x) { hegst(x.flag("pencil"), x.flag("uplo"), x("a"), x("b")); })},
+      {"hegvd", {"a"}, {"b", "w", "z"}, {"pencil", "uplo"}, pencil,
+       in_both_tiers([](auto& x) {
+         return hegvd(x.flag("pencil"), x.flag("uplo"), x("a"), x("b"), x.reals("w"), x("z"), x.options());
+       })},
+      {"hegvd_factored", {"a", "b"}, {"w", "z"}, {"pencil", "uplo"}, pencil,
+       in_both_tiers([](auto& x) {
+         return hegvd_factored(x.flag("pencil"), x.flag("uplo"), x("a"), x("b"), x.reals("w"), x("z"),
+                               x.options());
+       })},
   };
   // clang-format on
   return all;

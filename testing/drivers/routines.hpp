@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "tegula/eigen.hpp"
 #include "tegula/types.hpp"
 #include "testing/support/precision.hpp"
 
@@ -22,8 +23,14 @@ struct Shape {
   Layout layout = Layout::column_major;
 };
 
+/// The fields of a span of eigenvalues, or of T's or tau's entries.
+struct Run {
+  std::optional<Index> offset;
+  std::size_t size = 4;
+};
+
 /// The defaults are legal for every routine: three blocks of an array of 16 × 8 entries, whose columns
-/// interleave but which share no entry.
+/// interleave but which share no entry, and three spans in its last column.
 struct Arguments {
   static constexpr Index array_rows = 16;
   static constexpr Index array_cols = 8;
@@ -31,11 +38,13 @@ struct Arguments {
   Precision precision = Precision::d;
   bool tile_tier = false;
   void* array = nullptr;
-  std::map<std::string, Shape> matrices = {{"a", {0}}, {"b", {4}}, {"c", {8}}};
+  std::map<std::string, Shape> matrices = {{"a", {0}}, {"b", {4}}, {"c", {8}}, {"q", {4}}, {"z", {8}}};
+  std::map<std::string, Run> spans = {{"w", {112}}, {"d", {112}}, {"e", {116, 3}}, {"tau", {120, 3}}};
   Index* pivots = nullptr;
   std::size_t pivot_count = 4;
-  std::map<std::string, int> flags = {};  ///< enumerations by parameter name; 0 where absent
+  std::map<std::string, int> flags = {{"pencil", 1}};  ///< enumerations by parameter name; 0 where absent
   double a_norm = 1;
+  EigenOptions options = {};
   std::string read_only = {};   ///< in the tile tier, the parameter that gets a read-only tile matrix
   std::string moved_from = {};  ///< and the one that gets a moved-from tile matrix
 };

@@ -195,6 +195,60 @@ void check_estimates(Trial& trial) {
   EXPECT_LT(solve_ratio(trial.precision(), a_values, b_array.read(), b_values), threshold);
 }
 
+/// Steps of a self-consistent field: the projector on the lowest vectors goes into the next matrix.
+template <Scalar T>
+void check_field(Trial& trial) {
+  Stage stage(trial);
+  const Stages stages = trial.cycle({Stages::one, Stages::two});
+  const Uplo uplo = trial.pick({Uplo::lower, Uplo::upper});
+  const Precision precision = trial.precision();
+  const Index n = trial.size().n;
+  const Index count = n / 2;
+  const Dense a_values = trial.hermitian(n);
+  const Dense b_values = trial.positive_definite(n);
+  Operand a_array = stage.operand(a_values);
+  Operand b_array = stage.operand(b_values);
+  Operand z_array = stage.unset(n, count);
+  Operand first_z_array = stage.unset(n, count);
+  const Operand nan_array = stage.unset(n, n);
+  Reals w_array(precision, Dense(count, 1), stage.placement());
+  Reals first_w_array(precision, Dense(count, 1), stage.placement());
+  auto a = a_array.tiles<T>();
+  auto b = b_array.tiles<T>();
+  auto z = z_array.tiles<T>();
+  auto first_z = first_z_array.tiles<T>();
+  auto nan = nan_array.tiles<T>();
+  auto w = w_array.tiles<T>();
+  auto first_w = first_w_array.tiles<T>();
+
+  const EigenOptions lowest = {IndexRange{0, count}, stages};
+  auto cholesky = potrf(uplo, b);
+  auto first = hegvd_factored(Pencil::ax_bx, uplo, a, b, w, z, lowest);
+  herk(uplo, Op::none, 8, z, 1, a);
+  auto failed = heevd(uplo, nan, w, z, lowest);
+  tegula::copy(z, first_z);
+  tegula::copy(w, first_w);
+  auto second = hegvd_factored(Pencil::ax_bx, uplo, a, b, w, z, lowest);
+  wait_for(z, w, a, first_z, first_w);
+
+  EXPECT_TRUE(cholesky.get().ok());
+  EXPECT_EQ(second.get().count(), count);
+  EXPECT_EQ(failed.get().outcome(), Outcome::not_finite);
+  EXPECT_EQ(first.get().count(), count);
+  const Eigenpairs before = {first_w_array.read(count), first_z_array.read()};
+  const Dense next = mirrored(uplo, a_array.read());
+  EXPECT_LT(pencil_ratio(precision, Pencil::ax_bx, a_values, b_values, before), threshold);
+  EXPECT_LT(difference_ratio(precision, next, a_values + 8 * (before.vectors * adjoint(before.vectors)),
+                             norm_of(next)),
+            threshold);
+  EXPECT_LT(pencil_ratio(precision, Pencil::ax_bx, next, b_values, {w_array.read(count), z_array.read()}),
+            threshold);
+}
+
+TEST_P(Chain, FeedsEigenvectorsIntoTheNextProblem) {
+  with_type(GetParam(), []<class T>(T) { sweep(repeated(4, {{5}, {11, 4}, {100, 32}}), check_field<T>); });
+}
+
 TEST_P(Chain, FormsAndSolvesSystems) {
   with_type(GetParam(), []<class T>(T) { sweep(sizes(), check_solves<T>); });
 }

@@ -65,8 +65,9 @@ Dense lapack_inverse(const Dense& a) {
 
 Reduction lapack_hetrd(Uplo uplo, const Dense& a) {
   const Index n = a.rows();
+  if (n == 0) return {Dense(0, 1), Dense(0, 1), a, Dense(0, 1)};
   Dense reflectors = only(part_of(uplo), a);
-  Dense tau(std::max<Index>(n - 1, 0), 1);
+  Dense tau(n - 1, 1);
   std::vector<double> d(static_cast<std::size_t>(n));
   std::vector<double> e(d.size());
   require_success(LAPACKE_zhetrd(LAPACK_COL_MAJOR, letter(uplo), narrow(n), reflectors.entries().data(),

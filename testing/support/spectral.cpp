@@ -96,6 +96,12 @@ std::vector<Size> spectral_sizes() {
   return sizes;
 }
 
+Dense column(Index n, const std::function<double(Index)>& entry) {
+  Dense values(n, 1);
+  for (Index i = 0; i < n; ++i) values(i, 0) = entry(i);
+  return values;
+}
+
 Dense tridiagonal(const Dense& d, const Dense& e) {
   Dense t = diagonal(d);
   for (Index i = 0; i < e.rows(); ++i) t(i + 1, i) = t(i, i + 1) = e(i, 0);
@@ -175,6 +181,16 @@ Dense run_unmtr_2stage(Trial& trial, Side side, Op op, const Reduction& reductio
   Operand product = trial.operand(c);
   trial.call([&](auto&... x) { unmtr_2stage(side, op, x...); }, q, tau, product);
   return product.read();
+}
+
+ValueRange interval_of(const Dense& spectrum, IndexRange range, double far) {
+  const Index n = spectrum.rows();
+  const double beyond = 2 * norm_of(spectrum, Norm::max) + 1;
+  const auto before = [&](Index i, double share) {
+    const double left = i == 0 ? -beyond : spectrum(i - 1, 0).real();
+    return std::lerp(left, i == n ? beyond : spectrum(i, 0).real(), share);
+  };
+  return {range.begin == 0 ? -far : before(range.begin, 0.4), range.end == n ? far : before(range.end, 0.6)};
 }
 
 Request any_request(Trial& trial) {

@@ -2,6 +2,7 @@
 // fails the test if it changes a byte that is not part of its result.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace tegula::test {
 /// that runs in the calling thread.
 std::vector<Size> spectral_sizes();
 
+Dense column(Index n, const std::function<double(Index)>& entry);
 /// `e` has one entry fewer than `d`.
 Dense tridiagonal(const Dense& d, const Dense& e);
 Dense diagonal(const Dense& d);
@@ -31,6 +33,11 @@ Reduced run_hetrd(Trial& trial, Uplo uplo, const Dense& a);
 Reduced run_hetrd_2stage(Trial& trial, Uplo uplo, const Dense& a, Vectors q = Vectors::apart);
 Dense run_unmtr(Trial& trial, Side side, Uplo uplo, Op op, const Reduction& reduction, const Dense& c);
 Dense run_unmtr_2stage(Trial& trial, Side side, Op op, const Reduction& reduction, const Dense& c);
+
+using Subset = decltype(EigenOptions::subset);
+
+/// An interval that holds just this range of an ascending spectrum. Its ends lie in the gaps, or at ±`far`.
+ValueRange interval_of(const Dense& spectrum, IndexRange range, double far = infinity);
 
 struct Request {
   Uplo uplo = Uplo::lower;

@@ -10,6 +10,7 @@
 
 #include "testing/runtime/process.hpp"
 #include "testing/runtime/workload.hpp"
+#include "testing/support/spectral.hpp"
 
 namespace tegula::test {
 namespace {
@@ -99,6 +100,71 @@ TEST(Threads, P2_ShutdownAndReleaseDoNotHarmARunningCall) {
       }
     });
   });
+}
+
+// Kernels whose thread blocks wait for each other meet here, on a GPU that they have to share.
+TEST(Threads, EigensolversRunBesideLu) {
+  in_fresh_process({{"TEGULA_TILE", std::nullopt}}, [] {
+    const Index n = gpus().empty() ? 260 : 700;
+    std::atomic<int> solving = 4;
+    on_threads_at_once(6, [&](int id) {
+      while (id >= 4 && solving > 0) EXPECT_TRUE(solves(n, id, memory_kinds().back()));
+      if (id >= 4) return;
+      for (int round = 0; round < 2; ++round) {
+        Trial trial(id < 2 ? Precision::d : Precision::c, {n + id}, id + round, id);
+        const Dense a = trial.hermitian(trial.size().n);
+        EXPECT_NO_THROW(
+            expect_eigenpairs(trial.precision(), a, solve(trial, any_request(trial), a), a.rows()));
+      }
+      --solving;
+    });
+  });
+}
+
+/// The eigenpairs of the same seeded problems at each call, among them some with repeated eigenvalues.
+std::vector<Solved> solve_deterministically(const std::optional<std::string>& scheduler) {
+  std::vector<Solved> all;
+  for (const Size& size : {Size{100, 32}, Size{150, 64}, Size{270}}) {
+    configure({.tile = size.tile, .scheduler = scheduler, .deterministic = true});
+    for (Index number = 0; number < 4; ++number) {
+      const auto seed = static_cast<std::uint64_t>(all.size());
+      Trial trial(static_cast<Precision>((seed + seed / 4) % 4), size, number, seed);
+      Request request = any_request(trial);
+      const Dense thrice = diagonal(column(size.n, [](Index i) { return static_cast<double>(i % 3); }));
+      const Dense a = trial.cycle({false, true}) ? trial.rotated(thrice) : trial.hermitian(size.n);
+      if (seed % 3 == 1) request.pencil = Pencil::ax_bx;
+      if (seed % 5 == 2) request.options.subset = IndexRange{10, size.n / 2};
+      all.push_back(solve(trial, request, a, trial.positive_definite(size.n)));
+      EXPECT_TRUE(all.back().status.ok()) << trial.description();
+    }
+  }
+  return all;
+}
+
+TEST(Deterministic, EigenpairsKeepTheirBits) {
+  const ScopedTile restore({});
+  // Work stealing gives a task to whichever worker is idle.
+  for (const auto& scheduler : {std::optional<std::string>(), std::optional<std::string>("lws")}) {
+    const std::vector<Solved> first = solve_deterministically(scheduler);
+    const auto expect_the_same = [&](const char* when) {
+      const std::vector<Solved> again = solve_deterministically(scheduler);
+      for (std::size_t i = 0; i < first.size(); ++i) {
+        EXPECT_TRUE(same_bits(again[i].values, first[i].values) &&
+                    same_bits(again[i].vectors, first[i].vectors))
+            << "problem " << i << " differs " << when << ", under " << machine().scheduler;
+      }
+    };
+    expect_the_same("in a second run");
+    {
+      const std::jthread rival([](const std::stop_token& stop) {
+        while (!stop.stop_requested()) ASSERT_TRUE(solves(300));
+      });
+      expect_the_same("beside other work");
+    }
+    if (scheduler) continue;
+    shutdown();
+    expect_the_same("after a restart");
+  }
 }
 
 /// Forks. The child may refuse with an Error, but must not hang, crash or give a wrong result.

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -12,6 +14,7 @@
 
 #include "testing/runtime/process.hpp"
 #include "testing/runtime/workload.hpp"
+#include "testing/support/spectral.hpp"
 
 namespace tegula::test {
 namespace {
@@ -46,6 +49,25 @@ class MinMatrix {
     EXPECT_EQ(getrf(view(), pivots).info(), 0);
     EXPECT_TRUE(pivots == no_exchanges);
     EXPECT_TRUE(has_ones_in(Part::all)) << "getrf in " << name_of(memory_) << " memory";
+  }
+
+  /// With vectors, they replace A. A is the inverse of a matrix of second differences, so they are sines.
+  void expect_eigenvalues(bool with_vectors) const {
+    std::vector<double> w(static_cast<std::size_t>(n_));
+    ASSERT_TRUE((with_vectors ? heevd(Uplo::lower, view(), w, view()) : heevd(Uplo::lower, view(), w)).ok());
+    const double step = std::numbers::pi / static_cast<double>(2 * n_ + 1);
+    const auto value = [&](Index i) {
+      return std::pow(2 * std::sin((static_cast<double>(n_ - i) - 0.5) * step), -2);
+    };
+    expect_values(Precision::d, column(n_, [&](Index i) { return w[static_cast<std::size_t>(i)]; }),
+                  column(n_, value));
+    if (!with_vectors) return;
+    std::vector<double> last(w.size());
+    copy_bytes(last.data(), &view()(0, n_ - 1), last.size() * sizeof(double), memory_);
+    for (std::size_t i = 0; i < last.size(); ++i) {
+      ASSERT_NEAR(last[i], 2 * std::sin(static_cast<double>(i + 1) * step) / std::sqrt(2 * n_ + 1),
+                  static_cast<double>(n_) * epsilon(Precision::d));
+    }
   }
 
  private:
@@ -125,6 +147,39 @@ TEST_F(GpuMemory, DeviceDataIsWorkedOnInPlace) {
   a.reset();
   a.expect_lu();
   EXPECT_LE(statistics().peak_gpu_bytes, a.bytes() / 2);
+}
+
+TEST_F(GpuMemory, S4_FindsTheEigenpairsOfAMatrixOfTwiceTheCap) {
+  constexpr Index n = 1500;
+  configure({.cpus = 0, .gpu_memory_mib = 8});
+  reset_statistics();
+  Trial trial(Precision::d, {n}, 0, 1);
+  trial.keep_to(Memory::pageable);
+  const Dense a = trial.hermitian(n);
+  expect_eigenpairs(Precision::d, a, solve(trial, {}, a), n);
+  EXPECT_EQ(statistics().tasks.count("cpu"), 0U);
+  EXPECT_GT(statistics().peak_gpu_bytes, 0U);
+  EXPECT_LE(statistics().peak_gpu_bytes, 8 * mebibyte);
+}
+
+TEST_F(GpuMemory, EigenvectorsInPlaceTakeThreeMoreMatrices) {
+  const MinMatrix a(4096, Memory::device);
+  release_memory();
+  reset_statistics();
+  a.expect_eigenvalues(true);
+  EXPECT_LE(statistics().peak_gpu_bytes, 3 * a.bytes());
+}
+
+TEST_F(GpuMemory, ALargeEigenproblemLeavesNoTaskToTheCpu) {
+  configure({.cpus = 2});
+  reset_statistics();
+  for (const Memory memory : {Memory::pageable, Memory::device}) {
+    const MinMatrix a(3001, memory);
+    for (const bool with_vectors : {false, true}) a.expect_eigenvalues(with_vectors);
+    EXPECT_EQ(statistics().tasks["cpu"], 0) << "from " << name_of(memory) << " memory";
+  }
+  EXPECT_EQ(machine().cpus, 2);
+  EXPECT_GT(finished_tasks(), 0);
 }
 
 TEST_F(GpuMemory, P10_ReleaseGivesItBack) {

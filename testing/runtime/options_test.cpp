@@ -30,6 +30,7 @@ TEST(Settings, AreUnsetByDefault) {
     const Options o = options();
     EXPECT_FALSE(o.tile || o.cpus || o.gpus || o.gpu_memory_mib || o.scheduler || o.trace);
     EXPECT_FALSE(o.verbose.value_or(false));
+    EXPECT_FALSE(o.deterministic.value_or(false));
     EXPECT_TRUE(o.devices.empty());
   });
 }
@@ -38,7 +39,7 @@ TEST(Settings, ComeFromTheEnvironmentUnlessConfigured) {
   const Environment environment = {{"TEGULA_TILE", "24"},         {"TEGULA_CPUS", "1"},
                                    {"TEGULA_GPUS", std::nullopt}, {"TEGULA_DEVICES", "0,2"},
                                    {"TEGULA_GPU_MEMORY", "512"},  {"TEGULA_SCHEDULER", "lws"},
-                                   {"TEGULA_VERBOSE", "1"}};
+                                   {"TEGULA_VERBOSE", "1"},       {"TEGULA_DETERMINISTIC", "1"}};
   in_fresh_process(cpu_only(environment), [] {
     EXPECT_EQ(options().tile, 24);
     EXPECT_EQ(options().cpus, 1);
@@ -46,10 +47,12 @@ TEST(Settings, ComeFromTheEnvironmentUnlessConfigured) {
     EXPECT_EQ(options().gpu_memory_mib, 512);
     EXPECT_EQ(options().scheduler, "lws");
     EXPECT_EQ(options().verbose, true);
+    EXPECT_EQ(options().deterministic, true);
 
-    configure({.tile = 8, .gpus = 0, .scheduler = "eager", .verbose = false});
+    configure({.tile = 8, .gpus = 0, .scheduler = "eager", .verbose = false, .deterministic = false});
     EXPECT_EQ(options().tile, 8);
     EXPECT_EQ(options().verbose, false);
+    EXPECT_EQ(options().deterministic, false);
     EXPECT_TRUE(options().devices.empty()) << "`gpus` takes the place of TEGULA_DEVICES";
     EXPECT_EQ(machine().cpus, 1);
     EXPECT_EQ(machine().scheduler, "eager");
@@ -98,11 +101,19 @@ TEST(Settings, P7_IllegalEnvironmentVariables) {
     });
     std::fputs(name.c_str(), stdout);
   });
-  const std::vector<std::pair<std::string, std::string>> cases = {
-      {"TEGULA_TILE", "0"},         {"TEGULA_TILE", "64x"},     {"TEGULA_TILE", "99999999999999999999"},
-      {"TEGULA_CPUS", "-1"},        {"TEGULA_CPUS", "1.5"},     {"TEGULA_CPUS", "4294967297"},
-      {"TEGULA_GPUS", "all"},       {"TEGULA_DEVICES", "0;1"},  {"TEGULA_DEVICES", "0,,1"},
-      {"TEGULA_GPU_MEMORY", "2GB"}, {"TEGULA_VERBOSE", "loud"}, {"TEGULA_SCHEDULER", "no-such-policy"}};
+  const std::vector<std::pair<std::string, std::string>> cases = {{"TEGULA_TILE", "0"},
+                                                                  {"TEGULA_TILE", "64x"},
+                                                                  {"TEGULA_TILE", "99999999999999999999"},
+                                                                  {"TEGULA_CPUS", "-1"},
+                                                                  {"TEGULA_CPUS", "1.5"},
+                                                                  {"TEGULA_CPUS", "4294967297"},
+                                                                  {"TEGULA_GPUS", "all"},
+                                                                  {"TEGULA_DEVICES", "0;1"},
+                                                                  {"TEGULA_DEVICES", "0,,1"},
+                                                                  {"TEGULA_GPU_MEMORY", "2GB"},
+                                                                  {"TEGULA_VERBOSE", "loud"},
+                                                                  {"TEGULA_SCHEDULER", "no-such-policy"},
+                                                                  {"TEGULA_DETERMINISTIC", "often"}};
   for (const auto& [name, value] : cases) {
     Environment environment = {{name, value}};
     if (name == "TEGULA_DEVICES") environment["TEGULA_GPUS"] = std::nullopt;
@@ -122,12 +133,12 @@ TEST(Settings, TileSizeSendsTheSmallestProblemThroughTheScheduler) {
   EXPECT_GT(tasks_with(1), with_one_tile);
 }
 
-TEST(Settings, OnlyTileAndVerboseChangeWithoutARestart) {
+TEST(Settings, TileVerboseAndDeterministicChangeWithoutARestart) {
   Matrix<double> array(8, 8);
   TileMatrix a(array.view(), 4);
   tegula::fill(0, 1, a);
   // A restart is refused while `a` holds its array.
-  EXPECT_NO_THROW(configure({.tile = 3, .verbose = false}));
+  EXPECT_NO_THROW(configure({.tile = 3, .verbose = false, .deterministic = true}));
   EXPECT_NO_THROW(configure(options()));
   EXPECT_NO_THROW(configure({}));
 }

@@ -65,7 +65,8 @@ std::vector<int> cores_of(pid_t thread) {
 
 Environment cpu_only(Environment changes) {
   changes.emplace("TEGULA_GPUS", "0");
-  for (const char* name : {"TILE", "CPUS", "DEVICES", "GPU_MEMORY", "SCHEDULER", "TRACE", "VERBOSE"}) {
+  for (const char* name :
+       {"TILE", "CPUS", "DEVICES", "GPU_MEMORY", "SCHEDULER", "TRACE", "VERBOSE", "DETERMINISTIC"}) {
     changes.emplace(std::string("TEGULA_") + name, std::nullopt);
   }
   return changes;

@@ -10,6 +10,7 @@
 
 #include "testing/runtime/process.hpp"
 #include "testing/runtime/workload.hpp"
+#include "testing/support/spectral.hpp"
 
 namespace tegula::test {
 namespace {
@@ -44,6 +45,35 @@ TEST(Reporting, VerbosePrintsALineForEachCall) {
   });
   EXPECT_EQ(std::count(output.begin(), output.end(), '\n'), 4) << output;
   EXPECT_THAT(output, ContainsRegex("posv[^\n]*13.*gesv[^\n]*13.*posv[^\n]*47.*gesv[^\n]*47"));
+}
+
+TEST(Reporting, AnEigensolverTimesItsStages) {
+  for (const Size& size : {Size{100}, Size{100, 48}, Size{300}}) {
+    const ScopedTile tile(size.tile);
+    Trial trial(Precision::d, size, 0, 1);
+    const Dense a = trial.hermitian(size.n);
+    const auto stages_after = [&](Stages stages, Vectors vectors) {
+      EXPECT_TRUE(solve(trial, {.vectors = vectors, .options = {.stages = stages}}, a).status.ok());
+      std::map<std::string, double> seconds;
+      for (const StageTime& stage : statistics().stages) {
+        EXPECT_THAT(stage.name, ::testing::MatchesRegex("[a-z][a-z0-9_]*"));
+        EXPECT_TRUE(seconds.emplace(stage.name, stage.seconds).second) << stage.name << " is listed twice";
+        EXPECT_GT(stage.seconds, 0) << stage.name;
+      }
+      return seconds;
+    };
+    SCOPED_TRACE(trial.description());
+    reset_statistics();
+    const auto values = stages_after(Stages::one, Vectors::none);
+    EXPECT_GE(values.size(), 2U);
+    reset_statistics();
+    EXPECT_TRUE(statistics().stages.empty());
+    const auto once = stages_after(Stages::two, Vectors::apart);
+    EXPECT_GT(once.size(), values.size());
+    const auto twice = stages_after(Stages::two, Vectors::apart);
+    ASSERT_EQ(twice.size(), once.size());
+    for (const auto& [name, seconds] : once) EXPECT_GT(twice.at(name), seconds) << name << " is not summed";
+  }
 }
 
 Index tasks_in_trace(const std::string& file) {

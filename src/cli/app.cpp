@@ -43,7 +43,7 @@ Exit parse_and_run(int argc, const char* const* argv) {
   CLI::App app("Dense linear algebra on the GPUs and CPU cores of one node.", "tegula");
   app.set_version_flag("--version", "tegula " + version());
   app.require_subcommand(0, 1);
-  const std::array commands = {add_info(app), add_solve(app), add_bench(app)};
+  const std::array commands = {add_info(app), add_solve(app), add_eig(app), add_bench(app)};
 
   Options settings;
   add_settings(app, settings);
@@ -80,6 +80,18 @@ CLI::Validator whole_number(Index least, Index most) {
     return {};
   };
   return {normalize, ""};
+}
+
+CLI::Validator file_name() {
+  return {[](const std::string& name) { return name.empty() ? "the file name is empty" : ""; }, ""};
+}
+
+bool start_if_wanted(Index n) {
+  const Options set = options();
+  const bool wanted =
+      n > 256 || set.tile || set.scheduler || set.trace || set.gpus.value_or(0) > 0 || !set.devices.empty();
+  if (wanted) start();
+  return wanted;
 }
 
 void flush_standard_output() {

@@ -8,6 +8,7 @@
 
 #include "src/cli/io/input_file.hpp"
 #include "src/cli/io/output_file.hpp"
+#include "src/cli/support/progress.hpp"
 #include "tegula/matrix.hpp"
 
 namespace tegula::cli {
@@ -22,6 +23,7 @@ struct Header {
   Index cols = 0;
   bool complex = false;
   bool vector = false;  ///< a one-dimensional NumPy array, taken as a column
+  bool single = false;  ///< whether the entries were rounded to single precision, or less
 };
 
 class MatrixReader {
@@ -42,6 +44,15 @@ class MatrixReader {
 
 /// Opens a Matrix Market or NumPy file and reads its header.
 std::unique_ptr<MatrixReader> open_matrix(const std::string& name);
+
+/// Reads the entries into a new matrix, and shows its progress under `label`.
+template <Scalar T>
+Matrix<T> read_matrix(MatrixReader& reader, const char* label) {
+  const Progress progress(label, [&] { return reader.file().fraction(); });
+  Matrix<T> matrix(reader.header().rows, reader.header().cols);
+  reader.read(matrix.view());
+  return matrix;
+}
 
 /// Writes every digit, in the format that the file's name asks for. In NumPy's, a `vector` has one dimension.
 void write_matrix(OutputFile& file, HostMatrix matrix, bool vector = false);

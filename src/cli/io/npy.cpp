@@ -127,6 +127,7 @@ class Reader : public MatrixReader {
     type_ = *type;
     swapped_ = name.starts_with(native_order == '<' ? '>' : '<');
     header_.complex = type_.complex();
+    header_.single = code == "f2" || code == "f4" || code == "c8";
   }
 
   void parse_shape(std::string_view text) {

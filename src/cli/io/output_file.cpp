@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <random>
 #include <system_error>
+#include <utility>
 
 #include "src/cli/support/error.hpp"
 
@@ -52,6 +53,11 @@ OutputFile::OutputFile(std::string name) : name_(std::move(name)) {
 
 OutputFile::~OutputFile() { discard(); }
 
+bool OutputFile::collides_with(const OutputFile& other) const {
+  if (target_.empty() || other.target_.empty()) return descriptor_ >= 0 && descriptor_ == other.descriptor_;
+  return fs::weakly_canonical(fs::absolute(target_)) == fs::weakly_canonical(fs::absolute(other.target_));
+}
+
 void OutputFile::check(bool succeeded) const {
   if (!succeeded) throw BadInput("cannot write {}: {}", name_, std::generic_category().message(errno));
 }
@@ -86,12 +92,17 @@ void OutputFile::write(std::string_view bytes) {
   check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
 
-void OutputFile::commit() {
+void OutputFile::finish() {
+  if (std::exchange(finished_, true)) return;
   if (!file_) open();
   check(std::fflush(file_.get()) == 0);
   // A network file system may report a full disk only now.
   if (!target_.empty()) check(fsync(fileno(file_.get())) == 0);
   check(std::fclose(file_.release()) == 0);
+}
+
+void OutputFile::commit() {
+  finish();
   if (!target_.empty()) check(std::rename(temporary_.c_str(), target_.c_str()) == 0);
   temporary_.clear();
 }

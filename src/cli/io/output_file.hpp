@@ -20,8 +20,12 @@ class OutputFile {
 
   const std::string& name() const { return name_; }
   bool is_standard_output() const { return descriptor_ == 1; }
+  /// Whether one would replace the other, or both go to the same standard stream.
+  bool collides_with(const OutputFile& other) const;
 
   void write(std::string_view bytes);
+  /// All that can fail for lack of room. Call it before commit() if several files belong together.
+  void finish();
   void commit();
 
  private:
@@ -33,6 +37,7 @@ class OutputFile {
   int descriptor_ = -1;           ///< of the standard stream that the name stands for
   std::filesystem::path target_;  ///< the file to replace; empty when writing directly
   std::filesystem::path temporary_;
+  bool finished_ = false;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
 };
 

@@ -42,23 +42,6 @@ void require_system(const MatrixReader& a_file, const MatrixReader* b_file) {
                              b.cols, b.cols == 1 ? "" : "s"));
 }
 
-/// A small system needs no runtime. But some settings are checked only as it starts, which is better done
-/// before a long read; and then the time of the solve does not include the start.
-void start_if_wanted(Index n) {
-  const Options set = options();
-  if (n > 256 || set.tile || set.scheduler || set.trace || set.gpus.value_or(0) > 0 || !set.devices.empty()) {
-    start();
-  }
-}
-
-template <Scalar T>
-Matrix<T> load(MatrixReader& reader, const char* label) {
-  const Progress progress(label, [&] { return reader.file().fraction(); });
-  Matrix<T> matrix(reader.header().rows, reader.header().cols);
-  reader.read(matrix.view());
-  return matrix;
-}
-
 template <Scalar T>
 void print_report(std::FILE* stream, const Solution<T>& result) {
   const Index n = result.x.rows();
@@ -98,9 +81,9 @@ void print_preview(const Matrix<T>& x) {
 
 template <Scalar T>
 Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, OutputFile* output) {
-  Matrix<T> a = load<T>(a_file, "Reading A");
+  Matrix<T> a = read_matrix<T>(a_file, "Reading A");
   std::optional<Matrix<T>> b;
-  if (b_file != nullptr) b = load<T>(*b_file, "Reading B");
+  if (b_file != nullptr) b = read_matrix<T>(*b_file, "Reading B");
   Solution<T> result = solve(std::move(a), std::move(b));
 
   print_report(output != nullptr && output->is_standard_output() ? stderr : stdout, result);
@@ -142,20 +125,17 @@ Exit run_solve(const Request& request) {
 
 Command add_solve(CLI::App& app) {
   const auto request = std::make_shared<Request>();
-  // CLI11 would take an empty name, as from an unset shell variable, for an argument that is left out.
-  const CLI::Validator named(
-      [](const std::string& name) { return name.empty() ? "the file name is empty" : ""; }, "");
   CLI::App* parser = app.add_subcommand("solve", "Solve A X = B by Cholesky or LU, as A demands");
   parser->add_option("A", request->a, "A square matrix, in Matrix Market or .npy format")
       ->type_name("FILE")
       ->required()
-      ->check(named);
+      ->check(file_name());
   parser->add_option("B", request->b, "The right-hand sides; by default, A times ones")
       ->type_name("FILE")
-      ->check(named);
+      ->check(file_name());
   parser->add_option("-o", request->x, "Where to write X; NumPy's format if the name ends in .npy")
       ->type_name("FILE")
-      ->check(named);
+      ->check(file_name());
   return {parser, [request] { return run_solve(*request); }};
 }
 

@@ -1,0 +1,191 @@
+// tegula eig
+#include "src/cli/command.hpp"
+
+#include <array>
+#include <cstdio>
+#include <limits>
+#include <memory>
+
+#include "src/cli/eig/hermitian.hpp"
+#include "src/cli/eig/solver.hpp"
+#include "src/cli/io/matrix_file.hpp"
+#include "src/cli/support/eigen_flags.hpp"
+#include "src/cli/support/error.hpp"
+#include "src/cli/support/memory.hpp"
+#include "src/cli/support/progress.hpp"
+#include "tegula/runtime.hpp"
+
+namespace tegula::cli {
+namespace {
+
+struct Request {
+  std::string a;
+  std::optional<std::string> b;
+  std::optional<std::string> values;
+  std::optional<std::string> vectors;
+  int type = 1;
+  EigenOptions options;
+};
+
+/// All but A may be absent.
+struct Files {
+  std::unique_ptr<MatrixReader> a;
+  std::unique_ptr<MatrixReader> b;
+  std::unique_ptr<OutputFile> values;
+  std::unique_ptr<OutputFile> vectors;
+
+  bool complex() const { return a->header().complex || (b && b->header().complex); }
+  bool fill_standard_output() const {
+    return (values && values->is_standard_output()) || (vectors && vectors->is_standard_output());
+  }
+};
+
+void require_sizes(const Files& files) {
+  const Header a = files.a->header();
+  const std::string& name = files.a->file().name();
+  if (a.rows != a.cols) throw BadInput("{} is {} x {}, but A must be square", name, a.rows, a.cols);
+  if (a.rows == 0) throw BadInput("{} is 0 x 0: it has no eigenvalues", name);
+  const Header b = files.b ? files.b->header() : a;
+  if (b.rows != a.rows || b.cols != a.cols) {
+    throw BadInput("the sizes do not match: {} is {} x {}, but {} is {} x {}", name, a.rows, a.cols,
+                   files.b->file().name(), b.rows, b.cols);
+  }
+}
+
+template <Scalar T>
+Matrix<T> load_hermitian(MatrixReader& reader, const char* label) {
+  Matrix<T> matrix = read_matrix<T>(reader, label);
+  make_hermitian(matrix.view(), reader.header().single ? roundoff<float> : roundoff<double>,
+                 reader.file().name());
+  return matrix;
+}
+
+template <Scalar T>
+void print_report(std::FILE* stream, const char* problem, Index n, const Eigenpairs<T>& result) {
+  fmt::print(stream, "problem             {}\n", problem);
+  fmt::print(stream, "size                {} x {}, {}\n", n, n, is_complex<T> ? "complex" : "real");
+  if (!result.values.empty()) {
+    fmt::print(stream, "eigenvalues         {}, from {:.10g} to {:.10g}\n", result.values.size(),
+               result.values.front(), result.values.back());
+  } else if (result.status.ok()) {
+    fmt::print(stream, "eigenvalues         none in the range\n");
+  }
+  fmt::print(stream, "time                {:.3g} s\n", result.seconds);
+  const auto print_error = [&](const char* label, const std::optional<RelativeError>& error) {
+    if (error) fmt::print(stream, "{:<20}{:.2e}, scaled {:.2g}\n", label, error->plain, error->scaled);
+  };
+  print_error("residual", result.residual);
+  print_error("orthogonality", result.orthogonality);
+  if (result.b_rcond) fmt::print(stream, "condition of B      {:.2e}\n", 1 / *result.b_rcond);
+}
+
+void print_preview(std::FILE* stream, const std::vector<double>& values) {
+  constexpr std::size_t at_each_end = 10;
+  const std::size_t count = values.size();
+  if (count == 0) return;
+  if (count <= 2 * at_each_end) {
+    fmt::print(stream, "\nW (-o FILE saves every digit)\n");
+  } else {
+    fmt::print(stream, "\nW, the first and last {} of {} (-o FILE saves all of it)\n", at_each_end, count);
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i < at_each_end || i + at_each_end >= count) {
+      fmt::print(stream, "{:>18.10g}\n", values[i]);
+    } else if (i == at_each_end) {
+      fmt::print(stream, "{:>18}\n", "...");
+    }
+  }
+}
+
+/// Neither file is replaced until both are written.
+template <Scalar T>
+void write_results(const Files& files, Eigenpairs<T>& result) {
+  const Index count = std::ssize(result.values);
+  std::optional<Progress> progress;
+  if (!files.fill_standard_output()) progress.emplace("Writing");
+  if (files.values) {
+    write_matrix(*files.values, MatrixView<double>(result.values.data(), count, 1), true);
+    files.values->finish();
+  }
+  if (files.vectors) {
+    write_matrix(*files.vectors, result.vectors.view().block(0, 0, result.vectors.rows(), count));
+    files.vectors->commit();
+  }
+  if (files.values) files.values->commit();
+}
+
+template <Scalar T>
+Exit solve_files(const Files& files, const EigenJob& job) {
+  Matrix<T> a = load_hermitian<T>(*files.a, "Reading A");
+  std::optional<Matrix<T>> b;
+  if (files.b) b = load_hermitian<T>(*files.b, "Reading B");
+  Eigenpairs<T> result = find_eigenpairs(std::move(a), std::move(b), job);
+
+  constexpr std::array problems = {"A x = lambda x", "A x = lambda B x", "A B x = lambda x",
+                                   "B A x = lambda x"};
+  std::FILE* const report = files.fill_standard_output() ? stderr : stdout;
+  print_report(report, problems[files.b ? static_cast<int>(job.pencil) : 0], files.a->header().rows, result);
+  flush_standard_output();
+  if (result.b_rcond && !(*result.b_rcond >= std::numeric_limits<double>::epsilon())) {
+    fmt::print(stderr,
+               "tegula: warning: B is singular to working precision (rcond = {:.2e}); "
+               "the results may have no correct digit\n",
+               *result.b_rcond);
+  }
+  if (!result.failure.empty()) {
+    const auto& culprit = result.status.outcome() == Outcome::b_not_positive_definite ? files.b : files.a;
+    fmt::print(stderr, "tegula: {}: {}\n", culprit->file().name(), result.failure);
+    return Exit::numerical_failure;
+  }
+  if (!files.values) print_preview(report, result.values);
+  flush_standard_output();
+  shutdown();  // If the trace cannot be written the run fails, so this comes before a file is replaced.
+  write_results(files, result);
+  return Exit::success;
+}
+
+Exit run_eig(const Request& request) {
+  Files files;
+  files.a = open_matrix(request.a);
+  if (request.b) files.b = open_matrix(*request.b);
+  require_sizes(files);
+  const Index n = files.a->header().rows;
+  require_index_within(request.options, n);
+  if (request.values) files.values = std::make_unique<OutputFile>(*request.values);
+  if (request.vectors) files.vectors = std::make_unique<OutputFile>(*request.vectors);
+  if (files.values && files.vectors && files.values->collides_with(*files.vectors)) {
+    throw BadInput("-o and --vectors name the same file, {}", files.vectors->name());
+  }
+
+  const EigenJob job{static_cast<Pencil>(request.type), request.options, request.vectors.has_value()};
+  const bool on_gpu = start_if_wanted(n) && !machine().devices.empty();
+  require_memory(eigen_bytes(n, files.complex(), files.b != nullptr, job, on_gpu),
+                 fmt::format("{}: a {} x {} eigenproblem", request.a, n, n));
+  return files.complex() ? solve_files<Complex>(files, job) : solve_files<double>(files, job);
+}
+
+}  // namespace
+
+Command add_eig(CLI::App& app) {
+  const auto request = std::make_shared<Request>();
+  CLI::App* parser =
+      app.add_subcommand("eig", "Find eigenvalues and eigenvectors of a Hermitian matrix or pair");
+  const auto add_file = [&](const char* name, auto& field, const char* help) {
+    return parser->add_option(name, field, help)->type_name("FILE")->check(file_name());
+  };
+  add_file("A", request->a, "A symmetric or Hermitian matrix, in Matrix Market or .npy format")->required();
+  auto* b = add_file("B", request->b, "The positive definite matrix of a generalized problem");
+  add_file("-o", request->values, "Where to write the eigenvalues; NumPy's format if the name ends in .npy");
+  add_file("--vectors", request->vectors, "Compute the eigenvectors too, and write them there as columns");
+  auto* index = add_index_flag(*parser, request->options);
+  add_range_flag(*parser, request->options)->excludes(index);
+  add_stages_flag(*parser, request->options);
+  parser->add_option("--type", request->type, "1: A x = lambda B x, 2: A B x = lambda x, 3: B A x = lambda x")
+      ->type_name("N")
+      ->transform(whole_number(1, 3))
+      ->capture_default_str()
+      ->needs(b);
+  return {parser, [request] { return run_eig(*request); }};
+}
+
+}  // namespace tegula::cli

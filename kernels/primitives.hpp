@@ -18,6 +18,10 @@ inline constexpr Index scratch_alignment = 256;
 void* allocate_scratch(Cpu& worker, Index bytes);
 void* allocate_scratch(Cuda& worker, Index bytes);
 
+/// Ends the life of the scratch so far, for the next part of a task.
+void reuse_scratch(Cpu& worker);
+void reuse_scratch(Cuda& worker);
+
 template <class T>
 constexpr Index scratch_bytes(Index rows, Index cols) {
   return round_up(rows * cols * Index{sizeof(T)}, scratch_alignment);
@@ -28,9 +32,20 @@ Tile<T> scratch(Worker& worker, Index rows, Index cols) {
   return {static_cast<T*>(allocate_scratch(worker, scratch_bytes<T>(rows, cols))), rows, cols, rows};
 }
 
+/// Scratch that is turned as another tile is, so that products of the two need no copy.
+template <class T, class Worker>
+Tile<T> scratch(Worker& worker, Index rows, Index cols, Orientation orientation) {
+  if (orientation.transposed) std::swap(rows, cols);
+  return scratch<T>(worker, rows, cols).turned(orientation);
+}
+
 /// Copies columns of bytes, whatever they hold.
 void copy_bytes(Cpu& worker, Tile<std::byte> from, Tile<std::byte> to);
 void copy_bytes(Cuda& worker, Tile<std::byte> from, Tile<std::byte> to);
+
+/// Brings bytes from the worker's memory to the host, once the work before is done.
+void fetch(Cpu& worker, const void* from, void* to, Index bytes);
+void fetch(Cuda& worker, const void* from, void* to, Index bytes);
 
 /// B = alpha A under the mask. A may be B. With alpha = 1 the bits are kept.
 template <Scalar T>

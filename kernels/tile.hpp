@@ -45,6 +45,14 @@ constexpr Uplo opposite(Uplo uplo) { return uplo == Uplo::lower ? Uplo::upper : 
 constexpr Side opposite(Side side) { return side == Side::left ? Side::right : Side::left; }
 constexpr Part part_of(Uplo uplo) { return uplo == Uplo::lower ? Part::lower : Part::upper; }
 
+/// Rows or columns, from `begin` to before `end`.
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  constexpr Index size() const { return end - begin; }
+};
+
 /// Which of the swaps in a list of pivots comes first.
 enum class Direction { forward, backward };
 
@@ -56,11 +64,13 @@ struct Tile {
   Index ld = 1;
   Orientation orientation = {};
 
-  Index row_stride() const { return orientation.transposed ? ld : 1; }
-  Index col_stride() const { return orientation.transposed ? 1 : ld; }
+  constexpr Index row_stride() const { return orientation.transposed ? ld : 1; }
+  constexpr Index col_stride() const { return orientation.transposed ? 1 : ld; }
 
   /// The stored entry: conjugating it is up to the caller.
-  T& operator()(Index row, Index col) const { return data[row * row_stride() + col * col_stride()]; }
+  constexpr T& operator()(Index row, Index col) const {
+    return data[row * row_stride() + col * col_stride()];
+  }
 
   Tile block(Index row, Index col, Index height, Index width) const {
     return {data + row * row_stride() + col * col_stride(), height, width, ld, orientation};

@@ -1,8 +1,9 @@
 // The host's BLAS, through the Fortran symbols that every implementation has.
+#include <algorithm>
 #include <limits>
 #include <string>
 
-#include "kernels/primitives.hpp"
+#include "kernels/cpu/level2.hpp"
 #include "tegula/errors.hpp"
 
 namespace {
@@ -11,6 +12,10 @@ namespace {
 using In = const void*;
 using Length = std::size_t;
 using Gemm = void(In, In, In, In, In, In, In, In, In, In, In, void*, In, Length, Length);
+using Gemv = void(In, In, In, In, In, In, In, In, In, void*, In, Length);
+using Gerc = void(In, In, In, In, In, In, In, void*, In);
+using Hemv = void(In, In, In, In, In, In, In, In, void*, In, Length);
+using Her2 = void(In, In, In, In, In, In, In, void*, In, Length);
 using Herk = void(In, In, In, In, In, In, In, In, void*, In, Length, Length);
 using Her2k = void(In, In, In, In, In, In, In, In, In, In, void*, In, Length, Length);
 using Triangular = void(In, In, In, In, In, In, In, In, In, void*, In, Length, Length, Length, Length);
@@ -20,6 +25,10 @@ using Triangular = void(In, In, In, In, In, In, In, In, In, void*, In, Length, L
 // NOLINTBEGIN(readability-identifier-naming): BLAS's names
 extern "C" {
 Gemm sgemm_, dgemm_, cgemm_, zgemm_;
+Gemv sgemv_, dgemv_, cgemv_, zgemv_;
+Gerc sger_, dger_, cgerc_, zgerc_;
+Hemv ssymv_, dsymv_, chemv_, zhemv_;
+Her2 ssyr2_, dsyr2_, cher2_, zher2_;
 Herk ssyrk_, dsyrk_, cherk_, zherk_;
 Her2k ssyr2k_, dsyr2k_, cher2k_, zher2k_;
 Triangular strsm_, dtrsm_, ctrsm_, ztrsm_, strmm_, dtrmm_, ctrmm_, ztrmm_;
@@ -82,7 +91,38 @@ void substitute(Uplo uplo, Tile<T> a, Tile<T> b) {
 }  // namespace
 
 template <Scalar T>
+void gemv(T alpha, Tile<T> a, const T* x, T beta, T* y) {
+  const Tile<T> array = a.stored();
+  if (beta == T{0}) std::fill_n(y, a.rows, beta);  // some libraries multiply by it, NaN and all
+  by_precision<T>(sgemv_, dgemv_, cgemv_, zgemv_)(letter(a.orientation), Int(array.rows), Int(array.cols),
+                                                  &alpha, a.data, Int(a.ld), x, Int(1), &beta, y, Int(1), 1);
+}
+
+template <Scalar T>
+void gerc(T alpha, const T* x, const T* y, Tile<T> a) {
+  by_precision<T>(sger_, dger_, cgerc_, zgerc_)(Int(a.rows), Int(a.cols), &alpha, x, Int(1), y, Int(1),
+                                                a.data, Int(a.ld));
+}
+
+template <Scalar T>
+void hemv(T alpha, Tile<T> a, const T* x, T* y) {
+  const T beta = 0;
+  std::fill_n(y, a.rows, beta);
+  by_precision<T>(ssymv_, dsymv_, chemv_, zhemv_)("L", Int(a.rows), &alpha, a.data, Int(a.ld), x, Int(1),
+                                                  &beta, y, Int(1), 1);
+}
+
+template <Scalar T>
+void her2(const T* x, const T* y, Tile<T> a) {
+  const T alpha = -1;
+  by_precision<T>(ssyr2_, dsyr2_, cher2_, zher2_)("L", Int(a.rows), &alpha, x, Int(1), y, Int(1), a.data,
+                                                  Int(a.ld), 1);
+}
+
+template <Scalar T>
 void blas_gemm(Cpu& /*worker*/, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
+  // gemm would first copy A.
+  if (c.cols == 1 && a.cols > 0 && !b.orientation.transposed) return gemv(alpha, a, b.data, beta, c.data);
   by_precision<T>(sgemm_, dgemm_, cgemm_, zgemm_)(letter(a.orientation), letter(b.orientation), Int(c.rows),
                                                   Int(c.cols), Int(a.cols), &alpha, a.data, Int(a.ld), b.data,
                                                   Int(b.ld), &beta, c.data, Int(c.ld), 1, 1);
@@ -116,6 +156,11 @@ template <Scalar T>
 void blas_trmm(Cpu& /*worker*/, Side side, Uplo uplo, Diag diag, T alpha, Tile<T> a, Tile<T> b) {
   triangular(by_precision<T>(strmm_, dtrmm_, ctrmm_, ztrmm_), side, uplo, diag, alpha, a, b);
 }
+
+TEGULA_INSTANTIATE(gemv)
+TEGULA_INSTANTIATE(gerc)
+TEGULA_INSTANTIATE(hemv)
+TEGULA_INSTANTIATE(her2)
 
 #define INSTANTIATE(T)                                                         \
   template void blas_gemm(Cpu&, T, Tile<T>, Tile<T>, T, Tile<T>);              \

@@ -17,6 +17,10 @@ void* allocate_scratch(Cpu& worker, Index bytes) {
   return worker.scratch_.emplace_back(allocate_host(bytes, "a task's scratch")).get();
 }
 
+void reuse_scratch(Cpu& worker) { worker.scratch_.clear(); }
+
+void fetch(Cpu& /*worker*/, const void* from, void* to, Index bytes) { std::memcpy(to, from, bytes); }
+
 void copy_bytes(Cpu& /*worker*/, Tile<std::byte> from, Tile<std::byte> to) {
   for (Index j = 0; j < to.cols; ++j) std::memcpy(&to(0, j), &from(0, j), to.rows);
 }

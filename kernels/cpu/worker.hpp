@@ -12,6 +12,7 @@ namespace tegula::kernels {
 /// One is made for each task, and its scratch goes with it.
 class Cpu {
   friend void* allocate_scratch(Cpu& worker, Index bytes);
+  friend void reuse_scratch(Cpu& worker);
 
   std::vector<std::shared_ptr<void>> scratch_;
 };

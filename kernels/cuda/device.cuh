@@ -107,6 +107,7 @@ struct Grid {
   dim3 blocks;
   dim3 threads;
   bool cooperative = false;  ///< all blocks run at once, so they may wait for each other
+  int shared_bytes = 0;      ///< beside what the kernel declares
 };
 
 /// A number of blocks for `count` items, within what any dimension of a grid allows. Kernels that use
@@ -120,10 +121,14 @@ void launch(Cuda& worker, Grid grid, void (*kernel)(Parameters...),
             std::type_identity_t<Parameters>... arguments) {
   std::array<void*, sizeof...(Parameters)> addresses{&arguments...};
   const void* const entry = reinterpret_cast<const void*>(kernel);
-  check(grid.cooperative
-            ? cudaLaunchCooperativeKernel(entry, grid.blocks, grid.threads, addresses.data(), 0,
-                                          worker.stream())
-            : cudaLaunchKernel(entry, grid.blocks, grid.threads, addresses.data(), 0, worker.stream()),
+  if (grid.shared_bytes > 0) {
+    check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, worker.shared_bytes()),
+          "launching a kernel");
+  }
+  check(grid.cooperative ? cudaLaunchCooperativeKernel(entry, grid.blocks, grid.threads, addresses.data(),
+                                                       grid.shared_bytes, worker.stream())
+                         : cudaLaunchKernel(entry, grid.blocks, grid.threads, addresses.data(),
+                                            grid.shared_bytes, worker.stream()),
         "launching a kernel");
 }
 

@@ -18,6 +18,37 @@ __global__ void copy_entries(Mask mask, bool flip, bool scaled, N alpha, Strided
   });
 }
 
+/// The same for an A that is stored by rows: squares pass through shared memory, so that reads coalesce too.
+template <class N>
+__global__ void copy_transposed(Mask mask, bool flip, bool scaled, N alpha, Strided<N> a, Strided<N> b) {
+  constexpr int side = warp_size;
+  __shared__ N square[side][side + 1];
+  for (Index left = Index{blockIdx.y} * side; left < b.cols; left += Index{gridDim.y} * side) {
+    for (Index top = Index{blockIdx.x} * side; top < b.rows; top += Index{gridDim.x} * side) {
+      if (mask.from(top, left).misses(side, side)) continue;
+      const auto is_copied = [&](Index i, Index j) {
+        return i < b.rows && j < b.cols && mask.contains(i, j);
+      };
+#pragma unroll
+      for (int first = 0; first < side; first += 8) {
+        const Index i = top + first + threadIdx.y;
+        const Index j = left + threadIdx.x;
+        if (is_copied(i, j)) square[i - top][j - left] = entry(mask, a, i, j);
+      }
+      __syncthreads();
+#pragma unroll
+      for (int first = 0; first < side; first += 8) {
+        const Index i = top + threadIdx.x;
+        const Index j = left + first + threadIdx.y;
+        if (!is_copied(i, j)) continue;
+        const N x = conjugate_if(flip, square[i - top][j - left]);
+        b(i, j) = scaled ? alpha * x : x;
+      }
+      __syncthreads();
+    }
+  }
+}
+
 template <class N>
 __global__ void fill_entries(Mask mask, N off_diagonal, N diagonal, Strided<N> a) {
   for_each_entry(a.rows, a.cols, [&](Index i, Index j) {
@@ -72,7 +103,9 @@ void copy(Cuda& worker, Mask mask, T alpha, Tile<T> a, Tile<T> b) {
   const Orientation turn = b.orientation;  // so that the writes coalesce
   a = a.turned(turn);
   b = b.turned(turn);
-  launch(worker, entry_grid(b.rows, b.cols), copy_entries<Number<T>>, mask.turned(turn),
+  const Grid squares{{blocks_for(b.rows, warp_size), blocks_for(b.cols, warp_size)}, {warp_size, 8}};
+  launch(worker, a.orientation.transposed ? squares : entry_grid(b.rows, b.cols),
+         a.orientation.transposed ? copy_transposed<Number<T>> : copy_entries<Number<T>>, mask.turned(turn),
          a.orientation.conjugated, alpha != T{1}, number(turn.conjugated ? conjugate(alpha) : alpha),
          strided(a), strided(b));
 }

@@ -33,6 +33,7 @@ Cuda::Cuda() {
   int greatest = 0;
   check(cudaGetDevice(&device), doing);
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device), doing);
+  check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, device), doing);
   check(cudaDeviceGetStreamPriorityRange(&least, &greatest), doing);
   check(cudaStreamCreateWithPriority(&urgent_stream_, cudaStreamNonBlocking, greatest), doing);
   check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), doing);
@@ -40,7 +41,9 @@ Cuda::Cuda() {
 
 Cuda::~Cuda() {
   if (solver_ != nullptr) cusolverDnDestroy(solver_);
-  if (blas_ != nullptr) cublasDestroy(blas_);
+  for (cublasHandle_t handle : blas_) {
+    if (handle != nullptr) cublasDestroy(handle);
+  }
   cudaFree(workspace_);
   cudaEventDestroy(event_);
   cudaStreamDestroy(urgent_stream_);
@@ -55,8 +58,8 @@ cudaError_t Cuda::order(cudaStream_t first, cudaStream_t then) {
 Cuda::Task::Task(Cuda& lane, cudaStream_t stream, bool overtakes, Tile<std::byte> scratch)
     : lane_(lane), stream_(stream) {
   lane.stream_ = overtakes ? lane.urgent_stream_ : stream;
-  lane.scratch_ = scratch.data;
-  lane.scratch_left_ = scratch.rows;
+  lane.scratch_ = scratch;
+  lane.scratch_used_ = 0;
   check(lane.order(stream, lane.stream_), "ordering two streams");
 }
 
@@ -65,10 +68,13 @@ Cuda::Task::~Task() {
 }
 
 cublasHandle_t Cuda::blas() {
-  if (blas_ == nullptr) check(cublasCreate(&blas_), "starting");
-  if (blas_stream_ != stream_) check(cublasSetStream(blas_, stream_), "choosing a stream");
-  blas_stream_ = stream_;
-  return blas_;
+  for (cublasHandle_t& handle : blas_) {
+    if (handle == nullptr) check(cublasCreate(&handle), "starting");
+  }
+  const int own = stream_ == urgent_stream_ ? 1 : 0;
+  if (blas_streams_[own] != stream_) check(cublasSetStream(blas_[own], stream_), "choosing a stream");
+  blas_streams_[own] = stream_;
+  return blas_[own];
 }
 
 cusolverDnHandle_t Cuda::solver() {
@@ -93,9 +99,17 @@ void* Cuda::solver_host_workspace(std::size_t bytes) {
 }
 
 void* allocate_scratch(Cuda& worker, Index bytes) {
-  if (bytes > worker.scratch_left_) throw Error("internal error: a task used more scratch than it declared");
-  worker.scratch_left_ -= bytes;
-  return std::exchange(worker.scratch_, worker.scratch_ + bytes);
+  if (worker.scratch_used_ + bytes > worker.scratch_.rows)
+    throw Error("internal error: a task used more scratch than it declared");
+  return worker.scratch_.data + std::exchange(worker.scratch_used_, worker.scratch_used_ + bytes);
+}
+
+void reuse_scratch(Cuda& worker) { worker.scratch_used_ = 0; }
+
+void fetch(Cuda& worker, const void* from, void* to, Index bytes) {
+  const char* const doing = "reading a result";
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, worker.stream()), doing);
+  check(cudaStreamSynchronize(worker.stream()), doing);
 }
 
 void copy_bytes(cudaStream_t stream, Tile<std::byte> from, Tile<std::byte> to) {

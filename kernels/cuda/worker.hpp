@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 
+#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -40,6 +41,8 @@ class Cuda {
 
   cudaStream_t stream() const { return stream_; }
   int multiprocessors() const { return multiprocessors_; }
+  /// The most that one thread block may ask for.
+  int shared_bytes() const { return shared_bytes_; }
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
 
@@ -49,17 +52,20 @@ class Cuda {
 
  private:
   friend void* allocate_scratch(Cuda& worker, Index bytes);
+  friend void reuse_scratch(Cuda& worker);
 
   cudaError_t order(cudaStream_t first, cudaStream_t then);
 
   int multiprocessors_ = 0;
+  int shared_bytes_ = 0;
   cudaStream_t urgent_stream_ = nullptr;
   cudaEvent_t event_ = nullptr;
   cudaStream_t stream_ = nullptr;
-  std::byte* scratch_ = nullptr;
-  Index scratch_left_ = 0;
-  cublasHandle_t blas_ = nullptr;
-  cudaStream_t blas_stream_ = nullptr;
+  Tile<std::byte> scratch_;
+  Index scratch_used_ = 0;
+  /// cuBLAS repeats its bits only if each stream has a handle of its own. The second is the urgent one's.
+  std::array<cublasHandle_t, 2> blas_{};
+  std::array<cudaStream_t, 2> blas_streams_{};
   cusolverDnHandle_t solver_ = nullptr;
   void* workspace_ = nullptr;
   std::size_t workspace_bytes_ = 0;

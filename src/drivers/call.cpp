@@ -14,7 +14,9 @@ constexpr Index small_entries = Index{256} * 256;
 }  // namespace
 
 Call::Call(char precision, const char* routine)
-    : precision_(precision), routine_(routine), options_(options()), graph_(routine) {}
+    : precision_(precision), routine_(routine), options_(tegula::options()), graph_(routine) {
+  graph_.rules().deterministic = options_.deterministic.value_or(false);
+}
 
 matrix::Attachment& Call::take(const char* name, const matrix::AnyView& view, bool is_output) {
   matrix::Attachment& attachment =
@@ -74,7 +76,8 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
       if (shape != Shape::columns) size = {std::max(size.rows, n), std::max(size.cols, n)};
       all_in_place = all_in_place && (in_place(storage) || storage.array().extent.cols == 1);
     }
-    tile_size_ = matrix::choose_tile_size(shape, size, main.array().entry_bytes, all_in_place);
+    tile_size_ = matrix::choose_tile_size(shape, size, main.array().entry_bytes, all_in_place,
+                                          graph_.rules().deterministic);
   }
 
   for (const Operand& operand : operands_) {
@@ -86,6 +89,25 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
   return graph_;
 }
 
+void Call::cut_again(const runtime::Storage& operand, const runtime::Tiling& tiling) {
+  for (const Operand& own : operands_) {
+    if (own.is_view && &own.attachment->storage() == &operand) own.attachment->storage().set_tiling(tiling);
+  }
+}
+
+void Call::cut_all_again(const runtime::Tiling& tiling) {
+  for (const Operand& operand : operands_) cut_again(operand.attachment->storage(), tiling);
+}
+
+Index Call::host_bytes() const {
+  Index total = 0;
+  for (const Operand& operand : operands_) {
+    const runtime::Array& array = operand.attachment->storage().array();
+    if (!array.device) total += array.extent.rows * array.extent.cols * array.entry_bytes;
+  }
+  return total;
+}
+
 Block<Index> Call::info() {
   if (!info_) info_ = temporary<Index>(1, 1, runtime::Storage::Keep::result);
   return Block<Index>(*info_);
@@ -94,13 +116,17 @@ Block<Index> Call::info() {
 std::shared_ptr<runtime::Batch> Call::submit() {
   using Where = runtime::Batch::Where;
   tasks_ += graph_.size();
-  auto batch = std::make_shared<runtime::Batch>(std::exchange(graph_, Graph(routine_)),
+  Graph next(routine_);
+  next.rules() = graph_.rules();
+  if (info_) next.adopt(info_);
+  auto batch = std::make_shared<runtime::Batch>(std::exchange(graph_, std::move(next)),
                                                 awake_ ? Where::workers : Where::calling_thread);
   for (const Operand& operand : operands_) operand.attachment->used_by(batch);
   return batch;
 }
 
 std::shared_ptr<runtime::Batch> Call::end() {
+  for (const auto& workspace : workspaces_) graph_.adopt(workspace);
   std::shared_ptr<runtime::Batch> batch = submit();
   const bool waits = operands_.front().is_view;
   if (waits) {
@@ -122,6 +148,7 @@ Pending<Status> Call::end(Outcome failure) {
   return Pending<Status>([failure, status = info_, batch = end()] {
     batch->get();
     const Index value = entries<Index>(*status).front();
+    if (value < 0) return Status(Outcome::not_finite, -value);
     return value == 0 ? Status() : Status(failure, value);
   });
 }

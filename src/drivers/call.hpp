@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -41,6 +42,30 @@ class Call {
   template <class T>
   Block<T> output(const char* name, TileMatrix<T>& tiles) {
     return take(name, tiles.attachment(), true).template block<T>();
+  }
+
+  /// The first `count` entries of a vector, or all that it has.
+  template <class T>
+  Block<T> input(const char* name, std::span<const T> vector, std::optional<Index> count) {
+    return first(name,
+                 input(name, MatrixView<const T>(vector.data(),
+                                                 std::min(std::ssize(vector), count.value_or(INT64_MAX)), 1)),
+                 count);
+  }
+  template <class T>
+  Block<T> output(const char* name, std::span<T> vector, std::optional<Index> count) {
+    return first(name,
+                 output(name, MatrixView<T>(vector.data(),
+                                            std::min(std::ssize(vector), count.value_or(INT64_MAX)), 1)),
+                 count);
+  }
+  template <class T>
+  Block<T> input(const char* name, const TileMatrix<T>& vector, std::optional<Index> count) {
+    return first(name, input(name, vector), count);
+  }
+  template <class T>
+  Block<T> output(const char* name, TileMatrix<T>& vector, std::optional<Index> count) {
+    return first(name, output(name, vector), count);
   }
 
   /// In the order in which they were taken.
@@ -83,6 +108,16 @@ class Call {
     return begin(main.storage(), {main.rows(), main.cols()}, main.orientation().transposed, shape);
   }
 
+  /// Follows begin(): gives an operand, or all of them, other tiles. Tile matrices keep theirs.
+  void cut_again(const runtime::Storage& operand, const runtime::Tiling& tiling);
+  void cut_all_again(const runtime::Tiling& tiling);
+
+  const Options& options() const { return options_; }
+  /// Once it has begun: false if the call runs in the calling thread.
+  bool has_workers() const { return awake_.has_value(); }
+  /// The size of the operands that a GPU would have to copy.
+  Index host_bytes() const;
+
   /// The graph that is being built. After submit() it is a new one.
   Graph& graph() { return graph_; }
 
@@ -91,6 +126,15 @@ class Call {
   std::shared_ptr<runtime::Storage> temporary(Index rows, Index cols, runtime::Storage::Keep keep) {
     const runtime::Tiling tiling = matrix::tiling(matrix::Shape::squares, tile_size_, false, false);
     return graph_.temporary({rows, cols}, sizeof(T), tiling, keep);
+  }
+
+  /// An array in block columns of this width, which keeps its entries past submit() until the call's end.
+  template <class T>
+  Block<T> workspace(Index rows, Index cols, Index width) {
+    const auto& storage = workspaces_.emplace_back(std::make_shared<runtime::Storage>(
+        runtime::Extent{matrix::padded(rows), cols}, sizeof(T), runtime::Storage::Keep::nothing));
+    storage->set_tiling(matrix::block_columns(width));
+    return Block<T>(*storage)({0, rows});
   }
 
   /// LAPACK's `info` as data in the graph, at first 0.
@@ -102,7 +146,7 @@ class Call {
   /// Submits the rest. The operands that are views then hold their results.
   std::shared_ptr<runtime::Batch> end();
 
-  /// end(), for a routine in which a nonzero `info` means `failure`.
+  /// end(), for a routine in which a positive `info` means `failure`. Minus a column means not_finite.
   Pending<Status> end(Outcome failure);
 
  private:
@@ -112,6 +156,15 @@ class Call {
     bool is_output;
     bool is_view;
   };
+
+  template <class T>
+  Block<T> first(const char* name, Block<T> vector, std::optional<Index> count) const {
+    if (vector.cols() != 1 || vector.orientation().transposed)
+      refuse(name, "must be one column, column-major");
+    if (vector.rows() < count.value_or(0))
+      refuse(name, "has ", vector.rows(), " entries, but needs ", *count);
+    return vector({0, count.value_or(vector.rows())});
+  }
 
   matrix::Attachment& take(const char* name, const matrix::AnyView& view, bool is_output);
   matrix::Attachment& take(const char* name, std::shared_ptr<matrix::Attachment> attachment, bool is_output);
@@ -125,6 +178,7 @@ class Call {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::optional<runtime::Awake> awake_;  ///< unless the call runs in the calling thread
   std::vector<Operand> operands_;
+  std::vector<std::shared_ptr<runtime::Storage>> workspaces_;
   Graph graph_;
   std::shared_ptr<runtime::Storage> info_;
   runtime::Extent size_;

@@ -13,7 +13,7 @@ template <Scalar T, class A, class Pivots>
 Pending<Status> getrf(A& a, Pivots& pivots) {
   Call call(precision<T>, "getrf");
   const Block<T> lu = call.output("a", a);
-  const Block<Index> p = output_pivots(call, pivots, std::min(lu.rows(), lu.cols()));
+  const Block<Index> p = call.output("pivots", pivots, std::min(lu.rows(), lu.cols()));
   Graph& graph = call.begin(lu, Shape::columns);
   algorithms::getrf(graph, lu, p, call.info());
   return call.end(Outcome::singular);
@@ -25,7 +25,7 @@ void getrs(Op op, const A& a, const Pivots& pivots, B& b) {
   call.require_legal("op", op);
   const Block<T> lu = call.input("a", a);
   call.require_square("a", lu);
-  const Block<Index> p = input_pivots(call, pivots, lu.rows());
+  const Block<Index> p = call.input("pivots", pivots, lu.rows());
   const Block<T> x = call.output("b", b);
   call.require_size("b", x, lu.rows(), x.cols());
   Graph& graph = call.begin(lu, Shape::swapped_squares);
@@ -39,7 +39,7 @@ Pending<Status> gesv(A& a, Pivots& pivots, A& b) {
   Call call(precision<T>, "gesv");
   const Block<T> lu = call.output("a", a);
   call.require_square("a", lu);
-  const Block<Index> p = output_pivots(call, pivots, lu.rows());
+  const Block<Index> p = call.output("pivots", pivots, lu.rows());
   const Block<T> x = call.output("b", b);
   call.require_size("b", x, lu.rows(), x.cols());
   Graph& graph = call.begin(lu, Shape::columns);
@@ -55,7 +55,7 @@ Pending<Status> getri(A& a, const Pivots& pivots) {
   const Block<T> lu = call.output("a", a);
   call.require_square("a", lu);
   const Index n = lu.rows();
-  const Block<Index> p = input_pivots(call, pivots, n);
+  const Block<Index> p = call.input("pivots", pivots, n);
   Graph& graph = call.begin(lu, Shape::swapped_squares);
   require_in_range(call, p);
   const Block<T> work(*call.temporary<T>(n, std::min(n, lu.step()), runtime::Storage::Keep::nothing));

@@ -3,38 +3,6 @@
 #include <vector>
 
 namespace tegula::drivers {
-namespace {
-
-void require_enough(const Call& call, Index given, Index count) {
-  if (given < count) call.refuse("pivots", "has ", given, " entries, but needs ", count);
-}
-
-Block<Index> first(const Call& call, Block<Index> pivots, Index count) {
-  if (pivots.cols() != 1 || pivots.orientation().transposed)
-    call.refuse("pivots", "must be one column, column-major");
-  require_enough(call, pivots.rows(), count);
-  return pivots({0, count});
-}
-
-}  // namespace
-
-Block<Index> output_pivots(Call& call, std::span<Index> pivots, Index count) {
-  require_enough(call, std::ssize(pivots), count);
-  return call.output("pivots", MatrixView<Index>(pivots.data(), count, 1));
-}
-
-Block<Index> output_pivots(Call& call, TilePivots& pivots, Index count) {
-  return first(call, call.output("pivots", pivots), count);
-}
-
-Block<Index> input_pivots(Call& call, std::span<const Index> pivots, Index n) {
-  require_enough(call, std::ssize(pivots), n);
-  return call.input("pivots", MatrixView<const Index>(pivots.data(), n, 1));
-}
-
-Block<Index> input_pivots(Call& call, const TilePivots& pivots, Index n) {
-  return first(call, call.input("pivots", pivots), n);
-}
 
 void require_in_range(const Call& call, Block<Index> pivots) {
   const Index n = pivots.rows();

@@ -9,14 +9,6 @@
 
 namespace tegula {
 
-/// Rows or columns, from `begin` to before `end`.
-struct Range {
-  Index begin = 0;
-  Index end = 0;
-
-  Index size() const { return end - begin; }
-};
-
 /// Where a block's rows or columns are cut: wherever origin + index is a multiple of `spacing`.
 struct Cuts {
   Index origin = 0;

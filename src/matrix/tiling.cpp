@@ -47,7 +47,18 @@ bool stays_in_place(const runtime::Array& array) {
   return array.device.has_value() && runtime::workers().gpus().size() == 1;
 }
 
-Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, bool in_place) {
+Index gpu_room(Index wanted, bool deterministic) {
+  runtime::Workers& workers = runtime::workers();
+  Index room = 0;
+  for (runtime::Gpu& gpu : workers.gpus()) {
+    room = std::max(room, deterministic ? std::min(gpu.total_bytes / 2, workers.memory_cap())
+                                        : gpu.pool.plan(wanted, workers.memory_cap()));
+  }
+  return room;
+}
+
+Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, bool in_place,
+                       bool deterministic) {
   if (shape == Shape::triangle && in_place) return for_triangle_in_place(size.rows);
   if (shape == Shape::triangle) shape = Shape::squares;
   runtime::Workers& workers = runtime::workers();
@@ -55,7 +66,10 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
                                                              : std::max(size.rows, size.cols));
   // Larger tiles rather than millions of tasks.
   const Index least = round_up(static_cast<Index>(n) / 160 + 1, shape == Shape::squares ? 128 : 32);
-  if (workers.gpus().empty()) return std::max(least, for_cores(shape, n, workers.cpus()));
+  // Processes on one machine may be granted different numbers of cores.
+  constexpr int usual_cores = 16;
+  if (workers.gpus().empty())
+    return std::max(least, for_cores(shape, n, deterministic ? usual_cores : workers.cpus()));
 
   Index tile = for_gpus(shape, n, static_cast<double>(workers.gpus().size()));
   if (!in_place) {
@@ -65,9 +79,7 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
       const Index usual_task = shape == Shape::columns ? column_task : 4 * std::min(tile, size.rows) * width;
       return std::max(column_task, static_cast<Index>(workers.gpus().front().lanes.size()) * usual_task);
     };
-    Index room = 0;  // on the roomiest GPU; a fuller one then runs fewer tasks at once, or none
-    for (runtime::Gpu& gpu : workers.gpus())
-      room = std::max(room, gpu.pool.plan(needed(), workers.memory_cap()));
+    const Index room = gpu_room(needed(), deterministic);  // a fuller GPU runs fewer tasks at once, or none
     while (needed() > room && tile > least) tile /= 2;
   }
   return std::max(least, tile);
@@ -80,5 +92,13 @@ runtime::Tiling tiling(Shape shape, Index tile_size, bool transposed, bool in_pl
   if (transposed) return {tile_size, {tile_size, unbounded}, {span, unbounded}};
   return {tile_size, {unbounded, tile_size}, {unbounded, span}};
 }
+
+runtime::Tiling block_columns(Index width) {
+  return tiling(Shape::columns, std::max<Index>(width, 1), false, false);
+}
+
+runtime::Tiling block_rows(Index height) { return tiling(Shape::columns, height, true, false); }
+
+runtime::Tiling one_tile(Index step) { return {step, {unbounded, unbounded}, {unbounded, unbounded}}; }
 
 }  // namespace tegula::matrix

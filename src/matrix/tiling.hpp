@@ -21,9 +21,48 @@ bool stays_in_place(const runtime::Array& array);
 
 /// For a problem of this size on the running workers. On GPUs, their lanes' tasks fit in memory together
 /// if any sensible size allows it.
-Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, bool in_place);
+Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, bool in_place,
+                       bool deterministic = false);
+
+/// The bytes that tiles may take on the roomiest GPU. A `deterministic` answer ignores what others have
+/// taken.
+Index gpu_room(Index wanted, bool deterministic);
 
 /// `transposed` says that the matrix's columns are the array's rows.
 runtime::Tiling tiling(Shape shape, Index tile_size, bool transposed, bool in_place);
+
+runtime::Tiling block_columns(Index width);
+runtime::Tiling block_rows(Index height);
+runtime::Tiling one_tile(Index step);
+
+/// The rows to allocate for a work array, so that its columns are aligned.
+constexpr Index padded(Index rows) { return rows < 64 ? rows : round_up(rows, 16); }
+
+struct EigenTiling {
+  /// The matrix is one tile, on one worker. That is fastest on one GPU, since each stage is a chain.
+  bool is_whole = false;
+  bool on_gpus = false;
+  Index width = 1;            ///< of the block columns
+  Index step = 1;             ///< of B's factorization, if the matrix is whole
+  Index one_stage_block = 1;  ///< the columns whose updates wait for each other
+  Index band_block = 1;       ///< the same, on the way to the band
+  Index reflector_block = 1;  ///< the most reflectors that are applied together
+  Index bisection_block = 1;  ///< the eigenvalues of one task
+  Index leaf = 1;             ///< the most rows for which divide and conquer does without gemm
+
+  bool prefers_one_stage(Index n, Index vectors) const;
+};
+
+/// When several GPUs share a problem.
+enum class Spreading { when_it_pays, if_it_must };
+
+struct EigenSize {
+  Index n = 0;
+  Index entry_bytes = 1;
+  Index other_bytes = 0;  ///< that a GPU must hold beside the copy of A, if that is whole
+  Spreading spreading = Spreading::when_it_pays;
+};
+
+EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has_workers);
 
 }  // namespace tegula::matrix

@@ -11,7 +11,6 @@
 #include "src/runtime/execute.hpp"
 #include "src/runtime/host.hpp"
 #include "src/runtime/plan.hpp"
-#include "src/runtime/record.hpp"
 #include "src/runtime/tile_interface.hpp"
 #if TEGULA_WITH_CUDA
 #include "kernels/cuda/worker.hpp"
@@ -25,7 +24,7 @@ constexpr Index max_in_flight = 50'000;
 
 using Accesses = std::vector<std::pair<Storage::Slot*, starpu_data_access_mode>>;
 
-/// The task's tiles, each once. A tile's old entries are fetched unless they do not matter.
+/// The task's tiles, each once. A tile's old entries are fetched unless the first use replaces them.
 Accesses accesses_of(const Task& task) {
   Accesses accesses;
   for (const Operand& operand : task.operands) {
@@ -41,11 +40,12 @@ Accesses accesses_of(const Task& task) {
       accesses.emplace_back(slot, operand.access == Access::read ? STARPU_R : writing);
     }
   }
-  std::sort(accesses.begin(), accesses.end());
+  std::stable_sort(accesses.begin(), accesses.end(), [](auto a, auto b) { return a.first < b.first; });
   Accesses merged;
   for (const auto& [slot, mode] : accesses) {
     if (merged.empty() || merged.back().first != slot) merged.emplace_back(slot, mode);
-    merged.back().second = static_cast<starpu_data_access_mode>(merged.back().second | mode);
+    starpu_data_access_mode& all = merged.back().second;
+    if (all != STARPU_W) all = static_cast<starpu_data_access_mode>(all | mode);
     if ((mode & STARPU_W) != 0) slot->is_set = slot->is_dirty = true;
   }
   return merged;
@@ -64,7 +64,7 @@ Index read_condition(const Storage& info) { return *reinterpret_cast<const Index
 /// What exists only while StarPU has the tasks.
 struct Batch::Scheduled {
   explicit Scheduled(const Graph& graph)
-      : plan(graph.tasks_, workers()), admission(std::in_place, plan.is_tight) {}
+      : plan(graph.tasks_, graph.rules_, workers()), admission(std::in_place, plan.is_tight) {}
 
   Hold hold;
   std::optional<Awake> awake{std::in_place};
@@ -137,6 +137,7 @@ struct Batch::Job {
     job.run.end = Clock::now();
     if (job.run.device >= 0) workers().gpu_with_id(job.run.device)->pool.task_finished();
     record().finished(job.run, job.task.cost.flops);
+    job.batch.stages_.add(job.task.stage, job.run);
     job.batch.count_done();
   }
 
@@ -209,8 +210,11 @@ void Batch::run_in_calling_thread() {
       kernels::Cpu worker;
       execute(task, worker, std::nullopt);
     });
-    record().finished({task.name, -1, 0, start, Clock::now()}, task.cost.flops);
+    const Run run{task.name, -1, 0, start, Clock::now()};
+    record().finished(run, task.cost.flops);
+    stages_.add(task.stage, run);
   }
+  record().finished(stages_.times());
 }
 
 void Batch::submit_all() {
@@ -289,6 +293,7 @@ void Batch::submit_condition() {
 
 void Batch::count_done() {
   if (--remaining_ > 0) return;
+  record().finished(stages_.times());
   scheduled_->admission.reset();
   scheduled_->awake.reset();
   const std::scoped_lock lock(mutex_);

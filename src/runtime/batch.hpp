@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "src/runtime/graph.hpp"
+#include "src/runtime/record.hpp"
 
 namespace tegula::runtime {
 
@@ -42,6 +43,7 @@ class Batch {
   void guard(const Task& task, Action run) noexcept;
 
   Graph graph_;
+  StageClock stages_;
   bool stops_at_exit_ = false;
   std::unique_ptr<Scheduled> scheduled_;
   std::atomic<Index> remaining_ = 0;

@@ -30,6 +30,8 @@ struct Rates {
   double single_flops = 0;
   double double_flops = 0;
   double bytes = 0;
+
+  friend bool operator==(const Rates&, const Rates&) = default;
 };
 
 Rates rates(int device);

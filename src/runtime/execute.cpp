@@ -45,6 +45,7 @@ void for_each_piece(const Operand& operand, std::optional<unsigned> node, Tile<s
 
 template <class Worker, class Kernel>
 void execute(const Task& task, Worker& worker, std::optional<unsigned> node, const Kernel& kernel) {
+  kernels::reuse_scratch(worker);
   std::array<Tile<std::byte>, max_operands> buffers{};
   std::array<bool, max_operands> packed{};
   for (std::size_t i = 0; i < task.operands.size(); ++i) {
@@ -79,12 +80,14 @@ bool is_packed(const Operand& operand, bool in_place) {
 }
 
 void execute(const Task& task, kernels::Cpu& worker, std::optional<unsigned> node) {
-  execute(task, worker, node, task.on_cpu);
+  if (task.parts.empty()) return execute(task, worker, node, task.on_cpu);
+  for (const Task& part : task.parts) execute(part, worker, node, part.on_cpu);
 }
 
 #if TEGULA_WITH_CUDA
 void execute(const Task& task, kernels::Cuda& worker, unsigned node) {
-  execute(task, worker, node, task.on_cuda);
+  if (task.parts.empty()) return execute(task, worker, node, task.on_cuda);
+  for (const Task& part : task.parts) execute(part, worker, node, part.on_cuda);
 }
 #endif
 

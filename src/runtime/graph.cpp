@@ -11,6 +11,22 @@ namespace {
 /// The most times that a call's tasks may name a tile. More would take gigabytes to describe.
 constexpr Index max_weight = 20'000'000;
 
+/// A joined task ends here, so that progress shows and other calls get their turn.
+constexpr double max_joined_flops = 2e12;
+
+bool can_join(const Task& last, const Task& next) {
+  return !last.parts.empty() && last.stage == next.stage && last.conditional == next.conditional &&
+         last.cost.flops < max_joined_flops;
+}
+
+void join(Task& whole, Task part) {
+  whole.cost.flops += part.cost.flops;
+  whole.cost.steps += part.cost.steps;
+  whole.cost.single = part.cost.single;
+  whole.operands.insert(whole.operands.end(), part.operands.begin(), part.operands.end());
+  whole.parts.push_back(std::move(part));
+}
+
 }  // namespace
 
 void Graph::add(Task task) {
@@ -26,7 +42,16 @@ void Graph::add(Task task) {
   }
   task.urgent = urgent_;
   task.conditional = condition_ != nullptr;
-  tasks_.push_back(std::move(task));
+  task.stage = stage_;
+  task.place = place_;
+  if (!rules_.joins_tasks || stage_ == nullptr) return tasks_.push_back(std::move(task));
+  if (tasks_.empty() || !can_join(tasks_.back(), task)) {
+    Task& whole = tasks_.emplace_back();
+    whole.name = whole.stage = stage_;
+    whole.conditional = task.conditional;
+    whole.place = 0;
+  }
+  join(tasks_.back(), std::move(task));
 }
 
 std::shared_ptr<Storage> Graph::temporary(Extent extent, Index entry_bytes, const Tiling& tiling,

@@ -30,12 +30,42 @@ class Graph {
     bool before_;
   };
 
+  /// Tasks added while it lives run on the GPU that owns this column of tiles, whatever they write.
+  class Placement {
+   public:
+    Placement(Graph& graph, Index place) : graph_(graph), before_(std::exchange(graph.place_, place)) {}
+    Placement(const Placement&) = delete;
+    Placement& operator=(const Placement&) = delete;
+    ~Placement() { graph_.place_ = before_; }
+
+   private:
+    Graph& graph_;
+    Index before_;
+  };
+
+  struct Rules {
+    bool keeps_to_gpus = false;  ///< if there is a GPU, no core runs a task
+    bool deterministic = false;  ///< and all GPUs that run tasks are of one kind
+    /// Neighbours in a stage become one task. Where the graph is a chain anyway, their kernels then follow
+    /// each other without a trip through the scheduler.
+    bool joins_tasks = false;
+  };
+
+  Rules& rules() { return rules_; }
+  const Rules& rules() const { return rules_; }
+
+  /// Tasks added from now on count toward this stage's time.
+  void begin_stage(const char* name) { stage_ = name; }
+
   /// Tasks added from now on do nothing unless the earlier ones leave 0 in `info`, which holds one Index.
   void continue_only_if_zero(Storage& info) { condition_ = &info; }
 
   /// An array that lasts as long as the tasks. With Keep::result it can be read when they are done.
   std::shared_ptr<Storage> temporary(Extent extent, Index entry_bytes, const Tiling& tiling,
                                      Storage::Keep keep);
+
+  /// Makes an array a temporary of this graph.
+  void adopt(std::shared_ptr<Storage> storage) { temporaries_.push_back(std::move(storage)); }
 
   Index size() const { return static_cast<Index>(tasks_.size()); }
 
@@ -46,6 +76,9 @@ class Graph {
   std::deque<Task> tasks_;
   std::vector<std::shared_ptr<Storage>> temporaries_;
   Storage* condition_ = nullptr;
+  Rules rules_;
+  const char* stage_ = nullptr;
+  Index place_ = -1;
   bool urgent_ = false;
   Index weight_ = 0;
 };

@@ -66,6 +66,8 @@ bool suits_a_core(const Task& task, const Gpu& gpu, double run_seconds) {
 
 Index scratch_on(const Gpu& gpu, const Task& task) {
   Index total = task.cost.gpu_scratch;
+  for (const Task& part : task.parts) total = std::max(total, scratch_on(gpu, part));
+  if (!task.parts.empty()) return total;
   for (const Operand& operand : task.operands) {
     const bool in_place = operand.storage->array().device == gpu.id;
     if (is_packed(operand, in_place)) total += MemoryPool::rounded(bytes(operand, operand.region));
@@ -126,8 +128,17 @@ void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, Pla
                                      [](const Operand& operand) { return operand.access != Access::read; });
     const Extent tile = output->storage->tiling().tile;
     const Index diagonal = output->region.row / tile.rows + output->region.col / tile.cols;
-    plan.tasks[i].gpu = owners[diagonal % std::ssize(owners)];
+    plan.tasks[i].gpu = owners[(graph[i].place >= 0 ? graph[i].place : diagonal) % std::ssize(owners)];
   }
+}
+
+/// Cards of different kinds round differently, so then one of them takes all tasks.
+void keep_to_one_kind(const std::deque<Gpu>& gpus, Plan& plan) {
+  const auto is_alike = [&](const Gpu& gpu) { return gpu.rates == gpus.front().rates; };
+  if (std::all_of(gpus.begin(), gpus.end(), is_alike)) return;
+  const auto first_with_room =
+      std::find_if(plan.lanes.begin(), plan.lanes.end(), [](int open) { return open > 0; });
+  for (TaskPlan& task : plan.tasks) task.gpu = static_cast<int>(first_with_room - plan.lanes.begin());
 }
 
 }  // namespace
@@ -139,16 +150,17 @@ double seconds(const Task& task, const Gpu* gpu) {
          task.cost.flops / (task.cost.single ? rates.single_flops : rates.double_flops);
 }
 
-Plan::Plan(const std::deque<Task>& graph, Workers& workers) : tasks(graph.size()) {
+Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) : tasks(graph.size()) {
   std::deque<Gpu>& gpus = workers.gpus();
   const Gpu* const first = gpus.empty() ? nullptr : &gpus.front();
   rank_by_critical_path(graph, first, tasks);
 
+  const bool shares_with_cores = !rules.keeps_to_gpus && !rules.deterministic;
   double run_seconds = 0;
   for (const Task& task : graph)
     run_seconds += seconds(task, first) / std::max(1.0, static_cast<double>(gpus.size()));
   for (std::size_t i = 0; i < graph.size(); ++i) {
-    tasks[i].on_cpus = first == nullptr || suits_a_core(graph[i], *first, run_seconds);
+    tasks[i].on_cpus = first == nullptr || (shares_with_cores && suits_a_core(graph[i], *first, run_seconds));
     has_urgent = has_urgent || graph[i].urgent;
     for (const Gpu& gpu : gpus) {
       const Index scratch = scratch_on(gpu, graph[i]);
@@ -172,6 +184,7 @@ Plan::Plan(const std::deque<Task>& graph, Workers& workers) : tasks(graph.size()
              "; a smaller tile size needs less"));
   }
   if (!workers.has_users_policy()) place_with_owners(graph, gpus, *this);
+  if (rules.deterministic) keep_to_one_kind(gpus, *this);
 }
 
 bool Plan::allows(const Task& task, const TaskPlan& own, const Worker& worker) const {

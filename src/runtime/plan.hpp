@@ -5,7 +5,7 @@
 #include <deque>
 #include <vector>
 
-#include "src/runtime/task.hpp"
+#include "src/runtime/graph.hpp"
 #include "src/runtime/workers.hpp"
 
 namespace tegula::runtime {
@@ -22,7 +22,7 @@ struct TaskPlan {
 
 struct Plan {
   /// Throws OutOfMemory if no GPU has room for the largest task.
-  Plan(const std::deque<Task>& graph, Workers& workers);
+  Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers);
 
   bool allows(const Task& task, const TaskPlan& own, const Worker& worker) const;
 

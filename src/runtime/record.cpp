@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -45,6 +46,36 @@ void write_events(std::ostream& out, const std::vector<Run>& runs) {
 
 }  // namespace
 
+void StageClock::add(const char* stage, const Run& run) {
+  if (stage == nullptr) return;
+  const std::scoped_lock lock(mutex_);
+  const auto known =
+      std::find_if(stages_.begin(), stages_.end(), [&](const Run& span) { return span.name == stage; });
+  Run& span = known != stages_.end() ? *known : stages_.emplace_back(run);
+  span.name = stage;
+  span.start = std::min(span.start, run.start);
+  span.end = std::max(span.end, run.end);
+}
+
+std::vector<StageTime> StageClock::times() {
+  const std::scoped_lock lock(mutex_);
+  std::sort(stages_.begin(), stages_.end(), [](const Run& a, const Run& b) { return a.start < b.start; });
+  std::vector<StageTime> all;
+  all.reserve(stages_.size());
+  for (const Run& span : stages_)
+    all.push_back({span.name, std::chrono::duration<double>(span.end - span.start).count()});
+  return all;
+}
+
+void Record::finished(const std::vector<StageTime>& stages) {
+  const std::scoped_lock lock(mutex_);
+  for (const StageTime& stage : stages) {
+    const auto known = std::find_if(stages_.begin(), stages_.end(),
+                                    [&](const StageTime& old) { return old.name == stage.name; });
+    (known != stages_.end() ? *known : stages_.emplace_back(StageTime{stage.name})).seconds += stage.seconds;
+  }
+}
+
 void Record::submitted(double flops) {
   const std::scoped_lock lock(mutex_);
   submitted_flops_ += flops;
@@ -65,12 +96,14 @@ Statistics Record::totals() {
   for (const auto& [device, count] : tasks_) totals.tasks[device_name(device)] = count;
   totals.submitted_flops = submitted_flops_;
   totals.finished_flops = finished_flops_;
+  totals.stages = stages_;
   return totals;
 }
 
 void Record::reset_totals() {
   const std::scoped_lock lock(mutex_);
   tasks_.clear();
+  stages_.clear();
   submitted_flops_ = finished_flops_ = 0;
 }
 

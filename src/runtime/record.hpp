@@ -23,8 +23,21 @@ struct Run {
   Clock::time_point end;
 };
 
+/// When each stage of one graph began and ended.
+class StageClock {
+ public:
+  void add(const char* stage, const Run& run);
+  /// In the order in which they began.
+  std::vector<StageTime> times();
+
+ private:
+  std::mutex mutex_;
+  std::vector<Run> stages_;
+};
+
 class Record {
  public:
+  void finished(const std::vector<StageTime>& stages);
   void submitted(double flops);
   void finished(const Run& run, double flops);
   Statistics totals();
@@ -41,6 +54,7 @@ class Record {
   std::map<int, Index> tasks_;
   double submitted_flops_ = 0;
   double finished_flops_ = 0;
+  std::vector<StageTime> stages_;
   std::optional<std::string> trace_file_;
   std::vector<Run> runs_;
   bool trace_is_written_ = false;

@@ -47,6 +47,10 @@ struct Task {
   // Set by the graph.
   bool urgent = false;
   bool conditional = false;
+  const char* stage = nullptr;
+  Index place = -1;  ///< the column of tiles whose owner runs it; -1 for that of its first output
+  /// Tasks that run one after the other in its name. It then has all their operands, and no kernel.
+  std::vector<Task> parts = {};
 };
 
 }  // namespace tegula::runtime

@@ -14,11 +14,16 @@ namespace tegula::runtime {
 
 struct Gpu {
   Gpu(int device, unsigned memory_node)
-      : id(device), node(memory_node), rates(cuda::rates(device)), pool(device) {}
+      : id(device),
+        node(memory_node),
+        rates(cuda::rates(device)),
+        total_bytes(static_cast<Index>(cuda::describe(device).total_bytes)),
+        pool(device) {}
 
   int id;
   unsigned node;
   cuda::Rates rates;
+  Index total_bytes;
   MemoryPool pool;
   /// One for each StarPU worker of this GPU; null until it is needed again after release_memory().
   std::vector<std::shared_ptr<kernels::Cuda>> lanes;

@@ -1,0 +1,33 @@
+// The tasks that form a block of reflectors and apply it.
+#include "kernels/block_reflector.hpp"
+#include "codelets/eigen.hpp"
+#include "codelets/submit.hpp"
+
+namespace tegula::task {
+
+template <Scalar T>
+void larft(Graph& graph, Mask mask, Block<T> stored, Block<T> tau, Block<T> v, Block<T> t) {
+  Cost cost = multiply_adds<T>(v.rows() + 2 * t.rows(), t.rows(), t.cols());
+  cost.steps = t.cols() / 8;
+  cost.gpu_scratch = 2 * room_for(t);
+  const auto kernel = [=](auto& worker, Tile<T> packed, Tile<T> taus, Tile<T> vectors, Tile<T> triangle) {
+    kernels::expand_reflectors(worker, mask, packed, vectors);
+    kernels::larft(worker, vectors, taus, triangle);
+  };
+  submit(graph, "larft", cost, kernel, read(stored), read(tau), write(v), write(t));
+}
+
+template <Scalar T>
+void larfb(Graph& graph, Block<T> v, Block<T> t, Block<T> c) {
+  Cost cost = multiply_adds<T>(2 * v.rows() + t.rows(), v.cols(), c.cols());
+  cost.gpu_scratch = 2 * kernels::scratch_bytes<T>(v.cols(), c.cols());
+  const auto kernel = [](auto& worker, Tile<T> vectors, Tile<T> triangle, Tile<T> target) {
+    kernels::larfb(worker, vectors, triangle, target);
+  };
+  submit(graph, "larfb", cost, kernel, read(v), read(t), update(c));
+}
+
+TEGULA_INSTANTIATE(larft)
+TEGULA_INSTANTIATE(larfb)
+
+}  // namespace tegula::task

@@ -1,0 +1,43 @@
+// A product of reflectors as I - V T Vᴴ.
+#pragma once
+
+#include "kernels/blas.hpp"
+
+namespace tegula::kernels {
+
+/// Writes V out from where it is stored under `mask`, a strict triangle, with ones on the mask's diagonal.
+template <Scalar T, class Worker>
+void expand_reflectors(Worker& worker, Mask mask, Tile<T> stored, Tile<T> v) {
+  copy(worker, mask, T{1}, stored, v);
+  const Mask rest{.part = mask.part == Part::lower ? Part::upper : Part::lower, .shift = mask.shift};
+  // Only a square of V has anything else.
+  const Index first = std::max<Index>(0, -mask.shift);
+  fill(worker, rest.from(first, 0), T{0}, T{1}, v.block(first, 0, std::min(v.rows - first, v.cols), v.cols));
+}
+
+/// T = (I + diag(tau) striu(Vᴴ V))⁻¹ diag(tau), which holds also where a tau is zero. It takes two squares of
+/// scratch.
+template <Scalar T, class Worker>
+void larft(Worker& worker, Tile<T> v, Tile<T> tau, Tile<T> t) {
+  const Index k = v.cols;
+  const Tile<T> gram = scratch<T>(worker, k, k, t.orientation);
+  const Tile<T> scaled = scratch<T>(worker, k, k, t.orientation);
+  const Tile<T> diagonal{t.data, k, 1, t.ld + 1, {true, t.orientation.conjugated}};
+  fill(worker, {}, T{0}, T{0}, t);
+  copy(worker, {}, T{1}, tau, diagonal);
+  gemm(worker, T{1}, adjoint(v), v, T{0}, gram);
+  gemm(worker, T{1}, t, gram, T{0}, scaled);
+  trsm(worker, Uplo::upper, Diag::unit, scaled, t);
+}
+
+/// C = (I - V T Vᴴ) C, where V and T are turned as C is. It takes twice T's rows of C as scratch.
+template <Scalar T, class Worker>
+void larfb(Worker& worker, Tile<T> v, Tile<T> t, Tile<T> c) {
+  const Tile<T> projected = scratch<T>(worker, v.cols, c.cols, c.orientation);
+  const Tile<T> weighted = scratch<T>(worker, v.cols, c.cols, c.orientation);
+  gemm(worker, T{1}, adjoint(v), c, T{0}, projected);
+  gemm(worker, T{1}, t, projected, T{0}, weighted);
+  gemm(worker, T{-1}, v, weighted, T{1}, c);
+}
+
+}  // namespace tegula::kernels

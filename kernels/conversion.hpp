@@ -1,0 +1,220 @@
+// The entrywise steps around an eigensolver: scaling, changes of type and of storage, and phases.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/eigen.hpp"
+#include "kernels/steps.hpp"
+
+namespace tegula::kernels {
+namespace conversion {
+
+struct Parts {
+  double re;
+  double im;
+};
+
+/// A tile's entries by their parts, since std::complex does not serve in device code.
+template <Scalar T>
+struct Entries {
+  explicit Entries(Tile<T> a, bool reversed = false)
+      : data(reinterpret_cast<Real<T>*>(reversed ? &a(a.rows - 1, a.cols - 1) : a.data)),
+        rows(a.rows),
+        cols(a.cols),
+        down((reversed ? -parts : parts) * a.row_stride()),
+        across((reversed ? -parts : parts) * a.col_stride()),
+        conjugated(a.orientation.conjugated) {}
+
+  TEGULA_ANYWHERE Parts get(Index i, Index j) const {
+    const Real<T>* const entry = data + i * down + j * across;
+    if constexpr (is_complex<T>) return {entry[0], conjugated ? -entry[1] : entry[1]};
+    return {entry[0], 0};
+  }
+
+  TEGULA_ANYWHERE void set(Index i, Index j, Parts x) const {
+    Real<T>* const entry = data + i * down + j * across;
+    entry[0] = static_cast<Real<T>>(x.re);
+    if constexpr (is_complex<T>) entry[1] = static_cast<Real<T>>(conjugated ? -x.im : x.im);
+  }
+
+  TEGULA_ANYWHERE double modulus(Index i, Index j) const {
+    const Parts x = get(i, j);
+    return is_complex<T> ? hypot(x.re, x.im) : fabs(x.re);
+  }
+
+  static constexpr Index parts = is_complex<T> ? 2 : 1;
+  Real<T>* data;
+  Index rows;
+  Index cols;
+  Index down;
+  Index across;
+  bool conjugated;
+};
+
+template <Scalar From, Scalar To>
+struct Convert {
+  Conversion how;
+  const int* exponent;
+  Entries<From> a;
+  Entries<To> b;
+
+  TEGULA_ANYWHERE void operator()(Index j, Share share) const {
+    // In two factors, since the one that lifts a subnormal number to 1 would overflow.
+    const int power = how.scaling == 0 ? 0 : how.scaling * *exponent;
+    const double one = ldexp(1.0, power / 2);
+    const double other = ldexp(1.0, power - power / 2);
+    for (Index i = share.first; i < b.rows; i += share.stride) {
+      if (!how.mask.contains(i, j)) continue;
+      const Parts x = a.get(i, j);
+      const bool is_real = how.mask.real_diagonal && how.mask.on_diagonal(i, j);
+      b.set(i, j, {x.re * one * other, is_real ? 0 : x.im * one * other});
+    }
+  }
+};
+
+/// Each of some runs of the sizes gets its largest, or its first that is not finite.
+struct FindLargest {
+  struct Found {
+    double size;
+    Index place;
+  };
+  static constexpr Index runs = 128;
+  Tile<double> sizes;
+  Found* found;
+
+  TEGULA_ANYWHERE void operator()(Index run) const {
+    Found own{0, 0};
+    for (Index i = run * sizes.rows / runs; i < (run + 1) * sizes.rows / runs && own.size < HUGE_VAL; ++i) {
+      if (!(sizes(i, 0) <= own.size)) own = {sizes(i, 0), i + 1};
+    }
+    found[run] = own;
+  }
+};
+
+struct FindExponent {
+  const FindLargest::Found* found;
+  int* exponent;
+  Index* info;
+
+  TEGULA_ANYWHERE void operator()(Index /*only*/) const {
+    FindLargest::Found all{0, 0};
+    for (Index run = 0; run < FindLargest::runs && all.size < HUGE_VAL; ++run) {
+      if (!(found[run].size <= all.size)) all = found[run];
+    }
+    const bool is_finite = all.size < HUGE_VAL;
+    *exponent = is_finite && all.size > 0 ? ilogb(all.size) : 0;
+    if (!is_finite && *info == 0) *info = -all.place;
+  }
+};
+
+template <Scalar T>
+struct TakeBand {
+  Index width;
+  Entries<T> a;
+  Entries<T> band;
+
+  TEGULA_ANYWHERE void operator()(Index j, Share share) const {
+    for (Index below = share.first; below < band.rows; below += share.stride) {
+      Parts x{0, 0};
+      if (below <= width && j + below < a.rows) x = a.get(j + below, j);
+      band.set(below, j, {x.re, below == 0 ? 0 : x.im});
+    }
+  }
+};
+
+template <Scalar T>
+struct MeasureShares {
+  Entries<T> z;
+  Tile<double> largest;
+
+  TEGULA_ANYWHERE void operator()(Index j, Share share) const {
+    double own = 0;
+    for (Index i = share.first; i < z.rows; i += share.stride) own = fmax(own, z.modulus(i, j));
+    largest(j, share.first) = own;
+  }
+};
+
+struct Phase {
+  Index row;
+  double modulus;
+  Parts turn;
+};
+
+/// Symmetry makes entries of equal size, and rounding must not decide between them.
+template <Scalar T>
+struct ChoosePhase {
+  Entries<T> z;
+  Tile<double> largest;
+  Phase* phases;
+
+  TEGULA_ANYWHERE void operator()(Index j) const {
+    double enough = 0;
+    for (Index share = 0; share < largest.cols; ++share) enough = fmax(enough, largest(j, share));
+    enough *= 1 - sqrt(double{std::numeric_limits<Real<T>>::epsilon()});
+    Index row = z.rows - 1;
+    for (Index share = 0; share < largest.cols; ++share) {
+      for (Index i = share; i < row && largest(j, share) >= enough; i += largest.cols) {
+        if (z.modulus(i, j) >= enough) row = i;
+      }
+    }
+    const Parts x = z.get(row, j);
+    const double modulus = z.modulus(row, j);
+    phases[j] = {row, modulus, modulus > 0 ? Parts{x.re / modulus, -x.im / modulus} : Parts{1, 0}};
+  }
+};
+
+template <Scalar T>
+struct Turn {
+  Entries<T> z;
+  const Phase* phases;
+
+  TEGULA_ANYWHERE void operator()(Index j, Share share) const {
+    const Phase phase = phases[j];
+    const Parts turn = phase.turn;
+    if (!is_complex<T> && turn.re > 0) return;
+    for (Index i = share.first; i < z.rows; i += share.stride) {
+      const Parts x = z.get(i, j);
+      const Parts turned{x.re * turn.re - x.im * turn.im, x.re * turn.im + x.im * turn.re};
+      z.set(i, j, i == phase.row ? Parts{phase.modulus, 0} : turned);
+    }
+  }
+};
+
+}  // namespace conversion
+
+template <Scalar From, Scalar To, class Worker>
+void convert(Worker& worker, Conversion how, const int* exponent, Tile<From> a, Tile<To> b) {
+  using conversion::Entries;
+  const Orientation turn{.transposed = b.orientation.transposed};  // so that the writes coalesce
+  how.mask = how.mask.turned(turn);
+  for_each_column(worker, b.turned(turn).cols,
+                  conversion::Convert<From, To>{how, exponent, Entries(a.turned(turn), how.reversed),
+                                                Entries(b.turned(turn))});
+}
+
+template <class Worker>
+void find_exponent(Worker& worker, Tile<double> sizes, int* exponent, Index* info) {
+  using conversion::FindLargest;
+  auto* const found = scratch<FindLargest::Found>(worker, FindLargest::runs, 1).data;
+  for_each_index(worker, FindLargest::runs, FindLargest{sizes, found});
+  for_each_index(worker, 1, conversion::FindExponent{found, exponent, info});
+}
+
+template <Scalar T, class Worker>
+void take_band(Worker& worker, Index width, Tile<T> a, Tile<T> band) {
+  using conversion::Entries;
+  for_each_column(worker, band.cols, conversion::TakeBand<T>{width, Entries(a), Entries(band)});
+}
+
+template <Scalar T, class Worker>
+void normalize_phases(Worker& worker, Tile<T> z) {
+  const conversion::Entries entries(z);
+  const Tile<double> largest = scratch<double>(worker, z.cols, shares(worker));
+  auto* const phases = scratch<conversion::Phase>(worker, z.cols, 1).data;
+  for_each_column(worker, z.cols, conversion::MeasureShares<T>{entries, largest});
+  for_each_index(worker, z.cols, conversion::ChoosePhase<T>{entries, largest, phases});
+  for_each_column(worker, z.cols, conversion::Turn<T>{entries, phases});
+}
+
+}  // namespace tegula::kernels

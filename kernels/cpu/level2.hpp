@@ -1,0 +1,55 @@
+// Level 2 BLAS on plain column-major tiles and contiguous vectors, and one reflector.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/householder.hpp"
+
+namespace tegula::kernels {
+
+/// y = alpha A x + beta y, where A may be an adjoint.
+template <Scalar T>
+void gemv(T alpha, Tile<T> a, const T* x, T beta, T* y);
+
+/// A = A + alpha x yᴴ.
+template <Scalar T>
+void gerc(T alpha, const T* x, const T* y, Tile<T> a);
+
+/// y = alpha A x, from the lower triangle.
+template <Scalar T>
+void hemv(T alpha, Tile<T> a, const T* x, T* y);
+
+/// A = A - x yᴴ - y xᴴ, in the lower triangle.
+template <Scalar T>
+void her2(const T* x, const T* y, Tile<T> a);
+
+/// Overwrites x with beta e₁, writes v, and returns tau.
+template <Scalar T>
+T make_reflector(Index count, T* x, T* v) {
+  using R = Real<T>;
+  const T alpha = x[0];
+  R tail = 0;
+  for (Index i = 1; i < count; ++i)
+    tail += std::real(x[i]) * std::real(x[i]) + std::imag(x[i]) * std::imag(x[i]);
+  const R rest = tail + std::imag(alpha) * std::imag(alpha);
+  const bool is_identity = rest < negligible_squares<R>;
+  const R beta =
+      is_identity ? std::real(alpha)
+                  : -std::copysign(std::sqrt(std::real(alpha) * std::real(alpha) + rest), std::real(alpha));
+  const T scale = is_identity ? T{0} : T{1} / (alpha - beta);
+  for (Index i = 1; i < count; ++i) v[i] = std::exchange(x[i], T{0}) * scale;
+  v[0] = 1;
+  x[0] = beta;
+  return is_identity ? T{0} : (beta - alpha) / beta;
+}
+
+/// Turns y = tau A v into the w of Hᴴ A H = A - v wᴴ - w vᴴ.
+template <Scalar T>
+void symmetrize(Index count, T tau, const T* v, T* y) {
+  T product = 0;
+  for (Index i = 0; i < count; ++i) product += conjugate(y[i]) * v[i];
+  const T factor = tau * product / Real<T>{2};
+  for (Index i = 0; i < count; ++i) y[i] -= factor * v[i];
+}
+
+}  // namespace tegula::kernels

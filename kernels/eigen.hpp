@@ -1,0 +1,118 @@
+// The eigensolver's kernels that are written once, as steps (kernels/steps.hpp), in the headers named below.
+// kernels/cpu/eigen.cpp and kernels/cuda/eigen.cu compile them for each kind of worker.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/primitives.hpp"
+
+namespace tegula::kernels {
+
+// kernels/conversion.hpp
+
+/// What becomes of the entries on their way from one matrix to another.
+struct Conversion {
+  Mask mask = {};         ///< of the target
+  bool reversed = false;  ///< the last row and column become the first
+  int scaling = 0;        ///< they are multiplied by 2 to the power of this times the exponent
+};
+
+/// B = A, in B's type. A may be B unless it is reversed.
+template <Scalar From, Scalar To, class Worker>
+void convert(Worker& worker, Conversion how, const int* exponent, Tile<From> a, Tile<To> b);
+
+/// The exponent of the largest of some sizes. The first that is not finite is reported through `info`, unless
+/// that is set already, as minus its place.
+template <class Worker>
+void find_exponent(Worker& worker, Tile<double> sizes, int* exponent, Index* info);
+inline constexpr Index exponent_scratch_bytes = 2048;
+
+/// band(i - j, j) = A(i, j) from the diagonal to `width` below it, and 0 further down.
+template <Scalar T, class Worker>
+void take_band(Worker& worker, Index width, Tile<T> a, Tile<T> band);
+
+/// Turns each column so that its largest entry is real and positive.
+template <Scalar T, class Worker>
+void normalize_phases(Worker& worker, Tile<T> z);
+constexpr Index phase_scratch_bytes(Index cols) { return scratch_bytes<double>(cols + 8, 256 + 4); }
+
+// A real tridiagonal matrix T is an n × 2 array, of the diagonal and the off-diagonal. Its norm is at least
+// 1 and at most 2n, unless it is zero. `epsilon` is that of the precision in which the caller wants results.
+
+// kernels/bisection.hpp
+
+/// Sets `values` to T's eigenvalues from number `first` on.
+template <class Worker>
+void bisect(Worker& worker, Tile<double> t, double epsilon, Index first, Tile<double> values);
+
+/// How many eigenvalues of 2^exponent T are at most `lower`, and at most `upper`.
+template <class Worker>
+void count_eigenvalues(Worker& worker, Tile<double> t, const int* exponent, double lower, double upper,
+                       Index* counts);
+
+// kernels/divide.hpp
+
+/// One of the 2^level nearly equal parts of n rows.
+struct Node {
+  Index n = 0;
+  int level = 0;
+  Index number = 0;
+
+  static constexpr Node holding(Index row, Index n, int level) {
+    return {n, level, (((row + 1) << level) - 1) / n};
+  }
+  /// The level at which no node has more than `size` rows. It is not the root's.
+  static constexpr int level_for(Index n, Index size) {
+    int level = 1;
+    while (size << level < n) ++level;
+    return level;
+  }
+
+  constexpr Range rows() const { return {number * n >> level, (number + 1) * n >> level}; }
+  constexpr Node child(int half) const { return {n, level + 1, 2 * number + half}; }
+  /// Its place among the nodes of all levels.
+  constexpr Index id() const { return (Index{1} << level) + number; }
+};
+
+Index tree_bytes(Index n);
+Index divide_scratch_bytes(Index n);
+
+/// Finds all of T's eigenvalues, and writes in `tree` how each node's eigenvectors follow from its
+/// children's.
+template <class Worker>
+void divide_and_conquer(Worker& worker, Tile<double> t, double epsilon, std::byte* tree, double* values);
+
+// kernels/merge.hpp. The eigenvectors of one level's nodes are stacked: each node has its own rows, and the
+// first columns. Only the root's are in ascending order.
+
+/// The eigenvectors of all nodes of a level.
+template <std::floating_point R, class Worker>
+void form_leaves(Worker& worker, std::byte* tree, int level, Tile<R> vectors);
+
+/// One child's rows of some of a node's eigenvectors: `vectors` starts at column `first` of the node's, and
+/// gets the share of `child`, which starts at column `child_first` of the child's. The share of the child's
+/// first columns must come first.
+struct Merge {
+  Node node;
+  int half = 0;
+  Index child_first = 0;
+  Index first = 0;
+};
+
+template <std::floating_point R, class Worker>
+void merge_vectors(Worker& worker, std::byte* tree, Merge merge, Tile<R> child, Tile<R> vectors);
+
+}  // namespace tegula::kernels
+
+/// Expands `MACRO(From, To)` for the changes of type that the eigensolvers make.
+#define TEGULA_FOR_EACH_CONVERSION(MACRO)           \
+  MACRO(float, float)                               \
+  MACRO(double, double)                             \
+  MACRO(std::complex<float>, std::complex<float>)   \
+  MACRO(std::complex<double>, std::complex<double>) \
+  MACRO(float, double)                              \
+  MACRO(double, float)                              \
+  MACRO(std::complex<float>, double)                \
+  MACRO(std::complex<double>, double)               \
+  MACRO(float, std::complex<float>)                 \
+  MACRO(double, std::complex<double>)

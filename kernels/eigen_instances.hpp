@@ -1,0 +1,29 @@
+// The instances of kernels/eigen.hpp for one kind of worker, which the including file names as TEGULA_WORKER.
+#pragma once
+
+#include "kernels/bisection.hpp"
+#include "kernels/conversion.hpp"
+#include "kernels/divide.hpp"
+#include "kernels/merge.hpp"
+
+namespace tegula::kernels {
+
+#define INSTANTIATE_CONVERSION(From, To) \
+  template void convert(TEGULA_WORKER&, Conversion, const int*, Tile<From>, Tile<To>);
+#define INSTANTIATE_SCALAR(T)                                       \
+  template void take_band(TEGULA_WORKER&, Index, Tile<T>, Tile<T>); \
+  template void normalize_phases(TEGULA_WORKER&, Tile<T>);
+#define INSTANTIATE_REAL(R)                                            \
+  template void form_leaves(TEGULA_WORKER&, std::byte*, int, Tile<R>); \
+  template void merge_vectors(TEGULA_WORKER&, std::byte*, Merge, Tile<R>, Tile<R>);
+
+TEGULA_FOR_EACH_CONVERSION(INSTANTIATE_CONVERSION)
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE_SCALAR)
+INSTANTIATE_REAL(float)
+INSTANTIATE_REAL(double)
+template void find_exponent(TEGULA_WORKER&, Tile<double>, int*, Index*);
+template void bisect(TEGULA_WORKER&, Tile<double>, double, Index, Tile<double>);
+template void count_eigenvalues(TEGULA_WORKER&, Tile<double>, const int*, double, double, Index*);
+template void divide_and_conquer(TEGULA_WORKER&, Tile<double>, double, std::byte*, double*);
+
+}  // namespace tegula::kernels

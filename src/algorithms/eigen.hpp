@@ -1,0 +1,66 @@
+// The tile algorithms of the eigensolvers. They work on a copy of the matrix, scaled to entries of about 1,
+// in block columns.
+#pragma once
+
+#include "codelets/eigen.hpp"
+#include "src/algorithms/algorithms.hpp"
+#include "src/matrix/tiling.hpp"
+
+namespace tegula::algorithms {
+
+using kernels::Conversion;
+using matrix::EigenTiling;
+
+/// An array for intermediate values, in block columns of this width, or else in one tile.
+template <class T>
+Block<T> workspace(Graph& graph, Index rows, Index cols, std::optional<Index> width = {}) {
+  const runtime::Tiling tiling = matrix::block_columns(width.value_or(cols));
+  return Block<T>(*graph.temporary({matrix::padded(rows), cols}, sizeof(T), tiling,
+                                   runtime::Storage::Keep::nothing))({0, rows});
+}
+
+template <Scalar From, Scalar To>
+void convert(Graph& graph, Conversion how, Block<int> exponent, Block<From> a, Block<To> b);
+
+/// Sets `exponent` to that of the largest entry under the mask. If one is not finite, `info` is set to minus
+/// its column, unless it is set already.
+template <Scalar T>
+void find_exponent(Graph& graph, Mask mask, Block<T> a, Block<int> exponent, Block<Index> info);
+
+/// Divides a lower triangle by 2^exponent.
+template <Scalar T>
+void scale_down(Graph& graph, Block<int> exponent, Block<T> a);
+
+/// Reduces a Hermitian matrix, given by its lower triangle, to a lower band of this width. The reflectors are
+/// left below the band, and the upper triangle is overwritten. `tau` has n entries.
+template <Scalar T>
+void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<T> a, Block<T> tau);
+
+/// Takes the band from `a` to `t`, as kernels/eigen.hpp describes it, through bulge chasing if it is wider
+/// than 1. With `keeps_reflectors` those of the sweeps go to A's strict upper triangle.
+template <Scalar T>
+void band_to_tridiagonal(Graph& graph, Index width, bool keeps_reflectors, Block<int> exponent, Block<T> a,
+                         Block<double> t);
+
+/// C = Q C or Qᴴ C, for the Q of the sweeps in A's strict upper triangle.
+template <Scalar T>
+void apply_sweeps(Graph& graph, bool adjoint, Block<T> a, Block<T> c);
+
+/// C = Q C or Qᴴ C, for the Q of the reflectors beyond a band of this width, in either triangle of A.
+template <Scalar T>
+void apply_reflectors(Graph& graph, const EigenTiling& tiling, Uplo uplo, Index width, bool adjoint,
+                      Block<T> a, Block<T> tau, Block<T> c);
+
+/// T's eigenvalues from number `first` on, by bisection.
+void stebz(Graph& graph, Block<double> t, double epsilon, Index first, Block<double> values);
+
+/// All of T's eigenvalues, and its eigenvectors from number `first` on, by divide and conquer.
+template <std::floating_point R>
+void stedc(Graph& graph, const EigenTiling& tiling, Block<double> t, Block<double> values, Index first,
+           Block<R> vectors);
+
+/// A = L⁻¹ A L⁻ᴴ, or else Lᴴ A L.
+template <Scalar T>
+void hegst(Graph& graph, bool inverts, Block<T> l, Block<T> a);
+
+}  // namespace tegula::algorithms

@@ -1,0 +1,82 @@
+// The tile and block sizes of the eigensolvers.
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "src/matrix/tiling.hpp"
+#include "src/runtime/workers.hpp"
+
+namespace tegula::matrix {
+namespace {
+
+Index tuned(const char* name, Index value) {
+  const char* w = std::getenv(name);
+  return w ? std::atol(w) : value;
+}
+
+EigenTiling in_columns(Index width, bool on_gpus) {
+  return {.on_gpus = on_gpus,
+          .width = width,
+          .step = width,
+          .one_stage_block = std::clamp<Index>(width, 2, 32),
+          .band_block = std::clamp<Index>(width, 128, 512),
+          .reflector_block = std::max<Index>(width, 8),
+          .bisection_block = width,
+          .leaf = std::min<Index>(width, on_gpus ? 256 : 32)};
+}
+
+EigenTiling whole_on_a_core(Index n) {
+  EigenTiling tiling = in_columns(64, false);
+  tiling.is_whole = true;
+  tiling.width = tiling.step = tiling.bisection_block = n;
+  return tiling;
+}
+
+EigenTiling whole_on_a_gpu(Index n) {
+  return {.is_whole = true,
+          .on_gpus = true,
+          .width = n,
+          .step = tuned("TUNE_STEP", n > 16384 ? 2048 : 1024),
+          .one_stage_block = tuned("TUNE_ONE", 64),
+          .band_block = tuned("TUNE_BAND", n > 8192 ? 512 : 256),
+          .reflector_block = tuned("TUNE_BACK", 1024),
+          .bisection_block = n,
+          .leaf = tuned("TUNE_LEAF", 256)};
+}
+
+}  // namespace
+
+bool EigenTiling::prefers_one_stage(Index n, Index vectors) const {
+  // One stage reads the whole matrix for each column, and pays only while that stays in a cache.
+  if (!is_whole) return false;
+  return n <= (on_gpus ? 2048 : 512) + (on_gpus ? vectors / 2 : 0);
+}
+
+EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has_workers) {
+  const Index n = std::max<Index>(size.n, 1);
+  const Index gpus = has_workers ? std::ssize(runtime::workers().gpus()) : 0;
+  const bool deterministic = options.deterministic.value_or(false);
+  if (options.tile) return in_columns(*options.tile, gpus > 0);
+  if (gpus == 0) {
+    if (!has_workers || n <= 512) return whole_on_a_core(n);
+    return in_columns(choose_tile_size(Shape::columns, {n, n}, size.entry_bytes, false, deterministic),
+                      false);
+  }
+
+  // Beside the copy of A there are panels and each lane's scratch.
+  const Index column = n * size.entry_bytes;
+  const Index whole = size.other_bytes + column * (n + std::min<Index>(4 * n, 8192));
+  const Index room = gpu_room(whole, deterministic);
+  const bool one_is_enough = gpus == 1 || n <= 4096 || size.spreading == Spreading::if_it_must;
+  if (one_is_enough && whole <= room) return whole_on_a_gpu(n);
+
+  // A task takes up to about eight block columns.
+  Index width = std::clamp<Index>(static_cast<Index>(std::bit_floor<std::uint64_t>(n / 4 / gpus)), 256, 2048);
+  while (width > 32 && 4 * 8 * width * column > room) width /= 2;
+  EigenTiling tiling = in_columns(width, true);
+  tiling.band_block = std::min(tiling.band_block, width);
+  tiling.bisection_block = ceil_div(n, gpus);
+  return tiling;
+}
+
+}  // namespace tegula::matrix

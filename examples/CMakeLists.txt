@@ -17,6 +17,7 @@ endfunction()
 
 add_example(solve)
 add_example(chained_calls)
+add_example(self_consistent_field)
 add_example(own_starpu Tegula::starpu)
 set_tests_properties(example.own_starpu PROPERTIES ENVIRONMENT "STARPU_HOME=${CMAKE_CURRENT_BINARY_DIR}")
 if(TEGULA_WITH_CUDA AND TARGET CUDA::cudart)

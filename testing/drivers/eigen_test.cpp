@@ -370,7 +370,7 @@ TEST_P(Eigen, ASubsetCostsLess) {
     const double by_index = flops(IndexRange{0, 20}, Vectors::apart);
     const double by_value = flops(interval_of(lapack_eigenvalues(a), {0, 20}), Vectors::apart);
     EXPECT_LT(std::max(by_index, by_value), 0.75 * flops({}, Vectors::apart));
-    EXPECT_LT(flops({}, Vectors::none), by_index);
+    EXPECT_LT(flops(IndexRange{0, 20}, Vectors::none), flops({}, Vectors::none));
   });
 }
 

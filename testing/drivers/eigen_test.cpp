@@ -94,7 +94,7 @@ TEST_P(Eigen, GradedEntries) {
 
 TEST_P(Eigen, LowRank) {
   sweep(kinds_of_size(), on([](Trial& trial, Index n) {
-          const Index rank = trial.pick<Index>({1, 3, n / 2});
+          const auto rank = trial.pick<Index>({1, 3, n / 2});
           return trial.rotated(
               diagonal(column(n, [&](Index i) { return i < rank ? trial.number().real() : 0; })));
         }));

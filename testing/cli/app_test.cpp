@@ -12,10 +12,10 @@ TEST_F(App, PrintsItsVersionAndHelp) {
   const Finished asked = tegula({"--version"});
   EXPECT_EQ(asked.status, 0);
   EXPECT_EQ(asked.out, "tegula " + version() + "\n");
-  for (const char* command : {"info", "solve", "bench"}) {
+  for (const char* command : {"info", "solve", "eig", "bench"}) {
     const Finished help = tegula({command, "--help"});
     EXPECT_EQ(help.status, 0);
-    EXPECT_THAT(help.out, HasSubstr("--gpu-memory"));
+    EXPECT_THAT(help.out, AllOf(HasSubstr("--gpu-memory"), HasSubstr("--deterministic")));
   }
 }
 
@@ -37,12 +37,12 @@ TEST_F(App, ExitsWithTwoOnBadUsage) {
 }
 
 TEST_F(App, InfoShowsSettingsFromEitherSideOfTheCommand) {
-  const Finished run = tegula(
-      {"--tile", "48", "--cpus", "1", "info", "--gpus", "0", "--gpu-memory", "512", "--scheduler", "lws"});
+  const Finished run = tegula({"--deterministic", "--tile", "48", "--cpus", "1", "info", "--gpus", "0",
+                               "--gpu-memory", "512", "--scheduler", "lws"});
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_EQ(run.err, "");
   for (const char* row : {"StarPU +1\\.", "CPU workers +1\n", "GPU +none: [^\n]", "Scheduler +lws\n",
-                          "tile +48\n", "gpus +0\n", "gpu-memory +512 MiB\n"}) {
+                          "tile +48\n", "gpus +0\n", "gpu-memory +512 MiB\n", "deterministic +yes\n"}) {
     EXPECT_THAT(run.out, ContainsRegex(row));
   }
 }

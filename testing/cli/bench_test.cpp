@@ -21,20 +21,14 @@ std::vector<json> objects(const std::string& text) {
   return lines;
 }
 
-bool has_gpu() {
-  static const bool found = [] {
-    const bool any = !machine().devices.empty();
-    shutdown();
-    return any;
-  }();
-  return found;
-}
-
 template <Scalar T>
 void expect_every_routine_to_pass(Memory memory) {
   for (const auto& listed : routines<double>()) {
+    // An eigensolver's many small tasks take long, so only double is repeated and pinned.
+    const bool once = listed.work_matrices > 0 && !std::same_as<T, double>;
+    if (once && memory == Memory::pinned) continue;
     const auto problem = find_routine<T>(listed.name).make({listed.rectangular() ? 53 : 70, 70, memory});
-    const Measurement result = measure(*problem, {2, CheckMethod::exact, false});
+    const Measurement result = measure(*problem, {once ? 0 : 2, CheckMethod::exact, false});
     EXPECT_EQ(result.failure, "") << listed.name;
     EXPECT_FALSE(result.tasks.empty()) << listed.name;
   }
@@ -79,6 +73,37 @@ TEST_F(Bench, PrintsTheFixedFieldsForEachSize) {
   EXPECT_TRUE(line.at("gpu_extra_bytes").is_number_unsigned());
 }
 
+TEST_F(Bench, ShowsTheStagesOfAnEigensolverAndItsSubset) {
+  const Finished run = tegula({"bench", "hegvd", "-n", "5,520", "--index", "2:5", "--stages", "2", "--check",
+                               "--peer", "--repeat", "1", "--json"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_EQ(run.err, "");
+  const json line = objects(run.out).at(1);
+  EXPECT_EQ(line.at("index"), json({2, 5}));
+  EXPECT_NEAR(line.at("gflops").get<double>() * line.at("seconds").get<double>() * 1e9,
+              520 * 520 * (8 * 520 / 3.0 + 3 * 4), 1);
+  EXPECT_LT(line.at("error").get<double>(), 30);
+  EXPECT_GT(line.at("peer_seconds").get<double>(), 0);
+  EXPECT_GT(line.at("stages").size(), 2);
+  for (const json& seconds : line.at("stages"))
+    EXPECT_LE(seconds.get<double>(), line.at("seconds").get<double>());
+}
+
+TEST_F(Bench, ChecksTheSmallestEigenproblems) {
+  for (const char* routine : {"hetrd", "hetrd_2stage", "heevd", "hegvd"}) {
+    for (const bool values_only : {false, true}) {
+      if (values_only && std::string(routine) == "hetrd") continue;
+      std::vector<std::string> arguments = {"bench", routine,   "-n",     "0,1,2,3", "--precision",
+                                            "c",     "--check", "--peer", "--json"};
+      if (values_only) arguments.emplace_back("--values-only");
+      const Finished run = tegula(arguments);
+      ASSERT_EQ(run.status, 0) << routine << ": " << run.err;
+      EXPECT_EQ(run.err, "");
+      EXPECT_EQ(objects(run.out).at(3).contains("values_only"), values_only);
+    }
+  }
+}
+
 TEST_F(Bench, CountsTheTasksOfOneCall) {
   const auto tasks = [&](const char* repeat) {
     const Finished run =
@@ -102,11 +127,14 @@ TEST_F(Bench, ShowsATableWithThePeersTimeOverOurs) {
   EXPECT_THAT(
       table_row({"potrf", "d", {}, 100, "host"}, result, true),
       ::testing::MatchesRegex("dpotrf +100 +host +2.0+ +4.0 +- +ok +LAPACK +3.0+ +1.50 +cpu 12, cuda0 340"));
+  result.stages = {{"band", 1.5}, {"chase", 0.25}};
+  EXPECT_THAT(table_row({"heevd", "d", {}, 100, "host"}, result, true),
+              ::testing::EndsWith("cuda0 340\n  stages: band 1.500000, chase 0.250000"));
 }
 
 TEST_F(Bench, RunsOnTheDeviceBesideCusolver) {
   if (!has_gpu()) GTEST_SKIP() << "there is no GPU";
-  for (const char* routine : {"gemm", "posv", "gesv"}) {
+  for (const char* routine : {"gemm", "posv", "gesv", "hetrd", "hetrd_2stage", "heevd", "hegvd"}) {
     const Finished run =
         tegula({"bench", routine, "-n", "0,300,4500", "--where", "device", "--check", "--peer", "--json"});
     ASSERT_EQ(run.status, 0) << run.err;
@@ -128,6 +156,11 @@ TEST_F(Bench, NamesAnIllegalArgumentAndPrintsNoSpeed) {
       {{"potrf"}, "-n is required"},
       {{"potrf", "-n", "10", "-m", "5"}, "-m: potrf takes only square"},
       {{"getrf", "-n", "10", "-m", "-1"}, "-m: '-1'"},
+      {{"heevd", "-n", "10", "-m", "10"}, "-m: heevd takes only square"},
+      {{"hetrd", "-n", "10", "--values-only"}, "--values-only is for hetrd_2stage, heevd and hegvd"},
+      {{"hetrd_2stage", "-n", "10", "--index", "1:2"}, "--index is for heevd and hegvd"},
+      {{"hetrd", "-n", "10", "--stages", "1"}, "--stages is for heevd and hegvd"},
+      {{"heevd", "-n", "20,10", "--index", "1:11"}, "--index 1:11"},
       {{"dgetrf", "-n", "10"}, "dgetrf"},
       {{"potrf", "-n", "10", "--precision", "q"}, "--precision"},
       {{"potrf", "-n", "10", "--where", "disk"}, "--where"},
@@ -165,7 +198,12 @@ class Scripted : public Problem<double> {
     log_ += 'c';
     return status_;
   }
-  PeerCall prepare(Peer<double>& /*peer*/) override { return {}; }
+  PeerCall prepare(Peer<double>& /*peer*/) override {
+    return [this] {
+      log_ += 'p';
+      return 0;
+    };
+  }
   Outputs<double> outputs() override { return {}; }
   double error(CheckMethod /*method*/) override { return error_; }
   const std::string& log() const { return log_; }
@@ -180,6 +218,15 @@ TEST(Measure, RestoresTheInputBeforeTheWarmUpAndEachCall) {
   Scripted problem({}, 29);
   EXPECT_EQ(measure(problem, {2, CheckMethod::exact, false}).failure, "");
   EXPECT_EQ(problem.log(), "rcrcrc");
+}
+
+TEST(Measure, SparesALongPeerItsWarmUp) {
+  for (const bool is_long : {false, true}) {
+    Scripted problem({}, 0);
+    measure_peer(problem, *lapack_peer<double>(),
+                 {.repeat = 2, .check = {}, .long_seconds = is_long ? -1 : 1e9});
+    EXPECT_EQ(problem.log(), is_long ? "rprp" : "rprprp");
+  }
 }
 
 TEST(Measure, GivesAFailedRunNoSpeed) {

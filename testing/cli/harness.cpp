@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "src/cli/support/error.hpp"
+#include "tegula/runtime.hpp"
 
 namespace tegula::cli {
 namespace {
@@ -31,6 +32,15 @@ Rows read_as(MatrixReader& reader) {
 }
 
 }  // namespace
+
+bool has_gpu() {
+  static const bool found = [] {
+    const bool any = !machine().devices.empty();
+    shutdown();
+    return any;
+  }();
+  return found;
+}
 
 std::string contents(const std::string& file) {
   std::ostringstream text;

@@ -25,6 +25,9 @@ struct Finished {
   std::string err;
 };
 
+/// Whether the command would use a GPU. It leaves the runtime stopped.
+bool has_gpu();
+
 std::string contents(const std::string& file);
 
 /// Reads a real file as real, then widens it.

@@ -79,7 +79,9 @@ Machine machine();
 /// A part of an eigensolver or a reduction, such as "band".
 struct StageTime {
   std::string name;
-  double seconds = 0;  ///< from the start of its first task to the end of its last, summed over the calls
+  /// From the end of the stage before to its own, summed over the calls. A call's stages add up to its time
+  /// on the workers, also where they overlap.
+  double seconds = 0;
 };
 
 /// Totals since the last reset_statistics(). They may be read while calls run, as for a progress bar.
@@ -89,7 +91,7 @@ struct Statistics {
   double finished_flops = 0;
   std::size_t gpu_bytes = 0;       ///< tiles and scratch that are held now, on all GPUs together
   std::size_t peak_gpu_bytes = 0;  ///< the most that one GPU has held
-  std::vector<StageTime> stages;   ///< of the finished calls, in the order in which they first began
+  std::vector<StageTime> stages;   ///< of the finished calls, in the order in which they first ended
 };
 
 Statistics statistics();

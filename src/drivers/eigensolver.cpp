@@ -49,7 +49,8 @@ void make_standard(Call& call, const Eigenproblem<T>& problem, const Reduction<T
   algorithms::find_exponent(graph, hermitian, work.a, work.exponent, call.info());
   algorithms::find_exponent(graph, hermitian, l, work.exponent, call.info());
   graph.begin_stage("cholesky");
-  if (!problem.b_is_factored) algorithms::potrf(graph, l, call.info());
+  problem.b_is_factored ? algorithms::check_diagonal(graph, l, call.info())
+                        : algorithms::potrf(graph, l, call.info());
   graph.begin_stage("standard");
   algorithms::hegst(graph, problem.pencil == Pencil::ax_bx, l, work.a);
 }

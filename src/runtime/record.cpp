@@ -59,11 +59,15 @@ void StageClock::add(const char* stage, const Run& run) {
 
 std::vector<StageTime> StageClock::times() {
   const std::scoped_lock lock(mutex_);
-  std::sort(stages_.begin(), stages_.end(), [](const Run& a, const Run& b) { return a.start < b.start; });
+  std::sort(stages_.begin(), stages_.end(), [](const Run& a, const Run& b) { return a.end < b.end; });
+  Clock::time_point since = Clock::time_point::max();
+  for (const Run& span : stages_) since = std::min(since, span.start);
   std::vector<StageTime> all;
   all.reserve(stages_.size());
-  for (const Run& span : stages_)
-    all.push_back({span.name, std::chrono::duration<double>(span.end - span.start).count()});
+  for (const Run& span : stages_) {
+    all.push_back({span.name, std::chrono::duration<double>(span.end - since).count()});
+    since = span.end;
+  }
   return all;
 }
 

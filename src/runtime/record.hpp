@@ -27,7 +27,7 @@ struct Run {
 class StageClock {
  public:
   void add(const char* stage, const Run& run);
-  /// In the order in which they began.
+  /// In the order in which they ended. Each counts from the end of the one before.
   std::vector<StageTime> times();
 
  private:

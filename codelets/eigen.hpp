@@ -43,6 +43,10 @@ void complete_panel(Graph& graph, Block<T> u, Block<T> y, Block<T> l, Block<T> r
 template <Scalar T>
 void latrd(Graph& graph, Block<T> a, Block<T> tau, Block<T> l, Block<T> r);
 
+/// Reduces all that remains of a lower triangle.
+template <Scalar T>
+void hetd2(Graph& graph, Block<T> a, Block<T> tau);
+
 /// A -= L Rᴴ for some columns of a Hermitian matrix, whose diagonal begins at row `diagonal`.
 template <Scalar T>
 void update_trailing(Graph& graph, Part part, Index diagonal, Block<T> l, Block<T> r, Block<T> a);

@@ -88,6 +88,15 @@ void latrd(Graph& graph, Block<T> a, Block<T> tau, Block<T> l, Block<T> r) {
 }
 
 template <Scalar T>
+void hetd2(Graph& graph, Block<T> a, Block<T> tau) {
+  Cost cost = multiply_adds<T>(a.rows(), a.cols(), 2 * a.cols() / 3);
+  cost.steps = 2 * a.cols();
+  cost.gpu_scratch = kernels::hetd2_scratch_bytes<T>(a.rows());
+  const auto kernel = [](auto& worker, Tile<T> lower, Tile<T> taus) { kernels::hetd2(worker, lower, taus.data); };
+  submit(graph, "hetd2", cost, kernel, update(a), write(tau));
+}
+
+template <Scalar T>
 void update_trailing(Graph& graph, Part part, Index diagonal, Block<T> l, Block<T> r, Block<T> a) {
   const auto kernel = [=](auto& worker, Tile<T> left, Tile<T> right, Tile<T> columns) {
     const Index width = columns.cols;
@@ -110,6 +119,7 @@ void update_trailing(Graph& graph, Part part, Index diagonal, Block<T> l, Block<
 TEGULA_INSTANTIATE(factor_panel)
 TEGULA_INSTANTIATE(complete_panel)
 TEGULA_INSTANTIATE(latrd)
+TEGULA_INSTANTIATE(hetd2)
 TEGULA_INSTANTIATE(update_trailing)
 
 }  // namespace tegula::task

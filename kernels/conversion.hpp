@@ -99,8 +99,9 @@ struct FindExponent {
 
   TEGULA_ANYWHERE void operator()(Index /*only*/) const {
     FindLargest::Found all{0, 0};
-    for (Index run = 0; run < FindLargest::runs && all.size < HUGE_VAL; ++run) {
-      if (!(found[run].size <= all.size)) all = found[run];
+    for (Index run = 0; run < FindLargest::runs; ++run) {
+      const FindLargest::Found own = found[run];
+      if (all.size < HUGE_VAL && !(own.size <= all.size)) all = own;
     }
     const bool is_finite = all.size < HUGE_VAL;
     *exponent = is_finite && all.size > 0 ? ilogb(all.size) : 0;

@@ -116,6 +116,7 @@ struct Deflate : Level {
     for (Index i = rows.begin; i < rows.end; ++i) {
       Member member = next;
       if (i + 1 < rows.end) next = members[i + 1];
+      if (i + 16 < rows.end) prefetch(members + i + 16);
       const bool is_active = rho * fabs(member.z) > tolerance;
       const bool was_copy = member.kind == Kind::copy;
       member.storage_class = is_active ? (was_copy ? 0 : 1) : (was_copy ? 3 : 2);

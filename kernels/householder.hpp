@@ -42,6 +42,27 @@ constexpr Index latrd_scratch_bytes(Index rows) {
   return scratch_bytes<T>(rows + 128, std::min<Index>(rows / 4, 256) + rows / 64 + 8) + (Index{64} << 10);
 }
 
+/// Reduces all of a lower triangle, of two rows or more. On a GPU it must fit in shared memory.
+template <Scalar T>
+void hetd2(Cpu& worker, Tile<T> a, T* tau);
+template <Scalar T>
+void hetd2(Cuda& worker, Tile<T> a, T* tau);
+
+template <Scalar T>
+constexpr Index hetd2_scratch_bytes(Index rows) {
+  return scratch_bytes<T>(rows, rows);
+}
+
+/// What the registers allow.
+constexpr Index hetd2_max_rows(Index entry_bytes) { return entry_bytes > 8 ? 1536 : 2048; }
+inline constexpr Index hetd2_common_bytes = 512;
+inline constexpr Index hetd2_column_extra = 19;  ///< entries that go with each column
+
+/// Of a thread block with so many columns.
+constexpr Index hetd2_shared_bytes(Index rows, Index columns, Index entry_bytes) {
+  return hetd2_common_bytes + columns * (rows + hetd2_column_extra) * entry_bytes;
+}
+
 // The second stage. Sweep s clears column s of the band, and chases the bulge to the end with one reflector
 // for each band_width rows from s + 1 on. These are kept end to end in one column, each with tau in the place
 // of its 1. The last sweep has the first column, so that those of all sweeps fill a strict upper triangle.

@@ -34,6 +34,13 @@ void for_each_column(Cpu& /*worker*/, Index cols, const Step& step) {
   for (Index j = 0; j < cols; ++j) step(j, Share{0, 1});
 }
 
+/// A GPU's thread that walks an array alone would wait for memory at every line.
+TEGULA_ANYWHERE inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L1 [%0];" : : "l"(address));
+#endif
+}
+
 /// 1 / x to the last bit but one, where both are normal numbers. A GPU's division has a branch for the
 /// others, which keeps divisions from overlapping.
 TEGULA_ANYWHERE inline double reciprocal(double x) {

@@ -10,10 +10,12 @@
 #undef __noinline__
 #define __noinline__
 #undef __shared__
-#define __shared__ static
+#define __shared__
 #undef __align__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __launch_bounds__(...)
+#undef __grid_constant__
+#define __grid_constant__
 
 void __syncthreads();
 void __syncwarp(unsigned mask = ~0U);
@@ -22,11 +24,14 @@ int __all_sync(unsigned mask, int predicate);
 int __any_sync(unsigned mask, int predicate);
 unsigned __ballot_sync(unsigned mask, int predicate);
 long long __double_as_longlong(double value);
+size_t __cvta_generic_to_shared(const void* address);
 
 template <class T>
 T min(T a, T b);
 template <class T>
 T max(T a, T b);
+template <class T>
+T __ldcg(const T* address);
 template <class T>
 T __shfl_sync(unsigned mask, T value, int lane, int width = 32);
 template <class T>

@@ -47,6 +47,21 @@ void latrd(Cpu& worker, Tile<T> a, Index count, T* tau, Tile<T> l, Tile<T> r) {
 }
 
 template <Scalar T>
+void hetd2(Cpu& worker, Tile<T> a, T* tau) {
+  T* const v = scratch<T>(worker, a.rows, 1).data;
+  T* const w = scratch<T>(worker, a.rows, 1).data;
+  for (Index k = 0; k + 1 < a.rows; ++k) {
+    const Index height = a.rows - k - 1;
+    const Tile<T> rest = a.block(k + 1, k + 1, height, height);
+    tau[k] = make_reflector(height, &a(k + 1, k), v);
+    std::copy(v + 1, v + height, &a(k + 1, k) + 1);
+    hemv(tau[k], rest, v, w);
+    symmetrize(height, tau[k], v, w);
+    her2(v, w, rest);
+  }
+}
+
+template <Scalar T>
 void chase_bulges(Cpu& /*worker*/, Range sweeps, Tile<T> band, Tile<T> reflectors) {
   constexpr Index b = band_width<T>;
   const Index n = band.cols;
@@ -115,6 +130,7 @@ void apply_sweeps(Cpu& worker, bool adjoint, Index /*origin*/, Tile<T> reflector
 #define INSTANTIATE(T)                                             \
   template void geqrt(Cpu&, Tile<T>, T*, Tile<T>);                 \
   template void latrd(Cpu&, Tile<T>, Index, T*, Tile<T>, Tile<T>); \
+  template void hetd2(Cpu&, Tile<T>, T*); \
   template void chase_bulges(Cpu&, Range, Tile<T>, Tile<T>);       \
   template void apply_sweeps(Cpu&, bool, Index, Tile<T>, Tile<T>);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)

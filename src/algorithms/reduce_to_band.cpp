@@ -11,9 +11,10 @@ void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<
   const Index b = width;
   task::fill(graph, {}, T{0}, T{0}, tau);
   if (n <= b) return;
-  const Index columns = round_up(n - b, b);
-  const Index block = std::min(columns, b == 1 ? tiling.one_stage_block : round_up(tiling.band_block, b));
   const bool is_fused = b == 1 && tiling.is_whole;  // one kernel then does a block's panels, on one triangle
+  if (is_fused && n <= tiling.unblocked) return task::hetd2(graph, a, tau({0, n - 1}));
+  const Index columns = is_fused ? n - tiling.unblocked : round_up(n - b, b);
+  const Index block = std::min(columns, b == 1 ? tiling.one_stage_block : round_up(tiling.band_block, b));
   const Block<T> l = workspace<T>(graph, n, 2 * block);
   const Block<T> r = workspace<T>(graph, n, 2 * block);
   const Block<T> u = workspace<T>(graph, n, b);
@@ -42,6 +43,7 @@ void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<
                             r(j, waiting), a(rest, j));
     }
   }
+  if (is_fused) task::hetd2(graph, a({columns, n}, {columns, n}), tau({columns, n - 1}));
 }
 
 TEGULA_INSTANTIATE(reduce_to_band)

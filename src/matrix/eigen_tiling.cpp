@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "kernels/householder.hpp"
 #include "src/matrix/tiling.hpp"
 #include "src/runtime/workers.hpp"
 
@@ -32,13 +33,24 @@ EigenTiling whole_on_a_core(Index n) {
   return tiling;
 }
 
-EigenTiling whole_on_a_gpu(Index n) {
+/// The order of the largest matrix that the shared memory of each GPU holds.
+Index resident_size(Index entry_bytes) {
+  Index n = kernels::hetd2_max_rows(entry_bytes);
+  for (const runtime::Gpu& gpu : runtime::workers().gpus()) {
+    const auto [count, shared_bytes] = gpu.multiprocessors;
+    while (kernels::hetd2_shared_bytes(n, ceil_div(n, count), entry_bytes) > shared_bytes) n -= 16;
+  }
+  return n;
+}
+
+EigenTiling whole_on_a_gpu(Index n, Index entry_bytes) {
   return {.is_whole = true,
           .on_gpus = true,
           .width = n,
           .step = tuned("TUNE_STEP", n > 16384 ? 2048 : 1024),
           .one_stage_block = tuned("TUNE_ONE", 64),
           .band_block = tuned("TUNE_BAND", n > 8192 ? 512 : 256),
+          .unblocked = tuned("TUNE_UNBLOCKED", resident_size(entry_bytes)),
           .reflector_block = tuned("TUNE_BACK", 1024),
           .bisection_block = n,
           .leaf = tuned("TUNE_LEAF", 256)};
@@ -68,7 +80,7 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
   const Index whole = size.other_bytes + column * (n + std::min<Index>(4 * n, 8192));
   const Index room = gpu_room(whole, deterministic);
   const bool one_is_enough = gpus == 1 || n <= 4096 || size.spreading == Spreading::if_it_must;
-  if (one_is_enough && whole <= room) return whole_on_a_gpu(n);
+  if (one_is_enough && whole <= room) return whole_on_a_gpu(n, size.entry_bytes);
 
   // A task takes up to about eight block columns.
   Index width = std::clamp<Index>(static_cast<Index>(std::bit_floor<std::uint64_t>(n / 4 / gpus)), 256, 2048);

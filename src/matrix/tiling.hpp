@@ -46,6 +46,7 @@ struct EigenTiling {
   Index step = 1;             ///< of B's factorization, if the matrix is whole
   Index one_stage_block = 1;  ///< the columns whose updates wait for each other
   Index band_block = 1;       ///< the same, on the way to the band
+  Index unblocked = 32;  ///< the last columns of a whole matrix, whose updates in one stage do not wait
   Index reflector_block = 1;  ///< the most reflectors that are applied together
   Index bisection_block = 1;  ///< the eigenvalues of one task
   Index leaf = 1;             ///< the most rows for which divide and conquer does without gemm

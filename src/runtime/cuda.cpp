@@ -137,6 +137,10 @@ Rates rates(int device) {
                              ask(cudaDevAttrGlobalMemoryBusWidth) / 8)};
 }
 
+Multiprocessors multiprocessors(int device) {
+  return {attribute(cudaDevAttrMultiProcessorCount, device), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device)};
+}
+
 Location locate(const void* address) {
   if (driver().attributes == nullptr) return {};
   unsigned type = 0;

@@ -36,6 +36,13 @@ struct Rates {
 
 Rates rates(int device);
 
+struct Multiprocessors {
+  int count = 0;
+  int shared_bytes = 0;  ///< the most that one thread block may ask for
+};
+
+Multiprocessors multiprocessors(int device);
+
 struct Location {
   Memory memory = Memory::pageable;
   int device = 0;  ///< that holds it, or that it was pinned for

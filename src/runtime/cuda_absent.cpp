@@ -24,6 +24,7 @@ void open(int /*device*/) { throw DeviceError(absent); }
 Device describe(int /*device*/) { throw DeviceError(absent); }
 std::size_t free_bytes(int /*device*/) { throw DeviceError(absent); }
 Rates rates(int /*device*/) { throw DeviceError(absent); }
+Multiprocessors multiprocessors(int /*device*/) { throw DeviceError(absent); }
 void* allocate(int /*device*/, Memory /*memory*/, std::size_t /*bytes*/) { throw DeviceError(absent); }
 void copy_now(int /*device*/, Tile<std::byte> /*from*/, Tile<std::byte> /*to*/) { throw DeviceError(absent); }
 std::shared_ptr<kernels::Cuda> make_lane(int /*device*/) { throw DeviceError(absent); }

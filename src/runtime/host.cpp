@@ -1,6 +1,7 @@
 #include "src/runtime/host.hpp"
 
 #include <dlfcn.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -88,6 +89,12 @@ int Topology::granted_cores() const {
 
 void Topology::bind_to_granted_cores() const {
   hwloc_set_cpubind(topology_.get(), granted_.get(), HWLOC_CPUBIND_THREAD);
+}
+
+int cores_of_this_thread() {
+  cpu_set_t set{};
+  sched_getaffinity(0, sizeof(set), &set);
+  return CPU_COUNT(&set);
 }
 
 SerialBlas::SerialBlas() : threads_before_(openblas().has_pool ? openblas().threads() : 1) {

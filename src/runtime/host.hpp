@@ -28,6 +28,9 @@ class Topology {
   std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> granted_;
 };
 
+/// The logical CPUs on which the calling thread may run.
+int cores_of_this_thread();
+
 /// While it lives, BLAS runs each call on one thread, where the implementation has only a count for the
 /// whole process.
 class SerialBlas {

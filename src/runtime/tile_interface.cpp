@@ -64,6 +64,16 @@ int transfer(void* source, unsigned source_node, void* target, unsigned target_n
     if (as_replica(target).owner != nullptr) as_replica(target).owner->fail(std::make_exception_ptr(error));
     return 0;
   }
+  Gpu* const source_gpu = workers().gpu_at_node(source_node);
+  Gpu* const target_gpu = workers().gpu_at_node(target_node);
+  const bool is_upload = target_gpu != nullptr;
+  if (is_upload != (source_gpu != nullptr) && Staging::pays_for(is_upload ? from : to)) {
+    try {
+      (is_upload ? target_gpu : source_gpu)->staging.copy(from, to, is_upload);
+      return 0;
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the driver's way remains
+    }
+  }
   const auto copy = [&](Index first, Index count, Index from_ld, Index to_ld) {
     return starpu_interface_copy2d(reinterpret_cast<uintptr_t>(&from(0, first)), 0, source_node,
                                    reinterpret_cast<uintptr_t>(&to(0, first)), 0, target_node, to.rows, count,

@@ -8,6 +8,7 @@
 
 #include "src/runtime/cuda.hpp"
 #include "src/runtime/memory_pool.hpp"
+#include "src/runtime/staging.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime {
@@ -17,14 +18,18 @@ struct Gpu {
       : id(device),
         node(memory_node),
         rates(cuda::rates(device)),
+        multiprocessors(cuda::multiprocessors(device)),
         total_bytes(static_cast<Index>(cuda::describe(device).total_bytes)),
-        pool(device) {}
+        pool(device),
+        staging(device) {}
 
   int id;
   unsigned node;
   cuda::Rates rates;
+  cuda::Multiprocessors multiprocessors;
   Index total_bytes;
   MemoryPool pool;
+  Staging staging;
   /// One for each StarPU worker of this GPU; null until it is needed again after release_memory().
   std::vector<std::shared_ptr<kernels::Cuda>> lanes;
 };

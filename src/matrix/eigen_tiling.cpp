@@ -26,8 +26,8 @@ EigenTiling in_columns(Index width, bool on_gpus) {
           .leaf = std::min<Index>(width, on_gpus ? 256 : 32)};
 }
 
-EigenTiling whole_on_a_core(Index n) {
-  EigenTiling tiling = in_columns(64, false);
+/// One tile, with the blocks that `tiling` has for its columns.
+EigenTiling made_whole(EigenTiling tiling, Index n) {
   tiling.is_whole = true;
   tiling.width = tiling.step = tiling.bisection_block = n;
   return tiling;
@@ -68,9 +68,13 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
   const Index n = std::max<Index>(size.n, 1);
   const Index gpus = has_workers ? std::ssize(runtime::workers().gpus()) : 0;
   const bool deterministic = options.deterministic.value_or(false);
-  if (options.tile) return in_columns(*options.tile, gpus > 0);
+  if (options.tile) {
+    const EigenTiling tiling = in_columns(*options.tile, gpus > 0);
+    return *options.tile >= n ? made_whole(tiling, n) : tiling;
+  }
   if (gpus == 0) {
-    if (!has_workers || n <= 512) return whole_on_a_core(n);
+    const Index most = size.spreading == Spreading::if_it_must ? 2048 : 512;
+    if (!has_workers || n <= most) return made_whole(in_columns(64, false), n);
     return in_columns(choose_tile_size(Shape::columns, {n, n}, size.entry_bytes, false, deterministic),
                       false);
   }

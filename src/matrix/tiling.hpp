@@ -54,7 +54,7 @@ struct EigenTiling {
   bool prefers_one_stage(Index n, Index vectors) const;
 };
 
-/// When several GPUs share a problem.
+/// When several workers share a problem.
 enum class Spreading { when_it_pays, if_it_must };
 
 struct EigenSize {

@@ -376,7 +376,7 @@ TEST_P(Eigen, ASubsetCostsLess) {
 
 // Small enough for racecheck, and large enough for each of the library's own kernels.
 TEST_P(Eigen, Kernels) {
-  sweep({{203}, {301}}, [](Trial& trial) {
+  sweep({{203, 203}, {301}}, [](Trial& trial) {
     const Dense a = trial.hermitian(trial.size().n);
     const Dense spectrum = lapack_eigenvalues(a);
     const Uplo uplo = trial.uplo();
@@ -393,12 +393,13 @@ TEST_P(Eigen, Kernels) {
 TEST_P(Eigen, ManyThreadBlocks) {
   TEGULA_REQUIRE_GPU();
   std::vector<Size> sizes = repeated(2, {{1103}});
-  if (GetParam() == Precision::d || GetParam() == Precision::c) sizes.push_back({2501});
+  sizes.push_back({2501});
   sweep(sizes, [](Trial& trial) {
     Request request = any_request(trial);
     const Dense a = trial.hermitian(trial.size().n);
     const Index n = a.rows();
-    if (n > 2000) request.options.stages = Stages::two;
+    const bool is_d_or_c = is_real(trial.precision()) != is_single(trial.precision());
+    if (n > 2000) request.options.stages = is_d_or_c ? Stages::two : Stages::one;
     const Solved all = solve(trial, request, a);
     expect_eigenpairs(trial.precision(), a, all, n);
     request.vectors = n > 2000 ? Vectors::none : Vectors::apart;

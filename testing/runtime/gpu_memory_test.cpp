@@ -138,6 +138,22 @@ TEST_F(GpuMemory, S4_CapBelowOneTaskGivesTheBytesNeeded) {
   EXPECT_TRUE(solves());
 }
 
+// Each array is one tile, which crosses the bus in pieces: of several columns, or of a part of one.
+TEST_F(GpuMemory, LargePageableTilesArriveWholeAndLeaveTheirPaddingAlone) {
+  configure({.tile = 1 << 20, .cpus = 0});
+  for (const auto& [rows, cols] : {std::pair<Index, Index>{1021, 2053}, {700001, 3}, {3, 100003}}) {
+    const Index ld = rows + 5;
+    std::vector<double> from(static_cast<std::size_t>(ld * cols));
+    std::iota(from.begin(), from.end(), 0.5);
+    std::vector<double> to(from.size(), -1);
+    tegula::copy(MatrixView(from.data(), rows, cols, ld), MatrixView(to.data(), rows, cols, ld));
+    for (std::size_t i = 0; i < from.size(); ++i) {
+      if (static_cast<Index>(i) % ld >= rows) from[i] = -1;
+    }
+    EXPECT_TRUE(to == from) << rows << " x " << cols;
+  }
+}
+
 TEST_F(GpuMemory, DeviceDataIsWorkedOnInPlace) {
   if (gpus().size() > 1) GTEST_SKIP() << "needs a single GPU: others take copies of the tiles";
   const MinMatrix a(6144, Memory::device);

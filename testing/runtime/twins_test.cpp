@@ -32,7 +32,7 @@ struct Case {
 std::vector<Case> cases() {
   std::vector<Case> all;
   for (const Precision precision : {Precision::s, Precision::d, Precision::c, Precision::z}) {
-    for (const Size& size : {Size{order}, Size{order, 100}}) {
+    for (const Size& size : {Size{order}, Size{order, order}, Size{order, 100}}) {
       Trial trial(precision, size, 0, all.size());
       trial.keep_to(Memory::pageable);
       const Uplo uplo = trial.pick({Uplo::lower, Uplo::upper});

@@ -92,7 +92,9 @@ void hetd2(Graph& graph, Block<T> a, Block<T> tau) {
   Cost cost = multiply_adds<T>(a.rows(), a.cols(), 2 * a.cols() / 3);
   cost.steps = 2 * a.cols();
   cost.gpu_scratch = kernels::hetd2_scratch_bytes<T>(a.rows());
-  const auto kernel = [](auto& worker, Tile<T> lower, Tile<T> taus) { kernels::hetd2(worker, lower, taus.data); };
+  const auto kernel = [](auto& worker, Tile<T> lower, Tile<T> taus) {
+    kernels::hetd2(worker, lower, taus.data);
+  };
   submit(graph, "hetd2", cost, kernel, update(a), write(tau));
 }
 

@@ -130,7 +130,7 @@ void apply_sweeps(Cpu& worker, bool adjoint, Index /*origin*/, Tile<T> reflector
 #define INSTANTIATE(T)                                             \
   template void geqrt(Cpu&, Tile<T>, T*, Tile<T>);                 \
   template void latrd(Cpu&, Tile<T>, Index, T*, Tile<T>, Tile<T>); \
-  template void hetd2(Cpu&, Tile<T>, T*); \
+  template void hetd2(Cpu&, Tile<T>, T*);                          \
   template void chase_bulges(Cpu&, Range, Tile<T>, Tile<T>);       \
   template void apply_sweeps(Cpu&, bool, Index, Tile<T>, Tile<T>);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)

@@ -29,6 +29,7 @@ EigenTiling in_columns(Index width, bool on_gpus) {
 /// One tile, with the blocks that `tiling` has for its columns.
 EigenTiling made_whole(EigenTiling tiling, Index n) {
   tiling.is_whole = true;
+  tiling.one_stage_limit = tiling.on_gpus ? 2048 : 512;
   tiling.width = tiling.step = tiling.bisection_block = n;
   return tiling;
 }
@@ -51,6 +52,7 @@ EigenTiling whole_on_a_gpu(Index n, Index entry_bytes) {
           .one_stage_block = tuned("TUNE_ONE", 64),
           .band_block = tuned("TUNE_BAND", n > 8192 ? 512 : 256),
           .unblocked = tuned("TUNE_UNBLOCKED", resident_size(entry_bytes)),
+          .one_stage_limit = entry_bytes == 16 ? 2304 : 2816,
           .reflector_block = tuned("TUNE_BACK", 1024),
           .bisection_block = n,
           .leaf = tuned("TUNE_LEAF", 256)};
@@ -60,8 +62,7 @@ EigenTiling whole_on_a_gpu(Index n, Index entry_bytes) {
 
 bool EigenTiling::prefers_one_stage(Index n, Index vectors) const {
   // One stage reads the whole matrix for each column, and pays only while that stays in a cache.
-  if (!is_whole) return false;
-  return n <= (on_gpus ? 2048 : 512) + (on_gpus ? vectors / 2 : 0);
+  return is_whole && n <= one_stage_limit + (on_gpus ? vectors / 6 : 0);
 }
 
 EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has_workers) {

@@ -46,7 +46,8 @@ struct EigenTiling {
   Index step = 1;             ///< of B's factorization, if the matrix is whole
   Index one_stage_block = 1;  ///< the columns whose updates wait for each other
   Index band_block = 1;       ///< the same, on the way to the band
-  Index unblocked = 32;  ///< the last columns of a whole matrix, whose updates in one stage do not wait
+  Index unblocked = 32;       ///< the last columns of a whole matrix, whose updates in one stage do not wait
+  Index one_stage_limit = 0;  ///< the largest n at which one stage is faster, without vectors
   Index reflector_block = 1;  ///< the most reflectors that are applied together
   Index bisection_block = 1;  ///< the eigenvalues of one task
   Index leaf = 1;             ///< the most rows for which divide and conquer does without gemm

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 #include <thread>
 
 #include "kernels/cpu/worker.hpp"
@@ -64,12 +65,16 @@ Index read_condition(const Storage& info) { return *reinterpret_cast<const Index
 /// What exists only while StarPU has the tasks.
 struct Batch::Scheduled {
   explicit Scheduled(const Graph& graph)
-      : plan(graph.tasks_, graph.rules_, workers()), admission(std::in_place, plan.is_tight) {}
+      : plan(graph.tasks_, graph.rules_, workers()), admission(std::in_place, plan.is_tight) {
+    if (std::any_of(plan.tasks.begin(), plan.tasks.end(), std::mem_fn(&TaskPlan::on_cpus)))
+      cores.emplace(workers().idle_cores());
+  }
 
   Hold hold;
   std::optional<Awake> awake{std::in_place};
   Plan plan;
   std::optional<Admission> admission;
+  std::optional<IdleCores::Needed> cores;
   std::deque<Job> jobs;
   starpu_data_handle_t scratch = nullptr;
   starpu_data_handle_t condition = nullptr;
@@ -294,6 +299,7 @@ void Batch::submit_condition() {
 void Batch::count_done() {
   if (--remaining_ > 0) return;
   record().finished(stages_.times());
+  scheduled_->cores.reset();
   scheduled_->admission.reset();
   scheduled_->awake.reset();
   const std::scoped_lock lock(mutex_);

@@ -138,7 +138,8 @@ Rates rates(int device) {
 }
 
 Multiprocessors multiprocessors(int device) {
-  return {attribute(cudaDevAttrMultiProcessorCount, device), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device)};
+  return {attribute(cudaDevAttrMultiProcessorCount, device),
+          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device)};
 }
 
 Location locate(const void* address) {

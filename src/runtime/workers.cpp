@@ -93,9 +93,11 @@ Workers::Workers(const Options& options)
     if (!joined_) starpu_shutdown();
     throw;
   }
+  if (!joined_ && !gpus_.empty()) idle_cores_.let_sleep();
 }
 
 Workers::~Workers() {
+  const IdleCores::Needed to_stop(idle_cores_);
   if (!joined_) starpu_shutdown();
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "src/runtime/cuda.hpp"
+#include "src/runtime/idle_cores.hpp"
 #include "src/runtime/memory_pool.hpp"
 #include "src/runtime/staging.hpp"
 #include "tegula/runtime.hpp"
@@ -58,6 +59,7 @@ class Workers {
   /// Whether the user chose the policy, which then also chooses among the GPUs.
   bool has_users_policy() const { return has_users_policy_; }
   int cpus() const { return cpus_; }
+  IdleCores& idle_cores() { return idle_cores_; }
   std::deque<Gpu>& gpus() { return gpus_; }
   const Worker& worker(unsigned id) const { return workers_[id]; }
   /// Null if there is no such GPU among the workers.
@@ -80,6 +82,7 @@ class Workers {
   std::string why_no_gpu_;
   std::vector<int> signature_;
   int cpus_ = 0;
+  IdleCores idle_cores_;
   std::deque<Gpu> gpus_;
   std::vector<Worker> workers_;
 };

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <cfenv>
+#include <chrono>
 #include <csignal>
+#include <ctime>
 #include <set>
 #include <thread>
 
@@ -109,6 +111,29 @@ TEST(HostState, P5_IsAsBeforeOnceUnawaitedWorkHasFinished) {
     EXPECT_TRUE(status.get().ok());
     EXPECT_EQ(array(199, 199), 2);
     expect_as_before(before, "after wait()");
+  });
+}
+
+TEST(HostState, CoresSleepWhileTheGpusHaveAllTasks) {
+  in_fresh_process({{"TEGULA_CPUS", "12"}, {"TEGULA_TILE", std::nullopt}}, [] {
+    TEGULA_REQUIRE_GPU();
+    constexpr Index n = 4096;
+    Matrix<double> a(n, n, Memory::device);
+    std::vector<double> w(n);
+    const auto began = std::chrono::steady_clock::now();
+    const std::clock_t before = std::clock();
+    for (int call = 0; call < 10; ++call) {
+      tegula::fill(1, 2, a.view());
+      EXPECT_TRUE(heevd(Uplo::lower, a.view(), w).ok());
+    }
+    const std::chrono::duration<double> passed = std::chrono::steady_clock::now() - began;
+    const double busy_cores = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC / passed.count();
+    EXPECT_LT(busy_cores, static_cast<double>(gpus().size() + 2));
+
+    const ScopedTile tile(16);
+    EXPECT_TRUE(solves());
+    EXPECT_GT(statistics().tasks["cpu"], 0);
+    shutdown();
   });
 }
 

@@ -195,6 +195,7 @@ void convert(Worker& worker, Conversion how, const int* exponent, Tile<From> a, 
 }
 
 template <class Worker>
+// NOLINTNEXTLINE(readability-non-const-parameter): the step writes to both
 void find_exponent(Worker& worker, Tile<double> sizes, int* exponent, Index* info) {
   using conversion::FindLargest;
   auto* const found = scratch<FindLargest::Found>(worker, FindLargest::runs, 1).data;

@@ -119,7 +119,7 @@ struct Deflate : Level {
       if (i + 16 < rows.end) prefetch(members + i + 16);
       const bool is_active = rho * fabs(member.z) > tolerance;
       const bool was_copy = member.kind == Kind::copy;
-      member.storage_class = is_active ? (was_copy ? 0 : 1) : (was_copy ? 3 : 2);
+      member.storage_class = static_cast<short>(is_active ? (was_copy ? 0 : 1) : (was_copy ? 3 : 2));
       member.rank = sizes[member.half][member.storage_class]++;
       member.kind = Kind::copy;
       if (is_active) {

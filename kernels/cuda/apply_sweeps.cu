@@ -2,8 +2,6 @@
 // block Z -= U (Vᴴ Z). A warp owns some columns of Z, and keeps a window of their rows in registers. In one
 // pass the window slides down Z and meets the blocks of a whole group of sweeps, which stream through shared
 // memory. For Qᴴ the order of the blocks is the same once Z is turned upside down.
-#include <cstdlib>
-
 #include "kernels/cuda/fragments.cuh"
 
 namespace tegula::kernels {
@@ -252,7 +250,6 @@ void apply_sweeps(Cuda& worker, bool adjoint, Index origin, Tile<T> reflectors, 
                          S::parts * z.col_stride()};
   const Index all_warps = ceil_div(z.cols, S::columns);
   int warps = all_warps > Index{4} * worker.multiprocessors() ? max_warps : 4;
-  if (const char* tuned = std::getenv("TUNE_WARPS")) warps = std::atoi(tuned);
   while (S::shared_bytes(warps) > worker.shared_bytes()) warps /= 2;
   const Grid grid{static_cast<unsigned>(ceil_div(all_warps, warps)), static_cast<unsigned>(warps * warp_size),
                   false, S::shared_bytes(warps)};

@@ -267,8 +267,7 @@ void geqrt(Cuda& worker, Tile<T> a, T* tau, Tile<T> t) {
   constexpr int width = band_width<T>;
   using Boxes = Exchange<N, width>;
   static_assert(width <= max_width && sizeof(Boxes) <= geqrt_scratch_bytes<T>(0, 0));
-  const Index blocks =
-      std::min<Index>({ceil_div(a.rows, warps * held), worker.multiprocessors(), max_blocks});
+  const auto blocks = std::min<Index>({ceil_div(a.rows, warps * held), worker.multiprocessors(), max_blocks});
   auto* const exchange = scratch<Boxes>(worker, 1, 1).data;
   const Index unused = (max_blocks - blocks) * Index{sizeof(exchange->shares[0])};
   if (blocks > 1)

@@ -3,8 +3,6 @@
 // product and of the next column, and then each makes the next reflector for itself.
 //
 // Rows and columns are counted from the last, so that those that remain are the first `live`.
-#include <cstdlib>
-
 #include "kernels/cuda/reflector.cuh"
 
 namespace tegula::kernels {
@@ -34,29 +32,27 @@ struct alignas(2 * sizeof(N)) Message {
   N edge;
 };
 
-__device__ float2 peek(const float2* box) {
-  float2 x;
-  asm volatile("ld.relaxed.gpu.v2.f32 {%0, %1}, [%2];" : "=f"(x.x), "=f"(x.y) : "l"(box) : "memory");
+__device__ int2 peek(const int2* box) {
+  int2 x;
+  asm volatile("ld.relaxed.gpu.v2.b32 {%0, %1}, [%2];" : "=r"(x.x), "=r"(x.y) : "l"(box) : "memory");
   return x;
 }
-__device__ double2 peek(const double2* box) {
-  double2 x;
-  asm volatile("ld.relaxed.gpu.v2.f64 {%0, %1}, [%2];" : "=d"(x.x), "=d"(x.y) : "l"(box) : "memory");
+__device__ longlong2 peek(const longlong2* box) {
+  longlong2 x;
+  asm volatile("ld.relaxed.gpu.v2.b64 {%0, %1}, [%2];" : "=l"(x.x), "=l"(x.y) : "l"(box) : "memory");
   return x;
 }
-__device__ void post(float2* box, float2 x) {
-  asm volatile("st.relaxed.gpu.v2.f32 [%0], {%1, %2};" : : "l"(box), "f"(x.x), "f"(x.y) : "memory");
+__device__ void post(int2* box, int2 x) {
+  asm volatile("st.relaxed.gpu.v2.b32 [%0], {%1, %2};" : : "l"(box), "r"(x.x), "r"(x.y) : "memory");
 }
-__device__ void post(double2* box, double2 x) {
-  asm volatile("st.relaxed.gpu.v2.f64 [%0], {%1, %2};" : : "l"(box), "d"(x.x), "d"(x.y) : "memory");
+__device__ void post(longlong2* box, longlong2 x) {
+  asm volatile("st.relaxed.gpu.v2.b64 [%0], {%1, %2};" : : "l"(box), "l"(x.x), "l"(x.y) : "memory");
 }
-__device__ bool is_missing(float x) { return __float_as_int(x) == -1; }
-__device__ bool is_missing(double x) { return __double_as_longlong(x) == -1; }
 
-/// A message as the pairs of real numbers in which it travels.
+/// A message as it travels: the bits of its real numbers, in pairs.
 template <class N>
 struct Letter {
-  using Pair = std::conditional_t<sizeof(RealOf<N>) == sizeof(float), float2, double2>;
+  using Pair = std::conditional_t<sizeof(RealOf<N>) == sizeof(float), int2, longlong2>;
   static constexpr int count = sizeof(Message<N>) / sizeof(Pair);
   Pair pairs[count];
 
@@ -72,7 +68,7 @@ struct Letter {
 
   __device__ bool is_whole() const {
     bool whole = true;
-    for (const Pair pair : pairs) whole = whole && !is_missing(pair.x) && !is_missing(pair.y);
+    for (const Pair pair : pairs) whole = whole && pair.x != -1 && pair.y != -1;
     return whole;
   }
 
@@ -260,9 +256,7 @@ template <Scalar T>
 void hetd2(Cuda& worker, Tile<T> a, T* tau) {
   using N = Number<T>;
   const Index live = a.rows - 1;
-  Index least = group;
-  if (const char* tuned = std::getenv("TUNE_OWN")) least = std::atoi(tuned);
-  const Index own = std::max(least, ceil_div(live, worker.multiprocessors()));
+  const Index own = std::max<Index>(group, ceil_div(live, worker.multiprocessors()));
   const Index bytes = hetd2_scratch_bytes<T>(a.rows);
   auto* const boxes = static_cast<Message<N>*>(allocate_scratch(worker, bytes));
   check(cudaMemsetAsync(boxes, 0xff, bytes, worker.stream()), "clearing a workspace");

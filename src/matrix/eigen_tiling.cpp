@@ -1,7 +1,6 @@
 // The tile and block sizes of the eigensolvers.
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include "kernels/householder.hpp"
 #include "src/matrix/tiling.hpp"
@@ -9,11 +8,6 @@
 
 namespace tegula::matrix {
 namespace {
-
-Index tuned(const char* name, Index value) {
-  const char* w = std::getenv(name);
-  return w ? std::atol(w) : value;
-}
 
 EigenTiling in_columns(Index width, bool on_gpus) {
   return {.on_gpus = on_gpus,
@@ -48,14 +42,14 @@ EigenTiling whole_on_a_gpu(Index n, Index entry_bytes) {
   return {.is_whole = true,
           .on_gpus = true,
           .width = n,
-          .step = tuned("TUNE_STEP", n > 16384 ? 2048 : 1024),
-          .one_stage_block = tuned("TUNE_ONE", 64),
-          .band_block = tuned("TUNE_BAND", n > 8192 ? 512 : 256),
-          .unblocked = tuned("TUNE_UNBLOCKED", resident_size(entry_bytes)),
+          .step = n > 16384 ? 2048 : 1024,
+          .one_stage_block = 64,
+          .band_block = n > 8192 ? 512 : 256,
+          .unblocked = resident_size(entry_bytes),
           .one_stage_limit = entry_bytes == 16 ? 2304 : 2816,
-          .reflector_block = tuned("TUNE_BACK", 1024),
+          .reflector_block = 1024,
           .bisection_block = n,
-          .leaf = tuned("TUNE_LEAF", 256)};
+          .leaf = 256};
 }
 
 }  // namespace

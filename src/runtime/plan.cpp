@@ -1,6 +1,7 @@
 #include "src/runtime/plan.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -141,6 +142,13 @@ void keep_to_one_kind(const std::deque<Gpu>& gpus, Plan& plan) {
   for (TaskPlan& task : plan.tasks) task.gpu = static_cast<int>(first_with_room - plan.lanes.begin());
 }
 
+/// So that the chains of different threads run side by side.
+unsigned lane_of_this_thread() {
+  static std::atomic<unsigned> threads = 0;
+  thread_local const unsigned own = threads++;
+  return own;
+}
+
 }  // namespace
 
 double seconds(const Task& task, const Gpu* gpu) {
@@ -183,6 +191,7 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
         text("one task, but ", budget == workers.memory_cap() ? "the cap is " : "there is room for ", budget,
              "; a smaller tile size needs less"));
   }
+  if (rules.joins_tasks) only_lane = lane_of_this_thread();
   if (!workers.has_users_policy()) place_with_owners(graph, gpus, *this);
   if (rules.deterministic) keep_to_one_kind(gpus, *this);
 }
@@ -191,6 +200,7 @@ bool Plan::allows(const Task& task, const TaskPlan& own, const Worker& worker) c
   if (worker.gpu < 0) return own.on_cpus;
   if (own.gpu >= 0 && own.gpu != worker.gpu) return false;
   const int open = lanes[worker.gpu];
+  if (only_lane) return open > 0 && worker.lane == static_cast<int>(*only_lane % open);
   const bool reserves_first_lane = has_urgent && open > 2;
   return worker.lane < open && (!reserves_first_lane || task.urgent == (worker.lane == 0));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "src/runtime/graph.hpp"
@@ -32,6 +33,8 @@ struct Plan {
   std::vector<int> lanes;
   bool is_tight = false;  ///< some GPU has fewer than all its lanes
   bool has_urgent = false;
+  /// A chain of joined tasks keeps to one lane, and so takes its scratch once.
+  std::optional<unsigned> only_lane;
   Index scratch_bytes = 0;  ///< for each lane
 };
 

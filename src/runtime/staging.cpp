@@ -1,7 +1,6 @@
 #include "src/runtime/staging.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "kernels/cpu/worker.hpp"
 #include "src/runtime/cuda.hpp"
@@ -11,16 +10,11 @@
 namespace tegula::runtime {
 namespace {
 
-Index tuned(const char* name, Index value) {
-  const char* w = std::getenv(name);
-  return w ? std::atol(w) : value;
-}
-
 constexpr Index least_piece = Index{256} << 10;
-const Index buffer_bytes = tuned("TUNE_BUF", 2048) << 10;
+constexpr Index buffer_bytes = Index{2} << 20;
 
 /// More than eight would gain nothing on the bus.
-Index threads() { return std::min<Index>(tuned("TUNE_THREADS", 8), cores_of_this_thread()); }
+Index threads() { return std::min<Index>(8, cores_of_this_thread()); }
 
 }  // namespace
 

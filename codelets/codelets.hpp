@@ -15,6 +15,14 @@ namespace task {
 template <Scalar T>
 void gemm(Graph& graph, Value<T> alpha, Block<T> a, Block<T> b, Value<T> beta, Block<T> c);
 
+/// Writes the pieces of a single-precision A, transposed, for split_gemm.
+template <Scalar T>
+void split(Graph& graph, Block<T> a, Block<T> pieces);
+
+/// C = C − A B on the tensor cores, from the pieces of A.
+template <Scalar T>
+void split_gemm(Graph& graph, Block<T> pieces, Block<T> b, Block<T> c);
+
 /// C = alpha A B + C, for a Hermitian A.
 template <Scalar T>
 void hemm(Graph& graph, Value<T> alpha, Block<T> a, Block<T> b, Block<T> c);

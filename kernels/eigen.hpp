@@ -104,7 +104,7 @@ void merge_vectors(Worker& worker, std::byte* tree, Merge merge, Tile<R> child, 
 
 }  // namespace tegula::kernels
 
-/// Expands `MACRO(From, To)` for the changes of type that the eigensolvers make.
+/// Expands `MACRO(From, To)` for the changes of type that the eigensolvers and the mixed solvers make.
 #define TEGULA_FOR_EACH_CONVERSION(MACRO)           \
   MACRO(float, float)                               \
   MACRO(double, double)                             \
@@ -112,6 +112,8 @@ void merge_vectors(Worker& worker, std::byte* tree, Merge merge, Tile<R> child, 
   MACRO(std::complex<double>, std::complex<double>) \
   MACRO(float, double)                              \
   MACRO(double, float)                              \
+  MACRO(std::complex<float>, std::complex<double>)  \
+  MACRO(std::complex<double>, std::complex<float>)  \
   MACRO(std::complex<float>, double)                \
   MACRO(std::complex<double>, double)               \
   MACRO(float, std::complex<float>)                 \

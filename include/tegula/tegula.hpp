@@ -8,6 +8,7 @@
 #include "tegula/errors.hpp"
 #include "tegula/lu.hpp"
 #include "tegula/matrix.hpp"
+#include "tegula/mixed.hpp"
 #include "tegula/runtime.hpp"
 #include "tegula/tile_matrix.hpp"
 #include "tegula/tridiagonal.hpp"

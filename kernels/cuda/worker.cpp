@@ -74,6 +74,11 @@ cublasHandle_t Cuda::blas() {
   const int own = stream_ == urgent_stream_ ? 1 : 0;
   if (blas_streams_[own] != stream_) check(cublasSetStream(blas_[own], stream_), "choosing a stream");
   blas_streams_[own] = stream_;
+  if (blas_rounds_[own] != rounds_) {
+    check(cublasSetMathMode(blas_[own], rounds_ ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
+          "choosing its arithmetic");
+  }
+  blas_rounds_[own] = rounds_;
   return blas_[own];
 }
 

@@ -43,6 +43,8 @@ class Cuda {
   int multiprocessors() const { return multiprocessors_; }
   /// The most that one thread block may ask for.
   int shared_bytes() const { return shared_bytes_; }
+  /// Whether cuBLAS may take single precision through the tensor cores, as TF32.
+  void let_products_round(bool rounds) { rounds_ = rounds; }
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
 
@@ -66,6 +68,8 @@ class Cuda {
   /// cuBLAS repeats its bits only if each stream has a handle of its own. The second is the urgent one's.
   std::array<cublasHandle_t, 2> blas_{};
   std::array<cudaStream_t, 2> blas_streams_{};
+  std::array<bool, 2> blas_rounds_{};
+  bool rounds_ = false;
   cusolverDnHandle_t solver_ = nullptr;
   void* workspace_ = nullptr;
   std::size_t workspace_bytes_ = 0;

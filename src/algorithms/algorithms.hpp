@@ -2,6 +2,8 @@
 // are in their lower triangle, and Hermitian and triangular ones are on the left.
 #pragma once
 
+#include <functional>
+
 #include "codelets/codelets.hpp"
 
 namespace tegula::algorithms {
@@ -64,9 +66,21 @@ void potrf(Graph& graph, Block<T> a, Block<Index> info);
 template <Scalar T>
 void potrs(Graph& graph, Block<T> l, Block<T> b);
 
-/// A = P L U.
+/// C = C − L R, for a panel L that it knows.
 template <Scalar T>
-void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info);
+using PanelProduct = std::function<void(Block<T> r, Block<T> c)>;
+/// Prepares a panel for its products.
+template <Scalar T>
+using PanelProducts = std::function<PanelProduct<T>(Block<T> l)>;
+
+/// Products on the tensor cores, for the panels of a single-precision matrix in block columns.
+template <Scalar T>
+PanelProducts<T> split_products(Graph& graph, Block<T> a);
+
+/// A = P L U. By default the products are gemm's.
+template <Scalar T>
+void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info,
+           const PanelProducts<Value<T>>& products = nullptr);
 
 /// B = op(L U)⁻¹ B, for the factors without their pivots.
 template <Scalar T>

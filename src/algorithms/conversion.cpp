@@ -1,5 +1,5 @@
 // Scaling, and changes of type, with one task for each piece of a matrix.
-#include "src/algorithms/eigen.hpp"
+#include "src/algorithms/conversion.hpp"
 
 namespace tegula::algorithms {
 

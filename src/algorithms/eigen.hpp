@@ -2,34 +2,11 @@
 // in block columns.
 #pragma once
 
-#include "codelets/eigen.hpp"
-#include "src/algorithms/algorithms.hpp"
-#include "src/matrix/tiling.hpp"
+#include "src/algorithms/conversion.hpp"
 
 namespace tegula::algorithms {
 
-using kernels::Conversion;
 using matrix::EigenTiling;
-
-/// An array for intermediate values, in block columns of this width, or else in one tile.
-template <class T>
-Block<T> workspace(Graph& graph, Index rows, Index cols, std::optional<Index> width = {}) {
-  const runtime::Tiling tiling = matrix::block_columns(width.value_or(cols));
-  return Block<T>(*graph.temporary({matrix::padded(rows), cols}, sizeof(T), tiling,
-                                   runtime::Storage::Keep::nothing))({0, rows});
-}
-
-template <Scalar From, Scalar To>
-void convert(Graph& graph, Conversion how, Block<int> exponent, Block<From> a, Block<To> b);
-
-/// Sets `exponent` to that of the largest entry under the mask. If one is not finite, `info` is set to minus
-/// its column, unless it is set already.
-template <Scalar T>
-void find_exponent(Graph& graph, Mask mask, Block<T> a, Block<int> exponent, Block<Index> info);
-
-/// Divides a lower triangle by 2^exponent.
-template <Scalar T>
-void scale_down(Graph& graph, Block<int> exponent, Block<T> a);
 
 /// Reduces a Hermitian matrix, given by its lower triangle, to a lower band of this width. The reflectors are
 /// left below the band, and the upper triangle is overwritten. `tau` has n entries.

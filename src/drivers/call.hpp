@@ -137,6 +137,9 @@ class Call {
     return Block<T>(*storage)({0, rows});
   }
 
+  /// Frees them early, once their tasks are done.
+  void drop_workspaces() { workspaces_.clear(); }
+
   /// LAPACK's `info` as data in the graph, at first 0.
   Block<Index> info();
 

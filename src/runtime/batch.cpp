@@ -132,6 +132,7 @@ struct Batch::Job {
       // A chain of short kernels would wait behind the other lanes' long ones at every link.
       const bool overtakes = job.task.urgent || job.task.cost.steps > 0;
       const kernels::Cuda::Task scope(*lane, starpu_cuda_get_local_stream(), overtakes, scratch.bytes);
+      lane->let_products_round(job.task.rounds);
       execute(job.task, *lane, gpu.node);
     });
   }

@@ -41,6 +41,7 @@ void Graph::add(Task task) {
     }
   }
   task.urgent = urgent_;
+  task.rounds = rounds_;
   task.conditional = condition_ != nullptr;
   task.stage = stage_;
   task.place = place_;

@@ -30,6 +30,20 @@ class Graph {
     bool before_;
   };
 
+  /// Tasks added while it lives may round the inputs of single-precision products to 11 bits, for the tensor
+  /// cores.
+  class Rounding {
+   public:
+    explicit Rounding(Graph& graph) : graph_(graph), before_(std::exchange(graph.rounds_, true)) {}
+    Rounding(const Rounding&) = delete;
+    Rounding& operator=(const Rounding&) = delete;
+    ~Rounding() { graph_.rounds_ = before_; }
+
+   private:
+    Graph& graph_;
+    bool before_;
+  };
+
   /// Tasks added while it lives run on the GPU that owns this column of tiles, whatever they write.
   class Placement {
    public:
@@ -80,6 +94,7 @@ class Graph {
   const char* stage_ = nullptr;
   Index place_ = -1;
   bool urgent_ = false;
+  bool rounds_ = false;
   Index weight_ = 0;
 };
 

@@ -46,6 +46,7 @@ struct Task {
 
   // Set by the graph.
   bool urgent = false;
+  bool rounds = false;
   bool conditional = false;
   const char* stage = nullptr;
   Index place = -1;  ///< the column of tiles whose owner runs it; -1 for that of its first output

@@ -24,6 +24,7 @@ std::vector<json> objects(const std::string& text) {
 template <Scalar T>
 void expect_every_routine_to_pass(Memory memory) {
   for (const auto& listed : routines<double>()) {
+    if (listed.name.ends_with("_mixed") && !DoubleScalar<T>) continue;
     // An eigensolver's many small tasks take long, so only double is repeated and pinned.
     const bool once = listed.work_matrices > 0 && !std::same_as<T, double>;
     if (once && memory == Memory::pinned) continue;
@@ -44,6 +45,21 @@ TEST_F(Bench, EveryRoutinePassesInEveryPrecision) {
   }
   configure({});
   shutdown();
+}
+
+TEST_F(Bench, MixedSolversReportTheirIterations) {
+  for (const char* routine : {"gesv_mixed", "posv_mixed"}) {
+    const Finished run =
+        tegula({"bench", routine, "-n", "300", "--check", "--peer", "--repeat", "1", "--json"});
+    ASSERT_EQ(run.status, 0) << run.err;
+    const json line = objects(run.out).at(0);
+    EXPECT_EQ(line.at("method"), "refinement");
+    EXPECT_GT(line.at("iterations"), 0);
+    EXPECT_GT(line.at("peer_seconds"), 0);
+  }
+  const Finished run = tegula({"bench", "gesv_mixed", "-n", "10", "--precision", "s"});
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, HasSubstr("no routine 'gesv_mixed' in this precision"));
 }
 
 TEST_F(Bench, PrintsTheFixedFieldsForEachSize) {

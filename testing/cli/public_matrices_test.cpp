@@ -104,6 +104,20 @@ TEST_P(PublicMatrix, IsSolvedOrReportedSingular) {
   EXPECT_GT(estimate, known.condition / 10);
 }
 
+TEST_P(PublicMatrix, IsSolvedInMixedPrecision) {
+  const Known known = known_matrices()[std::get<0>(GetParam())];
+  const std::string file = shared_file(known.name + ".mtx");
+  if (!std::filesystem::exists(file))
+    GTEST_SKIP() << known.name << ".mtx is not in $TEGULA_SHARED_DIR/matrices";
+  if (known.info != 0) GTEST_SKIP() << "it is singular";
+  const Rows a = read_rows(file);
+  std::vector<std::string> arguments = {"solve", file, "--mixed", "-o", path("x.mtx")};
+  if (std::get<1>(GetParam())) arguments.insert(arguments.end(), {"--tile", a.size() < 100 ? "7" : "100"});
+  const Finished run = tegula(arguments);
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_LT(scaled_residual(a, read_rows(path("x.mtx"))), 30);
+}
+
 INSTANTIATE_TEST_SUITE_P(Solve, PublicMatrix,
                          ::testing::Combine(::testing::Range(std::size_t{0}, known_matrices().size()),
                                             ::testing::Bool()),

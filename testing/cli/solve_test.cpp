@@ -12,9 +12,10 @@ using ::testing::ElementsAre;
 class Solve : public ScratchTest {
  protected:
   /// Solves into x.mtx, which holds "old" before.
-  Finished solve(const Rows& a, const Rows& b = {}) const {
+  Finished solve(const Rows& a, const Rows& b = {}, bool mixed = false) const {
     std::vector<std::string> arguments = {"solve", save("a.mtx", array_text(a)), "-o", save("x.mtx", "old")};
     if (!b.empty()) arguments.push_back(save("b.mtx", array_text(b)));
+    if (mixed) arguments.emplace_back("--mixed");
     return tegula(arguments);
   }
 
@@ -48,6 +49,21 @@ TEST_F(Solve, ChoosesTheMethodFromTheEntries) {
   expect_solution(solve({{4, 1}, {std::nextafter(1.0, 2.0), 3}}), "LU", ones);
   expect_solution(solve({{0, 1}, {1, 3}}), "LU", ones);
   expect_solution(solve({{1, 2}, {2, 1}}), "LU .the matrix is not positive definite.", ones);
+}
+
+TEST_F(Solve, MixedRefinesOrFallsBack) {
+  const Rows ones = {{1}, {1}};
+  const Finished refined = solve({{4.1, 0.7i}, {-0.7i, 3.3}}, {}, true);
+  expect_solution(refined, "Cholesky", ones);
+  EXPECT_THAT(refined.out, ContainsRegex("mixed method +refinement\niterations +[1-9]\n"));
+  EXPECT_THAT(refined.out, ::testing::Not(HasSubstr("condition")));
+  expect_solution(solve({{1, 2}, {2, 1}}, {}, true), "LU .the matrix is not positive definite.", ones);
+
+  const Finished fallen = solve({{1, 2}, {1, 2 + 0x1p-40}}, {}, true);
+  expect_solution(fallen, "LU", ones);
+  EXPECT_THAT(fallen.out, ContainsRegex("mixed method +double_precision\n"));
+  EXPECT_THAT(fallen.out, ContainsRegex("condition estimate +1.32e.13"));
+  expect_failure(solve({{1, 2}, {1, 2}}, {}, true), 1, "(info = 2)");
 }
 
 TEST_F(Solve, MixesRealAndComplexFiles) {

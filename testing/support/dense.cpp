@@ -113,8 +113,10 @@ Dense mirrored(Uplo uplo, Dense a) {
 Dense rounded(Precision precision, Dense a) {
   with_type(precision, [&]<class T>(T) {
     for (Complex& x : a.entries()) {
-      const T nearest = Number{x};
-      x = nearest;
+      // GCC 12's vectorizer drops a conversion to float that is converted straight back.
+      const volatile auto re = static_cast<Real<T>>(x.real());
+      const volatile auto im = static_cast<Real<T>>(is_complex<T> ? x.imag() : 0);
+      x = Complex(re, im);
     }
   });
   return a;

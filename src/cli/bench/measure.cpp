@@ -63,6 +63,7 @@ Measurement measure(Problem<T>& problem, const Protocol& protocol) {
   const Timing median = median_of_last(calls, std::max<Index>(1, std::ssize(calls) - 1));
   result.seconds = median.seconds;
   result.stages = median.stages;
+  result.refinement = problem.refinement();
   if (!status.ok()) {
     result.failure = status.message();
   } else if (protocol.check) {

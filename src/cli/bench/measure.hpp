@@ -26,6 +26,7 @@ struct Measurement {
   std::optional<double> error;
   std::vector<double> unproven;   ///< what is left for confirm() to check
   std::vector<StageTime> stages;  ///< of the call with the median time
+  std::optional<MixedStatus> refinement;
   std::map<std::string, Index> tasks;
   std::size_t gpu_extra_bytes = 0;
   std::optional<std::string> peer;

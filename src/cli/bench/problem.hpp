@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "src/cli/check/residual.hpp"
 #include "tegula/eigen.hpp"
 #include "tegula/matrix.hpp"
+#include "tegula/mixed.hpp"
 
 namespace tegula::cli {
 
@@ -47,6 +49,8 @@ class Problem {
   virtual void reset() = 0;
   /// The timed call.
   virtual Status run() = 0;
+  /// How the last call went, if it is a mixed solver.
+  virtual std::optional<MixedStatus> refinement() const { return {}; }
   /// The same work on the same arrays, by the peer.
   virtual PeerCall prepare(Peer<T>& peer) = 0;
   /// The arrays that hold the result.

@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "src/cli/support/mixed_method.hpp"
+
 namespace tegula::cli {
 namespace {
 
@@ -46,6 +48,10 @@ std::string json_line(const Label& label, const Measurement& result) {
   line["gpu_extra_bytes"] = result.gpu_extra_bytes;
   line["stages"] = Json::object();
   for (const StageTime& stage : result.stages) line["stages"][stage.name] = stage.seconds;
+  if (result.refinement) {
+    line["method"] = name_of(result.refinement->method());
+    line["iterations"] = result.refinement->iterations();
+  }
   return line.dump();
 }
 
@@ -73,6 +79,10 @@ std::string table_row(const Label& label, const Measurement& result, bool with_p
   }
   row += tasks.empty() ? "none" : tasks;
   if (!ok) return row;
+  if (result.refinement) {
+    row += fmt::format("\n  method: {}, iterations: {}", name_of(result.refinement->method()),
+                       result.refinement->iterations());
+  }
   const char* separator = "\n  stages: ";
   for (const StageTime& stage : result.stages) {
     row += fmt::format("{}{} {:.6f}", std::exchange(separator, ", "), stage.name, stage.seconds);

@@ -4,6 +4,7 @@
 #include "src/cli/bench/routines/eigen.hpp"
 #include "src/cli/bench/routines/gemm.hpp"
 #include "src/cli/bench/routines/lu.hpp"
+#include "src/cli/bench/routines/mixed.hpp"
 #include "src/cli/bench/routines/tridiagonal.hpp"
 #include "src/cli/support/error.hpp"
 
@@ -11,7 +12,7 @@ namespace tegula::cli {
 
 template <Scalar T>
 std::vector<Routine<T>> routines() {
-  return {
+  std::vector<Routine<T>> all = {
       {"gemm", Flags::rows, 2, 1, 0, [](Shape shape) { return std::make_unique<GemmProblem<T>>(shape); }},
       {"potrf", Flags::none, 0, 1, 0,
        [](Shape shape) { return std::make_unique<CholeskyProblem<T>>(shape, false); }},
@@ -29,6 +30,14 @@ std::vector<Routine<T>> routines() {
       {"hegvd", Flags::eigen, 0, 2, 3,
        [](Shape shape) { return std::make_unique<EigenProblem<T>>(shape, true); }},
   };
+  if constexpr (DoubleScalar<T>) {
+    all.push_back({"posv_mixed", Flags::none, 0, 1, 1, [](Shape shape) {
+                     return std::make_unique<MixedProblem<T>>(shape, Structure::positive_definite);
+                   }});
+    all.push_back({"gesv_mixed", Flags::none, 0, 1, 1,
+                   [](Shape shape) { return std::make_unique<MixedProblem<T>>(shape, Structure::general); }});
+  }
+  return all;
 }
 
 template <Scalar T>
@@ -36,7 +45,7 @@ Routine<T> find_routine(const std::string& name) {
   for (const Routine<T>& routine : routines<T>()) {
     if (routine.name == name) return routine;
   }
-  throw BadInput("there is no routine '{}'", name);
+  throw BadInput("there is no routine '{}' in this precision", name);
 }
 
 template std::vector<Routine<double>> routines();

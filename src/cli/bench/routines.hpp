@@ -25,7 +25,7 @@ struct Routine {
   bool rectangular() const { return flags == Flags::rows; }
 };
 
-/// The same list in every precision.
+/// Only d and z have the mixed solvers.
 template <Scalar T>
 std::vector<Routine<T>> routines();
 

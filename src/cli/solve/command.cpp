@@ -9,6 +9,7 @@
 #include "src/cli/solve/solver.hpp"
 #include "src/cli/support/error.hpp"
 #include "src/cli/support/memory.hpp"
+#include "src/cli/support/mixed_method.hpp"
 #include "src/cli/support/progress.hpp"
 #include "tegula/runtime.hpp"
 
@@ -19,6 +20,7 @@ struct Request {
   std::string a;
   std::optional<std::string> b;
   std::optional<std::string> x;
+  bool mixed = false;
 };
 
 void require_system(const MatrixReader& a_file, const MatrixReader* b_file) {
@@ -47,6 +49,10 @@ void print_report(std::FILE* stream, const Solution<T>& result) {
   const Index n = result.x.rows();
   const Index sides = result.x.cols();
   fmt::print(stream, "method              {}\n", result.method);
+  if (result.refinement) {
+    fmt::print(stream, "mixed method        {}\n", name_of(result.refinement->method()));
+    fmt::print(stream, "iterations          {}\n", result.refinement->iterations());
+  }
   fmt::print(stream, "size                {} x {}, {}, {} right-hand side{}\n", n, n,
              is_complex<T> ? "complex" : "real", sides, sides == 1 ? "" : "s");
   fmt::print(stream, "time                {:.3g} s\n", result.seconds);
@@ -80,11 +86,11 @@ void print_preview(const Matrix<T>& x) {
 }
 
 template <Scalar T>
-Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, OutputFile* output) {
+Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, OutputFile* output, Factors factors) {
   Matrix<T> a = read_matrix<T>(a_file, "Reading A");
   std::optional<Matrix<T>> b;
   if (b_file != nullptr) b = read_matrix<T>(*b_file, "Reading B");
-  Solution<T> result = solve(std::move(a), std::move(b));
+  Solution<T> result = solve(std::move(a), std::move(b), factors);
 
   print_report(output != nullptr && output->is_standard_output() ? stderr : stdout, result);
   flush_standard_output();
@@ -116,9 +122,10 @@ Exit run_solve(const Request& request) {
   require_system(*a, b.get());
   const auto output = request.x ? std::make_unique<OutputFile>(*request.x) : nullptr;
   start_if_wanted(a->header().rows);
+  const Factors factors = request.mixed ? Factors::in_single : Factors::in_double;
   if (a->header().complex || (b && b->header().complex))
-    return solve_files<Complex>(*a, b.get(), output.get());
-  return solve_files<double>(*a, b.get(), output.get());
+    return solve_files<Complex>(*a, b.get(), output.get(), factors);
+  return solve_files<double>(*a, b.get(), output.get(), factors);
 }
 
 }  // namespace
@@ -136,6 +143,7 @@ Command add_solve(CLI::App& app) {
   parser->add_option("-o", request->x, "Where to write X; NumPy's format if the name ends in .npy")
       ->type_name("FILE")
       ->check(file_name());
+  parser->add_flag("--mixed", request->mixed, "Factor in single precision, and refine to double");
   return {parser, [request] { return run_solve(*request); }};
 }
 

@@ -88,28 +88,36 @@ Status watch(const char* label, double flops, double& seconds, const Call& call)
 
 /// Overwrites result.x, which holds B, and sets the method, the time and the condition estimate.
 template <Scalar T>
-Status factor_and_solve(const Matrix<T>& a, double a_norm, Solution<T>& result) {
+Status factor_and_solve(const Matrix<T>& a, double a_norm, const Matrix<T>& b, bool mixed,
+                        Solution<T>& result) {
   const auto n = static_cast<double>(a.rows());
   const double solve_flops = 2 * n * n * static_cast<double>(result.x.cols());
   Matrix<T> factors(a.rows(), a.cols(), a.rows() >= least_pinned_order ? Memory::pinned : Memory::pageable);
   assign(factors, a);
+  const auto has_double_factors = [&] {
+    return !result.refinement || result.refinement->method() == MixedMethod::double_precision;
+  };
   result.method = "LU";
   if (is_hermitian_with_positive_diagonal(a)) {
-    const Status status = watch<T>("Cholesky", n * n * n / 3 + solve_flops, result.seconds,
-                                   [&] { return posv(Uplo::lower, factors.view(), result.x.view()); });
+    const Status status = watch<T>("Cholesky", n * n * n / 3 + solve_flops, result.seconds, [&]() -> Status {
+      if (!mixed) return posv(Uplo::lower, factors.view(), result.x.view());
+      return result.refinement.emplace(posv_mixed(Uplo::lower, factors.view(), b.view(), result.x.view()));
+    });
     if (status.ok()) {
       const Progress progress("Estimating the condition");
       result.method = "Cholesky";
-      result.rcond = pocon(Uplo::lower, factors.view(), a_norm);
+      if (has_double_factors()) result.rcond = pocon(Uplo::lower, factors.view(), a_norm);
       return status;
     }
     result.method = "LU (the matrix is not positive definite)";
     assign(factors, a);
   }
   std::vector<Index> pivots(a.rows());
-  const Status status = watch<T>("LU", 2 * n * n * n / 3 + solve_flops, result.seconds,
-                                 [&] { return gesv(factors.view(), pivots, result.x.view()); });
-  if (status.ok()) {
+  const Status status = watch<T>("LU", 2 * n * n * n / 3 + solve_flops, result.seconds, [&]() -> Status {
+    if (!mixed) return gesv(factors.view(), pivots, result.x.view());
+    return result.refinement.emplace(gesv_mixed(factors.view(), pivots, b.view(), result.x.view()));
+  });
+  if (status.ok() && has_double_factors()) {
     const Progress progress("Estimating the condition");
     result.rcond = gecon(Norm::one, factors.view(), a_norm);
   }
@@ -156,7 +164,7 @@ double solve_bytes(Index n, Index right_hand_sides, bool complex) {
 }
 
 template <Scalar T>
-Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b) {
+Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b, Factors factors) {
   const std::vector<int> shifts = scale_system(a, b);
   const std::vector<double> sums = column_sums(a);
   const double a_norm = *std::max_element(sums.begin(), sums.end());
@@ -164,7 +172,7 @@ Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b) {
   Solution<T> result;
   result.x = Matrix<T>(b->rows(), b->cols());
   assign(result.x, *b);
-  const Status status = factor_and_solve(a, a_norm, result);
+  const Status status = factor_and_solve(a, a_norm, *b, factors == Factors::in_single, result);
   if (!status.ok()) {
     result.failure = fmt::format("{} (info = {})", status.message(), status.info());
     return result;
@@ -198,8 +206,8 @@ Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b) {
   return result;
 }
 
-template Solution<double> solve(Matrix<double>, std::optional<Matrix<double>>);
+template Solution<double> solve(Matrix<double>, std::optional<Matrix<double>>, Factors);
 template Solution<std::complex<double>> solve(Matrix<std::complex<double>>,
-                                              std::optional<Matrix<std::complex<double>>>);
+                                              std::optional<Matrix<std::complex<double>>>, Factors);
 
 }  // namespace tegula::cli

@@ -5,8 +5,12 @@
 #include <string>
 
 #include "tegula/matrix.hpp"
+#include "tegula/mixed.hpp"
 
 namespace tegula::cli {
+
+/// The precision of the factorization, at the first attempt.
+enum class Factors { in_double, in_single };
 
 template <Scalar T>
 struct Solution {
@@ -17,7 +21,8 @@ struct Solution {
   /// The largest ‖b − A x‖₁ / (‖A‖₁ ‖x‖₁) over the columns, and the same over n ε.
   std::optional<double> backward_error;
   std::optional<double> scaled_residual;
-  std::optional<double> rcond;  ///< the estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁)
+  std::optional<double> rcond;  ///< the estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁), which takes factors in double
+  std::optional<MixedStatus> refinement;
 };
 
 /// The host memory that the arguments of solve() and its copies take together.
@@ -25,6 +30,6 @@ double solve_bytes(Index n, Index right_hand_sides, bool complex);
 
 /// Solves A X = B, in double or complex double. Without B, it is A times a column of ones.
 template <Scalar T>
-Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b);
+Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b, Factors factors);
 
 }  // namespace tegula::cli

@@ -1,0 +1,10 @@
+// The step of kernels/split.hpp, on a GPU.
+#include "kernels/split.hpp"
+
+#include "kernels/cuda/steps.cuh"
+
+namespace tegula::kernels {
+
+void run_split(Cuda& worker, const Split& step) { for_each_column(worker, step.pieces.cols, step); }
+
+}  // namespace tegula::kernels

@@ -46,6 +46,14 @@ void her2k(Graph& graph, Value<T> alpha, Block<T> a, Block<T> b, Real<T> beta, B
 template <Scalar T>
 void trsm(Graph& graph, Uplo uplo, Diag diag, Value<T> alpha, Block<T> a, Block<T> b);
 
+/// Sets `inverses`, which is one step tall, to the inverses of a triangle's diagonal blocks.
+template <Scalar T>
+void invert_blocks(Graph& graph, Uplo uplo, Diag diag, Block<T> a, Block<T> inverses);
+
+/// X = op(A)⁻¹ B from those, roughly. B is overwritten.
+template <Scalar T>
+void solve_by_inverses(Graph& graph, Op op, Uplo uplo, Block<T> a, Block<T> inverses, Block<T> b, Block<T> x);
+
 /// B = alpha A B.
 template <Scalar T>
 void trmm(Graph& graph, Uplo uplo, Diag diag, Value<T> alpha, Block<T> a, Block<T> b);

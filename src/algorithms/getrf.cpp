@@ -1,4 +1,4 @@
-// LU with partial pivoting, right-looking.
+// LU with partial pivoting, right-looking within each slab of columns, as Cholesky's factorization is.
 #include "src/algorithms/algorithms.hpp"
 
 namespace tegula::algorithms {
@@ -7,25 +7,27 @@ template <Scalar T>
 void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info,
            const PanelProducts<Value<T>>& products) {
   const Index m = a.rows();
-  const Index n = a.cols();
-  const Range diagonal{0, std::min(m, n)};
-  for (const Range k : a.steps(diagonal)) {
-    const Range rest{k.begin, m};
-    const Range below{k.end, m};
-    PanelProduct<T> subtract = [&](Block<T> u, Block<T> c) { gemm(graph, -1, a(below, k), u, 1, c); };
-    const auto update = [&](Range j) {
-      task::laswp(graph, Direction::forward, pivots(k), k.begin, a(rest, j));
-      task::trsm(graph, Uplo::lower, Diag::unit, a(k, k), a(k, j));
-      subtract(a(k, j), a(below, j));
-    };
-    const Range next_panel{k.end, std::min(n, k.begin + 2 * a.step())};
-    {
-      const Graph::Urgency critical_path(graph, true);
-      task::getrf(graph, a(rest, k), pivots(k), k.begin, info);
-      if (products) subtract = products(a(below, k));
-      for (const Range j : a.steps(next_panel)) update(j);
+  const Range diagonal{0, std::min(m, a.cols())};
+  for (const Range slab : a.slabs(Part::all)) {
+    for (const Range k : a.steps({0, std::min(slab.end, diagonal.end)})) {
+      const Range rest{k.begin, m};
+      const Range below{k.end, m};
+      PanelProduct<T> subtract = [&](Block<T> u, Block<T> c) { gemm(graph, -1, a(below, k), u, 1, c); };
+      const auto update = [&](Range j) {
+        task::laswp(graph, Direction::forward, pivots(k), k.begin, a(rest, j));
+        task::trsm(graph, Uplo::lower, Diag::unit, a(k, k), a(k, j));
+        subtract(a(k, j), a(below, j));
+      };
+      const Range next_panel{std::max(k.end, slab.begin),
+                             std::clamp(k.begin + 2 * a.step(), slab.begin, slab.end)};
+      {
+        const Graph::Urgency critical_path(graph, true);
+        if (k.begin >= slab.begin) task::getrf(graph, a(rest, k), pivots(k), k.begin, info);
+        if (products) subtract = products(a(below, k));
+        for (const Range j : a.steps(next_panel)) update(j);
+      }
+      for (const Range j : pieces({next_panel.end, slab.end}, a.across())) update(j);
     }
-    for (const Range j : pieces({next_panel.end, n}, a.across())) update(j);
   }
   // Each column of L takes all later swaps in one pass.
   for (const Range k : a.steps(diagonal)) {

@@ -1,4 +1,6 @@
-// Cholesky's factorization, right-looking, and the solve with its factor.
+// Cholesky's factorization, and the solve with its factor. It is right-looking within a slab of columns,
+// which is the whole matrix unless that is larger than the GPUs. A later slab first takes all earlier panels'
+// updates.
 #include "src/algorithms/algorithms.hpp"
 
 namespace tegula::algorithms {
@@ -6,18 +8,20 @@ namespace tegula::algorithms {
 template <Scalar T>
 void potrf(Graph& graph, Block<T> a, Block<Index> info) {
   const Index n = a.rows();
-  for (const Range k : a.steps()) {
-    const Range rest{k.end, n};
-    const Graph::Urgency panel(graph, true);
-    task::potrf(graph, a(k, k), k.begin, info);
-    for (const Range i : pieces(rest, a.down())) {
-      task::trsm(graph, Uplo::lower, Diag::non_unit, a(k, k), adjoint(a(i, k)));
-    }
-    for (const Range j : a.steps(rest)) {
-      const Graph::Urgency next_panel(graph, j.begin == k.end);
-      task::herk(graph, -1, a(j, k), 1, a(j, j));
-      for (const Range i : pieces({j.end, n}, a.down()))
-        task::gemm(graph, -1, a(i, k), adjoint(a(j, k)), 1, a(i, j));
+  for (const Range slab : a.slabs(Part::lower)) {
+    for (const Range k : a.steps({0, slab.end})) {
+      if (k.begin >= slab.begin) {
+        const Graph::Urgency panel(graph, true);
+        task::potrf(graph, a(k, k), k.begin, info);
+        for (const Range i : pieces({k.end, n}, a.down()))
+          task::trsm(graph, Uplo::lower, Diag::non_unit, a(k, k), adjoint(a(i, k)));
+      }
+      for (const Range j : a.steps({std::max(k.end, slab.begin), slab.end})) {
+        const Graph::Urgency next_panel(graph, j.begin == k.end);
+        task::herk(graph, -1, a(j, k), 1, a(j, j));
+        for (const Range i : pieces({j.end, n}, a.down()))
+          task::gemm(graph, -1, a(i, k), adjoint(a(j, k)), 1, a(i, j));
+      }
     }
   }
 }

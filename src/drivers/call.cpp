@@ -83,7 +83,10 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
   for (const Operand& operand : operands_) {
     runtime::Storage& storage = operand.attachment->storage();
     const Shape own = &storage == &main ? shape : Shape::squares;
-    if (operand.is_view) storage.set_tiling(matrix::tiling(own, tile_size_, transposed, in_place(storage)));
+    runtime::Tiling tiling = matrix::tiling(own, tile_size_, transposed, in_place(storage));
+    const bool is_factored = own == Shape::columns || own == Shape::triangle;
+    if (awake_ && is_factored) tiling.resident = matrix::resident_entries(own, storage.array());
+    if (operand.is_view) storage.set_tiling(tiling);
     operand.attachment->await_caller();
   }
   return graph_;
@@ -98,6 +101,8 @@ void Call::cut_again(const runtime::Storage& operand, const runtime::Tiling& til
 void Call::cut_all_again(const runtime::Tiling& tiling) {
   for (const Operand& operand : operands_) cut_again(operand.attachment->storage(), tiling);
 }
+
+Index Call::gpus() const { return awake_ ? std::ssize(runtime::workers().gpus()) : 0; }
 
 Index Call::host_bytes() const {
   Index total = 0;

@@ -115,6 +115,8 @@ class Call {
   const Options& options() const { return options_; }
   /// Once it has begun: false if the call runs in the calling thread.
   bool has_workers() const { return awake_.has_value(); }
+  /// Those that run its tasks.
+  Index gpus() const;
   /// The size of the operands that a GPU would have to copy.
   Index host_bytes() const;
 

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/algorithms/conversion.hpp"
-#include "src/runtime/workers.hpp"
+#include "src/drivers/single_factors.hpp"
 
 namespace tegula::drivers {
 namespace {
@@ -20,14 +19,17 @@ class MixedSolver {
 
  public:
   MixedSolver(Call& call, const MixedProblem<T>& problem)
-      : call_(call), problem_(problem), factors_(call.workspace<S>(n_, n_, width())) {}
+      : call_(call), problem_(problem), factors_(call, problem) {}
 
   Refined<T> run() {
     RefinedSystem<T> system{[this](const Vectors<T>& x) { return multiply(x); },
                             [this](const Vectors<T>& r) { return solve(r); },
                             {},
                             {}};
-    if (!measure(system) || !factor()) return {};
+    if (!measure(system)) return {};
+    call_.graph().begin_stage("factor");
+    if (!factors_.factor(exponent_)) return {};
+    call_.graph().rules().joins_tasks = factors_.is_resident();
     Refined<T> refined = refine(system);
     if (refined.method != MixedMethod::double_precision)
       algorithms::copy(call_.graph(), {}, Block<T>(*on_host(refined.x)), problem_.x);
@@ -36,19 +38,11 @@ class MixedSolver {
 
  private:
   bool is_hermitian() const { return !problem_.pivots; }
-  Mask stored() const { return is_hermitian() ? Mask{.part = Part::lower, .real_diagonal = true} : Mask{}; }
-
-  /// Of the factors' block columns. The tensor cores are so fast that wider panels would hold them up.
-  Index width() const {
-    if (call_.options().tile || !call_.has_workers()) return problem_.a.step();
-    return std::min<Index>(1024, matrix::choose_tile_size(Shape::columns, {n_, n_}, sizeof(T), false,
-                                                          call_.graph().rules().deterministic));
-  }
 
   /// Zeros, for the graph that is being built. Only several workers gain from cutting them into tiles.
   template <class Entry>
   std::shared_ptr<runtime::Storage> on_host(Index cols) const {
-    const Index height = gpus_ == 1 ? n_ : factors_.step();
+    const Index height = call_.gpus() == 1 ? n_ : factors_.step();
     return call_.graph().temporary({n_, cols}, sizeof(Entry), matrix::block_rows(height), Keep::result);
   }
 
@@ -74,7 +68,7 @@ class MixedSolver {
     const auto b = on_host<T>(problem_.b.cols());
     const auto sums = on_host<double>(1);
     algorithms::copy(graph, {}, problem_.b, Block<T>(*b));
-    algorithms::measure_columns(graph, Measure::sum, stored().turned({.transposed = true}),
+    algorithms::measure_columns(graph, Measure::sum, problem_.stored().turned({.transposed = true}),
                                 transposed(problem_.a), Block<double>(*sums));
     if (is_hermitian()) {
       algorithms::measure_columns(graph, Measure::sum, {.part = Part::lower, .strict = true}, problem_.a,
@@ -89,26 +83,8 @@ class MixedSolver {
     return true;
   }
 
-  /// Factors A / 2^exponent. Cholesky's entries do not grow, so it can bear products of a few digits.
-  bool factor() {
-    Graph& graph = call_.graph();
-    const auto exponent = call_.temporary<int>(1, 1, Keep::result);
-    const auto info = call_.temporary<Index>(1, 1, Keep::result);
-    entries<int>(*exponent).front() = exponent_;
-    algorithms::convert(graph, {.mask = stored(), .scaling = -1}, Block<int>(*exponent), problem_.a,
-                        factors_);
-    if (is_hermitian()) {
-      const Graph::Rounding on_tensor_cores(graph);
-      algorithms::potrf(graph, factors_, Block<Index>(*info));
-    } else {
-      algorithms::getrf(graph, factors_, *problem_.pivots, Block<Index>(*info),
-                        gpus_ > 0 ? algorithms::split_products(graph, factors_) : nullptr);
-    }
-    call_.submit()->get();
-    return entries<Index>(*info).front() == 0;
-  }
-
   Vectors<T> multiply(const Vectors<T>& x) const {
+    call_.graph().begin_stage("multiply");
     const auto product = on_host<T>(std::ssize(x));
     const auto times = is_hermitian() ? algorithms::hemm<T> : algorithms::gemm<T>;
     times(call_.graph(), 1, problem_.a, Block<T>(*on_host(x)), 0, Block<T>(*product));
@@ -125,10 +101,9 @@ class MixedSolver {
       std::transform(v.begin(), v.end(), rounded.emplace_back(n_).begin(),
                      [&](T entry) { return static_cast<S>(entry / size); });
     }
+    call_.graph().begin_stage("solve");
     const auto solutions = on_host(rounded);
-    is_hermitian()
-        ? algorithms::potrs(call_.graph(), factors_, Block<S>(*solutions))
-        : algorithms::getrs(call_.graph(), Op::none, factors_, *problem_.pivots, Block<S>(*solutions));
+    factors_.solve(Block<S>(*solutions));
     call_.submit()->get();
     Vectors<T> z = columns_of<S>(*solutions);
     for (std::size_t j = 0; j < z.size(); ++j) {
@@ -141,8 +116,7 @@ class MixedSolver {
   Call& call_;
   const MixedProblem<T>& problem_;
   const Index n_ = problem_.a.rows();
-  const Index gpus_ = call_.has_workers() ? std::ssize(runtime::workers().gpus()) : 0;
-  const Block<S> factors_;
+  SingleFactors<T> factors_;
   int exponent_ = 0;
 };
 
@@ -152,9 +126,10 @@ template <DoubleScalar T>
 MixedStatus solve_in_single(Call& call, const MixedProblem<T>& problem) {
   if (problem.a.rows() == 0) return {};
   if (problem.b.cols() > max_right_hand_sides) return {{}, MixedMethod::double_precision, 0};
+  const Graph::Rules usual = call.graph().rules();
   call.graph().rules().keeps_to_gpus = true;
   const Refined<T> refined = MixedSolver<T>(call, problem).run();
-  call.graph().rules().keeps_to_gpus = false;
+  call.graph().rules() = usual;
   call.drop_workspaces();
   return {{}, refined.method, refined.iterations};
 }

@@ -12,6 +12,8 @@ struct MixedProblem {
   std::optional<Block<Index>> pivots;  ///< without them A is Hermitian, and in its lower triangle
   Block<T> b;
   Block<T> x;
+
+  Mask stored() const { return pivots ? Mask{} : Mask{.part = Part::lower, .real_diagonal = true}; }
 };
 
 /// Follows Call::begin, and waits for several graphs. If it succeeds, the call's graph then holds the tasks

@@ -68,6 +68,20 @@ class Block {
   std::vector<Range> steps() const { return steps(all_cols()); }
   Index step() const { return storage_->tiling().step; }
 
+  /// The columns in runs of whole steps, each of which fits on the GPUs with this part of its entries.
+  std::vector<Range> slabs(Part part) const {
+    const std::optional<Index> resident = storage_->tiling().resident;
+    if (!resident) return {all_cols()};
+    std::vector<Range> all;
+    for (const Range k : steps()) {
+      const Range wider{all.empty() ? 0 : all.back().begin, k.end};
+      const Index height = part == Part::lower ? rows() - wider.begin : rows();
+      if (all.empty() || height * wider.size() > *resident) all.push_back(k);
+      all.back().end = k.end;
+    }
+    return all;
+  }
+
   runtime::Storage& storage() const { return *storage_; }
   runtime::Region region() const { return region_; }
   Orientation orientation() const { return orientation_; }

@@ -81,8 +81,24 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
     };
     const Index room = gpu_room(needed(), deterministic);  // a fuller GPU runs fewer tasks at once, or none
     while (needed() > room && tile > least) tile /= 2;
+    // A slab of many block columns shares each panel that passes through.
+    const Index column = std::max<Index>(size.rows, 1) * entry_bytes;
+    const Index most =
+        shape == Shape::columns ? gpu_room(column * size.cols, deterministic) / column : size.cols;
+    while (most < size.cols && 16 * tile > most && tile > std::max<Index>(least, 128)) tile /= 2;
   }
   return std::max(least, tile);
+}
+
+std::optional<Index> resident_entries(Shape shape, const runtime::Array& array) {
+  const Index gpus = std::ssize(runtime::workers().gpus());
+  if (gpus == 0 || array.device) return {};
+  const Index bytes = array.extent.rows * array.extent.cols * array.entry_bytes;
+  const Index needed = shape == Shape::triangle ? bytes * 9 / 16 : bytes;
+  const Index room = gpus * gpu_room(needed / gpus, false);
+  if (needed <= room) return {};
+  const Index scratch = std::min(room / 4, gpus * (Index{128} << 20));  // of the row swaps
+  return (room - scratch) / array.entry_bytes / 2;
 }
 
 runtime::Tiling tiling(Shape shape, Index tile_size, bool transposed, bool in_place) {

@@ -28,6 +28,9 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
 /// taken.
 Index gpu_room(Index wanted, bool deterministic);
 
+/// For Tiling::resident: nothing if the GPUs hold all that a factorization in this shape needs of the array.
+std::optional<Index> resident_entries(Shape shape, const runtime::Array& array);
+
 /// `transposed` says that the matrix's columns are the array's rows.
 runtime::Tiling tiling(Shape shape, Index tile_size, bool transposed, bool in_place);
 

@@ -13,6 +13,7 @@
 #include "src/runtime/host.hpp"
 #include "src/runtime/plan.hpp"
 #include "src/runtime/tile_interface.hpp"
+#include "src/runtime/window.hpp"
 #if TEGULA_WITH_CUDA
 #include "kernels/cuda/worker.hpp"
 #endif
@@ -68,6 +69,7 @@ struct Batch::Scheduled {
       : plan(graph.tasks_, graph.rules_, workers()), admission(std::in_place, plan.is_tight) {
     if (std::any_of(plan.tasks.begin(), plan.tasks.end(), std::mem_fn(&TaskPlan::on_cpus)))
       cores.emplace(workers().idle_cores());
+    if (plan.window) window.emplace(graph.tasks_, *plan.window);
   }
 
   Hold hold;
@@ -75,6 +77,7 @@ struct Batch::Scheduled {
   Plan plan;
   std::optional<Admission> admission;
   std::optional<IdleCores::Needed> cores;
+  std::optional<Window> window;
   std::deque<Job> jobs;
   starpu_data_handle_t scratch = nullptr;
   starpu_data_handle_t condition = nullptr;
@@ -89,6 +92,7 @@ struct Batch::Job {
   Batch& batch;
   const Task& task;
   const TaskPlan& plan;
+  Index number;
   Run run = {};
 
   static Job& of(void* argument) { return *static_cast<Job*>(argument); }
@@ -144,6 +148,7 @@ struct Batch::Job {
     if (job.run.device >= 0) workers().gpu_with_id(job.run.device)->pool.task_finished();
     record().finished(job.run, job.task.cost.flops);
     job.batch.stages_.add(job.task.stage, job.run);
+    if (auto& window = job.batch.scheduled_->window) window->finished(job.number);
     job.batch.count_done();
   }
 
@@ -232,10 +237,12 @@ void Batch::submit_all() {
   for (Index i = 0; i < total; ++i) {
     while (remaining_ - (total - i) > max_in_flight)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (own.window) own.window->extend_to(i);
     try {
-      submit(own.jobs.emplace_back(Job{*this, graph_.tasks_[i], own.plan.tasks[i]}));
+      submit(own.jobs.emplace_back(Job{*this, graph_.tasks_[i], own.plan.tasks[i], i}));
     } catch (...) {
       guard(graph_.tasks_[i], [] { throw; });
+      if (own.window) own.window->finished(i);
       count_done();
     }
   }

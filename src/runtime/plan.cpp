@@ -177,6 +177,8 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
     }
   }
 
+  Index room = 0;
+  Index tile_bytes = 0;
   for (Gpu& gpu : gpus) {
     const auto [largest, all] = replica_bytes(gpu, graph);
     const auto all_lanes = static_cast<Index>(gpu.lanes.size());
@@ -184,6 +186,8 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
     const Index wanted = std::max(all + all_lanes * scratch_bytes, all_lanes * per_lane);
     const Index budget = gpu.pool.plan(wanted, workers.memory_cap());
     lanes.push_back(static_cast<int>(std::min(all_lanes, budget / per_lane)));
+    room += budget - lanes.back() * scratch_bytes;
+    tile_bytes = std::max(tile_bytes, all);
     is_tight = is_tight || lanes.back() < all_lanes;
     if (&gpu != &gpus.back() || *std::max_element(lanes.begin(), lanes.end()) > 0) continue;
     throw OutOfMemory(
@@ -191,6 +195,7 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
         text("one task, but ", budget == workers.memory_cap() ? "the cap is " : "there is room for ", budget,
              "; a smaller tile size needs less"));
   }
+  if (tile_bytes > room) window = room / 20 * 17;  // the rest holds tiles on their way home
   if (rules.joins_tasks) only_lane = lane_of_this_thread();
   if (!workers.has_users_policy()) place_with_owners(graph, gpus, *this);
   if (rules.deterministic) keep_to_one_kind(gpus, *this);

@@ -35,6 +35,8 @@ struct Plan {
   bool has_urgent = false;
   /// A chain of joined tasks keeps to one lane, and so takes its scratch once.
   std::optional<unsigned> only_lane;
+  /// If the graph's tiles do not fit on the GPUs, the bytes of those that may be in use at once.
+  std::optional<Index> window;
   Index scratch_bytes = 0;  ///< for each lane
 };
 

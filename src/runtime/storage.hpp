@@ -25,6 +25,8 @@ struct Tiling {
   /// What one task may cover. It is more than a tile where tiles never leave the array, so that
   /// neighbours can be worked on as one matrix.
   Extent task;
+  /// If the array is larger than the GPUs: how many of its entries may stay there while others pass through.
+  std::optional<Index> resident = {};
 };
 
 /// A rectangle of an array. It need not follow the tiles.

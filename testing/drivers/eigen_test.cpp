@@ -390,6 +390,15 @@ TEST_P(Eigen, Kernels) {
   });
 }
 
+// The same at the least sizes, for the race checker, which takes seconds for each call.
+TEST_P(Eigen, KernelsOnce) {
+  sweep(repeated(2, {{70, 70}}), [](Trial& trial) {
+    const Dense a = trial.hermitian(trial.size().n);
+    const Request request = {.options = {.stages = trial.cycle({Stages::one, Stages::two})}};
+    expect_eigenpairs(trial.precision(), a, solve(trial, request, a), a.rows());
+  });
+}
+
 TEST_P(Eigen, ManyThreadBlocks) {
   TEGULA_REQUIRE_GPU();
   std::vector<Size> sizes = repeated(2, {{1103}});

@@ -119,6 +119,24 @@ TEST_F(GpuMemory, S4_FactorsAMatrixOfFourTimesTheCap) {
   EXPECT_LE(statistics().peak_gpu_bytes, 32 * mebibyte);
 }
 
+TEST_F(GpuMemory, S4_SlabsGiveTheFactorsOfRandomMatrices) {
+  configure({.tile = 50, .gpu_memory_mib = 3});
+  Random random(Precision::z, 1);
+  for (const auto& [m, n] : {std::pair<Index, Index>{601, 601}, {730, 420}, {425, 810}}) {
+    const Dense a = random.matrix(m, n);
+    Operand stored(Precision::z, a, {.layout = m > n ? Layout::row_major : Layout::column_major});
+    Pivots pivots(std::min(m, n));
+    EXPECT_TRUE(getrf(stored.view<Complex>(), pivots.view()).ok());
+    EXPECT_LT(lu_ratio(Precision::z, a, {stored.read(), pivots.read()}), threshold) << m << " x " << n;
+  }
+  const Dense a = random.positive_definite(701);
+  for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+    Operand stored(Precision::z, a, {}, part_of(uplo));
+    EXPECT_TRUE(potrf(uplo, stored.view<Complex>()).ok());
+    EXPECT_LT(cholesky_ratio(Precision::z, uplo, a, stored.read()), threshold);
+  }
+}
+
 TEST_F(GpuMemory, S4_CapBelowOneTaskGivesTheBytesNeeded) {
   configure({.tile = 1024, .cpus = 0, .gpu_memory_mib = 4});
   const MinMatrix a(2048, Memory::pageable);
@@ -139,6 +157,20 @@ TEST_F(GpuMemory, S4_CapBelowOneTaskGivesTheBytesNeeded) {
 }
 
 // Each array is one tile, which crosses the bus in pieces: of several columns, or of a part of one.
+TEST_F(GpuMemory, S5_SolvesInWhatAnotherAllocationLeaves) {
+  if (gpus().size() > 1) GTEST_SKIP() << "needs a single GPU, which it fills";
+  const MinMatrix a(8192, Memory::pageable);
+  release_memory();
+  const std::size_t left = 3 * a.bytes() / 2;
+  const Buffer other(machine().devices.front().free_bytes - left, Memory::device, gpus()[0]);
+  reset_statistics();
+  a.expect_lu();
+  a.reset();
+  a.expect_cholesky();
+  EXPECT_GT(statistics().peak_gpu_bytes, 0U);
+  EXPECT_LT(statistics().peak_gpu_bytes, a.bytes());
+}
+
 TEST_F(GpuMemory, LargePageableTilesArriveWholeAndLeaveTheirPaddingAlone) {
   configure({.tile = 1 << 20, .cpus = 0});
   for (const auto& [rows, cols] : {std::pair<Index, Index>{1021, 2053}, {700001, 3}, {3, 100003}}) {

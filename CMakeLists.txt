@@ -22,7 +22,7 @@ include(cmake/StarPU.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS include/tegula/*.hpp
   src/drivers/*.cpp src/algorithms/*.cpp src/matrix/*.cpp src/runtime/*.cpp
-  codelets/*.cpp kernels/*.cpp kernels/cpu/*.cpp)
+  src/bindings/c/*.cpp codelets/*.cpp kernels/*.cpp kernels/cpu/*.cpp)
 if(TEGULA_WITH_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cpp kernels/cuda/*.cu)
   list(APPEND sources ${cuda_sources})

@@ -5,6 +5,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS tegula tegula_starpu EXPORT Tegula)
 install(DIRECTORY include/tegula TYPE INCLUDE)
+install(FILES include/tegula.h TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tegula)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Tegula)

@@ -20,6 +20,7 @@ endfunction()
 
 tegula_add_test_program(drivers)
 tegula_add_test_program(matrix)
+tegula_add_test_program(bindings)
 tegula_add_test_program(runtime Tegula::starpu nlohmann_json::nlohmann_json)
 if(TEGULA_BUILD_CLI)
   tegula_add_test_program(cli tegula_cli_core)

@@ -27,6 +27,8 @@ read -ra flags <<<"${CXXFLAGS:-} $(PKG_CONFIG_PATH=${pc_file%/*} pkg-config --cf
 "$CXX" -std=c++20 examples/solve.cpp "${flags[@]}" -o solve
 expect_loaded_from ./solve libtegula "$prefix"
 ./solve
+"$CC" -std=c99 -pedantic-errors -Wall -Wextra -Werror examples/vibrations.c "${flags[@]}" -lm -o vibrations
+./vibrations
 
 if ((WITH_CLI)); then
   expect_loaded_from "$prefix/bin/tegula" libtegula "$prefix"

@@ -1,0 +1,60 @@
+#include "src/bindings/c/arguments.hpp"
+
+#include <array>
+#include <cstdio>
+#include <new>
+
+namespace tegula::c {
+namespace {
+
+/// Plain, so that setting it cannot fail, and exit handlers can still read it.
+struct Last {
+  std::array<char, 1024> text;
+  Index info;
+};
+
+thread_local Last last{};
+
+tegula_status keep(tegula_status status, const char* text, Index info = 0) {
+  static_cast<void>(std::snprintf(last.text.data(), last.text.size(), "%s", text));
+  last.info = info;
+  return status;
+}
+
+static_assert(TEGULA_NOT_POSITIVE_DEFINITE == static_cast<int>(Outcome::not_positive_definite) &&
+              TEGULA_SINGULAR == static_cast<int>(Outcome::singular) &&
+              TEGULA_NOT_FINITE == static_cast<int>(Outcome::not_finite) &&
+              TEGULA_B_NOT_POSITIVE_DEFINITE == static_cast<int>(Outcome::b_not_positive_definite) &&
+              TEGULA_TOO_MANY_EIGENVALUES == static_cast<int>(Outcome::too_many_eigenvalues));
+
+}  // namespace
+
+std::string Arguments::type_name(int type) {
+  constexpr std::array names{"TEGULA_FLOAT", "TEGULA_DOUBLE", "TEGULA_COMPLEX_FLOAT",
+                             "TEGULA_COMPLEX_DOUBLE"};
+  return type >= TEGULA_FLOAT && type <= TEGULA_COMPLEX_DOUBLE ? names[type - TEGULA_FLOAT]
+                                                               : std::to_string(type);
+}
+
+tegula_status guarded(const char* routine, const std::function<Status(const Arguments&)>& call) noexcept {
+  try {
+    const Status status = call(Arguments(routine));
+    return keep(static_cast<int>(status.outcome()), status.ok() ? "" : status.message().c_str(),
+                status.info());
+  } catch (const InvalidArgument& error) {
+    return keep(TEGULA_INVALID_ARGUMENT, error.what());
+  } catch (const OutOfMemory& error) {
+    return keep(TEGULA_OUT_OF_MEMORY, error.what());
+  } catch (const std::bad_alloc&) {
+    return keep(TEGULA_OUT_OF_MEMORY, "out of memory on the host");
+  } catch (const DeviceError& error) {
+    return keep(TEGULA_DEVICE_ERROR, error.what());
+  } catch (const std::exception& error) {
+    return keep(TEGULA_RUNTIME_ERROR, error.what());
+  }
+}
+
+}  // namespace tegula::c
+
+const char* tegula_last_error() { return tegula::c::last.text.data(); }
+int64_t tegula_last_info() { return tegula::c::last.info; }

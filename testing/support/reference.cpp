@@ -33,6 +33,14 @@ Dense scaled_vectors(const Eigenpairs& pairs) {
   return product;
 }
 
+/// In the reduction of an upper triangle, OpenBLAS's complex gemv reads one column past A and the workspace.
+template <class T>
+std::vector<T> with_spare_column(const Dense& a) {
+  std::vector<T> entries(a.entries().begin(), a.entries().end());
+  entries.resize(entries.size() + static_cast<std::size_t>(a.rows()));
+  return entries;
+}
+
 void require_success(lapack_int info) {
   if (info != 0) throw std::logic_error("LAPACK rejects the test's matrix");
 }
@@ -70,8 +78,13 @@ Reduction lapack_hetrd(Uplo uplo, const Dense& a) {
   Dense tau(n - 1, 1);
   std::vector<double> d(static_cast<std::size_t>(n));
   std::vector<double> e(d.size());
-  require_success(LAPACKE_zhetrd(LAPACK_COL_MAJOR, letter(uplo), narrow(n), reflectors.entries().data(),
-                                 ld(a), d.data(), e.data(), tau.entries().data()));
+  constexpr Index block = 32;
+  std::vector entries = with_spare_column<Complex>(reflectors);
+  std::vector work = with_spare_column<Complex>(Dense(n, block));
+  require_success(LAPACKE_zhetrd_work(LAPACK_COL_MAJOR, letter(uplo), narrow(n), entries.data(), ld(a),
+                                      d.data(), e.data(), tau.entries().data(), work.data(),
+                                      narrow(n * block)));
+  std::copy_n(entries.begin(), n * n, reflectors.entries().begin());
   return {column_of(d, n), column_of(e, tau.rows()), reflectors, tau};
 }
 
@@ -98,13 +111,13 @@ Dense lapack_hegst(Pencil pencil, Uplo uplo, Dense a, Dense factor) {
 
 Eigenpairs lapack_hegvd(Precision precision, Pencil pencil, Uplo uplo, const Dense& a, const Dense& b) {
   const auto solve_in = [&]<class R>(R, const auto& hegvd) {
-    std::vector<std::complex<R>> vectors(a.entries().begin(), a.entries().end());
+    std::vector vectors = with_spare_column<std::complex<R>>(a);
     std::vector<std::complex<R>> factor(b.entries().begin(), b.entries().end());
     std::vector<R> values(static_cast<std::size_t>(a.rows()));
     require_success(hegvd(LAPACK_COL_MAJOR, static_cast<int>(pencil), 'V', letter(uplo), narrow(a.rows()),
                           vectors.data(), ld(a), factor.data(), ld(a), values.data()));
     Eigenpairs pairs{column_of(values, a.rows()), a};
-    std::copy(vectors.begin(), vectors.end(), pairs.vectors.entries().begin());
+    std::copy_n(vectors.begin(), a.rows() * a.cols(), pairs.vectors.entries().begin());
     return pairs;
   };
   return is_single(precision) ? solve_in(0.0F, LAPACKE_chegvd) : solve_in(0.0, LAPACKE_zhegvd);

@@ -41,7 +41,7 @@ struct EigenOptions {
 enum class Pencil { ax_bx = 1, abx = 2, bax = 3 };
 
 /// The outcome may be not_finite, b_not_positive_definite or too_many_eigenvalues. These leave `w` and `z`
-/// unchanged, unless it is an eigenvalue that overflows.
+/// unchanged, unless it is an eigenvalue or a vector that overflows.
 class [[nodiscard]] EigenStatus : public Status {
  public:
   EigenStatus() = default;

@@ -1,7 +1,7 @@
 // Reduction of a Hermitian matrix to a real tridiagonal one, A = Q T Qᴴ. `uplo` names the triangle that
 // holds A. T's diagonal goes to the first n entries of `d`, and its off-diagonal to the first n - 1 of `e`.
 // `tau` takes n - 1 entries too. If A holds NaN or infinity, the outcome is not_finite and nothing is
-// changed.
+// changed. It is not_finite too if T overflows, but then the outputs have been written.
 #pragma once
 
 #include <span>

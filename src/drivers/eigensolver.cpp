@@ -46,12 +46,13 @@ void make_standard(Call& call, const Eigenproblem<T>& problem, const Reduction<T
   if (!problem.b) return;
   // Afterwards NaN would have spread from where it was, and an infinite B might have left zeros.
   const Block<T> l = as_lower(problem.uplo, *problem.b);
-  algorithms::find_exponent(graph, hermitian, work.a, work.exponent, call.info());
   algorithms::find_exponent(graph, hermitian, l, work.exponent, call.info());
   graph.begin_stage("cholesky");
   problem.b_is_factored ? algorithms::check_diagonal(graph, l, call.info())
                         : algorithms::potrf(graph, l, call.info());
   graph.begin_stage("standard");
+  // Only now, since B would not get its factor with `info` set.
+  algorithms::find_exponent(graph, hermitian, work.a, work.exponent, call.info());
   algorithms::hegst(graph, problem.pencil == Pencil::ax_bx, l, work.a);
 }
 

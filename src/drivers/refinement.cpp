@@ -1,10 +1,11 @@
-// Each row of a residual is divided by its sum in |A|, so that small rows count as much as large ones. Plain
-// refinement goes on until the residual stops falling, not merely until it is small beside ‖A‖ ‖x‖, which
-// badly scaled columns would make too easy.
+// Each row of a residual is divided by its sum in |A|, so that small rows count as much as large ones. A
+// residual is small only beside the terms of A x: badly scaled columns make ‖A‖ ‖x‖ far larger than those.
 #include "src/drivers/refinement.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <random>
+#include <utility>
 
 #include "src/drivers/gmres.hpp"
 
@@ -16,6 +17,9 @@ constexpr Index max_iterations = 60;
 constexpr double stalled = 0.5;  ///< of the residual before
 constexpr double slow = 0.1;
 constexpr double deepest_cycle = 1e-10;
+/// With terms so much larger than b, A may be singular, which is for double precision to tell.
+constexpr double most_cancellation = 1e10;
+constexpr std::size_t probes_of_column = 3;
 
 template <DoubleScalar T>
 class Refinement {
@@ -39,7 +43,8 @@ class Refinement {
         std::transform(x.begin(), x.end(), corrections[k].begin(), x.begin(), std::plus());
         solutions.push_back(x);
       }
-      judge(system_.multiply(solutions));
+      take_residuals(system_.multiply(solutions));
+      judge();
     }
     result_.iterations = std::max<Index>(solves_ - 1, 0);
     return std::move(result_);
@@ -51,6 +56,13 @@ class Refinement {
     std::size_t column;
     std::vector<T> residual;
     double size;
+    double b_size = size;
+    double size_before = 0;
+    double x_size = 0;
+    double terms = HUGE_VAL;  ///< until they are measured
+
+    /// What the residual is compared with.
+    double scale() const { return std::min(x_size, terms); }
   };
 
   std::vector<T> weighted(std::vector<T> v) const {
@@ -66,9 +78,6 @@ class Refinement {
     return system_.solve(all);
   }
 
-  /// What the rounding of x alone may leave in the residual.
-  double noise(const Open& open) const { return roundoff * largest(result_.x[open.column]); }
-
   Vectors<T> plain_step() {
     Vectors<T> residuals;
     for (Open& open : open_) residuals.push_back(std::move(open.residual));
@@ -79,7 +88,7 @@ class Refinement {
     std::vector<Gmres<T>> cycles;
     for (Open& open : open_) {
       cycles.emplace_back(std::move(open.residual), open.size,
-                          std::clamp(noise(open) / open.size / 2, deepest_cycle, slow));
+                          std::clamp(roundoff * open.scale() / open.size / 2, deepest_cycle, slow));
     }
     while (solves_ <= max_iterations) {
       std::vector<Gmres<T>*> running;
@@ -98,27 +107,64 @@ class Refinement {
     return corrections;
   }
 
+  /// Sets `terms` for these columns, to a lower bound on |A| |x|: the largest of b and of some products in
+  /// which x has random factors.
+  void measure_terms(const std::vector<Open*>& columns) {
+    Vectors<T> probes;
+    for (const Open* open : columns) {
+      for (std::size_t count = 0; count < probes_of_column; ++count) {
+        for (T& entry : probes.emplace_back(result_.x[open->column])) entry *= factor_(engine_);
+      }
+    }
+    if (probes.empty()) return;
+    Vectors<T> products = system_.multiply(probes);
+    for (Open* open : columns) open->terms = open->b_size;
+    for (std::size_t k = 0; k < products.size(); ++k) {
+      double& terms = columns[k / probes_of_column]->terms;
+      terms = std::max(terms, largest(weighted(std::move(products[k]))));
+    }
+  }
+
+  void take_residuals(Vectors<T> products) {
+    for (std::size_t k = 0; k < open_.size(); ++k) {
+      Open& open = open_[k];
+      const std::vector<T>& b = system_.b[open.column];
+      std::transform(b.begin(), b.end(), products[k].begin(), products[k].begin(), std::minus());
+      open.residual = weighted(std::move(products[k]));
+      open.size_before = std::exchange(open.size, largest(open.residual));
+      open.x_size = largest(result_.x[open.column]);
+    }
+  }
+
   /// Closes the columns that are solved, and chooses the method for the rest.
-  void judge(Vectors<T> products) {
-    const double allowance = 4 + std::sqrt(static_cast<double>(system_.row_sums.size()));
+  void judge() {
+    const double allowance = roundoff * (4 + std::sqrt(static_cast<double>(system_.row_sums.size())));
     const bool was_gmres = result_.method == MixedMethod::gmres;
     const bool is_last = solves_ > max_iterations;
+    const auto has_stalled = [&](const Open& open) {
+      return is_last || open.size > stalled * open.size_before;
+    };
+    const auto seems_solved = [&](const Open& open) {
+      return open.size <= (has_stalled(open) ? allowance : was_gmres ? roundoff : 0) * open.x_size;
+    };
+    std::vector<Open*> candidates;
+    for (Open& open : open_) {
+      if (seems_solved(open)) candidates.push_back(&open);
+    }
+    measure_terms(candidates);
+
     std::vector<Open> rest;
-    for (std::size_t k = 0; k < open_.size(); ++k) {
-      const std::vector<T>& b = system_.b[open_[k].column];
-      std::transform(b.begin(), b.end(), products[k].begin(), products[k].begin(), std::minus());
-      std::vector<T> residual = weighted(std::move(products[k]));
-      const double size = largest(residual);
-      const double floor = noise(open_[k]);
-      const bool has_stalled = is_last || size > stalled * open_[k].size;
-      const bool is_small = size <= allowance * floor;
-      if (!std::isfinite(size + floor) || (has_stalled && !is_small && (was_gmres || is_last))) {
+    for (Open& open : open_) {
+      const bool is_small = open.size <= allowance * open.scale();
+      const bool seems_singular = seems_solved(open) && open.terms > most_cancellation * open.b_size;
+      if (!std::isfinite(open.size + open.x_size) || seems_singular ||
+          (has_stalled(open) && !is_small && (was_gmres || is_last))) {
         result_.method = MixedMethod::double_precision;
         return;
       }
-      if (size <= (was_gmres ? floor : 0) || (is_small && has_stalled)) continue;
-      if (!is_small && size > slow * open_[k].size) result_.method = MixedMethod::gmres;
-      rest.push_back({open_[k].column, std::move(residual), size});
+      if (is_small && seems_solved(open)) continue;
+      if (!is_small && open.size > slow * open.size_before) result_.method = MixedMethod::gmres;
+      rest.push_back(std::move(open));
     }
     open_ = std::move(rest);
   }
@@ -127,6 +173,8 @@ class Refinement {
   Refined<T> result_;
   std::vector<Open> open_;
   Index solves_ = 0;
+  std::minstd_rand engine_;
+  std::uniform_real_distribution<double> factor_{-1, 1};
 };
 
 }  // namespace

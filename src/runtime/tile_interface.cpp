@@ -70,8 +70,8 @@ int transfer(void* source, unsigned source_node, void* target, unsigned target_n
   if (is_upload != (source_gpu != nullptr) && Staging::pays_for(is_upload ? from : to)) {
     try {
       (is_upload ? target_gpu : source_gpu)->staging.copy(from, to, is_upload);
-      return 0;
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the driver's way remains
+      return request != nullptr ? -EAGAIN : 0;  // or StarPU never destroys the request's event
+    } catch (const std::exception&) {           // NOLINT(bugprone-empty-catch): the driver's way remains
     }
   }
   const auto copy = [&](Index first, Index count, Index from_ld, Index to_ld) {

@@ -185,7 +185,10 @@ TEST_P(Generalized, N9_NanOrInfinityInA) {
     const Index row = 1 + trial.below(a.rows() - 1);
     const Index col = trial.below(row);
     a(row, col) = a(col, row) = trial.pick({not_a_number, infinity});
-    const Status status = solve_pencil(trial, request, a, trial.positive_definite(a.rows())).status;
+    const Dense b = trial.positive_definite(a.rows());
+    const Solved solved = solve_pencil(trial, request, a, b);
+    const Status status = solved.status;
+    EXPECT_LT(cholesky_ratio(trial.precision(), request.uplo, b, solved.factor), threshold);
     EXPECT_EQ(status.outcome(), Outcome::not_finite);
     EXPECT_TRUE(status.info() == row + 1 || status.info() == col + 1)
         << "info = " << status.info() << " for entry (" << row + 1 << ", " << col + 1 << ")";

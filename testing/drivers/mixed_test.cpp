@@ -186,6 +186,33 @@ TEST_P(Mixed, BadlyScaledRowsAndColumnsKeepTheirDigits) {
   });
 }
 
+TEST_P(Mixed, AHugeEntryOfXHidesNoStall) {
+  for (const double condition : {1e5, 1e8, 1e10}) {
+    sweep(repeated(6, {{30, 8}}), [&](Trial& trial) {
+      const std::optional<Uplo> uplo = either_routine(trial);
+      Dense scale = Dense::identity(30);
+      scale(0, 0) = trial.cycle({0x1p-30, 0x1p-55});
+      const Dense rows = uplo ? scale : Dense::identity(30);
+      const Dense a = ill_conditioned(trial, condition);
+      const Dense b = a * Dense(30, 1, 1);
+      const Solved solved = expect_solved(trial, uplo, rows * a * scale, rows * b);
+      EXPECT_LT(solve_ratio(trial.precision(), a, scale * solved.x, b), threshold);
+    });
+  }
+}
+
+TEST_P(Mixed, ASystemWithoutASolutionIsLeftToDoublePrecision) {
+  sweep(repeated(200, {{3}}), [](Trial& trial) {
+    Dense a(3, 3);
+    for (Index j = 0; j < 3; ++j) {
+      for (Index i = 0; i < 2; ++i) a(i, j) = static_cast<double>(trial.below(19) - 9);
+      a(2, j) = a(0, j) + a(1, j);
+    }
+    EXPECT_EQ(solve(trial, {}, a, Dense::identity(3).block(0, 0, 3, 1)).status.method(),
+              MixedMethod::double_precision);
+  });
+}
+
 TEST_P(Mixed, FailsAsTheDoubleSolversDo) {
   sweep(some_sizes(), [](Trial& trial) {
     const std::optional<Uplo> uplo = either_routine(trial);

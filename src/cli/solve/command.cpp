@@ -23,7 +23,7 @@ struct Request {
   bool mixed = false;
 };
 
-void require_system(const MatrixReader& a_file, const MatrixReader* b_file) {
+void require_system(const MatrixReader& a_file, const MatrixReader* b_file, bool mixed) {
   const Header a = a_file.header();
   const std::string& name = a_file.file().name();
   if (a.rows != a.cols) {
@@ -39,7 +39,7 @@ void require_system(const MatrixReader& a_file, const MatrixReader* b_file) {
   if (b_file != nullptr && b.cols == 0) {
     throw BadInput("{} has no columns: there is nothing to solve", b_file->file().name());
   }
-  require_memory(solve_bytes(a.rows, b.cols, a.complex || b.complex),
+  require_memory(solve_bytes(a.rows, b.cols, a.complex || b.complex, mixed),
                  fmt::format("{}: solving a {} x {} system with {} right-hand side{}", name, a.rows, a.cols,
                              b.cols, b.cols == 1 ? "" : "s"));
 }
@@ -119,7 +119,7 @@ Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, OutputFile* output,
 Exit run_solve(const Request& request) {
   const auto a = open_matrix(request.a);
   const auto b = request.b ? open_matrix(*request.b) : nullptr;
-  require_system(*a, b.get());
+  require_system(*a, b.get(), request.mixed);
   const auto output = request.x ? std::make_unique<OutputFile>(*request.x) : nullptr;
   start_if_wanted(a->header().rows);
   const Factors factors = request.mixed ? Factors::in_single : Factors::in_double;

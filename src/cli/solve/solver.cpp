@@ -158,9 +158,9 @@ std::vector<int> scale_system(Matrix<T>& a, std::optional<Matrix<T>>& b) {
 
 }  // namespace
 
-double solve_bytes(Index n, Index right_hand_sides, bool complex) {
+double solve_bytes(Index n, Index right_hand_sides, bool complex, bool mixed) {
   const auto order = static_cast<double>(n);
-  return 2 * order * (order + static_cast<double>(right_hand_sides)) * (complex ? 16 : 8);
+  return order * ((mixed ? 2.5 : 2) * order + 2 * static_cast<double>(right_hand_sides)) * (complex ? 16 : 8);
 }
 
 template <Scalar T>

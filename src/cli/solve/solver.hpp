@@ -26,7 +26,7 @@ struct Solution {
 };
 
 /// The host memory that the arguments of solve() and its copies take together.
-double solve_bytes(Index n, Index right_hand_sides, bool complex);
+double solve_bytes(Index n, Index right_hand_sides, bool complex, bool mixed);
 
 /// Solves A X = B, in double or complex double. Without B, it is A times a column of ones.
 template <Scalar T>

@@ -30,10 +30,12 @@ enum {
  * until the next such call. The number is LAPACK's `info` after a positive status, and else 0. */
 const char* tegula_last_error(void);
 int64_t tegula_last_info(void);
+/* For a binding that checks an argument itself: sets the text, and returns TEGULA_INVALID_ARGUMENT. */
+tegula_status tegula_refuse(const char* routine, const char* argument, const char* problem);
 
 /* Each kind of flag has numbers of its own, so one in the wrong place is refused. */
 enum { TEGULA_FLOAT = 101, TEGULA_DOUBLE, TEGULA_COMPLEX_FLOAT, TEGULA_COMPLEX_DOUBLE };
-enum { TEGULA_COLUMN_MAJOR = 111, TEGULA_ROW_MAJOR };
+enum { TEGULA_COLUMN_MAJOR = 111, TEGULA_ROW_MAJOR, TEGULA_STRIDED };
 enum { TEGULA_NONE = 121, TEGULA_TRANSPOSE, TEGULA_ADJOINT };
 /* `uplo` is lower or upper; a `part` may be any of these. */
 enum { TEGULA_ALL = 131, TEGULA_LOWER, TEGULA_UPPER };
@@ -55,6 +57,9 @@ typedef struct tegula_matrix {
   int type;
   int layout;
   void* stream; /* a cudaStream_t whose work comes first, or NULL */
+  /* For TEGULA_STRIDED, in place of `ld`: the bytes to the next row, and to the next column. If they amount
+   * to neither of the other layouts, the array must be on the host, and the call works on a copy. */
+  int64_t strides[2];
 } tegula_matrix;
 
 /* Column-major views. A complex entry is two real numbers, as in C99, C++ and Fortran. An array that a
@@ -166,6 +171,8 @@ typedef struct tegula_options {
 /* Options in which no field is set. */
 tegula_options tegula_default_options(void);
 tegula_status tegula_configure(const tegula_options* options);
+/* The options in force. What they point to lasts as long as the process. */
+tegula_status tegula_get_options(tegula_options* options);
 tegula_status tegula_start(void);
 tegula_status tegula_release_memory(void);
 tegula_status tegula_shutdown(void);

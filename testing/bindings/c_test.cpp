@@ -243,6 +243,46 @@ TEST_F(CInterface, P7_MisuseIsNamedAndChangesNothing) {
   EXPECT_TRUE(in_c == x);
 }
 
+tegula_matrix strided(double* data, Index rows, Index cols, Index down, Index across) {
+  return {data, rows, cols, 0, TEGULA_DOUBLE, TEGULA_STRIDED, nullptr, {8 * down, 8 * across}};
+}
+
+TEST_F(CInterface, AnyStridesReachTheirEntriesAndNoOthers) {
+  const std::array<double, 6> entries{1, 2, 3, 4, 5, 6};
+  for (const auto& [down, across] : {std::pair{1, 2}, {1, 5}, {4, 1}, {2, 7}, {-1, 2}, {1, -3}, {-9, -2}}) {
+    SCOPED_TRACE(testing::Message() << down << ", " << across);
+    std::array<double, 40> array{};
+    std::array<double, 40> expected{};
+    for (int k = 0; k < 6; ++k) expected.at(20 + k % 2 * down + k / 2 * across) = entries[k];
+    const tegula_matrix a = strided(&array[20], 2, 3, down, across);
+    EXPECT_EQ(tegula_copy(tegula_dmatrix(entries.data(), 2, 3, 2), a, TEGULA_ALL), TEGULA_SUCCESS);
+    EXPECT_EQ(array, expected);
+    double largest_row = 0;
+    EXPECT_EQ(tegula_norm(TEGULA_NORM_INFINITY, a, TEGULA_ALL, &largest_row), TEGULA_SUCCESS);
+    EXPECT_EQ(largest_row, 12);
+  }
+  expect_refused(tegula_potrf(TEGULA_LOWER, strided(nullptr, 2, 2, 2, 8)), "'a' is a null pointer");
+  double one = 1;
+  expect_refused(tegula_potrf(TEGULA_LOWER, strided(&one, 2, -2, 2, 8)), "'a' has the negative size");
+  EXPECT_EQ(tegula_potrf(TEGULA_LOWER, strided(&one, INT64_MAX, INT64_MAX, 0, 0)), TEGULA_OUT_OF_MEMORY);
+}
+
+TEST_F(CInterface, StridedVectorsMayReplaceTheirMatrix) {
+  std::array<double, 8> array{5, -1, 0, -1, 0, -1, 3, -1};
+  std::array<double, 3> w{};
+  const tegula_matrix a = strided(array.data(), 2, 2, 2, 4);
+  EXPECT_EQ(tegula_heevd(TEGULA_LOWER, a, strided(w.data(), 2, 1, 2, 0), &a, nullptr, nullptr),
+            TEGULA_SUCCESS);
+  EXPECT_THAT(w, testing::ElementsAre(3, 0, 5));
+  EXPECT_THAT(array, testing::ElementsAre(0, -1, 1, -1, 1, -1, 0, -1));
+}
+
+TEST_F(CInterface, AnArrayWithGapsOnAGpuIsRefused) {
+  if (gpus().empty()) GTEST_SKIP() << "there is no GPU";
+  Matrix<double> a(4, 4, Memory::device);
+  expect_refused(tegula_potrf(TEGULA_LOWER, strided(a.data(), 2, 2, 2, 8)), "'a' is on a GPU");
+}
+
 TEST_F(CInterface, AllocatesEachKindOfMemory) {
   const Complex entry(3, 4);
   for (const Memory memory : memory_kinds()) {
@@ -274,6 +314,11 @@ TEST_F(CInterface, ConfiguresAndReportsTheRuntime) {
   ASSERT_EQ(tegula_configure(&chosen), TEGULA_SUCCESS);
   EXPECT_EQ(tegula_start(), TEGULA_SUCCESS);
   EXPECT_EQ(machine().scheduler, "eager");
+  tegula_options now{};
+  EXPECT_EQ(tegula_get_options(&now), TEGULA_SUCCESS);
+  EXPECT_EQ(now.tile, 2);
+  EXPECT_STREQ(now.scheduler, "eager");
+  EXPECT_EQ(now.trace, nullptr);
   tegula_machine node{};
   EXPECT_EQ(tegula_get_machine(&node), TEGULA_SUCCESS);
   EXPECT_EQ(node.cpus, 1);

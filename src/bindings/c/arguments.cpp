@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <new>
 
+#include "src/runtime/cuda.hpp"
+
 namespace tegula::c {
 namespace {
 
@@ -27,18 +29,36 @@ static_assert(TEGULA_NOT_POSITIVE_DEFINITE == static_cast<int>(Outcome::not_posi
               TEGULA_B_NOT_POSITIVE_DEFINITE == static_cast<int>(Outcome::b_not_positive_definite) &&
               TEGULA_TOO_MANY_EIGENVALUES == static_cast<int>(Outcome::too_many_eigenvalues));
 
-}  // namespace
-
-std::string Arguments::type_name(int type) {
+std::string type_name(int type) {
   constexpr std::array names{"TEGULA_FLOAT", "TEGULA_DOUBLE", "TEGULA_COMPLEX_FLOAT",
                              "TEGULA_COMPLEX_DOUBLE"};
   return type >= TEGULA_FLOAT && type <= TEGULA_COMPLEX_DOUBLE ? names[type - TEGULA_FLOAT]
                                                                : std::to_string(type);
 }
 
+}  // namespace
+
+tegula_matrix Arguments::plain(const char* name, const tegula_matrix& a, int type, Index entry_size,
+                               bool is_vector) const {
+  if (a.type != type)
+    refuse(name, "has the type " + type_name(a.type) + ", but must have " + type_name(type));
+  if (a.layout == TEGULA_COLUMN_MAJOR || a.layout == TEGULA_ROW_MAJOR) return a;
+  if (a.layout != TEGULA_STRIDED) refuse(name, "has an illegal layout");
+  const std::optional<tegula_matrix> view = as_view(a, entry_size);
+  if (view && (!is_vector || view->layout == TEGULA_COLUMN_MAJOR)) return *view;
+
+  const runtime::cuda::Location location = runtime::cuda::locate(a.data);
+  if (location.memory == Memory::device) refuse(name, "is on a GPU, and has gaps between its entries");
+  runtime::cuda::await(a.stream != nullptr ? std::optional(static_cast<Stream>(a.stream)) : std::nullopt,
+                       location);
+  return copies_.add(a, entry_size);
+}
+
 tegula_status guarded(const char* routine, const std::function<Status(const Arguments&)>& call) noexcept {
   try {
-    const Status status = call(Arguments(routine));
+    Copies copies;
+    const Status status = call(Arguments(routine, copies));
+    copies.write_back();
     return keep(static_cast<int>(status.outcome()), status.ok() ? "" : status.message().c_str(),
                 status.info());
   } catch (const InvalidArgument& error) {
@@ -58,3 +78,10 @@ tegula_status guarded(const char* routine, const std::function<Status(const Argu
 
 const char* tegula_last_error() { return tegula::c::last.text.data(); }
 int64_t tegula_last_info() { return tegula::c::last.info; }
+
+tegula_status tegula_refuse(const char* routine, const char* argument, const char* problem) {
+  return tegula::c::guarded("refuse", [&](const tegula::c::Arguments& x) -> tegula::Status {
+    throw tegula::InvalidArgument(&x.at("routine", routine), &x.at("argument", argument),
+                                  &x.at("problem", problem));
+  });
+}

@@ -7,13 +7,14 @@
 #include <span>
 #include <string>
 
+#include "src/bindings/c/strided.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::c {
 
 class Arguments {
  public:
-  explicit Arguments(const char* routine) : routine_(routine) {}
+  Arguments(const char* routine, Copies& copies) : routine_(routine), copies_(copies) {}
 
   [[noreturn]] void refuse(const char* name, const std::string& problem) const {
     throw InvalidArgument(routine_, name, problem);
@@ -46,24 +47,20 @@ class Arguments {
   }
 
   template <Scalar T>
-  MatrixView<T> matrix(const char* name, const tegula_matrix& a) const {
-    constexpr int type = TEGULA_FLOAT + (DoubleScalar<T> ? 1 : 0) + (is_complex<T> ? 2 : 0);
-    if (a.type != type)
-      refuse(name, "has the type " + type_name(a.type) + ", but must have " + type_name(type));
-    if (a.layout != TEGULA_COLUMN_MAJOR && a.layout != TEGULA_ROW_MAJOR)
-      refuse(name, "has an illegal layout");
+  MatrixView<T> matrix(const char* name, const tegula_matrix& given) const {
+    const tegula_matrix a = plain(name, given, type_of<T>, sizeof(T), false);
     const MatrixView<T> view(static_cast<T*>(a.data), a.rows, a.cols, a.ld,
                              a.layout == TEGULA_ROW_MAJOR ? Layout::row_major : Layout::column_major);
     return a.stream != nullptr ? view.after(static_cast<Stream>(a.stream)) : view;
   }
 
   template <Scalar T>
-  std::span<T> vector(const char* name, const tegula_matrix& x) const {
-    const MatrixView<T> view = matrix<T>(name, x);
+  std::span<T> vector(const char* name, const tegula_matrix& given) const {
+    const tegula_matrix x = plain(name, given, type_of<T>, sizeof(T), true);
     if (x.rows < 0 || x.cols != 1 || (x.layout == TEGULA_ROW_MAJOR && x.ld != 1))
       refuse(name, "must be one column, with no gaps between its entries");
     if (x.stream != nullptr) refuse(name, "is a vector, which takes no stream; give the stream to a matrix");
-    return {view.data(), static_cast<std::size_t>(x.rows)};
+    return {static_cast<T*>(x.data), static_cast<std::size_t>(x.rows)};
   }
 
   /// Returns call(zero), for a zero of this type.
@@ -77,7 +74,12 @@ class Arguments {
   }
 
  private:
-  static std::string type_name(int type);
+  template <Scalar T>
+  static constexpr int type_of = TEGULA_FLOAT + (DoubleScalar<T> ? 1 : 0) + (is_complex<T> ? 2 : 0);
+
+  /// Checks the type, and returns the matrix or its copy as a column-major or row-major one.
+  tegula_matrix plain(const char* name, const tegula_matrix& a, int type, Index entry_size,
+                      bool is_vector) const;
 
   template <class Call, Scalar T>
   static Status status_of(const Call& call, T zero) {
@@ -90,6 +92,7 @@ class Arguments {
   }
 
   const char* routine_;
+  Copies& copies_;
 };
 
 /// Runs `call`, and keeps its outcome or its exception as this thread's last.

@@ -11,7 +11,7 @@ using c::Arguments;
 namespace {
 
 tegula_matrix view(int type, const void* data, Index rows, Index cols, Index ld) {
-  return {const_cast<void*>(data), rows, cols, ld, type, TEGULA_COLUMN_MAJOR, nullptr};
+  return {const_cast<void*>(data), rows, cols, ld, type, TEGULA_COLUMN_MAJOR, nullptr, {}};
 }
 
 struct Allocations {

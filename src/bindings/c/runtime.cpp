@@ -1,5 +1,7 @@
 // Options, lifetime and statistics, for C.
 #include <algorithm>
+#include <mutex>
+#include <set>
 
 #include "src/bindings/c/arguments.hpp"
 
@@ -19,6 +21,15 @@ tegula_status run(const char* routine, const Call& call) {
 template <class T, class Given>
 std::optional<T> unless(Given unset, Given value) {
   return value == unset ? std::nullopt : std::optional(static_cast<T>(value));
+}
+
+/// One lasting copy of each different value.
+template <class T>
+const T& lasting(const T& value) {
+  static std::mutex mutex;
+  static auto& values = *new std::set<T>;
+  const std::scoped_lock lock(mutex);
+  return *values.insert(value).first;
 }
 
 }  // namespace
@@ -42,6 +53,22 @@ tegula_status tegula_configure(const tegula_options* options) {
       chosen.gpus.reset();
     }
     configure(chosen);
+  });
+}
+
+tegula_status tegula_get_options(tegula_options* options) {
+  return run("get_options", [&](const Arguments& x) {
+    const Options now = tegula::options();
+    const bool has_devices = !now.devices.empty();
+    x.at("options", options) = {now.tile.value_or(-1),
+                                now.cpus.value_or(-1),
+                                has_devices ? static_cast<int>(now.devices.size()) : now.gpus.value_or(-1),
+                                has_devices ? lasting(now.devices).data() : nullptr,
+                                now.gpu_memory_mib.value_or(-1),
+                                now.scheduler ? lasting(*now.scheduler).c_str() : nullptr,
+                                now.trace ? lasting(*now.trace).c_str() : nullptr,
+                                now.verbose ? static_cast<int>(*now.verbose) : -1,
+                                now.deterministic ? static_cast<int>(*now.deterministic) : -1};
   });
 }
 

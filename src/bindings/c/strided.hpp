@@ -1,0 +1,39 @@
+// Arrays with any strides, such as Fortran's sections.
+#pragma once
+
+#include <tegula.h>
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "tegula/types.hpp"
+
+namespace tegula::c {
+
+/// The same entries as a column-major or row-major matrix, if their strides allow it.
+std::optional<tegula_matrix> as_view(tegula_matrix a, Index entry_size);
+
+/// The column-major copies on which one call works.
+class Copies {
+ public:
+  tegula_matrix add(const tegula_matrix& a, Index entry_size);
+
+  /// Writes only those that the call has changed, as the others may be constant.
+  void write_back();
+
+ private:
+  struct Copy {
+    tegula_matrix original;
+    Index entry_size;
+    std::vector<std::byte> entries;
+
+    /// Calls visit(entry of the original, entry of the copy).
+    template <class Visit>
+    void for_each(const Visit& visit);
+  };
+
+  std::vector<Copy> copies_;
+};
+
+}  // namespace tegula::c

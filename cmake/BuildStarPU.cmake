@@ -92,5 +92,5 @@ target_link_libraries(tegula_starpu INTERFACE
 
 install(FILES "${starpu_library}" "${starpu_link}" TYPE LIB)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/include/starpu" TYPE INCLUDE)
-install(FILES "${starpu_source_dir}/COPYING.LGPL" "${starpu_source_dir}/AUTHORS" "${starpu_patch}"
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tegula/starpu)
+set(starpu_notices "${starpu_source_dir}/COPYING.LGPL" "${starpu_source_dir}/AUTHORS" "${starpu_patch}")
+install(FILES ${starpu_notices} DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tegula/starpu)

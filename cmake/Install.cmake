@@ -10,6 +10,8 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tegula)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Tegula)
 install(EXPORT Tegula NAMESPACE Tegula:: FILE TegulaTargets.cmake DESTINATION ${package_dir})
+file(RELATIVE_PATH package_to_include
+  "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/Tegula" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(cmake/TegulaConfig.cmake.in package/TegulaConfig.cmake @ONLY)
 write_basic_package_version_file(package/TegulaConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES

@@ -30,6 +30,30 @@ expect_loaded_from ./solve libtegula "$prefix"
 "$CC" -std=c99 -pedantic-errors -Wall -Wextra -Werror examples/vibrations.c "${flags[@]}" -lm -o vibrations
 ./vibrations
 
+# Case P6, for C.
+if command -v tcc; then
+  tcc -I"$prefix/include" -c "$SOURCE_DIR/testing/package/tiny_complex.c" -o tiny.o
+  "$CC" tiny.o "${flags[@]}" -z noexecstack -o tiny
+  ./tiny
+else
+  echo "Skipped: there is no tcc to serve as another C compiler."
+fi
+
+# Projects that know no C++.
+build_alone() {
+  "$CMAKE" -S "$SOURCE_DIR/testing/package/one_language" -B "$1" -DCMAKE_PREFIX_PATH="$prefix" \
+    -DLANGUAGE="$1" -DSOURCE="$scratch/examples/$2" -DLIBRARIES="$3"
+  "$CMAKE" --build "$1"
+  "$1/app"
+}
+build_alone C vibrations.c 'Tegula::tegula;m'
+if [[ $FC ]]; then build_alone Fortran particle_in_a_box.f90 Tegula::tegula; fi
+
+if ((WITH_LAPACK)); then
+  expect_loaded_from build/example_unchanged_program libtegula_lapack "$prefix"
+  TEGULA_VERBOSE=1 build/example_unchanged_program 2>&1 | grep 'tegula: dgesv'
+fi
+
 if ((WITH_CLI)); then
   expect_loaded_from "$prefix/bin/tegula" libtegula "$prefix"
   "$prefix/bin/tegula" solve examples/springs.mtx examples/weights.mtx -o displacements.mtx

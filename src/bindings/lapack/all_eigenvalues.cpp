@@ -1,0 +1,93 @@
+// heev, heevd, hegv and hegvd, which find all eigenvalues and leave the vectors in A.
+#include "src/bindings/lapack/eigenproblem.hpp"
+#include "src/bindings/lapack/workspace.hpp"
+
+namespace tegula::lapack {
+namespace {
+
+template <Scalar T>
+Sizes qr_iteration_sizes(Index n) {
+  return {(is_complex<T> ? 2 : 3) * n - 1};
+}
+
+template <Scalar T>
+Sizes divide_and_conquer_sizes(Letter jobz, Index n) {
+  // The bound keeps the squares within 64 bits; they are waived long before it.
+  const Index square = n * std::min<Index>(n, 1 << 30);
+  if (n <= 1) return {};
+  if (is(jobz, "N")) return {is_complex<T> ? n + 1 : 2 * n + 1, n};
+  return {is_complex<T> ? 2 * n + square : 1 + 6 * n + 2 * square, 1 + 5 * n + 2 * square, 3 + 5 * n};
+}
+
+template <Scalar T>
+void solve(Call& call, const Eigenproblem<T>& p, const Workspace<T>& workspace, Sizes least) {
+  if (!call.takes(*p.n >= large_eigenproblem)) return;
+  const bool has_b = p.itype != nullptr;
+  const Int shift = has_b ? 1 : 0;
+  if (call.accepts({{1, !has_b || is_pencil(p.itype)},
+                    {1 + shift, is(p.jobz, "NV")},
+                    {2 + shift, is(p.uplo, "UL")},
+                    {3 + shift, *p.n >= 0},
+                    {5 + shift, holds(p.lda, p.n)},
+                    {8, !has_b || holds(p.ldb, p.n)}}) &&
+      workspace.suffices(call, has_b ? 11 : 8, *p.n, least)) {
+    p.solve(call, p.a, *p.n, *p.lda);
+  }
+}
+
+template <Scalar T>
+void heev(Call& call, Letter jobz, Letter uplo, In n, T* a, In lda, Real<T>* w, T* work, In lwork, auto*...) {
+  solve<T>(call, {jobz, uplo, n, a, lda, w}, {work, lwork}, qr_iteration_sizes<T>(*n));
+}
+
+template <Scalar T>
+void heevd(Call& call, Letter jobz, Letter uplo, In n, T* a, In lda, Real<T>* w, auto*... work) {
+  solve<T>(call, {jobz, uplo, n, a, lda, w}, {work...}, divide_and_conquer_sizes<T>(jobz, *n));
+}
+
+template <Scalar T>
+void hegv(Call& call, In itype, Letter jobz, Letter uplo, In n, T* a, In lda, T* b, In ldb, Real<T>* w,
+          T* work, In lwork, auto*...) {
+  solve<T>(call, {jobz, uplo, n, a, lda, w, itype, b, ldb}, {work, lwork}, qr_iteration_sizes<T>(*n));
+}
+
+template <Scalar T>
+void hegvd(Call& call, In itype, Letter jobz, Letter uplo, In n, T* a, In lda, T* b, In ldb, Real<T>* w,
+           auto*... work) {
+  solve<T>(call, {jobz, uplo, n, a, lda, w, itype, b, ldb}, {work...}, divide_and_conquer_sizes<T>(jobz, *n));
+}
+
+}  // namespace
+
+// clang-format off
+#define STANDARD(T) Letter jobz, Letter uplo, In n, T* a, In lda, Real<T>* w, T* work, In lwork
+#define GENERALIZED(T) \
+  In itype, Letter jobz, Letter uplo, In n, T* a, In lda, T* b, In ldb, Real<T>* w, T* work, In lwork
+
+#define EXPORT_REAL(p, T) \
+  LAPACK_ROUTINE p##syev_(STANDARD(T), Int* info) \
+    SERVE_BY(heev, jobz, uplo, n, a, lda, w, work, lwork) \
+  LAPACK_ROUTINE p##syevd_(STANDARD(T), Int* iwork, In liwork, Int* info) \
+    SERVE_BY(heevd, jobz, uplo, n, a, lda, w, work, lwork, iwork, liwork) \
+  LAPACK_ROUTINE p##sygv_(GENERALIZED(T), Int* info) \
+    SERVE_BY(hegv, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork) \
+  LAPACK_ROUTINE p##sygvd_(GENERALIZED(T), Int* iwork, In liwork, Int* info) \
+    SERVE_BY(hegvd, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, iwork, liwork)
+
+#define EXPORT_COMPLEX(p, T) \
+  LAPACK_ROUTINE p##heev_(STANDARD(T), void* rwork, Int* info) \
+    SERVE_BY(heev, jobz, uplo, n, a, lda, w, work, lwork, rwork) \
+  LAPACK_ROUTINE p##heevd_(STANDARD(T), Real<T>* rwork, In lrwork, Int* iwork, In liwork, Int* info) \
+    SERVE_BY(heevd, jobz, uplo, n, a, lda, w, work, lwork, rwork, lrwork, iwork, liwork) \
+  LAPACK_ROUTINE p##hegv_(GENERALIZED(T), void* rwork, Int* info) \
+    SERVE_BY(hegv, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, rwork) \
+  LAPACK_ROUTINE p##hegvd_(GENERALIZED(T), Real<T>* rwork, In lrwork, Int* iwork, In liwork, Int* info) \
+    SERVE_BY(hegvd, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, rwork, lrwork, iwork, liwork)
+// clang-format on
+
+EXPORT_REAL(s, float)
+EXPORT_REAL(d, double)
+EXPORT_COMPLEX(c, ComplexFloat)
+EXPORT_COMPLEX(z, ComplexDouble)
+
+}  // namespace tegula::lapack

@@ -1,0 +1,62 @@
+// LAPACK's arguments, and their translation into those of tegula.h.
+#pragma once
+
+#include <tegula.h>
+
+#include <algorithm>
+#include <complex>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <tuple>
+
+#include "tegula/types.hpp"
+
+namespace tegula::lapack {
+
+using Int = std::int32_t;
+using In = const Int*;
+using Letter = const char*;
+using ComplexFloat = std::complex<float>;
+using ComplexDouble = std::complex<double>;
+
+/// Whatever the program's locale.
+constexpr char capital(char letter) {
+  return letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+}
+
+inline bool is(Letter letter, std::string_view capitals) {
+  return capitals.find(capital(*letter)) != std::string_view::npos;
+}
+
+inline bool holds(In ld, In rows) { return *ld >= std::max(1, *rows); }
+
+inline bool is_pencil(In itype) { return *itype >= TEGULA_AX_BX && *itype <= TEGULA_BAX; }
+
+inline int triangle(Letter uplo) { return is(uplo, "L") ? TEGULA_LOWER : TEGULA_UPPER; }
+
+template <Scalar T>
+tegula_matrix matrix(const T* data, Index rows, Index cols, Index ld) {
+  constexpr int type = TEGULA_FLOAT + (std::same_as<Real<T>, double> ? 1 : 0) + (is_complex<T> ? 2 : 0);
+  return {const_cast<T*>(data), rows, cols, ld, type, TEGULA_COLUMN_MAJOR, nullptr, {}};
+}
+
+template <Scalar T>
+tegula_matrix square(const T* data, In n, In ld) {
+  return matrix(data, *n, *n, *ld);
+}
+
+template <Scalar T>
+tegula_matrix column(const T* data, Index size) {
+  return matrix(data, size, 1, std::max<Index>(1, size));
+}
+
+template <Scalar T>
+void fill_with_nan(T* data, Index size) {
+  std::fill_n(data, size, std::numeric_limits<Real<T>>::quiet_NaN());
+}
+
+/// The argument after the workspaces, of which complex routines have one more than real ones.
+Int* last(auto*... arguments) { return std::get<sizeof...(arguments) - 1>(std::tuple(arguments...)); }
+
+}  // namespace tegula::lapack

@@ -1,0 +1,60 @@
+// potrf, potrs, posv and potri.
+#include "src/bindings/lapack/call.hpp"
+
+namespace tegula::lapack {
+namespace {
+
+bool accepts_matrix(Call& call, Letter uplo, In n, In lda) {
+  return call.accepts({{1, is(uplo, "UL")}, {2, *n >= 0}, {4, holds(lda, n)}});
+}
+
+bool accepts_system(Call& call, Letter uplo, In n, In nrhs, In lda, In ldb) {
+  return call.accepts(
+      {{1, is(uplo, "UL")}, {2, *n >= 0}, {3, *nrhs >= 0}, {5, holds(lda, n)}, {7, holds(ldb, n)}});
+}
+
+template <Scalar T>
+void potrf(Call& call, Letter uplo, In n, T* a, In lda) {
+  if (!call.takes(*n >= large_system) || !accepts_matrix(call, uplo, n, lda)) return;
+  call.finished(TEGULA(potrf)(triangle(uplo), square(a, n, lda)));
+}
+
+template <Scalar T>
+void potrs(Call& call, Letter uplo, In n, In nrhs, const T* a, In lda, T* b, In ldb) {
+  if (!call.takes(*n >= large_system && *nrhs >= many_columns)) return;
+  if (!accepts_system(call, uplo, n, nrhs, lda, ldb)) return;
+  call.finished(TEGULA(potrs)(triangle(uplo), square(a, n, lda), matrix(b, *n, *nrhs, *ldb)));
+}
+
+template <Scalar T>
+void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, T* b, In ldb) {
+  if (!call.takes(*n >= large_system) || !accepts_system(call, uplo, n, nrhs, lda, ldb)) return;
+  call.finished(TEGULA(posv)(triangle(uplo), square(a, n, lda), matrix(b, *n, *nrhs, *ldb)));
+}
+
+template <Scalar T>
+void potri(Call& call, Letter uplo, In n, T* a, In lda) {
+  if (!call.takes(*n >= large_system) || !accepts_matrix(call, uplo, n, lda)) return;
+  call.finished(TEGULA(potri)(triangle(uplo), square(a, n, lda)));
+}
+
+}  // namespace
+
+// clang-format off
+#define EXPORT(p, T) \
+  LAPACK_ROUTINE p##potrf_(Letter uplo, In n, T* a, In lda, Int* info) \
+    SERVE_BY(potrf, uplo, n, a, lda) \
+  LAPACK_ROUTINE p##potrs_(Letter uplo, In n, In nrhs, const T* a, In lda, T* b, In ldb, Int* info) \
+    SERVE_BY(potrs, uplo, n, nrhs, a, lda, b, ldb) \
+  LAPACK_ROUTINE p##posv_(Letter uplo, In n, In nrhs, T* a, In lda, T* b, In ldb, Int* info) \
+    SERVE_BY(posv, uplo, n, nrhs, a, lda, b, ldb) \
+  LAPACK_ROUTINE p##potri_(Letter uplo, In n, T* a, In lda, Int* info) \
+    SERVE_BY(potri, uplo, n, a, lda)
+// clang-format on
+
+EXPORT(s, float)
+EXPORT(d, double)
+EXPORT(c, ComplexFloat)
+EXPORT(z, ComplexDouble)
+
+}  // namespace tegula::lapack

@@ -1,0 +1,51 @@
+// hetrd and hegst.
+#include "src/bindings/lapack/workspace.hpp"
+
+namespace tegula::lapack {
+namespace {
+
+template <Scalar T>
+void hetrd(Call& call, Letter uplo, In n, T* a, In lda, Real<T>* d, Real<T>* e, T* tau, T* work, In lwork) {
+  if (!call.takes(*n >= large_eigenproblem)) return;
+  if (!call.accepts({{1, is(uplo, "UL")}, {2, *n >= 0}, {4, holds(lda, n)}})) return;
+  if (!Workspace(work, lwork).suffices(call, 9, *n, {}) || *n == 0) return;
+  const tegula_status status =
+      TEGULA(hetrd)(triangle(uplo), square(a, n, lda), column(d, *n), column(e, *n - 1), column(tau, *n - 1));
+  if (!call.finished(status) || status != TEGULA_NOT_FINITE) return;
+  // LAPACK's has no positive `info`, and passes NaN on.
+  call.set_info(0);
+  fill_with_nan(d, *n);
+  fill_with_nan(e, *n - 1);
+  fill_with_nan(tau, *n - 1);
+}
+
+template <Scalar T>
+void hegst(Call& call, In itype, Letter uplo, In n, T* a, In lda, const T* b, In ldb) {
+  if (!call.takes(*n >= large_system)) return;
+  if (!call.accepts({{1, is_pencil(itype)},
+                     {2, is(uplo, "UL")},
+                     {3, *n >= 0},
+                     {5, holds(lda, n)},
+                     {7, holds(ldb, n)}})) {
+    return;
+  }
+  call.finished(TEGULA(hegst)(*itype, triangle(uplo), square(a, n, lda), square(b, n, ldb)));
+}
+
+}  // namespace
+
+// clang-format off
+#define EXPORT(p, T) \
+  LAPACK_ROUTINE p##trd_(Letter uplo, In n, T* a, In lda, Real<T>* d, Real<T>* e, T* tau, T* work, In lwork, \
+                         Int* info) \
+    SERVE_BY(hetrd, uplo, n, a, lda, d, e, tau, work, lwork) \
+  LAPACK_ROUTINE p##gst_(In itype, Letter uplo, In n, T* a, In lda, const T* b, In ldb, Int* info) \
+    SERVE_BY(hegst, itype, uplo, n, a, lda, b, ldb)
+// clang-format on
+
+EXPORT(ssy, float)
+EXPORT(dsy, double)
+EXPORT(che, ComplexFloat)
+EXPORT(zhe, ComplexDouble)
+
+}  // namespace tegula::lapack

@@ -1,0 +1,64 @@
+// LAPACK's workspaces. Tegula uses none, but asks for and insists on the sizes that LAPACK documents.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "src/bindings/lapack/call.hpp"
+
+namespace tegula::lapack {
+
+struct Sizes {
+  Index work = 1;
+  Index rwork = 1;
+  Index iwork = 1;
+};
+
+template <Scalar T>
+class Workspace {
+ public:
+  Workspace(T* work, In lwork, Int* iwork = nullptr, In liwork = nullptr)
+      : Workspace(work, lwork, nullptr, nullptr, iwork, liwork) {}
+  Workspace(T* work, In lwork, Real<T>* rwork, In lrwork, Int* iwork, In liwork)
+      : work_(work), rwork_(rwork), iwork_(iwork), lwork_(lwork), lrwork_(lrwork), liwork_(liwork) {}
+
+  /// Checks the lengths, of which `lwork` is at `position`, and puts the best in the first entries. True if
+  /// the routine is to go on: the lengths suffice, and this is no query.
+  bool suffices(Call& call, Int position, Index n, Sizes least) const {
+    const auto asks = [](In length) { return length != nullptr && *length == -1; };
+    const bool is_query = asks(lwork_) || asks(lrwork_) || asks(liwork_);
+    const auto has = [&](In length, Index size) {
+      return is_query || length == nullptr || *length >= demand(size);
+    };
+    if (!call.accepts({{position, has(lwork_, least.work)},
+                       {position + 2, has(lrwork_, least.rwork)},
+                       {position + (lrwork_ != nullptr ? 4 : 2), has(liwork_, least.iwork)}})) {
+      return false;
+    }
+    // Programs use one answer for related routines, so it is no less than LAPACK's blocked ones would give.
+    *work_ = rounded_up(std::max(demand(least.work), demand(64 * n)));
+    if (lrwork_ != nullptr) *rwork_ = rounded_up(demand(least.rwork));
+    if (liwork_ != nullptr) *iwork_ = static_cast<Int>(demand(least.iwork));
+    return !is_query;
+  }
+
+ private:
+  /// A size that would not come back through a float into 32 bits is waived, so n may exceed LAPACK's limit.
+  static Index demand(Index size) {
+    return size > std::numeric_limits<Int>::max() - 127 ? 1 : std::max<Index>(1, size);
+  }
+
+  static Real<T> rounded_up(Index size) {
+    const auto nearest = static_cast<Real<T>>(size);
+    return static_cast<Index>(nearest) >= size ? nearest : std::nextafter(nearest, 2 * nearest);
+  }
+
+  T* work_;
+  Real<T>* rwork_;
+  Int* iwork_;
+  In lwork_;
+  In lrwork_;
+  In liwork_;
+};
+
+}  // namespace tegula::lapack

@@ -1,0 +1,18 @@
+# The extension tegula._core. The component `python` is what a wheel holds beside the Python files.
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(tegula_python NB_SUPPRESS_WARNINGS arguments.cpp module.cpp routines.cpp)
+tegula_set_up_target(tegula_python)
+set_target_properties(tegula_python PROPERTIES OUTPUT_NAME _core)
+target_link_libraries(tegula_python PRIVATE Tegula::tegula)
+
+# A wheel has no symbolic links, so each library goes in once, under the name that the loader asks for.
+set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS tegula_python LIBRARY DESTINATION tegula ${in_wheel})
+install(PROGRAMS $<TARGET_FILE:tegula> RENAME $<TARGET_SONAME_FILE_NAME:tegula> DESTINATION tegula ${in_wheel})
+if(NOT TEGULA_SYSTEM_STARPU)
+  install(PROGRAMS "${starpu_library}" DESTINATION tegula ${in_wheel})
+  install(FILES ${starpu_notices} DESTINATION tegula/starpu ${in_wheel})
+endif()

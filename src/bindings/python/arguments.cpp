@@ -1,0 +1,67 @@
+#include "src/bindings/python/arguments.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace tegula::python {
+namespace {
+
+std::string about(const char* name, const std::string& problem) {
+  return std::string("argument '") + name + "' " + problem;
+}
+
+}  // namespace
+
+void refuse(const char* name, const std::string& problem) {
+  throw std::invalid_argument(about(name, problem));
+}
+
+Array::Array(const char* name, nb::handle object, bool is_output) : name_(name) {
+  if (object.is_none()) return;
+  const nb::object exported = nb::module_::import_("tegula._views").attr("export")(name, object, is_output);
+  array_ = nb::cast<nb::ndarray<nb::ro>>(exported[0], false);
+  ld_ = nb::cast<Index>(exported[1]);
+  layout_ = nb::cast<bool>(exported[2]) ? Layout::row_major : Layout::column_major;
+
+  // The library would take any other pointer for the host's.
+  const int device = array_.device_type();
+  if (device == nb::device::cpu::value || device == nb::device::cuda_host::value) return;
+  if (device != nb::device::cuda::value && device != nb::device::cuda_managed::value)
+    refuse(name, "is neither on the host nor on a CUDA device");
+  if constexpr (!TEGULA_WITH_CUDA)
+    throw DeviceError(about(name, "is on a GPU, but Tegula was built without CUDA"));
+}
+
+void Array::refuse_type(const std::string& wanted) const {
+  throw nb::type_error(
+      about(name_, "has the type " + name_of(array_.dtype()) + ", but must have " + wanted).c_str());
+}
+
+std::string Array::name_of(nb::dlpack::dtype type) {
+  using Code = nb::dlpack::dtype_code;
+  const std::string bits = std::to_string(type.bits);
+  switch (static_cast<Code>(type.code)) {
+    case Code::Bool:
+      return "bool";
+    case Code::Int:
+      return "int" + bits;
+    case Code::UInt:
+      return "uint" + bits;
+    case Code::Bfloat:
+      return "bfloat" + bits;
+    case Code::Complex:
+      return "complex" + bits;
+    default:
+      return "float" + bits;
+  }
+}
+
+int position(const char* name, Word word, std::initializer_list<Word> words) {
+  const auto* const found = std::find(words.begin(), words.end(), word);
+  if (found != words.end()) return static_cast<int>(found - words.begin());
+  std::string choices;
+  for (const Word choice : words) choices.append(choices.empty() ? "'" : ", '").append(choice).append("'");
+  refuse(name, "is '" + std::string(word) + "', but must be one of " + choices);
+}
+
+}  // namespace tegula::python

@@ -1,0 +1,45 @@
+"""Dense linear algebra on a node's GPUs and cores, for NumPy, PyTorch and CuPy arrays.
+
+The functions are named as in scipy.linalg, and return the kind of array that they are given. Each changes an
+input only if `overwrite_a` or `overwrite_b` allows it, and refuses NaN and infinity unless `check_finite` is
+off. tegula.lapack has the routines that work in place.
+"""
+
+from tegula import _core, lapack
+from tegula._core import release_memory, reset_statistics, shutdown, start
+from tegula._eigen import eigh, eigvalsh
+from tegula._errors import DeviceError, LinAlgError, LinAlgWarning, OutOfMemory
+from tegula._factors import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
+from tegula._runtime import Device, Machine, Options, Statistics, configure, machine, options, statistics
+from tegula._systems import inv, solve
+
+__version__ = _core.version()
+
+__all__ = [
+    "Device",
+    "DeviceError",
+    "LinAlgError",
+    "LinAlgWarning",
+    "Machine",
+    "Options",
+    "OutOfMemory",
+    "Statistics",
+    "cho_factor",
+    "cho_solve",
+    "cholesky",
+    "configure",
+    "eigh",
+    "eigvalsh",
+    "inv",
+    "lapack",
+    "lu_factor",
+    "lu_solve",
+    "machine",
+    "options",
+    "release_memory",
+    "reset_statistics",
+    "shutdown",
+    "solve",
+    "start",
+    "statistics",
+]

@@ -1,0 +1,103 @@
+"""The runtime's options, and what it reports."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tegula import _core
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of configure. None, or no devices, leaves the choice to the library."""
+
+    tile: int | None
+    cpus: int | None
+    gpus: int | None
+    devices: list[int]
+    gpu_memory_mib: int | None
+    scheduler: str | None
+    trace: str | None
+    verbose: bool | None
+    deterministic: bool | None
+
+
+@dataclass(frozen=True)
+class Device:
+    """A GPU. `id` is CUDA's number for it."""
+
+    id: int
+    name: str
+    total_bytes: int
+    free_bytes: int
+
+
+@dataclass(frozen=True)
+class Machine:
+    """The cores and GPUs that run tasks. `cuda_version` is empty in a build without CUDA."""
+
+    cpus: int
+    devices: list[Device]
+    why_no_gpu: str
+    scheduler: str
+    joined: bool
+    starpu_version: str
+    cuda_version: str
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """`tasks` counts those finished on "cpu", "cuda0" and so on, and `stages` has each stage's seconds."""
+
+    tasks: dict[str, int]
+    submitted_flops: float
+    finished_flops: float
+    gpu_bytes: int
+    peak_gpu_bytes: int
+    stages: dict[str, float]
+
+
+def configure(
+    *,
+    tile: int | None = None,
+    cpus: int | None = None,
+    gpus: int | None = None,
+    devices: Sequence[int] | None = None,
+    gpu_memory_mib: int | None = None,
+    scheduler: str | None = None,
+    trace: str | os.PathLike[str] | None = None,
+    verbose: bool | None = None,
+    deterministic: bool | None = None,
+) -> None:
+    """Replace all options. One that is left out comes from its TEGULA_ variable, or is the library's choice.
+
+    A change to any but `tile`, `verbose` and `deterministic` implies shutdown().
+    """
+    _core.set_options(
+        tile=tile,
+        cpus=cpus,
+        gpus=gpus,
+        devices=devices,
+        gpu_memory_mib=gpu_memory_mib,
+        scheduler=scheduler,
+        trace=os.fspath(trace) if isinstance(trace, os.PathLike) else trace,
+        verbose=verbose,
+        deterministic=deterministic,
+    )
+
+
+def options() -> Options:
+    """Return the options in force: those of configure, completed from the environment."""
+    return Options(**_core.get_options())
+
+
+def machine() -> Machine:
+    """Start the runtime, and return what it works with."""
+    fields = _core.get_machine()
+    fields["devices"] = [Device(*device) for device in fields["devices"]]
+    return Machine(**fields)
+
+
+def statistics() -> Statistics:
+    """Return the totals since reset_statistics(). Another thread may read them while a call runs."""
+    return Statistics(**_core.get_statistics())

@@ -1,0 +1,17 @@
+"""The types that the signatures share."""
+
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from numpy.typing import NDArray
+
+
+class SupportsCuda(Protocol):
+    """What a PyTorch tensor and a CuPy array have, and a NumPy array has not."""
+
+    @property
+    def __cuda_array_interface__(self) -> Any: ...
+
+
+Tensor = TypeVar("Tensor", bound=SupportsCuda)
+Host: TypeAlias = NDArray[Any]
+Array: TypeAlias = Host | SupportsCuda

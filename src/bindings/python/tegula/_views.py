@@ -1,0 +1,59 @@
+"""How an array lies in memory, and whether a MatrixView can describe it."""
+
+from typing import Any, NamedTuple
+
+from tegula._libraries import Library, library_of
+
+
+class Layout(NamedTuple):
+    ld: int
+    is_row_major: bool
+
+
+def layout_of(library: Library, a: Any) -> Layout | None:
+    """Return None if no view fits. An array of one dimension is a column."""
+    rows, cols = (*a.shape, 1)[:2]
+    strides = library.byte_strides(a)
+    if not library.is_plain(a) or any(stride % a.itemsize for stride in strides):
+        return None
+    if rows == 0 or cols == 0:
+        return Layout(max(rows, 1), False)
+    down, across = (stride // a.itemsize for stride in (*strides, 0)[:2])
+    # The stride along a dimension of one entry means nothing.
+    if (rows == 1 or down == 1) and (cols == 1 or across >= rows):
+        return Layout(rows if cols == 1 else across, False)
+    if (cols == 1 or across == 1) and down >= cols:
+        return Layout(down, True)
+    return None
+
+
+def may_overlap(library: Library, a: Any, b: Any) -> bool:
+    """Return whether the two arrays' ranges of addresses meet."""
+
+    def bounds(x: Any) -> tuple[int, int]:
+        reaches = [(size - 1) * stride for size, stride in zip(x.shape, library.byte_strides(x), strict=True)]
+        first = library.address(x)
+        return first + sum(r for r in reaches if r < 0), first + sum(r for r in reaches if r > 0) + x.itemsize
+
+    (a_begin, a_end), (b_begin, b_end) = bounds(a), bounds(b)
+    return a_begin < b_end and b_begin < a_end
+
+
+def export(name: str, value: object, is_output: bool) -> tuple[object, int, bool]:
+    """Return what DLPack takes, and its layout. The extension calls this for each array that it gets."""
+    library = library_of(value)
+    if library is None:
+        raise TypeError(f"argument '{name}' is a {type(value).__name__}, not a NumPy, PyTorch or CuPy array")
+    a = library.adopt(name, value)
+    if library.kind(a) not in "biufc" or a.dtype in ("longdouble", "clongdouble"):
+        raise TypeError(f"argument '{name}' has the type {a.dtype}, which no routine takes")
+    if a.ndim not in (1, 2):
+        raise ValueError(f"argument '{name}' has {a.ndim} dimensions, but must have 1 or 2")
+    if not library.is_plain(a):
+        raise ValueError(f"argument '{name}' is unaligned, byte-swapped, or lazily conjugated or negated")
+    layout = layout_of(library, a)
+    if layout is None:
+        raise ValueError(f"argument '{name}' is neither row-major nor column-major")
+    if is_output and not library.is_writable(a):
+        raise ValueError(f"argument '{name}' is read-only")
+    return library.export(a, is_output), *layout

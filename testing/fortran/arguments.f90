@@ -1,0 +1,138 @@
+! Outcomes, misuse, views and the runtime.
+program arguments
+  use, intrinsic :: iso_c_binding
+  use checks
+  use tegula
+  implicit none
+  integer, parameter :: wp = c_double
+
+  call p6_tiny_complex_matrices()
+  call outcomes()
+  call misuse()
+  call addresses()
+  call memories()
+  call runtime()
+
+contains
+
+  subroutine p6_tiny_complex_matrices()
+    complex(wp), parameter :: h(2, 2) = reshape([complex(wp) :: 4, (0, 2), (0, -2), 4], [2, 2])
+    complex(wp) :: a(2, 2), b(2, 2), z(2, 2)
+    real(wp) :: w(2)
+    a = h
+    call succeeds(tegula_heevd(tegula_lower, a, w, z))
+    call check("heevd", all(abs(w - [2, 6]) < 1e-14_wp) .and. all(abs(matmul(h, z) - z*spread(w, 1, 2)) < 1e-14_wp))
+    b = reshape([4, 0, 0, 4], [2, 2])
+    call succeeds(tegula_hegvd(tegula_ax_bx, tegula_upper, a, b, w, z))
+    call check("hegvd", all(abs(4*w - [2, 6]) < 1e-14_wp) .and. all(abs(abs(z)**2 - 0.125_wp) < 1e-14_wp))
+    call succeeds(tegula_potrf(tegula_lower, a))
+    call check("potrf", all(abs([a(:, 1), a(2, 2)] - [complex(wp) :: 2, (0, 1), sqrt(3.0_wp)]) < 1e-14_wp))
+    call succeeds(tegula_heevd(tegula_lower, a(:1, :1), w(:1), z(:1, :1)))
+    call check("order 1", w(1) == 2 .and. z(1, 1) == 1)
+  end subroutine
+
+  subroutine outcomes()
+    real(wp) :: a(2, 2)
+    integer :: pivots(2)
+    a = 1
+    call check("not positive definite", tegula_potrf(tegula_lower, a) == tegula_not_positive_definite)
+    call check("its info", tegula_last_info() == 2)
+    a = 1
+    call check("singular", tegula_getrf(a, pivots) == tegula_singular)
+    call check("its pivots", all(pivots == [1, 2]))
+    call check("its text", index(tegula_last_error(), "singular") > 0)
+    call succeeds(tegula_fill(0.0_wp, 1.0_wp, a))
+    call check("no text after a success", len(tegula_last_error()) == 0)
+  end subroutine
+
+  subroutine misuse()
+    real(wp), target :: a(12, 12), w(12)
+    integer :: pivots(11)
+    a = 7
+    call refused(tegula_potrf(tegula_left, a), "'uplo'")
+    call refused(tegula_potrf(tegula_lower, a(:, :5)), "'a'")
+    call refused(tegula_posv(tegula_lower, a, w(:5)), "'b'")
+    call refused(tegula_getrf(a, pivots), "'pivots' has 11 entries, but needs 12")
+    call refused(tegula_heevd(tegula_lower, a, w, index_range=[0, 3]), "'index_range' must be [first, last]")
+    call refused(tegula_heevd(tegula_lower, a, w, index_range=[1, 13]), "'index_range' must be [first, last]")
+    call refused(tegula_heevd(tegula_lower, a, w, index_range=[1, 2], value_range=[0.0_wp, 1.0_wp]), "together")
+    call refused(tegula_fill(0.0_c_float, 1.0_c_float, tegula_view(a)), "'off_diagonal' must have the type and kind")
+    call refused(tegula_potrf(tegula_lower, tegula_view(c_null_ptr, tegula_double, 2, 2)), "'a' is a null pointer")
+    call refused(tegula_getrf(tegula_view(c_loc(a), tegula_double, -2, 2), pivots), "'a' has the negative size")
+    call refused(tegula_configure(gpus=1, devices=[0]), "together")
+    call check("nothing has changed", all(a == 7))
+  end subroutine
+
+  ! An optimizer must see that these arrays change, so each is used once.
+  subroutine addresses()
+    real(wp), target :: a(3, 2), b(1), c(1), d(1, 1), e(1)
+    b = 7
+    call succeeds(tegula_fill(0.0_wp, 1.0_wp, tegula_matrix(c_loc(b), 1, 1, 1, tegula_double)))
+    call check("a constructed matrix", b(1) == 1)
+    c = 7
+    d = 7
+    e = 7
+    call make_identity(tegula_view(c_loc(c), tegula_double, 1, 1))
+    call make_identity(tegula_view(d))
+    call make_identity(tegula_view(e))
+    call check("views that are handed on", c(1) == 1 .and. d(1, 1) == 1 .and. e(1) == 1)
+    a = 7
+    call succeeds(tegula_fill(0.0_wp, 1.0_wp, tegula_view(c_loc(a), tegula_double, 2, 2, ld=3)))
+    call check("a leading dimension", all(a == reshape([1, 0, 7, 0, 1, 7], [3, 2])))
+  end subroutine
+
+  subroutine memories()
+    type(tegula_machine) :: machine
+    call succeeds(tegula_get_machine(machine))
+    call solve_in(tegula_pageable)
+    call solve_in(tegula_pinned)
+    if (machine%gpus > 0) then
+      call solve_in(tegula_device)
+    else
+      print *, "Device memory is skipped: there is no GPU."
+    end if
+  end subroutine
+
+  subroutine solve_in(memory)
+    integer, intent(in) :: memory
+    type(tegula_matrix) :: a
+    real(wp), target :: host(2, 2), x(2)
+    integer :: pivots(2)
+    host = reshape([0, 2, 4, 0], [2, 2])
+    x = [8, 6]
+    call succeeds(tegula_allocate(tegula_double, 2, 2, memory, a))
+    call succeeds(tegula_copy(tegula_view(host), a))
+    call succeeds(tegula_gesv(tegula_view(a%data, tegula_double, 2, 2), pivots, tegula_view(x)))
+    call check("a solve by address", all(x == [3, 2]) .and. all(pivots == 2))
+    call succeeds(tegula_free(a%data))
+  end subroutine
+
+  subroutine runtime()
+    character(20) :: padded = "eager"
+    character(:), allocatable :: scheduler, trace
+    integer, allocatable :: devices(:)
+    type(tegula_machine) :: machine
+    type(tegula_statistics) :: statistics
+    real(wp) :: a(4, 4)
+    integer :: tile
+    logical :: deterministic
+    call succeeds(tegula_shutdown())
+    call succeeds(tegula_configure(tile=2, cpus=1, gpus=0, scheduler=padded, deterministic=.true.))
+    call succeeds(tegula_start())
+    call succeeds(tegula_get_options(tile=tile, devices=devices, scheduler=scheduler, trace=trace, &
+                                     deterministic=deterministic))
+    call check("the options", tile == 2 .and. size(devices) == 0 .and. deterministic)
+    call check("their texts", scheduler == "eager" .and. len(scheduler) == 5 .and. len(trace) == 0)
+    call succeeds(tegula_get_machine(machine))
+    call check("the machine", machine%cpus == 1 .and. machine%gpus == 0)
+
+    call succeeds(tegula_fill(1.0_wp, 5.0_wp, a))
+    call succeeds(tegula_reset_statistics())
+    call succeeds(tegula_potrf(tegula_lower, a))
+    call succeeds(tegula_get_statistics(statistics))
+    call check("the statistics", statistics%cpu_tasks >= 4 .and. statistics%gpu_tasks == 0)
+    call succeeds(tegula_release_memory())
+    call check("the version", verify(tegula_version(), "0123456789.") == 0)
+    call check("its length", len(tegula_version()) >= 5)
+  end subroutine
+end program

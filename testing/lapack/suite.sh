@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Runs one of LAPACK's own test programs, from Debian's liblapack-test, under the drop-in. They exit with 0
+# whatever happens, so this reads their report, and Tegula's log for the calls that it served.
+# Usage: [LAPACK_TESTS=DIR] suite.sh DROP_IN SUITE      SUITE is lin, sep or sg, after s, d, c or z; or ds or zc
+set -euo pipefail
+drop_in=$(realpath "$1") suite=$2 p=${2:0:1}
+folder=${LAPACK_TESTS:-/usr/lib/$(uname -m)-linux-gnu/lapack}
+if [[ ! -x $folder/xlintstd ]]; then
+  echo "Skipped: LAPACK's test programs are not in $folder."
+  exit 77
+fi
+
+# `passes` counts the sets of tests, and of error exits, in which the program must find no fault.
+case $suite in
+  [sdcz]lin) program=xlintst$p input=${p}test.in passes=8 served=(potrf potrs posv potri getrf getrs gesv getri) ;;
+  [sdcz]sep) program=xeigtst$p input=sep.in passes=11 served=(hetrd heevd) ;;
+  [sdcz]sg) program=xeigtst$p input=${p}sg.in passes=3 served=(hegvd) ;;
+  ds | zc) program=xlintst$suite input=${suite}test.in passes=4 served=(gesv_mixed posv_mixed) ;;
+  *) echo "Unknown suite: $suite" >&2 && exit 2 ;;
+esac
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+# Of the paths through the linear systems, only GE and PO are ours.
+if [[ $suite == ?lin ]]; then
+  grep -E '^([^SDCZ]|Data|.GE |.PO )' "$folder/$input" >input
+else
+  cp "$folder/$input" input
+fi
+
+status=0
+TEGULA_TILE=8 TEGULA_VERBOSE=1 LD_PRELOAD=$drop_in "$folder/$program" <input >report 2>log || status=1
+grep -E 'passed|Total time' report || true
+if grep -Ei 'fail|\*\*\*|illegal|returned|unrecognized' report; then status=1; fi
+if [[ $(grep -c passed report) != "$passes" ]]; then
+  echo "There should be $passes sets that passed."
+  status=1
+fi
+if grep -Ev '^tegula: [a-z0-9_]+ [0-9]+ x [0-9]+, tile|^Note: .* floating-point exceptions' log; then status=1; fi
+for routine in "${served[@]}"; do
+  echo -n "Calls that Tegula's $p$routine served: "
+  grep -c "^tegula: $p$routine " log || status=1
+done
+if ((status)); then head -n 200 report; fi
+exit "$status"

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+import tegula
+from support import DTYPES, Kind
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(2024)
+
+
+@pytest.fixture(params=DTYPES)
+def dtype(request):
+    return np.dtype(request.param)
+
+
+def require_gpu():
+    if not (machine := tegula.machine()).devices:
+        pytest.skip(f"there is no GPU: {machine.why_no_gpu}")
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch", reason="PyTorch is not installed")
+
+
+@pytest.fixture
+def torch_on_gpu(torch):
+    require_gpu()
+    if not torch.cuda.is_available():
+        pytest.skip("this PyTorch has no CUDA")
+    return torch
+
+
+@pytest.fixture
+def cupy():
+    module = pytest.importorskip("cupy", reason="CuPy is not installed")
+    require_gpu()
+    return module
+
+
+@pytest.fixture(params=["numpy", "torch_cpu", "torch_cuda", "cupy"])
+def kind(request):
+    """Each kind of array in turn."""
+    if request.param == "numpy":
+        return Kind(lambda a: a.copy("K"), lambda a: a, lambda a: type(a) is np.ndarray)
+    if request.param == "cupy":
+        cupy = request.getfixturevalue("cupy")
+        return Kind(cupy.array, cupy.asnumpy, lambda a: type(a) is cupy.ndarray)
+    device = request.param.removeprefix("torch_")
+    torch = request.getfixturevalue("torch_on_gpu" if device == "cuda" else "torch")
+    return Kind(
+        lambda a: torch.from_numpy(a.copy("K")).to(device),
+        lambda a: a.cpu().numpy(),
+        lambda a: type(a) is torch.Tensor and a.device.type == device,
+    )
+
+
+@pytest.fixture
+def configure():
+    """tegula.configure, undone after the test."""
+    yield tegula.configure
+    tegula.configure()

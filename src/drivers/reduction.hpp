@@ -13,8 +13,13 @@ inline constexpr Mask hermitian{.part = Part::lower, .real_diagonal = true};
 template <class T, class In, class Out>
 std::pair<Block<T>, Block<T>> take_both(Call& call, const In& a, const char* name, Out& result) {
   if constexpr (std::same_as<Out, MatrixView<T>>) {
-    if (result.data() == a.data() && result.ld() == a.ld() && result.layout() == a.layout() &&
-        result.rows() == a.rows() && result.cols() >= 0 && result.cols() <= a.cols()) {
+    const auto step_down = [](const auto& view) {
+      return view.layout() == Layout::row_major ? view.ld() : 1;
+    };
+    const bool steps_alike = result.cols() == 1 ? a.rows() == 1 || step_down(result) == step_down(a)
+                                                : result.ld() == a.ld() && result.layout() == a.layout();
+    if (result.data() == a.data() && steps_alike && result.rows() == a.rows() && result.cols() >= 0 &&
+        result.cols() <= a.cols()) {
       MatrixView<T> whole(result.data(), a.rows(), a.cols(), a.ld(), a.layout());
       if (const std::optional<Stream> stream = a.stream() ? a.stream() : result.stream())
         whole = whole.after(*stream);

@@ -277,6 +277,32 @@ TEST_F(CInterface, StridedVectorsMayReplaceTheirMatrix) {
   EXPECT_THAT(array, testing::ElementsAre(0, -1, 1, -1, 1, -1, 0, -1));
 }
 
+TEST_F(CInterface, OneVectorMayReplaceTheFirstColumnWhateverTheStrides) {
+  const tegula_eigen_options lowest{TEGULA_BY_INDEX, 0, 0, 1, 0, 0};
+  for (const auto& [down, across] : {std::pair{1, 2}, {1, 5}, {4, 1}, {2, 7}, {-1, 2}}) {
+    SCOPED_TRACE(testing::Message() << down << ", " << across);
+    std::array<double, 20> array{};
+    array[1] = 5;
+    array.at(1 + down + across) = 3;
+    std::array<double, 20> expected = array;
+    expected[1] = 0;
+    expected.at(1 + down) = 1;
+    double w = 0;
+    const tegula_matrix z = strided(&array[1], 2, 1, down, across);
+    EXPECT_EQ(tegula_heevd(TEGULA_LOWER, strided(&array[1], 2, 2, down, across), tegula_dmatrix(&w, 1, 1, 1),
+                           &z, &lowest, nullptr),
+              TEGULA_SUCCESS);
+    EXPECT_THAT(array, testing::Pointwise(testing::DoubleNear(1e-15), expected));
+  }
+}
+
+TEST_F(CInterface, StridedOutputsThatOverlapAreNoSuccess) {
+  std::array<double, 8> array{4, 0, 0, 0, 0, 0, 4, 0};
+  const tegula_matrix a = strided(array.data(), 2, 2, 2, 4);
+  EXPECT_EQ(tegula_posv(TEGULA_LOWER, a, a), TEGULA_RUNTIME_ERROR);
+  EXPECT_THAT(tegula_last_error(), testing::HasSubstr("overlap"));
+}
+
 TEST_F(CInterface, AnArrayWithGapsOnAGpuIsRefused) {
   if (gpus().empty()) GTEST_SKIP() << "there is no GPU";
   Matrix<double> a(4, 4, Memory::device);

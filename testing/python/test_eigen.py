@@ -70,3 +70,10 @@ def test_nan_is_never_a_success():
     with pytest.raises(tegula.LinAlgError, match="NaN"):
         tegula.eigh([[1, 0], [np.nan, 1]], check_finite=False)
     assert_close(tegula.eigvalsh([[1, np.nan], [0, 2]], check_finite=False), np.array([1.0, 2]))
+
+
+def test_one_vector_may_replace_a_padded_matrix():
+    padded = np.asfortranarray(np.diag([5.0, 3.0, 1.0]))
+    w, v = tegula.eigh(padded[:2, :2], overwrite_a=True, subset_by_index=(0, 0))
+    assert_close(w, np.array([3.0]))
+    assert_close(v, np.array([[0.0], [1.0]]))

@@ -58,7 +58,7 @@ tegula_status guarded(const char* routine, const std::function<Status(const Argu
   try {
     Copies copies;
     const Status status = call(Arguments(routine, copies));
-    copies.write_back();
+    copies.write_back(routine);
     return keep(static_cast<int>(status.outcome()), status.ok() ? "" : status.message().c_str(),
                 status.info());
   } catch (const InvalidArgument& error) {

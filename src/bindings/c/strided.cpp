@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <cstring>
 #include <new>
+#include <string>
+
+#include "tegula/tegula.hpp"
 
 namespace tegula::c {
 
@@ -26,37 +29,39 @@ std::optional<tegula_matrix> as_view(tegula_matrix a, Index entry_size) {
   return std::nullopt;
 }
 
+namespace {
+
+/// Calls visit(address of an entry, its offset in a column-major copy).
 template <class Visit>
-void Copies::Copy::for_each(const Visit& visit) {
-  auto* const first = static_cast<std::byte*>(original.data);
-  for (Index j = 0; j < original.cols; ++j) {
-    for (Index i = 0; i < original.rows; ++i) {
-      visit(first + i * original.strides[0] + j * original.strides[1],
-            &entries[(i + j * original.rows) * entry_size]);
-    }
+void for_each_entry(const tegula_matrix& a, Index entry_size, const Visit& visit) {
+  auto* const first = static_cast<std::byte*>(a.data);
+  for (Index j = 0; j < a.cols; ++j) {
+    for (Index i = 0; i < a.rows; ++i)
+      visit(first + i * a.strides[0] + j * a.strides[1], (i + j * a.rows) * entry_size);
   }
 }
 
+}  // namespace
+
 tegula_matrix Copies::add(const tegula_matrix& a, Index entry_size) {
   if (a.rows > PTRDIFF_MAX / entry_size / a.cols) throw std::bad_alloc();
-  Copy& copy =
-      copies_.emplace_back(Copy{a, entry_size, std::vector<std::byte>(a.rows * a.cols * entry_size)});
-  copy.for_each([&](const std::byte* there, std::byte* here) { std::memcpy(here, there, entry_size); });
+  std::vector<std::byte> entries(a.rows * a.cols * entry_size);
+  for_each_entry(a, entry_size, [&](const std::byte* entry, Index offset) {
+    std::memcpy(&entries[offset], entry, entry_size);
+  });
+  Copy& copy = copies_.emplace_back(Copy{a, entry_size, entries, std::move(entries)});
   return {copy.entries.data(), a.rows, a.cols, a.rows, a.type, TEGULA_COLUMN_MAJOR, nullptr, {}};
 }
 
-void Copies::write_back() {
-  // All are compared first, since eigenvectors may replace their matrix.
-  std::erase_if(copies_, [](Copy& copy) {
-    bool is_same = true;
-    copy.for_each([&](const std::byte* there, const std::byte* here) {
-      is_same = is_same && std::memcmp(there, here, copy.entry_size) == 0;
+void Copies::write_back(const char* routine) {
+  for (const Copy& copy : copies_) {
+    if (copy.entries == copy.before) continue;
+    for_each_entry(copy.original, copy.entry_size, [&](std::byte* entry, Index offset) {
+      if (std::memcmp(entry, &copy.before[offset], copy.entry_size) != 0)
+        throw Error(std::string(routine) + ": entries of its outputs overlap, so the results are lost");
+      std::memcpy(entry, &copy.entries[offset], copy.entry_size);
     });
-    return is_same;
-  });
-  for (Copy& copy : copies_)
-    copy.for_each(
-        [&](std::byte* there, const std::byte* here) { std::memcpy(there, here, copy.entry_size); });
+  }
 }
 
 }  // namespace tegula::c

@@ -20,17 +20,15 @@ class Copies {
   tegula_matrix add(const tegula_matrix& a, Index entry_size);
 
   /// Writes only those that the call has changed, as the others may be constant.
-  void write_back();
+  void write_back(const char* routine);
 
  private:
   struct Copy {
     tegula_matrix original;
     Index entry_size;
+    /// The original cannot tell what has changed, since eigenvectors may have replaced a part of it.
+    std::vector<std::byte> before;
     std::vector<std::byte> entries;
-
-    /// Calls visit(entry of the original, entry of the copy).
-    template <class Visit>
-    void for_each(const Visit& visit);
   };
 
   std::vector<Copy> copies_;

@@ -24,6 +24,15 @@ def test_an_expanded_tensor_is_not_overwritten(torch):
     assert column.tolist() == [[1]] * 3
 
 
+def test_a_tangent_is_never_dropped_unasked(torch):
+    forward = torch.autograd.forward_ad
+    with forward.dual_level():
+        dual = torch._make_dual(torch.eye(2), torch.eye(2), level=0)
+        with pytest.raises(ValueError, match="'a' has a tangent"):
+            tegula.inv(dual)
+        assert tegula.inv(dual.detach()).tolist() == [[1, 0], [0, 1]]
+
+
 def test_half_precision_becomes_single(torch):
     w = tegula.eigvalsh(torch.eye(2, dtype=torch.bfloat16))
     assert_close(w.numpy(), np.ones(2, np.float32))

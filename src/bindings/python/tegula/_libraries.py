@@ -95,6 +95,8 @@ class PyTorch(Library):
             raise ValueError(
                 f"argument '{name}' is on the device {a.device}, not on the host or a CUDA device"
             )
+        if self.module.autograd.forward_ad.unpack_dual(a).tangent is not None:
+            raise ValueError(f"argument '{name}' has a tangent, which Tegula does not carry; use detach()")
         if a.requires_grad and self.module.is_grad_enabled():
             raise ValueError(
                 f"argument '{name}' requires a gradient, which Tegula does not compute; "

@@ -5,6 +5,10 @@ endfunction()
 
 foreach(suite slin dlin clin zlin ds zc ssep dsep csep zsep ssg dsg csg zsg)
   add_preload_test(${suite} bash "${CMAKE_CURRENT_SOURCE_DIR}/suite.sh" $<TARGET_FILE:tegula_lapack> ${suite})
+  # Tasks this small run several times faster on one worker, so only some suites use them all.
+  if(NOT suite MATCHES "^(dlin|dsep|zc)$")
+    set_tests_properties(lapack.${suite} PROPERTIES ENVIRONMENT TEGULA_CPUS=1)
+  endif()
 endforeach()
 
 # The system's NumPy calls the system's LAPACK. PyPI's has its own, under other names.

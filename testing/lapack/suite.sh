@@ -10,12 +10,12 @@ if [[ ! -x $folder/xlintstd ]]; then
   exit 77
 fi
 
-# `passes` counts the sets of tests, and of error exits, in which the program must find no fault.
+# `sets` counts the sets of tests, and of error exits, that the program must report on.
 case $suite in
-  [sdcz]lin) program=xlintst$p input=${p}test.in passes=8 served=(potrf potrs posv potri getrf getrs gesv getri) ;;
-  [sdcz]sep) program=xeigtst$p input=sep.in passes=11 served=(hetrd heevd) ;;
-  [sdcz]sg) program=xeigtst$p input=${p}sg.in passes=3 served=(hegvd) ;;
-  ds | zc) program=xlintst$suite input=${suite}test.in passes=4 served=(gesv_mixed posv_mixed) ;;
+  [sdcz]lin) program=xlintst$p input=${p}test.in sets=8 served=(potrf potrs posv potri getrf getrs gesv getri) ;;
+  [sdcz]sep) program=xeigtst$p input=sep.in sets=11 served=(hetrd heevd) ;;
+  [sdcz]sg) program=xeigtst$p input=${p}sg.in sets=3 served=(hegvd) ;;
+  ds | zc) program=xlintst$suite input=${suite}test.in sets=4 served=(gesv_mixed posv_mixed) ;;
   *) echo "Unknown suite: $suite" >&2 && exit 2 ;;
 esac
 
@@ -32,9 +32,16 @@ fi
 status=0
 TEGULA_TILE=8 TEGULA_VERBOSE=1 LD_PRELOAD=$drop_in "$folder/$program" <input >report 2>log || status=1
 grep -E 'passed|Total time' report || true
-if grep -Ei 'fail|\*\*\*|illegal|returned|unrecognized' report; then status=1; fi
-if [[ $(grep -c passed report) != "$passes" ]]; then
-  echo "There should be $passes sets that passed."
+if grep -Ei 'fail|\*\*\*|illegal|returned|unrecognized' report; then
+  # The system's LAPACK has failures of its own: csep has one on OpenBLAS 0.3.21's SkylakeX kernels.
+  if "$folder/$program" <input | diff -I 'Total time' - report; then
+    echo "The report is the same without Tegula, down to each failure's ratio."
+  else
+    status=1
+  fi
+fi
+if [[ $(grep -cE 'passed|failed to pass' report) != "$sets" ]]; then
+  echo "There should be $sets sets of tests."
   status=1
 fi
 if grep -Ev '^tegula: [a-z0-9_]+ [0-9]+ x [0-9]+, tile|^Note: .* floating-point exceptions' log; then status=1; fi

@@ -1,6 +1,7 @@
 #include "src/bindings/python/arguments.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 namespace tegula::python {
@@ -11,6 +12,16 @@ std::string about(const char* name, const std::string& problem) {
 }
 
 }  // namespace
+
+void check(const Status& status) {
+  if (status.ok()) return;
+  constexpr std::array outcomes{"success",    "not_positive_definite",   "singular",
+                                "not_finite", "b_not_positive_definite", "too_many_eigenvalues"};
+  const nb::object type = nb::module_::import_("tegula._errors").attr("LinAlgError");
+  const char* const outcome = outcomes.at(static_cast<std::size_t>(status.outcome()));
+  PyErr_SetObject(type.ptr(), type(status.message(), outcome, status.info()).ptr());
+  throw nb::python_error();
+}
 
 void refuse(const char* name, const std::string& problem) {
   throw std::invalid_argument(about(name, problem));

@@ -1,8 +1,13 @@
-// How Python's arrays, words and numbers become the arguments of a routine.
+// How Python's arrays, words and numbers become the arguments of a routine, and its failure an exception.
 #pragma once
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 
 #include <complex>
 #include <initializer_list>
@@ -15,6 +20,10 @@
 namespace tegula::python {
 
 namespace nb = nanobind;
+using Object = nb::handle;
+
+/// Raises LinAlgError after a failure.
+void check(const Status& status);
 
 [[noreturn]] void refuse(const char* name, const std::string& problem);
 

@@ -123,5 +123,7 @@ NB_MODULE(_core, m) {
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(tegula::python::translate);
   tegula::python::define_runtime(m);
-  tegula::python::define_routines(m);
+  tegula::python::define_systems(m);
+  tegula::python::define_eigen(m);
+  tegula::python::define_blas(m);
 }

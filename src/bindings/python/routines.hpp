@@ -1,10 +1,12 @@
+// Each adds a family of routines on views to the module. _core.pyi has their types.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
 namespace tegula::python {
 
-/// Adds every routine on views. _core.pyi has their types.
-void define_routines(nanobind::module_& m);
+void define_systems(nanobind::module_& m);
+void define_eigen(nanobind::module_& m);
+void define_blas(nanobind::module_& m);
 
 }  // namespace tegula::python

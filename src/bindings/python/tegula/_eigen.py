@@ -1,7 +1,7 @@
 """Hermitian eigenproblems."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypedDict, get_args, overload
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args, overload
 
 from numpy.typing import ArrayLike
 
@@ -10,9 +10,25 @@ from tegula._operands import Operands
 from tegula._triangles import uplo_of
 from tegula._types import Host, Tensor
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 Driver = Literal["ev", "evd", "evr", "evx", "gv", "gvd", "gvx"]
 
 PENCILS: dict[int, lapack.Pencil] = {1: "ax_bx", 2: "abx", 3: "bax"}
+
+
+class Keywords(TypedDict, total=False):
+    """What all the overloads of eigh and eigvalsh share."""
+
+    lower: bool
+    overwrite_a: bool
+    overwrite_b: bool
+    type: Literal[1, 2, 3]
+    check_finite: bool
+    subset_by_index: Sequence[int] | None
+    subset_by_value: Sequence[float] | None
+    driver: Driver | None
 
 
 class Subset(TypedDict, total=False):
@@ -46,90 +62,36 @@ def eigh(
     a: Tensor,
     b: Tensor | ArrayLike | None = None,
     *,
-    lower: bool = True,
     eigvals_only: Literal[False] = False,
-    overwrite_a: bool = False,
-    overwrite_b: bool = False,
-    type: Literal[1, 2, 3] = 1,
-    check_finite: bool = True,
-    subset_by_index: Sequence[int] | None = None,
-    subset_by_value: Sequence[float] | None = None,
-    driver: Driver | None = None,
+    **keywords: "Unpack[Keywords]",
 ) -> tuple[Tensor, Tensor]: ...
 @overload
 def eigh(
     a: Tensor,
     b: Tensor | ArrayLike | None = None,
     *,
-    lower: bool = True,
     eigvals_only: Literal[True],
-    overwrite_a: bool = False,
-    overwrite_b: bool = False,
-    type: Literal[1, 2, 3] = 1,
-    check_finite: bool = True,
-    subset_by_index: Sequence[int] | None = None,
-    subset_by_value: Sequence[float] | None = None,
-    driver: Driver | None = None,
+    **keywords: "Unpack[Keywords]",
 ) -> Tensor: ...
 @overload
 def eigh(
-    a: Tensor,
-    b: Tensor | ArrayLike | None = None,
-    *,
-    lower: bool = True,
-    eigvals_only: bool,
-    overwrite_a: bool = False,
-    overwrite_b: bool = False,
-    type: Literal[1, 2, 3] = 1,
-    check_finite: bool = True,
-    subset_by_index: Sequence[int] | None = None,
-    subset_by_value: Sequence[float] | None = None,
-    driver: Driver | None = None,
+    a: Tensor, b: Tensor | ArrayLike | None = None, *, eigvals_only: bool, **keywords: "Unpack[Keywords]"
 ) -> Tensor | tuple[Tensor, Tensor]: ...
 @overload
 def eigh(
     a: ArrayLike,
     b: ArrayLike | None = None,
     *,
-    lower: bool = True,
     eigvals_only: Literal[False] = False,
-    overwrite_a: bool = False,
-    overwrite_b: bool = False,
-    type: Literal[1, 2, 3] = 1,
-    check_finite: bool = True,
-    subset_by_index: Sequence[int] | None = None,
-    subset_by_value: Sequence[float] | None = None,
-    driver: Driver | None = None,
+    **keywords: "Unpack[Keywords]",
 ) -> tuple[Host, Host]: ...
 @overload
 def eigh(
-    a: ArrayLike,
-    b: ArrayLike | None = None,
-    *,
-    lower: bool = True,
-    eigvals_only: Literal[True],
-    overwrite_a: bool = False,
-    overwrite_b: bool = False,
-    type: Literal[1, 2, 3] = 1,
-    check_finite: bool = True,
-    subset_by_index: Sequence[int] | None = None,
-    subset_by_value: Sequence[float] | None = None,
-    driver: Driver | None = None,
+    a: ArrayLike, b: ArrayLike | None = None, *, eigvals_only: Literal[True], **keywords: "Unpack[Keywords]"
 ) -> Host: ...
 @overload
 def eigh(
-    a: ArrayLike,
-    b: ArrayLike | None = None,
-    *,
-    lower: bool = True,
-    eigvals_only: bool,
-    overwrite_a: bool = False,
-    overwrite_b: bool = False,
-    type: Literal[1, 2, 3] = 1,
-    check_finite: bool = True,
-    subset_by_index: Sequence[int] | None = None,
-    subset_by_value: Sequence[float] | None = None,
-    driver: Driver | None = None,
+    a: ArrayLike, b: ArrayLike | None = None, *, eigvals_only: bool, **keywords: "Unpack[Keywords]"
 ) -> Host | tuple[Host, Host]: ...
 def eigh(
     a: Any,
@@ -183,33 +145,9 @@ def eigh(
 
 
 @overload
-def eigvalsh(
-    a: Tensor,
-    b: Tensor | ArrayLike | None = None,
-    *,
-    lower: bool = True,
-    overwrite_a: bool = False,
-    overwrite_b: bool = False,
-    type: Literal[1, 2, 3] = 1,
-    check_finite: bool = True,
-    subset_by_index: Sequence[int] | None = None,
-    subset_by_value: Sequence[float] | None = None,
-    driver: Driver | None = None,
-) -> Tensor: ...
+def eigvalsh(a: Tensor, b: Tensor | ArrayLike | None = None, **keywords: "Unpack[Keywords]") -> Tensor: ...
 @overload
-def eigvalsh(
-    a: ArrayLike,
-    b: ArrayLike | None = None,
-    *,
-    lower: bool = True,
-    overwrite_a: bool = False,
-    overwrite_b: bool = False,
-    type: Literal[1, 2, 3] = 1,
-    check_finite: bool = True,
-    subset_by_index: Sequence[int] | None = None,
-    subset_by_value: Sequence[float] | None = None,
-    driver: Driver | None = None,
-) -> Host: ...
+def eigvalsh(a: ArrayLike, b: ArrayLike | None = None, **keywords: "Unpack[Keywords]") -> Host: ...
 def eigvalsh(
     a: Any,
     b: Any = None,

@@ -57,6 +57,9 @@ target_include_directories(tegula PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tegula PRIVATE
   Tegula::starpu PkgConfig::TEGULA_HWLOC tegula_blas Threads::Threads ${CMAKE_DL_LIBS})
+if(TEGULA_WITH_CUDA)
+  target_link_libraries(tegula PRIVATE CUDA::cublasLt)
+endif()
 # Workers and exit handlers run this code, so dlclose must not unmap it.
 target_link_options(tegula PRIVATE LINKER:-z,nodelete)
 

@@ -17,7 +17,7 @@ endif()
 find_package(CUDAToolkit 12 QUIET)
 
 if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE
-    OR NOT TARGET CUDA::cublas OR NOT TARGET CUDA::cusolver)
+    OR NOT TARGET CUDA::cublas OR NOT TARGET CUDA::cublasLt OR NOT TARGET CUDA::cusolver)
   set(problem "no CUDA Toolkit 12 or newer with nvcc, cuBLAS and cuSOLVER was found")
   string(TOUPPER "${TEGULA_CUDA}" choice)
   if(NOT choice STREQUAL "AUTO")

@@ -95,7 +95,7 @@ Index getf2_width(Cuda& worker, Index rows);
 /// It comes out of the scratch, and serves all calls of getf2 on one panel.
 void* getf2_workspace(Cpu& worker);
 void* getf2_workspace(Cuda& worker);
-inline constexpr Index getf2_workspace_bytes = Index{272} << 10;
+inline constexpr Index getf2_workspace_bytes = Index{44} << 10;
 
 /// Exchanges row i of A with row pivots[i] - 1 - origin, for each of `count` pivots in turn.
 template <Scalar T>
@@ -104,7 +104,7 @@ template <Scalar T>
 void laswp(Cuda& worker, Direction direction, Tile<T> a, const Index* pivots, Index count, Index origin);
 
 /// On a GPU, up to this many swaps need no scratch.
-inline constexpr Index laswp_few = 32;
+inline constexpr Index laswp_few = 128;
 
 /// How laswp on a GPU moves more rows than that: through a buffer, some columns at a time.
 template <Scalar T>

@@ -99,20 +99,6 @@ __global__ void pack(Pass pass, Strided<Number<T>> reflectors, bool flip, Real<T
     packed[Index{blockIdx.x} * S::block_size + i] = operands[i];
 }
 
-/// Starts a copy to shared memory, of zeros unless the source `exists`.
-template <int bytes>
-__device__ void start_copy(void* target, const void* source, bool exists = true) {
-  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(target));
-  if constexpr (bytes == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(address), "l"(source) : "memory");
-  } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
-                 :
-                 : "r"(address), "l"(source), "n"(bytes), "r"(exists ? bytes : 0)
-                 : "memory");
-  }
-}
-
 template <Scalar T>
 __device__ void apply_block(Piece<Real<T>>* pieces, const Real<T>* operands) {
   using S = Shape<T>;

@@ -1,6 +1,7 @@
 // cuBLAS, through its 64-bit interface.
 #include <type_traits>
 
+#include "kernels/cuda/large_gemm.hpp"
 #include "kernels/cuda/worker.hpp"
 
 namespace tegula::kernels {
@@ -19,10 +20,6 @@ struct alignas(sizeof(T)) Aligned {
   T value;
 };
 
-cublasOperation_t code(Orientation a) {
-  if (a.conjugated) return CUBLAS_OP_C;
-  return a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-}
 cublasFillMode_t code(Uplo uplo) {
   return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
 }
@@ -51,7 +48,10 @@ void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
   const auto gemm = by_precision<T>(cublasSgemm_64, cublasDgemm_64, cublasCgemm_64, cublasZgemm_64);
   Aligned<T> times{alpha};
   Aligned<T> keep{unsigned_if_zero(beta)};
-  check(gemm(worker.blas(), code(a.orientation), code(b.orientation), c.rows, c.cols, a.cols,
+  if constexpr (std::same_as<Real<T>, double>) {
+    if (worker.large_gemm().run(worker, times.value, a, b, keep.value, c)) return;
+  }
+  check(gemm(worker.blas(), operation_of(a.orientation), operation_of(b.orientation), c.rows, c.cols, a.cols,
              raw(&times.value), raw(a.data), a.ld, raw(b.data), b.ld, raw(&keep.value), raw(c.data), c.ld),
         "running gemm");
 }
@@ -61,8 +61,8 @@ void blas_herk(Cuda& worker, Uplo uplo, Real<T> alpha, Tile<T> a, Real<T> beta, 
   const auto herk = by_precision<T>(cublasSsyrk_64, cublasDsyrk_64, cublasCherk_64, cublasZherk_64);
   make_diagonal_real(worker, c);
   beta = unsigned_if_zero(beta);
-  check(herk(worker.blas(), code(uplo), code(a.orientation), c.rows, a.cols, &alpha, raw(a.data), a.ld, &beta,
-             raw(c.data), c.ld),
+  check(herk(worker.blas(), code(uplo), operation_of(a.orientation), c.rows, a.cols, &alpha, raw(a.data),
+             a.ld, &beta, raw(c.data), c.ld),
         "running herk");
 }
 
@@ -72,8 +72,8 @@ void blas_her2k(Cuda& worker, Uplo uplo, T alpha, Tile<T> a, Tile<T> b, Real<T> 
   Aligned<T> times{alpha};
   make_diagonal_real(worker, c);
   beta = unsigned_if_zero(beta);
-  check(her2k(worker.blas(), code(uplo), code(a.orientation), c.rows, a.cols, raw(&times.value), raw(a.data),
-              a.ld, raw(b.data), b.ld, &beta, raw(c.data), c.ld),
+  check(her2k(worker.blas(), code(uplo), operation_of(a.orientation), c.rows, a.cols, raw(&times.value),
+              raw(a.data), a.ld, raw(b.data), b.ld, &beta, raw(c.data), c.ld),
         "running her2k");
 }
 
@@ -81,8 +81,8 @@ template <Scalar T>
 void blas_trmm(Cuda& worker, Side side, Uplo uplo, Diag diag, T alpha, Tile<T> a, Tile<T> b) {
   const auto trmm = by_precision<T>(cublasStrmm_64, cublasDtrmm_64, cublasCtrmm_64, cublasZtrmm_64);
   Aligned<T> times{alpha};
-  check(trmm(worker.blas(), code(side), code(a.stored(uplo)), code(a.orientation), code(diag), b.rows, b.cols,
-             raw(&times.value), raw(a.data), a.ld, raw(b.data), b.ld, raw(b.data), b.ld),
+  check(trmm(worker.blas(), code(side), code(a.stored(uplo)), operation_of(a.orientation), code(diag), b.rows,
+             b.cols, raw(&times.value), raw(a.data), a.ld, raw(b.data), b.ld, raw(b.data), b.ld),
         "running trmm");
 }
 

@@ -86,6 +86,48 @@ __device__ N from_real(decltype(real_part(N{})) x) {
   }
 }
 
+/// For the rare paths, whose code should stay short.
+template <class N>
+__device__ __noinline__ N quotient(N a, N b) {
+  return a / b;
+}
+
+/// Applies an operation on real numbers to each part.
+template <class N, class Operation>
+__device__ N by_parts(N x, Operation operation) {
+  if constexpr (std::floating_point<N>) {
+    return operation(x);
+  } else {
+    return {operation(x.re), operation(x.im)};
+  }
+}
+
+template <class N>
+__device__ N from_lane(N x, int lane) {
+  return by_parts(x, [&](auto part) { return __shfl_sync(all_lanes, part, lane); });
+}
+
+/// Starts a copy to shared memory, of zeros unless the source `exists`.
+template <int bytes>
+__device__ void start_copy(void* target, const void* source, bool exists = true) {
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(target));
+  if constexpr (bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(address), "l"(source) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
+                 :
+                 : "r"(address), "l"(source), "n"(bytes), "r"(exists ? bytes : 0)
+                 : "memory");
+  }
+}
+
+/// The shared memory that the launch asks for.
+template <class Contents>
+__device__ Contents& dynamic_shared() {
+  extern __shared__ uint4 dynamic_memory[];
+  return *reinterpret_cast<Contents*>(dynamic_memory);
+}
+
 /// A tile in device code. Strides may be negative; conjugation is up to the kernel.
 template <class N>
 struct Strided {
@@ -103,13 +145,6 @@ Strided<Number<T>> strided(Tile<T> a) {
   return {reinterpret_cast<Number<T>*>(a.data), a.rows, a.cols, a.row_stride(), a.col_stride()};
 }
 
-struct Grid {
-  dim3 blocks;
-  dim3 threads;
-  bool cooperative = false;  ///< all blocks run at once, so they may wait for each other
-  int shared_bytes = 0;      ///< beside what the kernel declares
-};
-
 /// A number of blocks for `count` items, within what any dimension of a grid allows. Kernels that use
 /// it stride over the rest.
 inline unsigned blocks_for(Index count, Index per_block) {
@@ -120,16 +155,7 @@ template <class... Parameters>
 void launch(Cuda& worker, Grid grid, void (*kernel)(Parameters...),
             std::type_identity_t<Parameters>... arguments) {
   std::array<void*, sizeof...(Parameters)> addresses{&arguments...};
-  const void* const entry = reinterpret_cast<const void*>(kernel);
-  if (grid.shared_bytes > 0) {
-    check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, worker.shared_bytes()),
-          "launching a kernel");
-  }
-  check(grid.cooperative ? cudaLaunchCooperativeKernel(entry, grid.blocks, grid.threads, addresses.data(),
-                                                       grid.shared_bytes, worker.stream())
-                         : cudaLaunchKernel(entry, grid.blocks, grid.threads, addresses.data(),
-                                            grid.shared_bytes, worker.stream()),
-        "launching a kernel");
+  worker.launch(grid, reinterpret_cast<const void*>(kernel), addresses.data());
 }
 
 /// A grid of 32 × 8 threads a block for for_each_entry.

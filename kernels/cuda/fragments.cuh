@@ -1,6 +1,6 @@
-// A warp's product of a 16 × 8 piece of Zᵀ with an 8 × 8 operand in shared memory. Lane 4g + t has the
-// entries t and t + 4 of the piece's rows g and g + 8. Doubles go through the tensor cores, and floats
-// through plain multiply-adds, since the tensor cores would round them.
+// A warp's product of a 16 × 8 piece of a transposed matrix with an 8 × 8 operand in shared memory. Lane 4g +
+// t has the entries t and t + 4 of the piece's rows g and g + 8. Doubles go through the tensor cores, and
+// floats through plain multiply-adds, since the tensor cores would round them.
 #pragma once
 
 #include "kernels/cuda/reflector.cuh"

@@ -36,8 +36,8 @@ struct Move {
 template <int chunk>
 __device__ int source(const Swaps& swaps, int row) {
   __shared__ int partners[chunk];
-  const int threads = static_cast<int>(blockDim.x * blockDim.y);
-  const int thread = static_cast<int>(threadIdx.x + threadIdx.y * blockDim.x);
+  const int threads = static_cast<int>(blockDim.x);
+  const int thread = static_cast<int>(threadIdx.x);
   const auto swap_at = [&](int step) { return swaps.forward ? swaps.count - 1 - step : step; };
   for (int done = 0; done < swaps.count; done += chunk) {
     const int steps = min(chunk, swaps.count - done);
@@ -55,7 +55,7 @@ __device__ int source(const Swaps& swaps, int row) {
   return row;
 }
 
-constexpr int columns_per_thread = 4;
+constexpr int columns_per_thread = 8;
 
 /// Thread x makes move x in a few columns, through its registers.
 template <class N>
@@ -63,7 +63,7 @@ __global__ void swap_few(Swaps swaps, Strided<N> a) {
   const int moves = static_cast<int>(blockDim.x);
   const int to = swaps.target(static_cast<int>(threadIdx.x), moves);
   const int from = source<laswp_few>(swaps, to);
-  const Index left = (Index{blockIdx.x} * blockDim.y + threadIdx.y) * columns_per_thread;
+  const Index left = Index{blockIdx.x} * columns_per_thread;
   N held[columns_per_thread] = {};
 #pragma unroll
   for (int j = 0; j < columns_per_thread; ++j) {
@@ -81,6 +81,22 @@ __global__ void compose(Swaps swaps, Move* plan, int moves) {
   const int to = move < moves ? swaps.target(move, moves) : 0;
   const int from = source<1024>(swaps, to);
   if (move < moves) plan[move] = {to, from};
+}
+
+/// A block makes all moves in a column, through shared memory. The column is still in the cache when it is
+/// written.
+template <class N>
+__global__ void move_in_columns(const Move* __restrict__ plan, int moves, Strided<N> a) {
+  N* const held = &dynamic_shared<N>();
+  N* __restrict__ const column = &a(0, blockIdx.x);
+  const int threads = static_cast<int>(blockDim.x);
+#pragma unroll 4
+  for (int move = static_cast<int>(threadIdx.x); move < moves; move += threads)
+    held[move] = column[plan[move].from];
+  __syncthreads();
+#pragma unroll 4
+  for (int move = static_cast<int>(threadIdx.x); move < moves; move += threads)
+    column[plan[move].to] = held[move];
 }
 
 /// Moves rows into the buffer, which has the layout of A, or from there to their places.
@@ -107,8 +123,8 @@ void laswp(Cuda& worker, Direction direction, Tile<T> a, const Index* pivots, In
                     direction == Direction::forward};
   const SwapBuffer<T> size(a.rows, a.cols, count);
   if (count <= laswp_few) {
-    const Grid grid{static_cast<unsigned>(ceil_div(a.cols, Index{4} * columns_per_thread)),
-                    {static_cast<unsigned>(size.moves), 4}};
+    const Grid grid{static_cast<unsigned>(ceil_div(a.cols, columns_per_thread)),
+                    static_cast<unsigned>(size.moves)};
     return launch(worker, grid, swap_few<N>, swaps, strided(a));
   }
 
@@ -116,6 +132,13 @@ void laswp(Cuda& worker, Direction direction, Tile<T> a, const Index* pivots, In
   launch(worker, {static_cast<unsigned>(ceil_div(size.moves, 128)), 128}, compose, swaps, plan,
          static_cast<int>(size.moves));
   const bool row_major = a.orientation.transposed;
+  const Index column_bytes = size.moves * Index{sizeof(T)};
+  if (!row_major && column_bytes <= worker.shared_bytes() && a.cols <= INT_MAX && 1 > 0) {
+    const Grid grid{static_cast<unsigned>(a.cols),
+                    static_cast<unsigned>(std::clamp<Index>(size.moves / 4, 128, 1024)), false,
+                    static_cast<int>(column_bytes)};
+    return launch(worker, grid, move_in_columns<N>, plan, static_cast<int>(size.moves), strided(a));
+  }
   const Tile<T> whole = row_major ? transposed(scratch<T>(worker, size.width, size.moves))
                                   : scratch<T>(worker, size.moves, size.width);
   for (Index left = 0; left < a.cols; left += size.width) {

@@ -40,20 +40,6 @@ __device__ N add_product(N c, N a, N b) {
   return subtract_product(c, -a, b);
 }
 
-/// Applies an operation on real numbers to each part.
-template <class N, class Operation>
-__device__ N by_parts(N x, Operation operation) {
-  if constexpr (std::floating_point<N>) {
-    return operation(x);
-  } else {
-    return {operation(x.re), operation(x.im)};
-  }
-}
-
-template <class N>
-__device__ N from_lane(N x, int lane) {
-  return by_parts(x, [&](auto part) { return __shfl_sync(all_lanes, part, lane); });
-}
 template <class N>
 __device__ N from_partner(N x, int mask) {
   return by_parts(x, [&](auto part) { return __shfl_xor_sync(all_lanes, part, mask); });

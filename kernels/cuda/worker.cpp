@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "kernels/cuda/large_gemm.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::kernels {
@@ -26,7 +27,7 @@ void check(cusolverStatus_t status, const char* doing) {
   throw DeviceError(std::string("cuSOLVER failed while ") + doing + ": " + cause);
 }
 
-Cuda::Cuda() {
+Cuda::Cuda() : large_gemm_(std::make_unique<LargeGemm>()) {
   const char* const doing = "setting up a worker";
   int device = 0;
   int least = 0;
@@ -86,6 +87,43 @@ cusolverDnHandle_t Cuda::solver() {
   if (solver_ == nullptr) check(cusolverDnCreate(&solver_), "starting");
   check(cusolverDnSetStream(solver_, stream_), "choosing a stream");
   return solver_;
+}
+
+cudaLaunchConfig_t Cuda::configure(const Grid& grid, const void* kernel) const {
+  if (grid.shared_bytes > 0) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes_),
+          "launching a kernel");
+  }
+  return {grid.blocks, grid.threads, static_cast<std::size_t>(grid.shared_bytes), stream_, nullptr, 0};
+}
+
+void Cuda::launch(const Grid& grid, const void* kernel, void** arguments) {
+  cudaLaunchAttribute together{};
+  if (grid.is_cluster) {
+    together.id = cudaLaunchAttributeClusterDimension;
+    together.val.clusterDim = {grid.blocks.x, grid.blocks.y, grid.blocks.z};
+  } else {
+    together.id = cudaLaunchAttributeCooperative;
+    together.val.cooperative = grid.cooperative ? 1 : 0;
+  }
+  cudaLaunchConfig_t config = configure(grid, kernel);
+  config.attrs = &together;
+  config.numAttrs = 1;
+  check(cudaLaunchKernelExC(&config, kernel, arguments), "launching a kernel");
+}
+
+bool Cuda::fits_one_cluster(const Grid& grid, const void* kernel) {
+  const auto [known, is_new] = largest_clusters_.try_emplace(kernel, 0);
+  if (is_new) {
+    const char* const doing = "asking about clusters";
+    cudaFuncAttributes compiled{};
+    check(cudaFuncGetAttributes(&compiled, kernel), doing);
+    if (compiled.ptxVersion < 90) return false;
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1), doing);
+    const cudaLaunchConfig_t config = configure(grid, kernel);
+    check(cudaOccupancyMaxPotentialClusterSize(&known->second, kernel, &config), doing);
+  }
+  return static_cast<int>(grid.blocks.x * grid.blocks.y * grid.blocks.z) <= known->second;
 }
 
 void* Cuda::solver_workspace(std::size_t bytes) {

@@ -7,6 +7,8 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "kernels/primitives.hpp"
@@ -17,6 +19,21 @@ namespace tegula::kernels {
 void check(cudaError_t status, const char* doing);
 void check(cublasStatus_t status, const char* doing);
 void check(cusolverStatus_t status, const char* doing);
+
+inline cublasOperation_t operation_of(Orientation a) {
+  if (a.conjugated) return CUBLAS_OP_C;
+  return a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+
+class LargeGemm;
+
+struct Grid {
+  dim3 blocks;
+  dim3 threads;
+  bool cooperative = false;  ///< all blocks run at once, so they may wait for each other
+  int shared_bytes = 0;      ///< beside what the kernel declares
+  bool is_cluster = false;   ///< they do that, and also reach each other's shared memory
+};
 
 /// One lane of a GPU, which runs one task at a time. Its device must be current whenever it is used.
 class Cuda {
@@ -30,6 +47,8 @@ class Cuda {
   class Task {
    public:
     Task(Cuda& lane, cudaStream_t stream, bool overtakes, Tile<std::byte> scratch);
+    /// The same in the lane's own stream, which always overtakes.
+    Task(Cuda& lane, Tile<std::byte> scratch) : Task(lane, lane.urgent_stream_, true, scratch) {}
     Task(const Task&) = delete;
     Task& operator=(const Task&) = delete;
     ~Task();
@@ -46,7 +65,12 @@ class Cuda {
   /// Whether cuBLAS may take single precision through the tensor cores, as TF32.
   void let_products_round(bool rounds) { rounds_ = rounds; }
   cublasHandle_t blas();
+  LargeGemm& large_gemm() { return *large_gemm_; }
   cusolverDnHandle_t solver();
+
+  void launch(const Grid& grid, const void* kernel, void** arguments);
+  /// Whether this GPU, and the code that the kernel was compiled to, can run the grid as one cluster.
+  bool fits_one_cluster(const Grid& grid, const void* kernel);
 
   /// cuSOLVER tells what it needs only when a task runs, so its workspace is not part of the scratch.
   void* solver_workspace(std::size_t bytes);
@@ -57,6 +81,7 @@ class Cuda {
   friend void reuse_scratch(Cuda& worker);
 
   cudaError_t order(cudaStream_t first, cudaStream_t then);
+  cudaLaunchConfig_t configure(const Grid& grid, const void* kernel) const;
 
   int multiprocessors_ = 0;
   int shared_bytes_ = 0;
@@ -70,10 +95,12 @@ class Cuda {
   std::array<cudaStream_t, 2> blas_streams_{};
   std::array<bool, 2> blas_rounds_{};
   bool rounds_ = false;
+  std::unique_ptr<LargeGemm> large_gemm_;
   cusolverDnHandle_t solver_ = nullptr;
   void* workspace_ = nullptr;
   std::size_t workspace_bytes_ = 0;
   std::vector<std::byte> host_workspace_;
+  std::map<const void*, int> largest_clusters_;  ///< by kernel
 };
 
 /// Queues a copy of columns of bytes between any two kinds of memory.

@@ -22,7 +22,10 @@ void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info,
                              std::clamp(k.begin + 2 * a.step(), slab.begin, slab.end)};
       {
         const Graph::Urgency critical_path(graph, true);
-        if (k.begin >= slab.begin) task::getrf(graph, a(rest, k), pivots(k), k.begin, info);
+        if (k.begin >= slab.begin) {
+          task::getrf(graph, a(rest, k), pivots(k), k.begin, info);
+          graph.send_home_early();
+        }
         if (products) subtract = products(a(below, k));
         for (const Range j : a.steps(next_panel)) update(j);
       }

@@ -21,6 +21,11 @@ void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<
   const Block<T> y(
       *graph.temporary({n, b}, sizeof(T), matrix::block_rows(tiling.width), runtime::Storage::Keep::nothing));
   if (!is_fused) copy(graph, {.part = Part::upper, .strict = true}, adjoint(a), a);
+  // If the GPUs cannot hold A, each pass over it starts with the columns that the one before has left there.
+  auto pass = [&, is_backward = false](Range range) mutable {
+    is_backward = !is_backward && tiling.has_slabs(n);
+    return is_backward ? reversed(pieces(range, a.across())) : pieces(range, a.across());
+  };
 
   for (const Range k : pieces({0, columns}, Cuts{0, block})) {
     const Range all{k.begin, n};
@@ -32,13 +37,12 @@ void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<
       const Range so_far{0, 2 * (p.end - k.begin)};
       task::factor_panel(graph, a(from_diagonal, p), tau(p), l(from_diagonal, so_far),
                          r(from_diagonal, so_far), u(below));
-      for (const Range j : pieces(below, a.across()))
-        task::gemm(graph, 1, adjoint(a(below, j)), u(below), 0, y(j));
+      for (const Range j : pass(below)) task::gemm(graph, 1, adjoint(a(below, j)), u(below), 0, y(j));
       const Graph::Placement with_panel(graph, p.begin / tiling.width);
       task::complete_panel(graph, u(below), y(below), l(below, so_far), r(below, so_far));
     }
     const Range rest{k.end, n};
-    for (const Range j : pieces(rest, a.across())) {
+    for (const Range j : pass(rest)) {
       task::update_trailing(graph, is_fused ? Part::lower : Part::all, j.begin - k.end, l(rest, waiting),
                             r(j, waiting), a(rest, j));
     }

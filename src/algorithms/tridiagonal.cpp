@@ -34,13 +34,15 @@ void stedc(Graph& graph, const EigenTiling& tiling, Block<double> t, Block<doubl
   for (int level = leaves - 1; level >= 0; --level) {
     for (Node node{n, level, 0}; node.number < Index{1} << level; ++node.number) {
       const Block<R> own = level == 0 ? vectors : stacked(level)({0, n}, {0, node.rows().size()});
-      for (const int half : {0, 1}) {
-        const Range rows = node.child(half).rows();
-        const Block<R> child = stacked(level + 1)(rows, {0, rows.size()});
-        for (const Range k : pieces(child.all_cols(), child.across(), bounded)) {
-          for (const Range j : pieces(own.all_cols(), own.across(), bounded)) {
-            task::merge_vectors(graph, tree, {node, half, k.begin, (level == 0 ? first : 0) + j.begin},
-                                child(child.all_rows(), k), own(rows, j));
+      for (const Range slab : pieces(own.all_cols(), Cuts{0, tiling.slab})) {
+        for (const int half : {0, 1}) {
+          const Range rows = node.child(half).rows();
+          const Block<R> child = stacked(level + 1)(rows, {0, rows.size()});
+          for (const Range k : pieces(child.all_cols(), child.across(), bounded)) {
+            for (const Range j : pieces(slab, own.across(), bounded)) {
+              task::merge_vectors(graph, tree, {node, half, k.begin, (level == 0 ? first : 0) + j.begin},
+                                  child(child.all_rows(), k), own(rows, j));
+            }
           }
         }
       }

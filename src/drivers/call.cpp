@@ -55,10 +55,7 @@ void Call::require_reachable(const Operand& operand) const {
 
 Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape) {
   size_ = size;
-  if (!runtime::is_forked() && !is_small()) {
-    awake_.emplace();
-    runtime::require_running();
-  }
+  if (!runtime::is_forked() && !is_small()) hold_.emplace();
   const auto in_place = [&](const runtime::Storage& storage) {
     return matrix::stays_in_place(storage.array());
   };
@@ -66,7 +63,7 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
 
   if (!operands_.front().is_view) {
     tile_size_ = main.tiling().step;
-  } else if (options_.tile || !awake_) {
+  } else if (options_.tile || !hold_) {
     tile_size_ = options_.tile.value_or(matrix::tile_size_without_workers);
   } else {
     bool all_in_place = in_place(main);
@@ -85,7 +82,7 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
     const Shape own = &storage == &main ? shape : Shape::squares;
     runtime::Tiling tiling = matrix::tiling(own, tile_size_, transposed, in_place(storage));
     const bool is_factored = own == Shape::columns || own == Shape::triangle;
-    if (awake_ && is_factored) tiling.resident = matrix::resident_entries(own, storage.array());
+    if (hold_ && is_factored) tiling.resident = matrix::resident_entries(own, storage.array());
     if (operand.is_view) storage.set_tiling(tiling);
     operand.attachment->await_caller();
   }
@@ -102,7 +99,7 @@ void Call::cut_all_again(const runtime::Tiling& tiling) {
   for (const Operand& operand : operands_) cut_again(operand.attachment->storage(), tiling);
 }
 
-Index Call::gpus() const { return awake_ ? std::ssize(runtime::workers().gpus()) : 0; }
+Index Call::gpus() const { return hold_ ? std::ssize(runtime::workers().gpus()) : 0; }
 
 Index Call::host_bytes() const {
   Index total = 0;
@@ -119,21 +116,29 @@ Block<Index> Call::info() {
 }
 
 std::shared_ptr<runtime::Batch> Call::submit() {
+  if (hold_ && !awake_) awake_.emplace();
+  return submit(false);
+}
+
+std::shared_ptr<runtime::Batch> Call::submit(bool is_only_graph) {
   using Where = runtime::Batch::Where;
+  const bool studies_scheduling = options_.tile || options_.scheduler || options_.trace;
+  const Where where = is_only_graph && !studies_scheduling ? Where::shortcut : Where::workers;
   tasks_ += graph_.size();
   Graph next(routine_);
   next.rules() = graph_.rules();
   if (info_) next.adopt(info_);
   auto batch = std::make_shared<runtime::Batch>(std::exchange(graph_, std::move(next)),
-                                                awake_ ? Where::workers : Where::calling_thread);
+                                                hold_ ? where : Where::calling_thread);
   for (const Operand& operand : operands_) operand.attachment->used_by(batch);
   return batch;
 }
 
 std::shared_ptr<runtime::Batch> Call::end() {
   for (const auto& workspace : workspaces_) graph_.adopt(workspace);
-  std::shared_ptr<runtime::Batch> batch = submit();
   const bool waits = operands_.front().is_view;
+  graph_.rules().is_awaited = waits;
+  std::shared_ptr<runtime::Batch> batch = submit(waits && !awake_);
   if (waits) {
     for (const Operand& operand : operands_) operand.attachment->storage().send_home();
     for (const Operand& operand : operands_) operand.attachment->wait();

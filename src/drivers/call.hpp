@@ -114,7 +114,7 @@ class Call {
 
   const Options& options() const { return options_; }
   /// Once it has begun: false if the call runs in the calling thread.
-  bool has_workers() const { return awake_.has_value(); }
+  bool has_workers() const { return hold_.has_value(); }
   /// Those that run its tasks.
   Index gpus() const;
   /// The size of the operands that a GPU would have to copy.
@@ -174,6 +174,7 @@ class Call {
   matrix::Attachment& take(const char* name, const matrix::AnyView& view, bool is_output);
   matrix::Attachment& take(const char* name, std::shared_ptr<matrix::Attachment> attachment, bool is_output);
   bool is_small() const;
+  std::shared_ptr<runtime::Batch> submit(bool is_only_graph);
   void require_reachable(const Operand& operand) const;
   Graph& begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape);
 
@@ -181,7 +182,8 @@ class Call {
   const char* routine_;
   Options options_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::optional<runtime::Awake> awake_;  ///< unless the call runs in the calling thread
+  std::optional<runtime::Hold> hold_;    ///< unless the call runs in the calling thread
+  std::optional<runtime::Awake> awake_;  ///< between the graphs of a call that has several
   std::vector<Operand> operands_;
   std::vector<std::shared_ptr<runtime::Storage>> workspaces_;
   Graph graph_;

@@ -96,8 +96,11 @@ void apply_q(Graph& graph, const matrix::EigenTiling& tiling, Uplo uplo, Index w
              Block<T> a, Block<T> tau, Block<T> c) {
   for (const bool is_second_stage : {!adjoint, adjoint}) {
     graph.begin_stage(is_second_stage ? "back_chase" : "back");
-    if (is_second_stage && width > 1) algorithms::apply_sweeps(graph, adjoint, a, c);
-    if (!is_second_stage) algorithms::apply_reflectors(graph, tiling, uplo, width, adjoint, a, tau, c);
+    for (const Range j : pieces(c.all_cols(), Cuts{0, tiling.slab})) {
+      const Block<T> slab = c(c.all_rows(), j);
+      if (is_second_stage && width > 1) algorithms::apply_sweeps(graph, adjoint, a, slab);
+      if (!is_second_stage) algorithms::apply_reflectors(graph, tiling, uplo, width, adjoint, a, tau, slab);
+    }
   }
 }
 

@@ -59,6 +59,7 @@ Index gpu_room(Index wanted, bool deterministic) {
 
 Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, bool in_place,
                        bool deterministic) {
+  if (0) return 0;
   if (shape == Shape::triangle && in_place) return for_triangle_in_place(size.rows);
   if (shape == Shape::triangle) shape = Shape::squares;
   runtime::Workers& workers = runtime::workers();
@@ -98,7 +99,7 @@ std::optional<Index> resident_entries(Shape shape, const runtime::Array& array) 
   const Index room = gpus * gpu_room(needed / gpus, false);
   if (needed <= room) return {};
   const Index scratch = std::min(room / 4, gpus * (Index{128} << 20));  // of the row swaps
-  return (room - scratch) / array.entry_bytes / 2;
+  return (room - scratch) / array.entry_bytes * 60 / 100;
 }
 
 runtime::Tiling tiling(Shape shape, Index tile_size, bool transposed, bool in_place) {

@@ -53,8 +53,12 @@ struct EigenTiling {
   Index one_stage_limit = 0;  ///< the largest n at which one stage is faster, without vectors
   Index reflector_block = 1;  ///< the most reflectors that are applied together
   Index bisection_block = 1;  ///< the eigenvalues of one task
-  Index leaf = 1;             ///< the most rows for which divide and conquer does without gemm
+  /// The columns of the vectors that stay on the GPUs while another matrix passes through. It is a multiple
+  /// of the width, and more than there are unless memory is short.
+  Index slab = Index{1} << 60;
+  Index leaf = 1;  ///< the most rows for which divide and conquer does without gemm
 
+  bool has_slabs(Index n) const { return slab < n; }
   bool prefers_one_stage(Index n, Index vectors) const;
 };
 

@@ -16,6 +16,7 @@
 #include "src/runtime/window.hpp"
 #if TEGULA_WITH_CUDA
 #include "kernels/cuda/worker.hpp"
+#include "src/runtime/shortcut.hpp"
 #endif
 
 namespace tegula::runtime {
@@ -59,14 +60,21 @@ int priority_of(double rank) {
   return least + static_cast<int>(rank * (most - least));
 }
 
+double flops_of(const std::deque<Task>& tasks) {
+  double flops = 0;
+  for (const Task& task : tasks) flops += task.cost.flops;
+  return flops;
+}
+
 Index read_condition(const Storage& info) { return *reinterpret_cast<const Index*>(info.array().data); }
 
 }  // namespace
 
 /// What exists only while StarPU has the tasks.
 struct Batch::Scheduled {
-  explicit Scheduled(const Graph& graph)
-      : plan(graph.tasks_, graph.rules_, workers()), admission(std::in_place, plan.is_tight) {
+  explicit Scheduled(const Graph& graph) : plan(graph.tasks_, graph.rules_, workers()) {
+    require_running();
+    admission.emplace(plan.is_tight);
     if (std::any_of(plan.tasks.begin(), plan.tasks.end(), std::mem_fn(&TaskPlan::on_cpus)))
       cores.emplace(workers().idle_cores());
     if (plan.window) window.emplace(graph.tasks_, *plan.window);
@@ -179,11 +187,10 @@ struct Batch::Job {
 
 Batch::Batch(Graph graph, Where where) : graph_(std::move(graph)) {
   if (graph_.tasks_.empty()) return;
-  if (where == Where::workers) scheduled_ = std::make_unique<Scheduled>(graph_);
-  stops_at_exit_ = scheduled_ && !is_exiting_thread();
-  double flops = 0;
-  for (const Task& task : graph_.tasks_) flops += task.cost.flops;
-  record().submitted(flops);
+  stops_at_exit_ = where != Where::calling_thread && !is_exiting_thread();
+  if (where == Where::shortcut && run_by_shortcut()) return;
+  if (where != Where::calling_thread) scheduled_ = std::make_unique<Scheduled>(graph_);
+  record().submitted(flops_of(graph_.tasks_));
   scheduled_ ? submit_all() : run_in_calling_thread();
 }
 
@@ -219,13 +226,38 @@ void Batch::run_in_calling_thread() {
     const Clock::time_point start = Clock::now();
     guard(task, [&] {
       kernels::Cpu worker;
-      execute(task, worker, std::nullopt);
+      const Mirrors none;
+      execute(task, worker, &none);
     });
     const Run run{task.name, -1, 0, start, Clock::now()};
     record().finished(run, task.cost.flops);
     stages_.add(task.stage, run);
   }
   record().finished(stages_.times());
+}
+
+bool Batch::run_by_shortcut() {
+#if TEGULA_WITH_CUDA
+  const std::deque<Task>& tasks = graph_.tasks_;
+  const std::unique_ptr<Shortcut> shortcut = Shortcut::take(tasks);
+  if (!shortcut) return false;
+  record().submitted(flops_of(tasks));
+  for (auto task = tasks.begin(); task != tasks.end(); ++task) {
+    if (task->conditional) condition_holds_ = read_condition(*graph_.condition_) == 0;
+    const Clock::time_point start = Clock::now();
+    guard(*task, [&] { shortcut->queue(*task); });
+    const auto next = std::next(task);
+    if (next == tasks.end() || next->conditional != task->conditional || next->stage != task->stage)
+      shortcut->wait();
+    const Run run{task->name, shortcut->gpu().id, 0, start, Clock::now()};
+    record().finished(run, task->cost.flops);
+    stages_.add(task->stage, run);
+  }
+  record().finished(stages_.times());
+  return true;
+#else
+  return false;
+#endif
 }
 
 void Batch::submit_all() {
@@ -237,7 +269,7 @@ void Batch::submit_all() {
   for (Index i = 0; i < total; ++i) {
     while (remaining_ - (total - i) > max_in_flight)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    if (own.window) own.window->extend_to(i);
+    if (own.window) own.window->extend_to(i, own.plan.node_of(i, workers()));
     try {
       submit(own.jobs.emplace_back(Job{*this, graph_.tasks_[i], own.plan.tasks[i], i}));
     } catch (...) {
@@ -276,10 +308,16 @@ void Batch::submit(Job& job) {
     const std::scoped_lock lock(scheduled_->gate_mutex);
     if (scheduled_->gate != nullptr) starpu_task_declare_deps_array(task, 1, &scheduled_->gate);
   }
-  if (starpu_task_submit(task) == 0) return;
-  task->destroy = 0;
-  starpu_task_destroy(task);
-  throw Error(std::string("StarPU has no worker for the task ") + job.task.name);
+  if (starpu_task_submit(task) != 0) {
+    task->destroy = 0;
+    starpu_task_destroy(task);
+    throw Error(std::string("StarPU has no worker for the task ") + job.task.name);
+  }
+  if (job.task.sends_home && graph_.rules_.is_awaited && true) {
+    const Operand& result = job.task.operands.front();
+    if (result.storage->array().device) return;
+    for (Storage::Slot* slot : result.slots) result.storage->send_home(*slot);
+  }
 }
 
 /// The gate is an empty task that is submitted once the condition has reached the host.

@@ -15,7 +15,11 @@ namespace tegula::runtime {
 
 class Batch {
  public:
-  enum class Where { workers, calling_thread };
+  enum class Where {
+    workers,
+    shortcut,  ///< if Shortcut takes the graph, and else the workers
+    calling_thread,
+  };
 
   /// Submits the graph's tasks, or runs them. If it throws, none has run.
   Batch(Graph graph, Where where);
@@ -34,6 +38,7 @@ class Batch {
   struct Scheduled;
 
   void run_in_calling_thread();
+  bool run_by_shortcut();
   void submit_all();
   void submit(Job& job);
   void submit_condition();

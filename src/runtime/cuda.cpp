@@ -33,6 +33,8 @@ class Driver {
   decltype(&cuCtxPopCurrent) pop = find<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent_v2");
   decltype(&cuPointerGetAttributes) attributes =
       find<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
+  decltype(&cuStreamWaitValue32) wait = find<decltype(cuStreamWaitValue32)>("cuStreamWaitValue32_v2");
+  decltype(&cuStreamWriteValue32) store = find<decltype(cuStreamWriteValue32)>("cuStreamWriteValue32_v2");
 };
 
 const Driver& driver() {
@@ -56,21 +58,6 @@ CUcontext context_of(int device, bool anew = false) {
   return context;
 }
 
-/// Makes a device current for a while.
-class OnDevice {
- public:
-  explicit OnDevice(int device) {
-    CUcontext context = context_of(device);
-    if (driver().push(context) != CUDA_SUCCESS) throw DeviceError(text("CUDA device ", device, " is gone"));
-  }
-  OnDevice(const OnDevice&) = delete;
-  OnDevice& operator=(const OnDevice&) = delete;
-  ~OnDevice() {
-    CUcontext popped = nullptr;
-    driver().pop(&popped);
-  }
-};
-
 /// Frees something on a device. At exit CUDA may be gone already, and has then freed it.
 template <class Free>
 void free_on(int device, Free free) noexcept {
@@ -89,6 +76,16 @@ int attribute(cudaDeviceAttr which, int device) {
 }
 
 }  // namespace
+
+OnDevice::OnDevice(int device) {
+  if (driver().push(context_of(device)) != CUDA_SUCCESS)
+    throw DeviceError(text("CUDA device ", device, " is gone"));
+}
+
+OnDevice::~OnDevice() {
+  CUcontext popped = nullptr;
+  driver().pop(&popped);
+}
 
 std::string version() { return text(CUDART_VERSION / 1000, ".", CUDART_VERSION % 1000 / 10); }
 
@@ -191,6 +188,22 @@ void copy_now(int device, Tile<std::byte> from, Tile<std::byte> to) {
   const OnDevice scope(device);
   kernels::copy_bytes(cudaStreamPerThread, from, to);
   check(cudaStreamSynchronize(cudaStreamPerThread), "copying a matrix");
+}
+
+void queue_copy(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
+  kernels::copy_bytes(stream, from, to);
+}
+
+void queue_wait(Stream stream, const std::uint32_t* count, std::uint32_t value) {
+  if (driver().wait(stream, reinterpret_cast<CUdeviceptr>(count), value, CU_STREAM_WAIT_VALUE_GEQ) !=
+      CUDA_SUCCESS)
+    throw DeviceError("CUDA failed while making a stream wait for the host");
+}
+
+void queue_store(Stream stream, std::uint32_t* count, std::uint32_t value) {
+  if (driver().store(stream, reinterpret_cast<CUdeviceptr>(count), value, CU_STREAM_WRITE_VALUE_DEFAULT) !=
+      CUDA_SUCCESS)
+    throw DeviceError("CUDA failed while making a stream signal the host");
 }
 
 std::shared_ptr<kernels::Cuda> make_lane(int device) {

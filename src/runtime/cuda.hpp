@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,15 @@
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime::cuda {
+
+/// Makes a device current for a while.
+class OnDevice {
+ public:
+  explicit OnDevice(int device);
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice();
+};
 
 /// Empty in a build without CUDA.
 std::string version();
@@ -60,6 +70,13 @@ void release(int device, Memory memory, void* block) noexcept;
 
 /// Copies columns of bytes between any two kinds of memory, and waits for the copy.
 void copy_now(int device, Tile<std::byte> from, Tile<std::byte> to);
+
+// These queue their work in a stream of the current device. The counts lie in pinned memory.
+
+void queue_copy(Stream stream, Tile<std::byte> from, Tile<std::byte> to);
+/// Holds up the stream until the count has reached the value, as numbers that wrap around.
+void queue_wait(Stream stream, const std::uint32_t* count, std::uint32_t value);
+void queue_store(Stream stream, std::uint32_t* count, std::uint32_t value);
 
 /// A lane with its libraries started, which takes too long to be left to the first task.
 std::shared_ptr<kernels::Cuda> make_lane(int device);

@@ -27,6 +27,15 @@ Rates rates(int /*device*/) { throw DeviceError(absent); }
 Multiprocessors multiprocessors(int /*device*/) { throw DeviceError(absent); }
 void* allocate(int /*device*/, Memory /*memory*/, std::size_t /*bytes*/) { throw DeviceError(absent); }
 void copy_now(int /*device*/, Tile<std::byte> /*from*/, Tile<std::byte> /*to*/) { throw DeviceError(absent); }
+void queue_copy(Stream /*stream*/, Tile<std::byte> /*from*/, Tile<std::byte> /*to*/) {
+  throw DeviceError(absent);
+}
+void queue_wait(Stream /*stream*/, const std::uint32_t* /*count*/, std::uint32_t /*value*/) {
+  throw DeviceError(absent);
+}
+void queue_store(Stream /*stream*/, std::uint32_t* /*count*/, std::uint32_t /*value*/) {
+  throw DeviceError(absent);
+}
 std::shared_ptr<kernels::Cuda> make_lane(int /*device*/) { throw DeviceError(absent); }
 
 }  // namespace tegula::runtime::cuda

@@ -24,35 +24,54 @@ Tile<std::byte> window(Tile<std::byte> bytes, Region whole, Region part, Index e
                      part.cols);
 }
 
-Replica find(const Operand& operand, const Storage::Slot& slot, std::optional<unsigned> node) {
-  if (!node) return {operand.storage->array().bytes(slot.region), operand.storage};
-  const Replica& found = replica(static_cast<starpu_data_handle_t>(slot.handle), *node);
-  if (found.is_lost) throw lost_tile(found, *node);
-  return found;
+Replica find(const Operand& operand, const Storage::Slot& slot, Place place) {
+  if (const unsigned* const node = std::get_if<unsigned>(&place)) {
+    const Replica& found = replica(static_cast<starpu_data_handle_t>(slot.handle), *node);
+    if (found.is_lost) throw lost_tile(found, *node);
+    return found;
+  }
+  Array array = operand.storage->array();
+  const Mirrors& mirrors = *std::get<const Mirrors*>(place);
+  if (const auto mirror = mirrors.find(operand.storage); mirror != mirrors.end()) {
+    array.data = mirror->second;
+    array.ld = array.extent.rows;
+  }
+  return {array.bytes(slot.region), operand.storage};
+}
+
+void note_changes(const Operand& operand, unsigned node) {
+  for (const Storage::Slot* slot : operand.slots) {
+    const Region piece = intersection(operand.region, slot->region);
+    Extent& corner = replica(static_cast<starpu_data_handle_t>(slot->handle), node).changed_from;
+    corner = {std::min(corner.rows, (piece.row - slot->region.row) * operand.storage->array().entry_bytes),
+              std::min(corner.cols, piece.col - slot->region.col)};
+  }
 }
 
 /// Calls visit(piece of a replica, the same piece of the packed operand) for each tile.
 template <class Visit>
-void for_each_piece(const Operand& operand, std::optional<unsigned> node, Tile<std::byte> packed,
-                    Visit visit) {
+void for_each_piece(const Operand& operand, Place place, Tile<std::byte> packed, Visit visit) {
   const Index entry_bytes = operand.storage->array().entry_bytes;
   for (const Storage::Slot* slot : operand.slots) {
     const Region piece = intersection(operand.region, slot->region);
-    visit(window(find(operand, *slot, node).bytes, slot->region, piece, entry_bytes),
+    visit(window(find(operand, *slot, place).bytes, slot->region, piece, entry_bytes),
           window(packed, operand.region, piece, entry_bytes));
   }
 }
 
 template <class Worker, class Kernel>
-void execute(const Task& task, Worker& worker, std::optional<unsigned> node, const Kernel& kernel) {
+void execute(const Task& task, Worker& worker, Place place, const Kernel& kernel) {
   kernels::reuse_scratch(worker);
   std::array<Tile<std::byte>, max_operands> buffers{};
   std::array<bool, max_operands> packed{};
   for (std::size_t i = 0; i < task.operands.size(); ++i) {
     const Operand& operand = task.operands[i];
     const Index entry_bytes = operand.storage->array().entry_bytes;
+    if (const unsigned* node = std::get_if<unsigned>(&place);
+        node != nullptr && operand.access != Access::read)
+      note_changes(operand, *node);
     const Storage::Slot& first = *operand.slots.front();
-    const Replica corner = find(operand, first, node);
+    const Replica corner = find(operand, first, place);
     packed[i] = is_packed(operand, corner.owner != nullptr);
     if (!packed[i]) {
       buffers[i] = window(corner.bytes, first.region, operand.region, entry_bytes);
@@ -60,12 +79,12 @@ void execute(const Task& task, Worker& worker, std::optional<unsigned> node, con
     }
     buffers[i] = kernels::scratch<std::byte>(worker, operand.region.rows * entry_bytes, operand.region.cols);
     if (operand.access == Access::write) continue;
-    for_each_piece(operand, node, buffers[i], [&](auto tile, auto pack) { copy_bytes(worker, tile, pack); });
+    for_each_piece(operand, place, buffers[i], [&](auto tile, auto pack) { copy_bytes(worker, tile, pack); });
   }
   kernel(worker, Buffers(buffers.data(), task.operands.size()));
   for (std::size_t i = 0; i < task.operands.size(); ++i) {
     if (!packed[i] || task.operands[i].access == Access::read) continue;
-    for_each_piece(task.operands[i], node, buffers[i],
+    for_each_piece(task.operands[i], place, buffers[i],
                    [&](auto tile, auto pack) { copy_bytes(worker, pack, tile); });
   }
 }
@@ -79,15 +98,15 @@ bool is_packed(const Operand& operand, bool in_place) {
                   : operand.slots.size() > 1;
 }
 
-void execute(const Task& task, kernels::Cpu& worker, std::optional<unsigned> node) {
-  if (task.parts.empty()) return execute(task, worker, node, task.on_cpu);
-  for (const Task& part : task.parts) execute(part, worker, node, part.on_cpu);
+void execute(const Task& task, kernels::Cpu& worker, Place place) {
+  if (task.parts.empty()) return execute(task, worker, place, task.on_cpu);
+  for (const Task& part : task.parts) execute(part, worker, place, part.on_cpu);
 }
 
 #if TEGULA_WITH_CUDA
-void execute(const Task& task, kernels::Cuda& worker, unsigned node) {
-  if (task.parts.empty()) return execute(task, worker, node, task.on_cuda);
-  for (const Task& part : task.parts) execute(part, worker, node, part.on_cuda);
+void execute(const Task& task, kernels::Cuda& worker, Place place) {
+  if (task.parts.empty()) return execute(task, worker, place, task.on_cuda);
+  for (const Task& part : task.parts) execute(part, worker, place, part.on_cuda);
 }
 #endif
 

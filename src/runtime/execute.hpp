@@ -2,7 +2,8 @@
 // where they all lie in the caller's array; elsewhere it is packed into scratch, and unpacked afterwards.
 #pragma once
 
-#include <optional>
+#include <map>
+#include <variant>
 
 #include "src/runtime/task.hpp"
 
@@ -11,8 +12,13 @@ namespace tegula::runtime {
 /// Whether the operand is packed for a worker that does, or does not, use the caller's array in place.
 bool is_packed(const Operand& operand, bool in_place);
 
-/// Runs the task on the replicas at a memory node, or, without one, on the arrays themselves.
-void execute(const Task& task, kernels::Cpu& worker, std::optional<unsigned> node);
-void execute(const Task& task, kernels::Cuda& worker, unsigned node);
+/// Where copies of some arrays begin, with no gaps between their columns.
+using Mirrors = std::map<const Storage*, std::byte*>;
+
+/// The replicas at a memory node of StarPU's, or else the arrays themselves, but for those with a mirror.
+using Place = std::variant<unsigned, const Mirrors*>;
+
+void execute(const Task& task, kernels::Cpu& worker, Place place);
+void execute(const Task& task, kernels::Cuda& worker, Place place);
 
 }  // namespace tegula::runtime

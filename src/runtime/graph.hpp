@@ -63,10 +63,15 @@ class Graph {
     /// Neighbours in a stage become one task. Where the graph is a chain anyway, their kernels then follow
     /// each other without a trip through the scheduler.
     bool joins_tasks = false;
+    bool is_awaited = false;  ///< the caller wants the results at home, not for further graphs
   };
 
   Rules& rules() { return rules_; }
   const Rules& rules() const { return rules_; }
+
+  /// Says that much of the last task's first operand is final. It may go home while other tasks run, and
+  /// then only what later tasks change has to follow.
+  void send_home_early() { tasks_.back().sends_home = true; }
 
   /// Tasks added from now on count toward this stage's time.
   void begin_stage(const char* name) { stage_ = name; }

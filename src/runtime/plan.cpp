@@ -65,17 +65,6 @@ bool suits_a_core(const Task& task, const Gpu& gpu, double run_seconds) {
   return seconds(task, nullptr) <= std::max({100e-6, 3 * with_copies, run_seconds / 200});
 }
 
-Index scratch_on(const Gpu& gpu, const Task& task) {
-  Index total = task.cost.gpu_scratch;
-  for (const Task& part : task.parts) total = std::max(total, scratch_on(gpu, part));
-  if (!task.parts.empty()) return total;
-  for (const Operand& operand : task.operands) {
-    const bool in_place = operand.storage->array().device == gpu.id;
-    if (is_packed(operand, in_place)) total += MemoryPool::rounded(bytes(operand, operand.region));
-  }
-  return total;
-}
-
 /// The replicas that the GPU needs for the largest task, and for all tasks together.
 std::pair<Index, Index> replica_bytes(const Gpu& gpu, const std::deque<Task>& graph) {
   std::unordered_map<const Storage::Slot*, const Task*> counted_for;
@@ -158,6 +147,17 @@ double seconds(const Task& task, const Gpu* gpu) {
          task.cost.flops / (task.cost.single ? rates.single_flops : rates.double_flops);
 }
 
+Index scratch_on(const Gpu& gpu, const Task& task) {
+  Index total = task.cost.gpu_scratch;
+  for (const Task& part : task.parts) total = std::max(total, scratch_on(gpu, part));
+  if (!task.parts.empty()) return total;
+  for (const Operand& operand : task.operands) {
+    const bool in_place = operand.storage->array().device == gpu.id;
+    if (is_packed(operand, in_place)) total += MemoryPool::rounded(bytes(operand, operand.region));
+  }
+  return total;
+}
+
 Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) : tasks(graph.size()) {
   std::deque<Gpu>& gpus = workers.gpus();
   const Gpu* const first = gpus.empty() ? nullptr : &gpus.front();
@@ -199,6 +199,12 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
   if (rules.joins_tasks) only_lane = lane_of_this_thread();
   if (!workers.has_users_policy()) place_with_owners(graph, gpus, *this);
   if (rules.deterministic) keep_to_one_kind(gpus, *this);
+}
+
+std::optional<unsigned> Plan::node_of(Index task, Workers& workers) const {
+  const TaskPlan& own = tasks[task];
+  if (own.on_cpus || (own.gpu < 0 && workers.gpus().size() > 1)) return {};
+  return workers.gpus()[std::max(own.gpu, 0)].node;
 }
 
 bool Plan::allows(const Task& task, const TaskPlan& own, const Worker& worker) const {

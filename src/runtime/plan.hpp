@@ -14,6 +14,9 @@ namespace tegula::runtime {
 /// The expected seconds on an otherwise idle GPU, or with null on a CPU core.
 double seconds(const Task& task, const Gpu* gpu);
 
+/// The bytes of scratch that it takes there.
+Index scratch_on(const Gpu& gpu, const Task& task);
+
 struct TaskPlan {
   double rank = 0;  ///< the longest path from it to the end of the graph, relative to the longest of all
   bool on_cpus = false;
@@ -26,6 +29,8 @@ struct Plan {
   Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers);
 
   bool allows(const Task& task, const TaskPlan& own, const Worker& worker) const;
+  /// The memory node of the GPU that will run the task, if that is certain.
+  std::optional<unsigned> node_of(Index task, Workers& workers) const;
 
   std::vector<TaskPlan> tasks;
   /// How many tasks each GPU may run at once. A task keeps the tiles it has fetched while it waits for the

@@ -1,6 +1,7 @@
 #include "src/runtime/staging.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "kernels/cpu/worker.hpp"
 #include "src/runtime/cuda.hpp"
@@ -10,76 +11,118 @@
 namespace tegula::runtime {
 namespace {
 
-constexpr Index least_piece = Index{256} << 10;
-constexpr Index buffer_bytes = Index{2} << 20;
+constexpr std::uint32_t buffers = 4;
+constexpr Index piece_bytes = Index{8} << 20;
+constexpr Index part_bytes = Index{256} << 10;  ///< what a helper takes at a time
 
-/// More than eight would gain nothing on the bus.
-Index threads() { return std::min<Index>(8, cores_of_this_thread()); }
+/// Rectangles of at most some bytes, which cover a tile.
+class Cutting {
+ public:
+  Cutting(Tile<std::byte> tile, Index bytes)
+      : rows_(std::min(tile.rows, bytes)),
+        cols_(bytes / rows_),
+        down_(ceil_div(tile.rows, rows_)),
+        count_(down_ * ceil_div(tile.cols, cols_)) {}
+
+  Index count() const { return count_; }
+
+  /// Of any tile of that size.
+  Tile<std::byte> of(Tile<std::byte> tile, Index number) const {
+    const Index row = number % down_ * rows_;
+    const Index col = number / down_ * cols_;
+    return tile.block(row, col, std::min(rows_, tile.rows - row), std::min(cols_, tile.cols - col));
+  }
+
+ private:
+  Index rows_;
+  Index cols_;
+  Index down_;
+  Index count_;
+};
 
 }  // namespace
 
-bool Staging::pays_for(Tile<std::byte> on_host) {
-  return on_host.rows * on_host.cols >= 4 * least_piece && threads() > 1 &&
-         cuda::locate(on_host.data).memory == Memory::pageable;
+Tile<std::byte> Staging::buffer_of(const Piece& piece) const {
+  return {ring_.get() + piece.number % buffers * piece_bytes, piece.on_host.rows, piece.on_host.cols,
+          piece.on_host.rows};
 }
 
-void Staging::copy(Tile<std::byte> from, Tile<std::byte> to, bool is_upload) {
-  const std::scoped_lock only_one(one_copy_);
-  if (!buffers_) start();
-  const Index piece = std::clamp(to.rows * to.cols / (2 * threads()), least_piece, buffer_bytes);
-  const Index rows = std::min(to.rows, piece);
-  std::unique_lock lock(mutex_);
-  job_ = {from, to, is_upload, rows, piece / rows, ceil_div(to.rows, rows) * ceil_div(to.cols, piece / rows)};
-  has_pieces_.notify_all();
-  work(lock, buffers_.get());
-  is_done_.wait(lock, [&] { return job_.done == job_.pieces; });
-  if (job_.failure) std::rethrow_exception(job_.failure);
+std::uint32_t Staging::needed(const Piece& piece, bool fills) {
+  return piece.number + 1 - (fills ? buffers : 0);
 }
 
-/// The helpers inherit the cores and the signal mask of the worker that calls it.
-void Staging::start() {
-  const Index count = threads();
-  void* const block = cuda::allocate(device_, Memory::pinned, count * buffer_bytes);
-  if (block == nullptr) throw OutOfMemory(count * buffer_bytes, std::nullopt, "pinned buffers");
-  buffers_.reset(static_cast<std::byte*>(block),
-                 [device = device_](std::byte* old) { cuda::release(device, Memory::pinned, old); });
-  for (Index helper = 1; helper < count; ++helper) {
-    helpers_.emplace_back([this, helper](const std::stop_token& stop) {
-      std::unique_lock lock(mutex_);
-      while (has_pieces_.wait(lock, stop, [&] { return job_.taken < job_.pieces; }))
-        work(lock, buffers_.get() + helper * buffer_bytes);
-    });
-  }
-}
+bool Staging::queue(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
+  const bool is_up = way_ == Way::up;
+  const Tile<std::byte> on_host = is_up ? from : to;
+  if (to.rows * to.cols < 4 * part_bytes || cuda::locate(on_host.data).memory != Memory::pageable)
+    return false;
+  const std::scoped_lock in_order(order_);
+  if (!works_) works_ = start(stream);
+  if (!*works_) return false;
 
-void Staging::work(std::unique_lock<std::mutex>& lock, std::byte* buffer) {
-  while (job_.taken < job_.pieces) {
-    const Index number = job_.taken++;
-    lock.unlock();
-    std::exception_ptr failure;
-    try {
-      copy_piece(number, buffer);
-    } catch (const std::exception&) {
-      failure = std::current_exception();
+  const Cutting cutting(on_host, piece_bytes);
+  for (Index i = 0; i < cutting.count(); ++i) {
+    const Piece piece{cutting.of(on_host, i), queued_++};
+    {  // first, since a debugger may make the stream's calls wait
+      const std::scoped_lock lock(mutex_);
+      pieces_.push_back(piece);
     }
-    lock.lock();
-    if (failure) job_.failure = failure;
-    if (++job_.done == job_.pieces) is_done_.notify_one();
+    has_parts_.notify_all();
+    cuda::queue_wait(stream, &counts_->host, needed(piece, !is_up));
+    cuda::queue_copy(stream, is_up ? buffer_of(piece) : cutting.of(from, i),
+                     is_up ? cutting.of(to, i) : buffer_of(piece));
+    cuda::queue_store(stream, &counts_->gpu, queued_);
   }
+  if (!is_up) cuda::queue_wait(stream, &counts_->host, queued_);
+  return true;
 }
 
-void Staging::copy_piece(Index number, std::byte* buffer) const {
-  const Index down = ceil_div(job_.to.rows, job_.piece_rows);
-  const Index row = number % down * job_.piece_rows;
-  const Index col = number / down * job_.piece_cols;
-  const Index rows = std::min(job_.piece_rows, job_.to.rows - row);
-  const Index cols = std::min(job_.piece_cols, job_.to.cols - col);
-  const Tile<std::byte> from = job_.from.block(row, col, rows, cols);
-  const Tile<std::byte> to = job_.to.block(row, col, rows, cols);
-  const Tile<std::byte> staged{buffer, rows, cols, rows};
-  kernels::Cpu core;
-  job_.is_upload ? kernels::copy_bytes(core, from, staged) : cuda::copy_now(device_, from, staged);
-  job_.is_upload ? cuda::copy_now(device_, staged, to) : kernels::copy_bytes(core, staged, to);
+/// The helpers inherit the cores and the signal mask of the worker that calls it. Eight of them fill the bus.
+bool Staging::start(Stream stream) {
+  const int threads = std::min(8, cores_of_this_thread() / 2);
+  if (threads == 0) return false;
+  try {
+    void* const block = cuda::allocate(device_, Memory::pinned, buffers * piece_bytes + sizeof(Counts));
+    if (block == nullptr) return false;
+    ring_.reset(static_cast<std::byte*>(block),
+                [device = device_](std::byte* old) { cuda::release(device, Memory::pinned, old); });
+    counts_ = new (ring_.get() + buffers * piece_bytes) Counts{};
+    cuda::queue_wait(stream, &counts_->host, 0);  // not every driver can
+    for (int i = 0; i < threads; ++i)
+      helpers_.emplace_back([this](const std::stop_token& stop) { help(stop); });
+  } catch (const std::exception&) {
+    return !helpers_.empty();
+  }
+  return true;
+}
+
+void Staging::help(const std::stop_token& stop) {
+  const bool is_up = way_ == Way::up;
+  const auto parts_of = [](const Piece& piece) { return Cutting(piece.on_host, part_bytes); };
+  std::unique_lock lock(mutex_);
+  while (has_parts_.wait(lock, stop, [&] { return first_untaken_ < pieces_.size(); })) {
+    Piece& piece = pieces_[first_untaken_];
+    const Cutting parts = parts_of(piece);
+    const Index part = piece.taken++;
+    if (piece.taken == parts.count()) ++first_untaken_;
+    lock.unlock();
+
+    while (static_cast<std::int32_t>(std::atomic_ref(counts_->gpu).load() - needed(piece, is_up)) < 0) {
+      if (stop.stop_requested()) return;
+      std::this_thread::yield();
+    }
+    const Tile<std::byte> pageable = parts.of(piece.on_host, part);
+    const Tile<std::byte> pinned = parts.of(buffer_of(piece), part);
+    kernels::Cpu core;
+    kernels::copy_bytes(core, is_up ? pageable : pinned, is_up ? pinned : pageable);
+
+    lock.lock();
+    ++piece.done;
+    for (; !pieces_.empty() && pieces_.front().done == parts_of(pieces_.front()).count(); --first_untaken_) {
+      std::atomic_ref(counts_->host).store(pieces_.front().number + 1);
+      pieces_.pop_front();
+    }
+  }
 }
 
 }  // namespace tegula::runtime

@@ -51,17 +51,18 @@ void Storage::attach(Slot& slot) {
 }
 
 void Storage::send_home() {
-  if (!hold_ || keep_ == Keep::nothing) return;
+  if (!hold_) return;
+  for (auto& [position, slot] : slots_) send_home(slot);
+}
+
+void Storage::send_home(Slot& slot) {
   const bool never_leaves = workers().gpus().size() == (array_.device ? 1 : 0);
-  if (never_leaves) return;
-  for (auto& [position, slot] : slots_) {
-    if (!std::exchange(slot.is_dirty, false)) continue;
-    const auto arrived = [](void* argument) {
-      const Slot& tile = *static_cast<Slot*>(argument);
-      starpu_data_release_on_node(handle_of(tile), static_cast<int>(tile.home));
-    };
-    starpu_data_acquire_on_node_cb(handle_of(slot), static_cast<int>(slot.home), STARPU_R, arrived, &slot);
-  }
+  if (never_leaves || keep_ == Keep::nothing || !std::exchange(slot.is_dirty, false)) return;
+  const auto arrived = [](void* argument) {
+    const Slot& tile = *static_cast<Slot*>(argument);
+    starpu_data_release_on_node(handle_of(tile), static_cast<int>(tile.home));
+  };
+  starpu_data_acquire_on_node_cb(handle_of(slot), static_cast<int>(slot.home), STARPU_R, arrived, &slot);
 }
 
 void Storage::detach() {

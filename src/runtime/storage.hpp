@@ -74,6 +74,8 @@ class Storage {
   ~Storage();
 
   const Array& array() const { return array_; }
+  /// Whether its entries matter only to the tasks.
+  bool is_workspace() const { return keep_ == Keep::nothing; }
   const Tiling& tiling() const { return tiling_; }
   /// Only while it is detached.
   void set_tiling(const Tiling& tiling) { tiling_ = tiling; }
@@ -92,6 +94,7 @@ class Storage {
   bool is_attached() const { return hold_.has_value(); }
   /// Sends each written tile home as soon as the tasks submitted so far are done with it.
   void send_home();
+  void send_home(Slot& slot);
   /// Waits for those tasks, and leaves the result in the array and no copy elsewhere.
   void detach();
 

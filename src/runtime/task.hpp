@@ -48,6 +48,7 @@ struct Task {
   bool urgent = false;
   bool rounds = false;
   bool conditional = false;
+  bool sends_home = false;
   const char* stage = nullptr;
   Index place = -1;  ///< the column of tiles whose owner runs it; -1 for that of its first output
   /// Tasks that run one after the other in its name. It then has all their operands, and no kernel.

@@ -38,6 +38,7 @@ starpu_ssize_t allocate(void* interface, unsigned node) {
   if (block == nullptr && gpu != nullptr && !gpu->pool.is_starved()) return -ENOMEM;
   tile.bytes.data = static_cast<std::byte*>(block);
   tile.is_lost = block == nullptr;
+  tile.changed_from = {};
   return size(tile);
 }
 
@@ -53,27 +54,60 @@ void reuse(void* interface, const void* evicted, unsigned /*node*/) {
   Replica& tile = as_replica(interface);
   tile.bytes.data = static_cast<const Replica*>(evicted)->bytes.data;
   tile.is_lost = tile.bytes.data == nullptr;
+  tile.changed_from = {};
 }
+
+void lose(Replica& tile, const std::exception_ptr& cause) {
+  tile.is_lost = true;
+  if (tile.owner != nullptr) tile.owner->fail(cause);
+}
+
+/// Whether there is anything to copy, and room for it. If not, the target is lost too.
+bool can_copy(const Replica& source, unsigned source_node, Replica& target) {
+  target.is_lost = false;
+  target.changed_from = {};
+  if (source.is_lost || target.bytes.data == nullptr)
+    lose(target, std::make_exception_ptr(lost_tile(source, source_node)));
+  return !target.is_lost;
+}
+
+#if TEGULA_WITH_CUDA
+/// StarPU goes on when the stream has come to the end of the copy.
+int queue_copy(Staging& staging, Stream stream, Tile<std::byte> from, Tile<std::byte> to, Replica& target) {
+  try {
+    if (to.rows * to.cols > 0 && !staging.queue(stream, from, to)) cuda::queue_copy(stream, from, to);
+  } catch (const std::exception&) {  // must not unwind through StarPU
+    lose(target, std::current_exception());
+  }
+  return -EAGAIN;  // or StarPU never destroys the request's event
+}
+
+int upload(void* source, unsigned source_node, void* target, unsigned target_node, Stream stream) {
+  const Replica& from = as_replica(source);
+  Replica& to = as_replica(target);
+  if (!can_copy(from, source_node, to)) return -EAGAIN;
+  if (from.owner != nullptr) to.changed_from = {to.bytes.rows, to.bytes.cols};
+  return queue_copy(workers().gpu_at_node(target_node)->uploads, stream, from.bytes, to.bytes, to);
+}
+
+int download(void* source, unsigned source_node, void* target, unsigned /*target_node*/, Stream stream) {
+  Replica& from = as_replica(source);
+  Replica& to = as_replica(target);
+  if (!can_copy(from, source_node, to)) return -EAGAIN;
+  const Extent whole{to.bytes.rows, to.bytes.cols};
+  const Extent corner = to.owner != nullptr ? std::exchange(from.changed_from, whole) : Extent{};
+  const auto changed = [&](Tile<std::byte> bytes) {
+    return bytes.block(corner.rows, corner.cols, whole.rows - corner.rows, whole.cols - corner.cols);
+  };
+  return queue_copy(workers().gpu_at_node(source_node)->downloads, stream, changed(from.bytes),
+                    changed(to.bytes), to);
+}
+#endif
 
 int transfer(void* source, unsigned source_node, void* target, unsigned target_node, void* request) {
   const Tile<std::byte> from = as_replica(source).bytes;
   const Tile<std::byte> to = as_replica(target).bytes;
-  as_replica(target).is_lost = as_replica(source).is_lost || to.data == nullptr;
-  if (as_replica(target).is_lost) {
-    const OutOfMemory error = lost_tile(as_replica(source), source_node);
-    if (as_replica(target).owner != nullptr) as_replica(target).owner->fail(std::make_exception_ptr(error));
-    return 0;
-  }
-  Gpu* const source_gpu = workers().gpu_at_node(source_node);
-  Gpu* const target_gpu = workers().gpu_at_node(target_node);
-  const bool is_upload = target_gpu != nullptr;
-  if (is_upload != (source_gpu != nullptr) && Staging::pays_for(is_upload ? from : to)) {
-    try {
-      (is_upload ? target_gpu : source_gpu)->staging.copy(from, to, is_upload);
-      return request != nullptr ? -EAGAIN : 0;  // or StarPU never destroys the request's event
-    } catch (const std::exception&) {           // NOLINT(bugprone-empty-catch): the driver's way remains
-    }
-  }
+  if (!can_copy(as_replica(source), source_node, as_replica(target))) return 0;
   const auto copy = [&](Index first, Index count, Index from_ld, Index to_ld) {
     return starpu_interface_copy2d(reinterpret_cast<uintptr_t>(&from(0, first)), 0, source_node,
                                    reinterpret_cast<uintptr_t>(&to(0, first)), 0, target_node, to.rows, count,
@@ -89,6 +123,10 @@ starpu_data_interface_ops& operations() {
   static const starpu_data_copy_methods transfers = [] {
     starpu_data_copy_methods methods{};
     methods.any_to_any = transfer;
+#if TEGULA_WITH_CUDA
+    methods.ram_to_cuda_async = upload;
+    methods.cuda_to_ram_async = download;
+#endif
     return methods;
   }();
   static starpu_data_interface_ops instance = [] {
@@ -137,7 +175,7 @@ starpu_data_handle_t register_tile(Tile<std::byte> bytes, int home, Storage* own
   return handle;
 }
 
-const Replica& replica(starpu_data_handle_t tile, unsigned node) {
+Replica& replica(starpu_data_handle_t tile, unsigned node) {
   return as_replica(starpu_data_get_interface_on_node(tile, node));
 }
 

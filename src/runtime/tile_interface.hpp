@@ -13,6 +13,8 @@ struct Replica {
   Tile<std::byte> bytes;     ///< its rows and leading dimension count bytes
   Storage* owner = nullptr;  ///< set only at the tile's home, where it is part of the array
   bool is_lost = false;      ///< it, or the replica that it was copied from, never got memory
+  /// On a GPU, where it may differ from its home on the host: below and right of this corner, in bytes.
+  Extent changed_from = {};
 };
 
 OutOfMemory lost_tile(const Replica& tile, unsigned node);
@@ -23,6 +25,6 @@ void register_tile_interface();
 /// A `home` of -1 registers memory that exists only where tasks use it.
 starpu_data_handle_t register_tile(Tile<std::byte> bytes, int home, Storage* owner);
 
-const Replica& replica(starpu_data_handle_t tile, unsigned node);
+Replica& replica(starpu_data_handle_t tile, unsigned node);
 
 }  // namespace tegula::runtime

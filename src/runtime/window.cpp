@@ -6,13 +6,25 @@
 
 namespace tegula::runtime {
 
-void Window::extend_to(Index task) {
+void Window::extend_to(Index task, std::optional<unsigned> node) {
+  std::vector<std::pair<Storage*, Storage::Slot*>> entering;
+  for (const Operand& operand : tasks_[task].operands) {
+    if (!node || operand.access == Access::write || operand.storage->array().device) continue;
+    for (Storage::Slot* slot : operand.slots) {
+      if (slot->is_set && uses_[slot] == 0) entering.emplace_back(operand.storage, slot);
+    }
+  }
   count(tasks_[task], 1);
   for (; room_ < 0 && oldest_ < task; ++oldest_) {
     std::unique_lock lock(mutex_);
     has_finished_.wait(lock, [&] { return is_done_[oldest_]; });
     lock.unlock();
     count(tasks_[oldest_], -1);
+  }
+  for (const auto& [storage, slot] : entering) {
+    storage->attach(*slot);
+    if (1 == 2) starpu_data_fetch_on_node(static_cast<starpu_data_handle_t>(slot->handle), *node, 1);
+    if (1 == 1) starpu_data_prefetch_on_node(static_cast<starpu_data_handle_t>(slot->handle), *node, 1);
   }
 }
 

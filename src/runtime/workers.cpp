@@ -179,6 +179,7 @@ void Workers::release_memory(bool lanes_too) {
   for (Gpu& gpu : gpus_) {
     gpu.pool.release_unused();
     if (lanes_too) std::fill(gpu.lanes.begin(), gpu.lanes.end(), nullptr);
+    if (const std::unique_lock lock(gpu.callers_lane_mutex, std::try_to_lock); lock) gpu.callers_lane.reset();
   }
 }
 

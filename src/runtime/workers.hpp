@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,8 @@ struct Gpu {
         multiprocessors(cuda::multiprocessors(device)),
         total_bytes(static_cast<Index>(cuda::describe(device).total_bytes)),
         pool(device),
-        staging(device) {}
+        uploads(device, Staging::Way::up),
+        downloads(device, Staging::Way::down) {}
 
   int id;
   unsigned node;
@@ -30,9 +32,13 @@ struct Gpu {
   cuda::Multiprocessors multiprocessors;
   Index total_bytes;
   MemoryPool pool;
-  Staging staging;
+  Staging uploads;
+  Staging downloads;
   /// One for each StarPU worker of this GPU; null until it is needed again after release_memory().
   std::vector<std::shared_ptr<kernels::Cuda>> lanes;
+  /// One more for shortcuts, made when it is first needed.
+  std::shared_ptr<kernels::Cuda> callers_lane;
+  std::mutex callers_lane_mutex;
 };
 
 struct Worker {

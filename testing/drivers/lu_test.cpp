@@ -97,18 +97,19 @@ TEST_P(Lu, LargeGetrs) { sweep(repeated(3, {{400, 150, 400, 170}}), check_getrs)
 TEST_P(Lu, LargeGesv) { sweep({{GetParam() == Precision::d ? 1500 : 1030}}, check_gesv); }
 TEST_P(Lu, LargeGetri) { sweep(large_sizes(), check_getri); }
 
-TEST_P(Lu, TallPanel) { sweep({{70, {}, 5000}, {70, 64, 5000}, {1, {}, 3000}}, check_getrf); }
+TEST_P(Lu, TallPanel) { sweep({{135, {}, 2500}, {70, 64, 5000}, {1, {}, 3000}}, check_getrf); }
 
+// These reach each of the panel's kernels, and both ways in which their blocks talk to each other.
 TEST_P(Lu, VeryTallPanel) {
   TEGULA_REQUIRE_GPU();
-  sweep({{40, {}, 70000}, {5, {}, 200000}}, check_getrf);
+  sweep({{130, {}, 8193}, {130, {}, 16385}, {70, {}, 40000}, {20, {}, 200000}, {5, {}, 270000}}, check_getrf);
 }
 
 TEST_P(Lu, GesvFactorsWithoutRightHandSides) { sweep({{9, {}, 9, 0}, {9, 4, 9, 0}}, check_gesv); }
 
 TEST_P(Lu, TakesTheFirstOfEqualCandidates) {
   std::vector<Size> sizes = repeated(2, {{5, {}, 12}, {5, 3, 12}, {20, 8, 70}, {70, {}, 3000}});
-  if (!gpus().empty()) sizes.push_back({6, {}, 70000});
+  if (!gpus().empty()) sizes.insert(sizes.end(), {{40, {}, 20000}, {6, {}, 70000}, {3, {}, 270000}});
   sweep(sizes, [](Trial& trial) {
     // Each row is ±2 times a unit vector, so the arithmetic is exact and every step has a tie.
     const auto m = static_cast<std::size_t>(trial.size().m);

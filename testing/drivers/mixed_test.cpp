@@ -55,15 +55,6 @@ Dense matrix_for(Trial& trial, std::optional<Uplo> uplo) {
   return uplo ? trial.positive_definite(n) : trial.matrix(n, n);
 }
 
-/// Positive definite, with eigenvalues that fall from 1 to 1 / condition.
-Dense ill_conditioned(Trial& trial, double condition) {
-  const Index n = trial.size().n;
-  Dense a(n, n);
-  for (Index i = 0; i < n; ++i)
-    a(i, i) = std::pow(condition, -static_cast<double>(i) / static_cast<double>(n - 1));
-  return trial.rotated(a);
-}
-
 std::vector<Size> some_sizes() { return repeated(3, {{60, 16}, {150}}); }
 
 TEST_P(Mixed, S1_Solves) {
@@ -125,7 +116,7 @@ TEST(Gmres, NeedsAStepForEachDistinctEigenvalue) {
 TEST_P(Mixed, FallsBackAndLeavesTheFactors) {
   sweep(repeated(3, {{260, 100}}), [](Trial& trial) {
     const std::optional<Uplo> uplo = either_routine(trial);
-    const Dense a = ill_conditioned(trial, 1e14);
+    const Dense a = trial.ill_conditioned(trial.size().n, 1e14);
     const Solved solved = expect_solved(trial, uplo, a, trial.matrix(a.rows(), 2));
     ASSERT_EQ(solved.status.method(), MixedMethod::double_precision);
     EXPECT_LT(uplo ? cholesky_ratio(trial.precision(), *uplo, a, solved.a)
@@ -137,7 +128,7 @@ TEST_P(Mixed, FallsBackAndLeavesTheFactors) {
 TEST_P(Mixed, AnyConditionNumber) {
   for (const double condition : {1e3, 1e5, 1e7, 1e9, 1e12}) {
     sweep(repeated(3, {{90, 32}}), [&](Trial& trial) {
-      const Dense a = ill_conditioned(trial, condition);
+      const Dense a = trial.ill_conditioned(trial.size().n, condition);
       expect_solved(trial, either_routine(trial), a, trial.matrix(90, 2));
     });
   }
@@ -193,7 +184,7 @@ TEST_P(Mixed, AHugeEntryOfXHidesNoStall) {
       Dense scale = Dense::identity(30);
       scale(0, 0) = trial.cycle({0x1p-30, 0x1p-55});
       const Dense rows = uplo ? scale : Dense::identity(30);
-      const Dense a = ill_conditioned(trial, condition);
+      const Dense a = trial.ill_conditioned(trial.size().n, condition);
       const Dense b = a * Dense(30, 1, 1);
       const Solved solved = expect_solved(trial, uplo, rows * a * scale, rows * b);
       EXPECT_LT(solve_ratio(trial.precision(), a, scale * solved.x, b), threshold);

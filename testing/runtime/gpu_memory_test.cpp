@@ -173,7 +173,7 @@ TEST_F(GpuMemory, S5_SolvesInWhatAnotherAllocationLeaves) {
 
 TEST_F(GpuMemory, LargePageableTilesArriveWholeAndLeaveTheirPaddingAlone) {
   configure({.tile = 1 << 20, .cpus = 0});
-  for (const auto& [rows, cols] : {std::pair<Index, Index>{1021, 2053}, {700001, 3}, {3, 100003}}) {
+  for (const auto& [rows, cols] : {std::pair<Index, Index>{1021, 2053}, {1100001, 5}, {3, 100003}}) {
     const Index ld = rows + 5;
     std::vector<double> from(static_cast<std::size_t>(ld * cols));
     std::iota(from.begin(), from.end(), 0.5);

@@ -34,6 +34,13 @@ Dense Random::positive_definite(Index n) {
   return rounded(precision_, std::move(a));
 }
 
+Dense Random::ill_conditioned(Index n, double condition) {
+  Dense a(n, n);
+  for (Index i = 0; i < n; ++i)
+    a(i, i) = std::pow(condition, -static_cast<double>(i) / static_cast<double>(n - 1));
+  return rotated(a);
+}
+
 Dense Random::triangular(Index n, Uplo uplo, Diag diag) {
   Dense a = 1 / std::sqrt(static_cast<double>(n + 1)) * matrix(n, n);
   for (Index i = 0; i < n; ++i) a(i, i) = number() + pick({-2.0, 2.0});

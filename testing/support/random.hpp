@@ -30,6 +30,8 @@ class Random {
   Dense hermitian(Index n);
   /// Well conditioned, but far from diagonally dominant, so that every update shows in the residual.
   Dense positive_definite(Index n);
+  /// Positive definite, with eigenvalues that fall from 1 to 1 / condition.
+  Dense ill_conditioned(Index n, double condition);
   /// Well conditioned.
   Dense triangular(Index n, Uplo uplo, Diag diag);
   /// Q A Qᴴ for a Hermitian A and a random unitary Q, rounded to the precision.

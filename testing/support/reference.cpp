@@ -109,6 +109,24 @@ Dense lapack_hegst(Pencil pencil, Uplo uplo, Dense a, Dense factor) {
   return mirrored(uplo, std::move(a));
 }
 
+Dense lapack_solve(Precision precision, std::optional<Uplo> uplo, const Dense& a, const Dense& b) {
+  const auto solve_in = [&]<class R>(R, const auto& posv, const auto& gesv) {
+    std::vector factors = with_spare_column<std::complex<R>>(a);
+    std::vector x = with_spare_column<std::complex<R>>(b);
+    std::vector<lapack_int> pivots(static_cast<std::size_t>(a.rows()));
+    const lapack_int n = narrow(a.rows());
+    const lapack_int k = narrow(b.cols());
+    require_success(
+        uplo ? posv(LAPACK_COL_MAJOR, letter(*uplo), n, k, factors.data(), ld(a), x.data(), ld(b))
+             : gesv(LAPACK_COL_MAJOR, n, k, factors.data(), ld(a), pivots.data(), x.data(), ld(b)));
+    Dense solution = b;
+    std::copy_n(x.begin(), b.rows() * b.cols(), solution.entries().begin());
+    return solution;
+  };
+  return is_single(precision) ? solve_in(0.0F, LAPACKE_cposv, LAPACKE_cgesv)
+                              : solve_in(0.0, LAPACKE_zposv, LAPACKE_zgesv);
+}
+
 Eigenpairs lapack_hegvd(Precision precision, Pencil pencil, Uplo uplo, const Dense& a, const Dense& b) {
   const auto solve_in = [&]<class R>(R, const auto& hegvd) {
     std::vector vectors = with_spare_column<std::complex<R>>(a);

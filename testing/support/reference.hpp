@@ -1,6 +1,7 @@
 // LAPACK's results, and the scaled residuals of LAPACK's own test programs.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "tegula/eigen.hpp"
@@ -39,7 +40,12 @@ Dense lapack_ungtr(Uplo uplo, const Reduction& reduction);
 Dense lapack_eigenvalues(Dense a);
 /// The standard problem, in both triangles.
 Dense lapack_hegst(Pencil pencil, Uplo uplo, Dense a, Dense factor);
-/// Unlike the others, this works in single precision if `precision` is, so that its errors compare with ours.
+
+// Unlike the others, these work in single precision if `precision` is, so that their errors compare with
+// ours.
+
+/// By posv if there is a triangle, and else by gesv.
+Dense lapack_solve(Precision precision, std::optional<Uplo> uplo, const Dense& a, const Dense& b);
 Eigenpairs lapack_hegvd(Precision precision, Pencil pencil, Uplo uplo, const Dense& a, const Dense& b);
 
 /// ‖result − expected‖ / (scale ε), and 0 where they are equal.

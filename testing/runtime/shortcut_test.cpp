@@ -1,0 +1,72 @@
+// Small calls on device memory, which the calling thread queues itself.
+#include <gtest/gtest.h>
+
+#include <future>
+#include <vector>
+
+#include "testing/support/spectral.hpp"
+
+namespace tegula::test {
+namespace {
+
+class Shortcut : public ::testing::Test {
+ protected:
+  void SetUp() override { TEGULA_REQUIRE_GPU(); }
+  void TearDown() override { configure({}); }
+
+  static Placement on_device() { return {Memory::device, gpus().back()}; }
+
+  /// With the pivots on the host.
+  static Dense solved(const Dense& a, const Dense& b, Index info = 0) {
+    Operand stored(Precision::z, a, on_device());
+    Operand x(Precision::z, b, on_device());
+    std::vector<Index> pivots(static_cast<std::size_t>(a.rows()));
+    EXPECT_EQ(gesv(stored.view<Complex>(), pivots, x.view<Complex>()).info(), info);
+    EXPECT_LT(lu_ratio(Precision::z, a, {stored.read(), pivots}), threshold);
+    return x.read();
+  }
+
+  Random random_{Precision::z, 1};
+  const Dense a_ = random_.matrix(150, 150);
+  const Dense b_ = random_.matrix(150, 2);
+};
+
+TEST_F(Shortcut, GivesTheSchedulersBitsAndCountsItsTasks) {
+  configure({.scheduler = "dmdas"});
+  reset_statistics();
+  const Dense scheduled = solved(a_, b_);
+  const Statistics expected = statistics();
+  configure({});
+  reset_statistics();
+  EXPECT_TRUE(same_bits(solved(a_, b_), scheduled));
+  EXPECT_LT(solve_ratio(Precision::z, a_, scheduled, b_), threshold);
+  EXPECT_EQ(statistics().finished_flops, statistics().submitted_flops);
+  EXPECT_DOUBLE_EQ(statistics().finished_flops, expected.finished_flops);
+}
+
+TEST_F(Shortcut, KeepsBIfAIsSingular) {
+  Dense singular = a_;
+  for (Index i = 0; i < singular.rows(); ++i) singular(i, 140) = 0;
+  EXPECT_TRUE(same_bits(solved(singular, b_, 141), b_));
+}
+
+TEST_F(Shortcut, ThreadsThatFindItTakenGoThroughTheScheduler) {
+  const Dense expected = solved(a_, b_);
+  std::vector<std::future<void>> threads(4);
+  for (std::future<void>& thread : threads) {
+    thread = std::async(std::launch::async, [&] {
+      for (int i = 0; i < 10; ++i) EXPECT_TRUE(same_bits(solved(a_, b_), expected));
+    });
+  }
+}
+
+TEST_F(Shortcut, GivesItsMemoryBack) {
+  solved(a_, b_);
+  EXPECT_GT(statistics().gpu_bytes, 0U);
+  release_memory();
+  EXPECT_EQ(statistics().gpu_bytes, 0U);
+  EXPECT_LT(solve_ratio(Precision::z, a_, solved(a_, b_), b_), threshold);
+}
+
+}  // namespace
+}  // namespace tegula::test

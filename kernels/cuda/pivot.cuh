@@ -69,12 +69,22 @@ struct Pivoting {
   }
 };
 
+template <std::floating_point R>
+__device__ R negated_reciprocal_of(R x) {
+  return -1 / x;
+}
+template <class R>
+__device__ Complex<R> negated_reciprocal_of(Complex<R> x) {
+  const R inverse = 1 / (x.re * x.re + x.im * x.im);
+  return {-x.re * inverse, x.im * inverse};
+}
+
 /// Division is slow. Well within range, a product with the reciprocal and one correction are as accurate.
 template <class N, int count>
 __device__ void divide(N (&x)[count], N pivot) {
   constexpr decltype(abs1(pivot)) bound = sizeof(abs1(pivot)) > 4 ? 0x1p500 : 0x1p60;
   if (abs1(pivot) > 1 / bound && abs1(pivot) < bound) {
-    const N negated_reciprocal = from_real<N>(-1) / pivot;
+    const N negated_reciprocal = negated_reciprocal_of(pivot);
 #pragma unroll
     for (N& entry : x) {
       const N rough = subtract_product(from_real<N>(0), entry, negated_reciprocal);

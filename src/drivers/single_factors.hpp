@@ -57,11 +57,13 @@ class SingleFactors {
   }
 
  private:
-  /// Of the block columns. Their tasks take as much memory as those of LU in double precision.
+  /// Of the block columns. Their tasks take as much memory as those of LU in double precision. LU's
+  /// panels do not use the tensor cores, so they should not be wide.
   Index width() const {
     if (call_.options().tile || !call_.has_workers()) return problem_.a.step();
-    return matrix::choose_tile_size(Shape::columns, {n_, n_}, sizeof(T), false,
-                                    call_.graph().rules().deterministic);
+    const Index usual = matrix::choose_tile_size(Shape::columns, {n_, n_}, sizeof(T), false,
+                                                 call_.graph().rules().deterministic);
+    return problem_.pivots ? std::min<Index>(usual, 1536) : usual;
   }
 
   bool fits_one_gpu() const {

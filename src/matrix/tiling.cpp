@@ -38,7 +38,8 @@ Index for_gpus(Shape shape, double n, double gpus) {
 Index for_triangle_in_place(Index n) {
   constexpr Index small = 4096;
   if (n <= small) return small;
-  return n <= 2 * small ? round_up(ceil_div(n, 2), 128) : 1536;
+  if (n <= 2 * small) return round_up(ceil_div(n, 2), 128);
+  return n <= 6 * small ? 1536 : 2048;
 }
 
 }  // namespace

@@ -190,6 +190,8 @@ void copy_now(int device, Tile<std::byte> from, Tile<std::byte> to) {
   check(cudaStreamSynchronize(cudaStreamPerThread), "copying a matrix");
 }
 
+bool is_idle(Stream stream) { return cudaStreamQuery(stream) != cudaErrorNotReady; }
+
 void queue_copy(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
   kernels::copy_bytes(stream, from, to);
 }

@@ -71,6 +71,8 @@ void release(int device, Memory memory, void* block) noexcept;
 /// Copies columns of bytes between any two kinds of memory, and waits for the copy.
 void copy_now(int device, Tile<std::byte> from, Tile<std::byte> to);
 
+bool is_idle(Stream stream);
+
 // These queue their work in a stream of the current device. The counts lie in pinned memory.
 
 void queue_copy(Stream stream, Tile<std::byte> from, Tile<std::byte> to);

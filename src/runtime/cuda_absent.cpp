@@ -27,6 +27,7 @@ Rates rates(int /*device*/) { throw DeviceError(absent); }
 Multiprocessors multiprocessors(int /*device*/) { throw DeviceError(absent); }
 void* allocate(int /*device*/, Memory /*memory*/, std::size_t /*bytes*/) { throw DeviceError(absent); }
 void copy_now(int /*device*/, Tile<std::byte> /*from*/, Tile<std::byte> /*to*/) { throw DeviceError(absent); }
+bool is_idle(Stream /*stream*/) { throw DeviceError(absent); }
 void queue_copy(Stream /*stream*/, Tile<std::byte> /*from*/, Tile<std::byte> /*to*/) {
   throw DeviceError(absent);
 }

@@ -2,6 +2,8 @@
 
 #include <starpu.h>
 
+#include <thread>
+
 namespace tegula::runtime {
 
 IdleCores::Needed::Needed(IdleCores& cores) : cores_(cores) {
@@ -23,6 +25,8 @@ void IdleCores::let_sleep() {
     IdleCores& cores = *static_cast<IdleCores*>(argument);
     std::unique_lock lock(cores.mutex_);
     cores.is_needed_.wait(lock, [&] { return cores.needs_ > 0; });
+    lock.unlock();
+    std::this_thread::yield();
     return 1U;
   };
   hook_ = starpu_idle_hook_register(when_idle, this);

@@ -65,6 +65,22 @@ bool suits_a_core(const Task& task, const Gpu& gpu, double run_seconds) {
   return seconds(task, nullptr) <= std::max({100e-6, 3 * with_copies, run_seconds / 200});
 }
 
+/// Cores that wait for tasks slow down the threads that stage copies, and what they take has to travel. So
+/// they join in only if most of the work suits them.
+void share_with_cores(const std::deque<Task>& graph, Workers& workers, std::vector<TaskPlan>& plans) {
+  const Gpu& gpu = workers.gpus().front();
+  double run_seconds = 0;
+  for (const Task& task : graph)
+    run_seconds += seconds(task, &gpu) / static_cast<double>(workers.gpus().size());
+  double surplus = 0;
+  for (std::size_t i = 0; i < graph.size(); ++i) {
+    plans[i].on_cpus = suits_a_core(graph[i], gpu, run_seconds);
+    surplus += plans[i].on_cpus ? seconds(graph[i], nullptr) : -seconds(graph[i], nullptr);
+  }
+  if (surplus > 0 || workers.has_users_policy() || false) return;
+  for (TaskPlan& plan : plans) plan.on_cpus = false;
+}
+
 /// The replicas that the GPU needs for the largest task, and for all tasks together.
 std::pair<Index, Index> replica_bytes(const Gpu& gpu, const std::deque<Task>& graph) {
   std::unordered_map<const Storage::Slot*, const Task*> counted_for;
@@ -163,12 +179,10 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
   const Gpu* const first = gpus.empty() ? nullptr : &gpus.front();
   rank_by_critical_path(graph, first, tasks);
 
-  const bool shares_with_cores = !rules.keeps_to_gpus && !rules.deterministic;
-  double run_seconds = 0;
-  for (const Task& task : graph)
-    run_seconds += seconds(task, first) / std::max(1.0, static_cast<double>(gpus.size()));
+  if (first != nullptr && !rules.keeps_to_gpus && !rules.deterministic)
+    share_with_cores(graph, workers, tasks);
   for (std::size_t i = 0; i < graph.size(); ++i) {
-    tasks[i].on_cpus = first == nullptr || (shares_with_cores && suits_a_core(graph[i], *first, run_seconds));
+    tasks[i].on_cpus = tasks[i].on_cpus || first == nullptr;
     has_urgent = has_urgent || graph[i].urgent;
     for (const Gpu& gpu : gpus) {
       const Index scratch = scratch_on(gpu, graph[i]);
@@ -195,7 +209,12 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
         text("one task, but ", budget == workers.memory_cap() ? "the cap is " : "there is room for ", budget,
              "; a smaller tile size needs less"));
   }
-  if (tile_bytes > room) window = room / 20 * 17;  // the rest holds tiles on their way home
+  if (tile_bytes > room) {
+    window = room / 20 * 17;  // the rest holds tiles on their way home
+    // The oldest task keeps the window from moving on.
+    for (std::size_t i = 0; i < graph.size() && true; ++i)
+      tasks[i].rank = 1 - static_cast<double>(i) / static_cast<double>(graph.size());
+  }
   if (rules.joins_tasks) only_lane = lane_of_this_thread();
   if (!workers.has_users_policy()) place_with_owners(graph, gpus, *this);
   if (rules.deterministic) keep_to_one_kind(gpus, *this);

@@ -54,9 +54,10 @@ std::uint32_t Staging::needed(const Piece& piece, bool fills) {
 bool Staging::queue(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
   const bool is_up = way_ == Way::up;
   const Tile<std::byte> on_host = is_up ? from : to;
-  if (to.rows * to.cols < 4 * part_bytes || cuda::locate(on_host.data).memory != Memory::pageable)
-    return false;
   const std::scoped_lock in_order(order_);
+  // The driver is quicker with a few bytes, unless it first has to wait for a large copy.
+  is_busy_ = to.rows * to.cols >= 4 * part_bytes || (is_busy_ && !cuda::is_idle(stream));
+  if (!is_busy_ || cuda::locate(on_host.data).memory != Memory::pageable) return false;
   if (!works_) works_ = start(stream);
   if (!*works_) return false;
 

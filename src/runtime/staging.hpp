@@ -55,6 +55,7 @@ class Staging {
   Way way_;
   std::mutex order_;  ///< keeps the pieces in the order of the stream
   std::optional<bool> works_;
+  bool is_busy_ = false;  ///< a large copy may be under way
   std::uint32_t queued_ = 0;
   std::shared_ptr<std::byte> ring_;
   Counts* counts_ = nullptr;

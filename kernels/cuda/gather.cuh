@@ -41,7 +41,7 @@ class Gather {
   static constexpr Index board_words = Index{2} * max_blocks * words;
 
   __device__ void start([[maybe_unused]] const Word* board) {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && TEGULA_HAS_CLUSTERS
     if (board != nullptr) return;
     if (threadIdx.x < 2)
       asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(local(arrivals_ + threadIdx.x)));
@@ -67,7 +67,7 @@ class Gather {
 
   __device__ void within_cluster([[maybe_unused]] const Message& own, [[maybe_unused]] Message* inbox,
                                  [[maybe_unused]] int round) {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && TEGULA_HAS_CLUSTERS
     constexpr unsigned parts = sizeof(Message) / sizeof(uint4);
     const unsigned barrier = local(arrivals_ + round % 2);
     if (threadIdx.x == 0) {

@@ -58,8 +58,7 @@ void eliminate_in_registers(Cuda& worker, Strided<N> a, Pivoting results, Worksp
   Grid grid{static_cast<unsigned>(ceil_div(a.rows, E::rows_per_block)), E::threads, false,
             sizeof(typename E::Shared)};
   if (grid.blocks.x > 1) {
-    grid.is_cluster =
-        grid.blocks.x <= 16U && worker.fits_one_cluster(grid, reinterpret_cast<const void*>(eliminate<E, N>));
+    grid.is_cluster = worker.fits_one_cluster(grid, reinterpret_cast<const void*>(eliminate<E, N>));
     grid.cooperative = !grid.is_cluster;
   }
   launch(worker, grid, eliminate<E, N>, a, results, grid.cooperative ? workspace->board : nullptr);
@@ -90,10 +89,11 @@ Index getf2_width(Cuda& worker, Index rows) {
 template <Scalar T>
 void getf2(Cuda& worker, Tile<T> a, Index* pivots, Index origin, Index* info, void* workspace) {
   using N = Number<T>;
+  constexpr int cluster_blocks = 16;  // beyond these, agreeing on a pivot takes longer with every block
   auto kernel = eliminate_tall<N>;
-  if (a.rows <= capacity<Elimination<N, 2>>(worker, 16)) {
+  if (a.rows <= capacity<Elimination<N, 2>>(worker, cluster_blocks)) {
     kernel = eliminate_in_registers<Elimination<N, 2>, N>;
-  } else if (a.rows <= capacity<Elimination<N, 4>>(worker, 32)) {
+  } else if (a.rows <= capacity<Elimination<N, 4>>(worker, 2 * cluster_blocks)) {
     kernel = eliminate_in_registers<Elimination<N, 4>, N>;
   } else if (a.rows <= capacity<Elimination<N, 8>>(worker)) {
     kernel = eliminate_in_registers<Elimination<N, 8>, N>;

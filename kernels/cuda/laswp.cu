@@ -133,7 +133,7 @@ void laswp(Cuda& worker, Direction direction, Tile<T> a, const Index* pivots, In
          static_cast<int>(size.moves));
   const bool row_major = a.orientation.transposed;
   const Index column_bytes = size.moves * Index{sizeof(T)};
-  if (!row_major && column_bytes <= worker.shared_bytes() && a.cols <= INT_MAX && 1 > 0) {
+  if (!row_major && column_bytes <= worker.shared_bytes() && a.cols <= INT_MAX) {
     const Grid grid{static_cast<unsigned>(a.cols),
                     static_cast<unsigned>(std::clamp<Index>(size.moves / 4, 128, 1024)), false,
                     static_cast<int>(column_bytes)};

@@ -11,7 +11,7 @@ template <class N>
 class Substitution {
   using R = RealOf<N>;
   using M = Multiplier<R>;
-  static constexpr int planes = sizeof(N) / sizeof(R);  ///< real and imaginary parts lie apart
+  static constexpr int planes = std::floating_point<N> ? 1 : 2;  ///< real and imaginary parts lie apart
   static constexpr int pieces = 16 / planes;
 
  public:

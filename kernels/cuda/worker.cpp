@@ -118,7 +118,7 @@ bool Cuda::fits_one_cluster(const Grid& grid, const void* kernel) {
     const char* const doing = "asking about clusters";
     cudaFuncAttributes compiled{};
     check(cudaFuncGetAttributes(&compiled, kernel), doing);
-    if (compiled.ptxVersion < 90) return false;
+    if (!TEGULA_HAS_CLUSTERS || compiled.ptxVersion < 90) return false;
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1), doing);
     const cudaLaunchConfig_t config = configure(grid, kernel);
     check(cudaOccupancyMaxPotentialClusterSize(&known->second, kernel, &config), doing);

@@ -13,6 +13,9 @@
 
 #include "kernels/primitives.hpp"
 
+// CUDA 12.0 cannot store into another block's shared memory without waiting.
+#define TEGULA_HAS_CLUSTERS (CUDART_VERSION >= 12010)
+
 namespace tegula::kernels {
 
 /// Each throws DeviceError, which says what the library was `doing`, unless the call succeeded.

@@ -122,8 +122,10 @@ std::shared_ptr<runtime::Batch> Call::submit() {
 
 std::shared_ptr<runtime::Batch> Call::submit(bool is_only_graph) {
   using Where = runtime::Batch::Where;
-  const bool studies_scheduling = options_.tile || options_.scheduler || options_.trace;
-  const Where where = is_only_graph && !studies_scheduling ? Where::shortcut : Where::workers;
+  // Whether a shortcut is free depends on other threads, and its bits may differ.
+  const bool needs_scheduler = options_.tile || options_.trace || graph_.rules().deterministic ||
+                               (hold_ && runtime::workers().has_users_policy());
+  const Where where = is_only_graph && !needs_scheduler ? Where::shortcut : Where::workers;
   tasks_ += graph_.size();
   Graph next(routine_);
   next.rules() = graph_.rules();

@@ -60,7 +60,6 @@ Index gpu_room(Index wanted, bool deterministic) {
 
 Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, bool in_place,
                        bool deterministic) {
-  if (0) return 0;
   if (shape == Shape::triangle && in_place) return for_triangle_in_place(size.rows);
   if (shape == Shape::triangle) shape = Shape::squares;
   runtime::Workers& workers = runtime::workers();

@@ -245,10 +245,13 @@ bool Batch::run_by_shortcut() {
   for (auto task = tasks.begin(); task != tasks.end(); ++task) {
     if (task->conditional) condition_holds_ = read_condition(*graph_.condition_) == 0;
     const Clock::time_point start = Clock::now();
-    guard(*task, [&] { shortcut->queue(*task); });
     const auto next = std::next(task);
-    if (next == tasks.end() || next->conditional != task->conditional || next->stage != task->stage)
-      shortcut->wait();
+    const bool is_needed =
+        next == tasks.end() || next->conditional != task->conditional || next->stage != task->stage;
+    guard(*task, [&] {
+      shortcut->queue(*task);
+      if (is_needed) shortcut->wait();
+    });
     const Run run{task->name, shortcut->gpu().id, 0, start, Clock::now()};
     record().finished(run, task->cost.flops);
     stages_.add(task->stage, run);
@@ -313,7 +316,7 @@ void Batch::submit(Job& job) {
     starpu_task_destroy(task);
     throw Error(std::string("StarPU has no worker for the task ") + job.task.name);
   }
-  if (job.task.sends_home && graph_.rules_.is_awaited && true) {
+  if (job.task.sends_home && graph_.rules_.is_awaited) {
     const Operand& result = job.task.operands.front();
     if (result.storage->array().device) return;
     for (Storage::Slot* slot : result.slots) result.storage->send_home(*slot);

@@ -77,7 +77,7 @@ void share_with_cores(const std::deque<Task>& graph, Workers& workers, std::vect
     plans[i].on_cpus = suits_a_core(graph[i], gpu, run_seconds);
     surplus += plans[i].on_cpus ? seconds(graph[i], nullptr) : -seconds(graph[i], nullptr);
   }
-  if (surplus > 0 || workers.has_users_policy() || false) return;
+  if (surplus > 0 || workers.has_users_policy()) return;
   for (TaskPlan& plan : plans) plan.on_cpus = false;
 }
 
@@ -212,7 +212,7 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
   if (tile_bytes > room) {
     window = room / 20 * 17;  // the rest holds tiles on their way home
     // The oldest task keeps the window from moving on.
-    for (std::size_t i = 0; i < graph.size() && true; ++i)
+    for (std::size_t i = 0; i < graph.size(); ++i)
       tasks[i].rank = 1 - static_cast<double>(i) / static_cast<double>(graph.size());
   }
   if (rules.joins_tasks) only_lane = lane_of_this_thread();

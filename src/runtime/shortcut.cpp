@@ -41,12 +41,12 @@ Gpu* holder(const std::deque<Task>& tasks) {
 
 std::unique_ptr<Shortcut> Shortcut::take(const std::deque<Task>& tasks) {
   Gpu* const gpu = holder(tasks);
-  if (gpu == nullptr) return nullptr;
+  if (gpu == nullptr || is_exiting()) return nullptr;
   double seconds = 0;
   for (const Task& task : tasks)
     seconds += task.cost.flops / (task.cost.single ? gpu->rates.single_flops : gpu->rates.double_flops);
   std::unique_lock lane(gpu->callers_lane_mutex, std::defer_lock);
-  if (seconds > most_seconds * 1 || !lane.try_lock()) return nullptr;
+  if (seconds > most_seconds || !lane.try_lock()) return nullptr;
   auto shortcut = std::make_unique<Shortcut>(*gpu, std::move(lane));
   return shortcut->prepare(tasks) ? std::move(shortcut) : nullptr;
 }
@@ -57,7 +57,9 @@ bool Shortcut::prepare(const std::deque<Task>& tasks) {
   for (const Task& task : tasks) {
     scratch = std::max(scratch, scratch_on(gpu_, task));
     for (const Operand& operand : task.operands) {
-      if (!operand.storage->array().device) is_written[operand.storage] |= operand.access != Access::read;
+      if (operand.storage->array().device) continue;
+      if (is_packed(operand, true)) return false;  // the scratch has no room for that
+      is_written[operand.storage] |= operand.access != Access::read;
     }
   }
   Index shared = 0;

@@ -52,8 +52,7 @@ std::uint32_t Staging::needed(const Piece& piece, bool fills) {
 }
 
 bool Staging::queue(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
-  const bool is_up = way_ == Way::up;
-  const Tile<std::byte> on_host = is_up ? from : to;
+  const Tile<std::byte> on_host = way_ == Way::up ? from : to;
   const std::scoped_lock in_order(order_);
   // The driver is quicker with a few bytes, unless it first has to wait for a large copy.
   is_busy_ = to.rows * to.cols >= 4 * part_bytes || (is_busy_ && !cuda::is_idle(stream));
@@ -61,6 +60,20 @@ bool Staging::queue(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
   if (!works_) works_ = start(stream);
   if (!*works_) return false;
 
+  try {
+    queue_pieces(stream, from, to);
+  } catch (const std::exception&) {  // no helper may touch the caller's array once the call has failed
+    while (!cuda::is_idle(stream)) std::this_thread::yield();
+    std::atomic_ref(counts_->gpu).store(queued_);
+    while (std::atomic_ref(counts_->host).load() != queued_) std::this_thread::yield();
+    throw;
+  }
+  return true;
+}
+
+void Staging::queue_pieces(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
+  const bool is_up = way_ == Way::up;
+  const Tile<std::byte> on_host = is_up ? from : to;
   const Cutting cutting(on_host, piece_bytes);
   for (Index i = 0; i < cutting.count(); ++i) {
     const Piece piece{cutting.of(on_host, i), queued_++};
@@ -75,7 +88,6 @@ bool Staging::queue(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
     cuda::queue_store(stream, &counts_->gpu, queued_);
   }
   if (!is_up) cuda::queue_wait(stream, &counts_->host, queued_);
-  return true;
 }
 
 /// The helpers inherit the cores and the signal mask of the worker that calls it. Eight of them fill the bus.

@@ -46,6 +46,7 @@ class Staging {
   };
 
   bool start(Stream stream);
+  void queue_pieces(Stream stream, Tile<std::byte> from, Tile<std::byte> to);
   void help(const std::stop_token& stop);
   Tile<std::byte> buffer_of(const Piece& piece) const;
   /// The other side's count from which this side may copy the piece.

@@ -23,8 +23,7 @@ void Window::extend_to(Index task, std::optional<unsigned> node) {
   }
   for (const auto& [storage, slot] : entering) {
     storage->attach(*slot);
-    if (1 == 2) starpu_data_fetch_on_node(static_cast<starpu_data_handle_t>(slot->handle), *node, 1);
-    if (1 == 1) starpu_data_prefetch_on_node(static_cast<starpu_data_handle_t>(slot->handle), *node, 1);
+    starpu_data_prefetch_on_node(static_cast<starpu_data_handle_t>(slot->handle), *node, 1);
   }
 }
 

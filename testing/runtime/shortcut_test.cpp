@@ -26,46 +26,56 @@ class Shortcut : public ::testing::Test {
     return x.read();
   }
 
-  Random random_{Precision::z, 1};
-  const Dense a_ = random_.matrix(150, 150);
-  const Dense b_ = random_.matrix(150, 2);
+  Random random{Precision::z, 1};
+  const Dense matrix = random.matrix(150, 150);
+  const Dense sides = random.matrix(150, 2);
 };
 
 TEST_F(Shortcut, GivesTheSchedulersBitsAndCountsItsTasks) {
   configure({.scheduler = "dmdas"});
   reset_statistics();
-  const Dense scheduled = solved(a_, b_);
+  const Dense scheduled = solved(matrix, sides);
   const Statistics expected = statistics();
   configure({});
   reset_statistics();
-  EXPECT_TRUE(same_bits(solved(a_, b_), scheduled));
-  EXPECT_LT(solve_ratio(Precision::z, a_, scheduled, b_), threshold);
+  EXPECT_TRUE(same_bits(solved(matrix, sides), scheduled));
+  EXPECT_LT(solve_ratio(Precision::z, matrix, scheduled, sides), threshold);
   EXPECT_EQ(statistics().finished_flops, statistics().submitted_flops);
   EXPECT_DOUBLE_EQ(statistics().finished_flops, expected.finished_flops);
 }
 
 TEST_F(Shortcut, KeepsBIfAIsSingular) {
-  Dense singular = a_;
+  Dense singular = matrix;
   for (Index i = 0; i < singular.rows(); ++i) singular(i, 140) = 0;
-  EXPECT_TRUE(same_bits(solved(singular, b_, 141), b_));
+  EXPECT_TRUE(same_bits(solved(singular, sides, 141), sides));
 }
 
 TEST_F(Shortcut, ThreadsThatFindItTakenGoThroughTheScheduler) {
-  const Dense expected = solved(a_, b_);
+  const Dense expected = solved(matrix, sides);
   std::vector<std::future<void>> threads(4);
   for (std::future<void>& thread : threads) {
     thread = std::async(std::launch::async, [&] {
-      for (int i = 0; i < 10; ++i) EXPECT_TRUE(same_bits(solved(a_, b_), expected));
+      for (int i = 0; i < 10; ++i) EXPECT_TRUE(same_bits(solved(matrix, sides), expected));
     });
   }
 }
 
+TEST_F(Shortcut, TakesAColumnOfAVeryTallMatrixOnTheHost) {
+  const Index n = matrix.rows();
+  Operand stored(Precision::z, matrix, on_device());
+  std::vector<Index> pivots(static_cast<std::size_t>(n));
+  Dense x = sides.block(0, 0, n, 1);
+  EXPECT_TRUE(
+      gesv(stored.view<Complex>(), pivots, MatrixView(x.entries().data(), n, 1, Index{1} << 30)).ok());
+  EXPECT_LT(solve_ratio(Precision::z, matrix, x, sides.block(0, 0, n, 1)), threshold);
+}
+
 TEST_F(Shortcut, GivesItsMemoryBack) {
-  solved(a_, b_);
+  solved(matrix, sides);
   EXPECT_GT(statistics().gpu_bytes, 0U);
   release_memory();
   EXPECT_EQ(statistics().gpu_bytes, 0U);
-  EXPECT_LT(solve_ratio(Precision::z, a_, solved(a_, b_), b_), threshold);
+  EXPECT_LT(solve_ratio(Precision::z, matrix, solved(matrix, sides), sides), threshold);
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
   tiling.band_block = std::min(tiling.band_block, width);
   tiling.bisection_block = ceil_div(n, gpus);
   const Index columns = gpus * room / column;
-  if (3 * n > 2 * columns && 1) tiling.slab = std::max<Index>(1, columns / 2 / width) * width;
+  if (3 * n > 2 * columns) tiling.slab = std::max<Index>(1, columns / 2 / width) * width;
   return tiling;
 }
 

@@ -12,7 +12,7 @@ namespace {
 constexpr Index unbounded = Index{1} << 60;
 
 /// Where tiles stay in place, a task takes this many side by side: fewer and larger products run faster.
-constexpr Index tiles_per_task = 4;
+constexpr Index tiles_per_task = 2;
 
 Index power_of_two_below(double value) {
   return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max(value, 1.0))));

@@ -191,6 +191,28 @@ TEST_P(Blas, LargeTrmm) { sweep(large_sizes(), with(check_trmm)); }
 
 std::vector<Size> small_sizes() { return repeated(2, {{7, {}, 6, 5}, {7, 4, 6, 5}}); }
 
+// On a GPU these take another way through cuBLAS, if the arrays are aligned. The sizes are odd all the same.
+TEST_P(Blas, ProductsThatFillTheGpu) {
+  TEGULA_REQUIRE_GPU();
+  if (is_single(GetParam())) GTEST_SKIP() << "single precision has no such way";
+  const Index n = is_real(GetParam()) ? 3101 : 1601;
+  sweep(repeated(3, {{515, n, n, n}}), [&](Trial& trial) {
+    const Op op_a = trial.op();
+    const Op op_b = op_a == Op::none ? Op::adjoint : (op_a == Op::adjoint ? Op::transpose : Op::none);
+    const Scalars s{trial.number(), op_a == Op::transpose ? 0 : trial.number()};
+    const Placement aligned{.memory = Memory::device, .device = gpus().front(), .padding = 1};
+    const Dense a = trial.matrix(n, trial.size().n);
+    const Dense b = trial.matrix(trial.size().n, n);
+    const Dense c = trial.matrix(n, n);
+    const Operand left(trial.precision(), applied(op_a, a), aligned);
+    const Operand right(trial.precision(), applied(op_b, b), aligned);
+    Operand result(trial.precision(), used_if(s.beta, c), aligned);
+    trial.call([&](auto& x, auto& y, auto& z) { gemm(op_a, op_b, Number{s.alpha}, x, y, Number{s.beta}, z); },
+               left, right, result);
+    expect_update(trial, result.read(), s, a, b, c);
+  });
+}
+
 TEST_P(Blas, ZeroAlphaIgnoresNanInTheInputs) {
   for (const Check check : {check_gemm, check_hemm, check_herk, check_her2k, check_trsm, check_trmm}) {
     sweep(small_sizes(), with(check, 0));

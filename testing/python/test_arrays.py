@@ -146,7 +146,7 @@ def test_operands_that_alias(kind, rng, overwrite_a, overwrite_b):
 TYPES = ["bool", "uint8", "int16", "int32", "int64", "float16", "float32", "float64", "complex64"]
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning:scipy")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:scipy", "ignore:.*deprecated in SciPy")
 @pytest.mark.parametrize("call", CALLS)
 def test_types_are_promoted_as_in_scipy(kind, call):
     for first, second in itertools.product(TYPES, ["int16", "int64", "float32", "complex64", "complex128"]):

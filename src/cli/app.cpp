@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <csignal>
@@ -11,27 +12,49 @@
 #include <system_error>
 
 #include "src/cli/command.hpp"
+#include "src/cli/support/error.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::cli {
 namespace {
 
-void add_settings(CLI::App& app, Options& options) {
+struct Settings {
+  Options common;
+  std::vector<Index> tiles;
+  std::vector<std::string> schedulers;
+
+  /// By scheduler, since only a change of that restarts the runtime.
+  std::vector<Options> combinations() const {
+    std::vector<Options> all;
+    for (std::size_t i = 0; i < std::max<std::size_t>(schedulers.size(), 1); ++i) {
+      for (std::size_t j = 0; j < std::max<std::size_t>(tiles.size(), 1); ++j) {
+        Options& one = all.emplace_back(common);
+        if (!schedulers.empty()) one.scheduler = schedulers[i];
+        if (!tiles.empty()) one.tile = tiles[j];
+      }
+    }
+    return all;
+  }
+};
+
+void add_settings(CLI::App& app, Settings& settings) {
+  Options& options = settings.common;
   const auto add = [&](const char* flag, auto& field, const char* type, const char* help) {
     return app.add_option(flag, field, help)->type_name(type)->group("Settings");
   };
-  add("--tile", options.tile, "N", "Tile size; sends even a small problem through the scheduler")
+  const auto add_list = [&](const char* flag, auto& field, const char* type, const char* help) {
+    return add(flag, field, type, help)->delimiter(',')->allow_extra_args(false);
+  };
+  add_list("--tile", settings.tiles, "N", "Tile size; sends even a small problem through the scheduler")
       ->transform(whole_number(1));
   add("--cpus", options.cpus, "N", "CPU cores that run tasks")->transform(whole_number(0));
   auto* gpus = add("--gpus", options.gpus, "N", "GPUs that run tasks")->transform(whole_number(0));
-  add("--devices", options.devices, "LIST", "CUDA devices that run tasks, such as 0,2")
-      ->delimiter(',')
-      ->allow_extra_args(false)
+  add_list("--devices", options.devices, "LIST", "CUDA devices that run tasks, such as 0,2")
       ->transform(whole_number(0))
       ->excludes(gpus);
   add("--gpu-memory", options.gpu_memory_mib, "MIB", "The most memory for tiles and scratch on each GPU")
       ->transform(whole_number(1));
-  add("--scheduler", options.scheduler, "NAME", "StarPU scheduling policy");
+  add_list("--scheduler", settings.schedulers, "NAME", "StarPU scheduling policy");
   add("--trace", options.trace, "FILE", "Record every task in a .json file for Perfetto");
   app.add_flag_callback(
          "--deterministic", [&options] { options.deterministic = true; },
@@ -45,7 +68,7 @@ Exit parse_and_run(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   const std::array commands = {add_info(app), add_solve(app), add_eig(app), add_bench(app)};
 
-  Options settings;
+  Settings settings;
   add_settings(app, settings);
   for (const Command& command : commands) add_settings(*command.parser, settings);
 
@@ -57,8 +80,13 @@ Exit parse_and_run(int argc, const char* const* argv) {
   }
   for (const Command& command : commands) {
     if (!command.parser->parsed()) continue;
-    configure(settings);
-    const Exit status = command.run();
+    const std::vector<Options> combinations = settings.combinations();
+    if (combinations.size() > 1 && !command.sweep)
+      throw BadInput("{}: only bench takes a list", settings.tiles.size() > 1 ? "--tile" : "--scheduler");
+    for (const Options& each : combinations) configure(each);  // refuses a bad one before any takes time
+    if (combinations.size() > 1 && options().trace)
+      throw BadInput("--trace: a trace is of one scheduler and one tile size");
+    const Exit status = command.sweep ? command.sweep(combinations) : command.run();
     shutdown();  // Writes the trace; at exit, a failure to do so could not change the status.
     return status;
   }

@@ -3,8 +3,9 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <vector>
 
-#include "tegula/types.hpp"
+#include "tegula/runtime.hpp"
 
 namespace tegula::cli {
 
@@ -14,6 +15,9 @@ struct Command {
   CLI::App* parser = nullptr;
   /// Called after parsing, with the library configured. An exception means Exit::bad_input.
   std::function<Exit()> run;
+  /// In place of `run`, for a command that takes lists of schedulers and tile sizes. It gets each
+  /// combination.
+  std::function<Exit(const std::vector<Options>&)> sweep = nullptr;
 };
 
 Command add_info(CLI::App& app);

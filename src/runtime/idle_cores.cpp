@@ -20,7 +20,8 @@ IdleCores::~IdleCores() {
   if (hook_ >= 0) starpu_idle_hook_deregister(hook_);
 }
 
-void IdleCores::let_sleep() {
+void IdleCores::take_over(bool may_sleep) {
+  if (!may_sleep) ++needs_;
   const auto when_idle = [](void* argument) {
     IdleCores& cores = *static_cast<IdleCores*>(argument);
     std::unique_lock lock(cores.mutex_);

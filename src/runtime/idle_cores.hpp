@@ -1,5 +1,6 @@
 // An idle StarPU worker spins. While the GPUs have all the tasks, that would take the cores from the
-// threads that stage copies, and from the program. So the CPU workers then sleep.
+// threads that stage copies, and from the program. So the CPU workers then sleep. At other times an idle
+// one gives way, since the thread that submits the tasks may have no core of its own.
 #pragma once
 
 #include <condition_variable>
@@ -26,9 +27,9 @@ class IdleCores {
   IdleCores& operator=(const IdleCores&) = delete;
   ~IdleCores();
 
-  /// For a running StarPU with GPUs, whose threads also serve the host's memory. It can shut down only
-  /// while the cores are needed.
-  void let_sleep();
+  /// For a running StarPU. The workers may sleep only beside GPUs, whose threads also serve the host's
+  /// memory. It can shut down only while the cores are needed.
+  void take_over(bool may_sleep);
 
  private:
   std::mutex mutex_;

@@ -93,7 +93,7 @@ Workers::Workers(const Options& options)
     if (!joined_) starpu_shutdown();
     throw;
   }
-  if (!joined_ && !gpus_.empty()) idle_cores_.let_sleep();
+  if (!joined_) idle_cores_.take_over(!gpus_.empty());
 }
 
 Workers::~Workers() {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -87,6 +88,67 @@ TEST_F(Bench, PrintsTheFixedFieldsForEachSize) {
   EXPECT_GT(line.at("peer_seconds").get<double>(), 0);
   EXPECT_GT(line.at("first_seconds").get<double>(), 0);
   EXPECT_TRUE(line.at("gpu_extra_bytes").is_number_unsigned());
+}
+
+TEST_F(Bench, RecordsTheSettingsAndRepetitionsOfEachCombination) {
+  const Finished run = tegula({"--scheduler", "lws,dmdar", "bench", "potrf", "-n", "90", "--tile", "16,48",
+                               "--cpus", "1", "--gpus", "0", "--repeat", "3", "--check", "--json"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  const std::vector<json> lines = objects(run.out);
+  ASSERT_EQ(lines.size(), 4);
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const json expected = {{"scheduler", i < 2 ? "lws" : "dmdar"},
+                           {"tile", i % 2 == 0 ? 16 : 48},
+                           {"cpus", 1},
+                           {"devices", json::array()},
+                           {"gpu_memory_mib", nullptr},
+                           {"deterministic", false}};
+    EXPECT_EQ(lines[i].at("settings"), expected);
+    EXPECT_EQ(lines[i].at("tasks").at("cpu"), i % 2 == 0 ? 56 : 4);
+    std::vector<double> seconds = lines[i].at("repetitions");
+    ASSERT_EQ(seconds.size(), 3);
+    std::sort(seconds.begin(), seconds.end());
+    EXPECT_EQ(lines[i].at("seconds"), seconds[1]);
+  }
+}
+
+TEST_F(Bench, PrintsOneTableForASweep) {
+  const Finished run = tegula({"bench", "getrf", "-n", "40,20", "--scheduler", "lws,prio", "--repeat", "1"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(run.out, ::testing::MatchesRegex("routine[^\n]*over best[^\n]*\n"
+                                               "(dgetrf +20 +(lws|prio) +auto[^\n]*ok\n){2}"
+                                               "(dgetrf +40 +(lws|prio) +auto[^\n]*ok\n){2}"));
+}
+
+TEST(Comparison, RanksEachSizeByItselfAndAFailedRunLast) {
+  const auto run = [](Index n, Index tile, double seconds, const char* failure) {
+    Entry made{{"potrf", "d", {}, n, "host"}, {}};
+    made.label.options.tile = tile;
+    made.label.machine.scheduler = "lws";
+    made.result.seconds = seconds;
+    made.result.failure = failure;
+    return made;
+  };
+  EXPECT_THAT(comparison({run(9, 1, 8, ""), run(5, 2, 3, ""), run(5, 3, 1, "wrong"), run(5, 4, 2, "")}),
+              ::testing::ContainsRegex("5 +lws +4 +2.0+ +1.00 [^\n]*\n"
+                                       "[^\n]*5 +lws +2 +3.0+ +1.50 [^\n]*\n"
+                                       "[^\n]*5 +lws +3 +- +- [^\n]*failed\n"
+                                       "[^\n]*9 +lws +1 +8.0+ +1.00 "));
+}
+
+TEST_F(Bench, RefusesABadSweepBeforeAnyOfItRuns) {
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases = {
+      {{"bench", "potrf", "-n", "9", "--scheduler", "lws,nonesuch,prio"}, "'nonesuch'"},
+      {{"bench", "potrf", "-n", "9", "--tile", "4,0"}, "--tile"},
+      {{"bench", "potrf", "-n", "9", "--tile", "4,8", "--trace", path("t.json")}, "--trace"},
+      {{"info", "--tile", "4,8"}, "--tile: only bench"},
+      {{"info", "--scheduler", "lws,prio"}, "--scheduler: only bench"}};
+  for (const auto& [arguments, cause] : cases) {
+    const Finished run = tegula(arguments);
+    EXPECT_EQ(run.status, 2);
+    EXPECT_EQ(run.out, "");
+    EXPECT_THAT(run.err, HasSubstr(cause));
+  }
 }
 
 TEST_F(Bench, ShowsTheStagesOfAnEigensolverAndItsSubset) {

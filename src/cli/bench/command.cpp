@@ -85,8 +85,9 @@ void add_peer(Problem<T>& problem, Memory memory, const Protocol& protocol, Meas
   result.peer = peer->name();
 }
 
+/// Calls report(run) for each size, with the library as it is configured.
 template <Scalar T>
-Exit bench(const Request& request) {
+void bench(const Request& request, const std::function<void(Entry)>& report) {
   const Routine<T> routine = find_routine<T>(request.routine);
   require_flags(routine.flags, request);
   const Machine node = machine();  // This starts the runtime, so that no timed call does.
@@ -94,8 +95,6 @@ Exit bench(const Request& request) {
   Protocol protocol{request.repeat, {}, !node.devices.empty()};
   if (protocol.on_gpu) gpu::use(node.devices.front().id);
 
-  Exit status = Exit::success;
-  bool needs_header = !request.json;
   for (const Index n : request.sizes) {
     const Shape shape = request.shape(n);
     if (request.check) protocol.check = affordable_check(std::max(shape.m, n));
@@ -105,29 +104,51 @@ Exit bench(const Request& request) {
     if (request.peer) add_peer(*problem, shape.memory, protocol, result);
     confirm(*problem, protocol, result);
 
-    const Label label{routine.name,
-                      request.precision,
-                      routine.rectangular() ? std::optional(shape.m) : std::nullopt,
-                      n,
-                      request.where,
-                      request.values_only,
-                      request.index()};
-    if (std::exchange(needs_header, false)) fmt::print("{}\n", table_header(request.peer));
-    fmt::print("{}\n", request.json ? json_line(label, result) : table_row(label, result, request.peer));
-    flush_standard_output();
-    if (!result.failure.empty()) {
-      fmt::print(stderr, "tegula: {}{} at n = {}: {}\n", request.precision, routine.name, n, result.failure);
-      status = Exit::numerical_failure;
-    }
+    report({{routine.name, request.precision, routine.rectangular() ? std::optional(shape.m) : std::nullopt,
+             n, request.where, request.values_only, request.index(), options(), node},
+            std::move(result)});
   }
-  return status;
 }
 
-Exit bench_in_precision(const Request& request) {
-  if (request.precision == "s") return bench<float>(request);
-  if (request.precision == "d") return bench<double>(request);
-  if (request.precision == "c") return bench<std::complex<float>>(request);
-  return bench<std::complex<double>>(request);
+void bench_in_precision(const Request& request, const std::function<void(Entry)>& report) {
+  if (request.precision == "s") return bench<float>(request, report);
+  if (request.precision == "d") return bench<double>(request, report);
+  if (request.precision == "c") return bench<std::complex<float>>(request, report);
+  return bench<std::complex<double>>(request, report);
+}
+
+Exit sweep(const Request& request, const std::vector<Options>& combinations) {
+  Exit status = Exit::success;
+  const bool compares = combinations.size() > 1 && !request.json;
+  std::vector<Entry> runs;
+  const auto report = [&](Entry run) {
+    const auto& [label, result] = runs.emplace_back(std::move(run));
+    if (request.json) {
+      fmt::print("{}\n", json_line(label, result));
+    } else if (!compares) {
+      if (runs.size() == 1) fmt::print("{}\n", table_header(request.peer));
+      fmt::print("{}\n", table_row(label, result, request.peer));
+    }
+    flush_standard_output();
+    if (result.failure.empty()) return;
+    fmt::print(stderr, "tegula: {}{} at n = {}: {}\n", label.precision, label.routine, label.n,
+               result.failure);
+    status = Exit::numerical_failure;
+  };
+  const auto compare = [&] {
+    if (compares && !runs.empty()) fmt::print("{}\n", comparison(runs));
+  };
+  try {
+    for (const Options& each : combinations) {
+      configure(each);
+      bench_in_precision(request, report);
+    }
+  } catch (const std::exception&) {
+    compare();  // what has been measured is not lost
+    throw;
+  }
+  compare();
+  return status;
 }
 
 }  // namespace
@@ -164,7 +185,8 @@ Command add_bench(CLI::App& app) {
   parser->add_flag("--check", request->check, "Compute the result's scaled error; below 30 passes");
   parser->add_flag("--peer", request->peer, "Also time cuSOLVER, or LAPACK where no GPU is in use");
   parser->add_flag("--json", request->json, "Print a JSON object a line");
-  return {parser, [request] { return bench_in_precision(*request); }};
+  return {parser, nullptr,
+          [request](const std::vector<Options>& combinations) { return sweep(*request, combinations); }};
 }
 
 }  // namespace tegula::cli

@@ -60,6 +60,7 @@ Measurement measure(Problem<T>& problem, const Protocol& protocol) {
     result.gpu_extra_bytes = std::max(result.gpu_extra_bytes, counted.peak_gpu_bytes);
   }
   result.first_seconds = calls.front().seconds;
+  for (std::size_t i = 1; i < calls.size(); ++i) result.repetitions.push_back(calls[i].seconds);
   const Timing median = median_of_last(calls, std::max<Index>(1, std::ssize(calls) - 1));
   result.seconds = median.seconds;
   result.stages = median.stages;

@@ -22,6 +22,7 @@ struct Measurement {
   std::string failure;  ///< empty if the routine succeeded and passed its check
   double seconds = 0;
   double first_seconds = 0;
+  std::vector<double> repetitions;  ///< the seconds of each timed call
   double flops = 0;
   std::optional<double> error;
   std::vector<double> unproven;   ///< what is left for confirm() to check

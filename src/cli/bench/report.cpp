@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <tuple>
 #include <utility>
 
 #include "src/cli/support/mixed_method.hpp"
@@ -28,6 +30,21 @@ std::string cell(std::optional<double> value, const char* format) {
   return value ? fmt::format(fmt::runtime(format), *value) : "-";
 }
 
+std::string size_of(const Label& label) {
+  return label.m && *label.m != label.n ? fmt::format("{}x{}", *label.m, label.n) : std::to_string(label.n);
+}
+
+Json settings_of(const Label& label) {
+  Json devices = Json::array();
+  for (const Device& device : label.machine.devices) devices.push_back(device.id);
+  return {{"scheduler", label.machine.scheduler},
+          {"tile", or_null(label.options.tile)},
+          {"cpus", label.machine.cpus},
+          {"devices", devices},
+          {"gpu_memory_mib", or_null(label.options.gpu_memory_mib)},
+          {"deterministic", label.options.deterministic.value_or(false)}};
+}
+
 }  // namespace
 
 std::string json_line(const Label& label, const Measurement& result) {
@@ -37,6 +54,7 @@ std::string json_line(const Label& label, const Measurement& result) {
   line["where"] = label.where;
   if (label.values_only) line["values_only"] = true;
   if (label.index) line["index"] = {label.index->begin + 1, label.index->end};
+  line["settings"] = settings_of(label);
   line["status"] = result.failure.empty() ? "ok" : "failed";
   line["seconds"] = result.seconds;
   if (result.failure.empty()) line["gflops"] = gflops(result);
@@ -45,6 +63,7 @@ std::string json_line(const Label& label, const Measurement& result) {
   line["peer"] = or_null(result.peer);
   line["peer_seconds"] = or_null(result.peer_seconds);
   line["first_seconds"] = result.first_seconds;
+  line["repetitions"] = result.repetitions;
   line["gpu_extra_bytes"] = result.gpu_extra_bytes;
   line["stages"] = Json::object();
   for (const StageTime& stage : result.stages) line["stages"][stage.name] = stage.seconds;
@@ -63,9 +82,7 @@ std::string table_header(bool with_peer) {
 std::string table_row(const Label& label, const Measurement& result, bool with_peer) {
   const bool ok = result.failure.empty();
   const auto if_ok = [&](double value) { return ok ? std::optional(value) : std::nullopt; };
-  const std::string size =
-      label.m && *label.m != label.n ? fmt::format("{}x{}", *label.m, label.n) : std::to_string(label.n);
-  std::string row = fmt::format(own_columns, label.precision + label.routine, size, label.where,
+  std::string row = fmt::format(own_columns, label.precision + label.routine, size_of(label), label.where,
                                 cell(if_ok(result.seconds), "{:.6f}"), cell(if_ok(gflops(result)), "{:.1f}"),
                                 cell(result.error, "{:.2g}"), ok ? "ok" : "failed");
   if (with_peer) {
@@ -88,6 +105,33 @@ std::string table_row(const Label& label, const Measurement& result, bool with_p
     row += fmt::format("{}{} {:.6f}", std::exchange(separator, ", "), stage.name, stage.seconds);
   }
   return row;
+}
+
+std::string comparison(std::vector<Entry> runs) {
+  constexpr const char* columns = "{:<13}{:>12}  {:<22}{:>6}{:>11}{:>11}{:>10}{:>10}{:>11}  {}";
+  const auto order = [](const Entry& run) {
+    return std::tuple(run.label.n, !run.result.failure.empty(), run.result.seconds);
+  };
+  std::stable_sort(runs.begin(), runs.end(),
+                   [&](const Entry& a, const Entry& b) { return order(a) < order(b); });
+  std::string table = fmt::format(columns, "routine", "size", "scheduler", "tile", "seconds", "over best",
+                                  "GFlop/s", "error", "peer/ours", "status");
+  const Entry* best = runs.data();
+  for (const Entry& run : runs) {
+    const auto& [label, result] = run;
+    if (label.n != best->label.n) best = &run;
+    const bool ok = result.failure.empty();
+    const auto if_ok = [&](double value) { return ok ? std::optional(value) : std::nullopt; };
+    table += '\n';
+    table += fmt::format(
+        columns, label.precision + label.routine, size_of(label), label.machine.scheduler,
+        label.options.tile ? std::to_string(*label.options.tile) : "auto",
+        cell(if_ok(result.seconds), "{:.6f}"), cell(if_ok(result.seconds / best->result.seconds), "{:.2f}"),
+        cell(if_ok(gflops(result)), "{:.1f}"), cell(result.error, "{:.2g}"),
+        cell(result.peer_seconds ? if_ok(*result.peer_seconds / result.seconds) : std::nullopt, "{:.2f}"),
+        ok ? "ok" : "failed");
+  }
+  return table;
 }
 
 }  // namespace tegula::cli

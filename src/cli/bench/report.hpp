@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "src/cli/bench/measure.hpp"
 
@@ -16,6 +17,8 @@ struct Label {
   std::string where;
   bool values_only = false;
   std::optional<IndexRange> index = {};
+  Options options = {};
+  Machine machine = {};
 };
 
 std::string json_line(const Label& label, const Measurement& result);
@@ -23,5 +26,13 @@ std::string json_line(const Label& label, const Measurement& result);
 std::string table_header(bool with_peer);
 /// The times of any stages follow on a line of their own.
 std::string table_row(const Label& label, const Measurement& result, bool with_peer);
+
+struct Entry {
+  Label label;
+  Measurement result;
+};
+
+/// One table of runs that differ in size, scheduler and tile size, each beside the fastest of its size.
+std::string comparison(std::vector<Entry> runs);
 
 }  // namespace tegula::cli

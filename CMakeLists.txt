@@ -20,6 +20,7 @@ if(TEGULA_BUILD_FORTRAN)
 endif()
 option(TEGULA_BUILD_LAPACK "Build the LAPACK drop-in" ${PROJECT_IS_TOP_LEVEL})
 option(TEGULA_BUILD_PYTHON "Build the Python package's extension; pip sets this" OFF)
+option(TEGULA_BUILD_SIMULATOR "Build tegula-simulate, on a second StarPU and SimGrid" OFF)
 option(TEGULA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TEGULA_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 
@@ -33,24 +34,35 @@ include(cmake/Cuda.cmake)
 include(cmake/Blas.cmake)
 include(cmake/StarPU.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS include/tegula/*.hpp
-  src/drivers/*.cpp src/algorithms/*.cpp src/matrix/*.cpp src/runtime/*.cpp
-  src/bindings/c/*.cpp codelets/*.cpp kernels/*.cpp kernels/cpu/*.cpp)
+# The simulator shares these objects, and compiles only the runtime again.
+file(GLOB sources CONFIGURE_DEPENDS include/tegula/*.hpp src/drivers/*.cpp src/algorithms/*.cpp src/matrix/*.cpp
+  src/runtime/trace/*.cpp codelets/*.cpp kernels/*.cpp kernels/cpu/*.cpp)
 if(TEGULA_WITH_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cpp kernels/cuda/*.cu)
   list(APPEND sources ${cuda_sources})
 endif()
+include(cmake/TracePage.cmake)
+add_library(tegula_objects OBJECT ${sources})
+tegula_set_up_target(tegula_objects)
+target_include_directories(tegula_objects PRIVATE include "${PROJECT_BINARY_DIR}/generated")
+target_link_libraries(tegula_objects PRIVATE tegula_blas Threads::Threads PkgConfig::TEGULA_HWLOC)
+if(TEGULA_WITH_CUDA)
+  target_link_libraries(tegula_objects PRIVATE CUDA::cublasLt)
+endif()
 
-add_library(tegula SHARED ${sources})
+file(GLOB sources CONFIGURE_DEPENDS src/runtime/*.cpp src/bindings/c/*.cpp)
+add_library(tegula SHARED ${sources} $<TARGET_OBJECTS:tegula_objects>)
 add_library(Tegula::tegula ALIAS tegula)
 tegula_set_up_target(tegula)
-set_target_properties(tegula PROPERTIES
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-  LINKER_LANGUAGE CXX
+set_target_properties(tegula tegula_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
   CUDA_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
+set_target_properties(tegula PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LINKER_LANGUAGE CXX)
 target_compile_features(tegula PUBLIC cxx_std_20)
 target_compile_definitions(tegula PRIVATE TEGULA_VERSION="${PROJECT_VERSION}")
 target_include_directories(tegula PUBLIC
@@ -71,6 +83,9 @@ if(TEGULA_BUILD_TESTS)
 endif()
 if(TEGULA_BUILD_CLI)
   add_subdirectory(src/cli)
+endif()
+if(TEGULA_BUILD_SIMULATOR)
+  add_subdirectory(src/simulator)
 endif()
 add_subdirectory(src/bindings/fortran)
 if(TEGULA_BUILD_LAPACK)

@@ -11,7 +11,7 @@ if(TEGULA_WITH_CUDA)
 endif()
 
 if(NOT TEGULA_SYSTEM_STARPU)
-  include("${CMAKE_CURRENT_LIST_DIR}/BuildStarPU.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/OwnStarPU.cmake")
   return()
 endif()
 

@@ -14,7 +14,7 @@ void larft(Graph& graph, Mask mask, Block<T> stored, Block<T> tau, Block<T> v, B
     kernels::expand_reflectors(worker, mask, packed, vectors);
     kernels::larft(worker, vectors, taus, triangle);
   };
-  submit(graph, "larft", cost, kernel, read(stored), read(tau), write(v), write(t));
+  submit(graph, "larft", cost, kernel, read(stored), read(tau), replace(v), write(t));
 }
 
 template <Scalar T>

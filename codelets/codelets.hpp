@@ -72,6 +72,10 @@ void check_diagonal(Graph& graph, Block<T> a, Index origin, Block<Index> info);
 template <Scalar T>
 void copy(Graph& graph, Mask mask, Block<T> a, Block<T> b);
 
+/// The rest of the workspace is dropped.
+template <Scalar T>
+void copy_anew(Graph& graph, Block<T> a, Block<T> workspace);
+
 template <Scalar T>
 void scale(Graph& graph, Mask mask, Value<T> alpha, Block<T> a);
 

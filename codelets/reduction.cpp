@@ -44,9 +44,9 @@ void factor_panel(Graph& graph, Block<T> a, Block<T> tau, Block<T> l, Block<T> r
     kernels::expand_reflectors(worker, {.part = Part::lower, .strict = true}, below, v);
     kernels::gemm(worker, T{1}, v, t, T{0}, vt);
   };
-  // Before a block's first panel R holds nothing that is worth fetching.
-  submit(graph, "factor_panel", cost, kernel, update(a), write(tau), update(l),
-         earlier > 0 ? read(r) : update(r), write(u));
+  // Before a block's first panel L and R hold nothing that is worth fetching.
+  submit(graph, "factor_panel", cost, kernel, update(a), write(tau), earlier > 0 ? update(l) : replace(l),
+         earlier > 0 ? read(r) : replace(r), replace(u));
 }
 
 template <Scalar T>

@@ -11,7 +11,7 @@ void split(Graph& graph, Block<T> a, Block<T> pieces) {
   const auto kernel = [](auto& worker, Tile<T> left, Tile<T> stacked) {
     kernels::split(worker, Side::left, transposed(left), stacked);
   };
-  submit(graph, "split", {}, kernel, read(a), write(pieces));
+  submit(graph, "split", {}, kernel, read(a), replace(pieces));
 }
 
 template <Scalar T>

@@ -40,6 +40,12 @@ Use<T> write(Block<T> block, bool wholly = true) {
   return {block, wholly ? Access::write : Access::update};
 }
 
+/// For a workspace that is written over and over, each time in another size.
+template <class T>
+Use<T> replace(Block<T> block) {
+  return {block, Access::replace};
+}
+
 /// The cost of m n k `share` multiply-adds.
 template <Scalar T>
 Cost multiply_adds(Index m, Index n, Index k, double share = 1) {

@@ -2,6 +2,9 @@ tegula_find_package(GTest "libgtest-dev and libgmock-dev" TEGULA_BUILD_TESTS)
 tegula_find_package(nlohmann_json nlohmann-json3-dev TEGULA_BUILD_TESTS)
 include(GoogleTest)
 
+# The tests' own code takes longer to optimize than to run.
+add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(tegula_test_support OBJECT ${sources})
 tegula_set_up_target(tegula_test_support)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -41,6 +42,19 @@ class MatrixView {
   requires std::same_as<T, const U> MatrixView(const MatrixView<U>& other)  // NOLINT(*-explicit-*)
       : MatrixView(other.data(), other.rows(), other.cols(), other.ld(), other.layout()) {
     stream_ = other.stream();
+    parts_ = other.parts();
+    block_width_ = other.block_width();
+  }
+
+  /// A matrix whose columns are dealt out in blocks of `width`, as for MAGMA's and cuSOLVER's routines on
+  /// several GPUs: block j lies in parts[j % parts.size()], after that part's earlier blocks. Each part is
+  /// column-major with the leading dimension `ld`. Either each lies on some GPU, or all lie on the host. The
+  /// list must outlive the view. Such a view has no data(), entries, blocks or transpose of its own.
+  static MatrixView block_cyclic(std::span<T* const> parts, Index rows, Index cols, Index width, Index ld) {
+    MatrixView spread(nullptr, rows, cols, ld, Layout::block_cyclic);
+    spread.parts_ = parts;
+    spread.block_width_ = width;
+    return spread;
   }
 
   T* data() const { return data_; }
@@ -49,12 +63,15 @@ class MatrixView {
   Index ld() const { return ld_; }
   Layout layout() const { return layout_; }
   std::optional<Stream> stream() const { return stream_; }
+  std::span<T* const> parts() const { return parts_; }
+  Index block_width() const { return block_width_; }
 
   /// One entry, unchecked. The host can use it only in host memory.
   T& operator()(Index row, Index col) const { return data_[offset(row, col)]; }
 
   /// The rows × cols submatrix whose first entry is (row, col).
   MatrixView block(Index row, Index col, Index rows, Index cols) const {
+    if (layout_ == Layout::block_cyclic) throw InvalidArgument("block", "this", "is block-cyclic");
     if (row < 0 || row > rows_) throw InvalidArgument("block", "row", "is outside the matrix");
     if (col < 0 || col > cols_) throw InvalidArgument("block", "col", "is outside the matrix");
     if (rows < 0 || rows > rows_ - row) throw InvalidArgument("block", "rows", "does not fit the matrix");
@@ -68,6 +85,7 @@ class MatrixView {
 
   /// The same array, read as the transpose.
   MatrixView transposed() const {
+    if (layout_ == Layout::block_cyclic) throw InvalidArgument("transposed", "this", "is block-cyclic");
     MatrixView other = *this;
     std::swap(other.rows_, other.cols_);
     other.layout_ = layout_ == Layout::column_major ? Layout::row_major : Layout::column_major;
@@ -93,7 +111,15 @@ class MatrixView {
   Index ld_ = 1;
   Layout layout_ = Layout::column_major;
   std::optional<Stream> stream_;
+  std::span<T* const> parts_;
+  Index block_width_ = 0;
 };
+
+/// How many of a block-cyclic matrix's columns lie in one of its `parts`, which count from 0.
+constexpr Index columns_of_part(Index cols, Index width, Index parts, Index part) {
+  const Index round = width * parts;
+  return cols / round * width + std::clamp<Index>(cols % round - part * width, 0, width);
+}
 
 /// A matrix that a routine only reads. It takes a view of T or of const T.
 template <class T>

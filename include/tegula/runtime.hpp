@@ -10,6 +10,8 @@
 
 #include "tegula/types.hpp"
 
+struct starpu_sched_policy;  // NOLINT(readability-identifier-naming): StarPU's name
+
 #pragma GCC visibility push(default)
 namespace tegula {
 
@@ -26,18 +28,39 @@ struct Options {
   std::vector<int> devices = {};
   /// TEGULA_GPU_MEMORY: the most MiB that tiles and scratch take on each GPU, beside the caller's arrays.
   std::optional<Index> gpu_memory_mib = {};
-  /// TEGULA_SCHEDULER: the name of a StarPU scheduling policy.
+  /// TEGULA_STREAMS: how many tasks each GPU runs at once.
+  std::optional<int> streams = {};
+  /// TEGULA_SCHEDULER: the name of one of StarPU's scheduling policies, or of a registered one.
   std::optional<std::string> scheduler = {};
-  /// TEGULA_TRACE: a .json file for Perfetto, with every task. It is written by shutdown(), or at exit.
+  /// TEGULA_TRACE: a file for every task and transfer: .json for Perfetto, .dot for the graph, or .html for a
+  /// browser. It is written by shutdown(), or at exit.
   std::optional<std::string> trace = {};
   /// TEGULA_VERBOSE=1: print a line to standard error for each call.
   std::optional<bool> verbose = {};
   /// TEGULA_DETERMINISTIC=1: the same call gives the same bits on the same hardware, whatever else runs
   /// there.
   std::optional<bool> deterministic = {};
+  /// TEGULA_PROFILE: the file of a tuning profile, or "none", in place of this host's own.
+  std::optional<std::string> profile = {};
+
+  // Switches for experiments with schedulers.
+
+  /// TEGULA_PLACEMENT=0: the policy may give any task to any worker.
+  std::optional<bool> placement = {};
+  /// TEGULA_PRIORITIES=0: all tasks have one priority, and none overtakes another on a GPU.
+  std::optional<bool> priorities = {};
+  /// TEGULA_SHORTCUTS=0: small problems are tiled as large ones are, and go through the scheduler.
+  std::optional<bool> shortcuts = {};
+  /// TEGULA_HISTORY_MODELS=1: the policy expects the times that StarPU has measured, not our formulas.
+  std::optional<bool> history_models = {};
 };
 
-/// Replaces the options. A change to anything but `tile`, `verbose` and `deterministic` implies shutdown().
+/// Makes the program's own StarPU policy known by its `policy_name`, for Options::scheduler. It must last as
+/// long as the process. Throws InvalidArgument if another policy has that name.
+void register_scheduler(starpu_sched_policy& policy);
+
+/// Replaces the options. A change to anything but `tile`, `verbose`, `deterministic`, `placement`,
+/// `priorities` and `shortcuts` implies shutdown().
 /// An illegal value throws InvalidArgument, here or, if only the machine can tell, when the runtime starts.
 void configure(const Options& options);
 
@@ -61,6 +84,9 @@ struct Device {
   std::string name;
   std::size_t total_bytes = 0;
   std::size_t free_bytes = 0;
+  int streams = 0;
+  /// The logical CPUs, such as "0-15", to which its threads are bound; empty if none are nearer than others.
+  std::string near_cpus = {};
 };
 
 struct Machine {
@@ -71,6 +97,8 @@ struct Machine {
   bool joined = false;  ///< whether the program started StarPU
   std::string starpu_version;
   std::string cuda_version;  ///< of the toolkit; empty in a build without CUDA
+  std::string profile;       ///< the file of the tuning profile in use; empty if there is none
+  std::string why_no_profile;  ///< the reason, if there is a file and it is ignored
 };
 
 /// What the runtime works with. Starts it.
@@ -92,6 +120,9 @@ struct Statistics {
   std::size_t gpu_bytes = 0;       ///< tiles and scratch that are held now, on all GPUs together
   std::size_t peak_gpu_bytes = 0;  ///< the most that one GPU has held
   std::vector<StageTime> stages;   ///< of the finished calls, in the order in which they first ended
+  std::size_t bytes_to_gpus = 0;   ///< of tiles, from the host
+  std::size_t bytes_from_gpus = 0;
+  std::size_t bytes_between_gpus = 0;
 };
 
 Statistics statistics();

@@ -12,4 +12,5 @@
 #include "tegula/runtime.hpp"
 #include "tegula/tile_matrix.hpp"
 #include "tegula/tridiagonal.hpp"
+#include "tegula/tuning.hpp"
 #include "tegula/types.hpp"

@@ -38,7 +38,7 @@ inline constexpr bool is_complex = !std::same_as<std::remove_const_t<T>, Real<T>
 template <class T>
 using Value = std::type_identity_t<T>;
 
-enum class Layout { column_major, row_major };
+enum class Layout { column_major, row_major, block_cyclic };
 
 /// How a matrix enters a product or a system: A, Aᵀ or Aᴴ.
 enum class Op { none, transpose, adjoint };

@@ -34,7 +34,7 @@ void apply_reflectors(Graph& graph, const EigenTiling& tiling, Uplo uplo, Index 
     const Block<T> v = vs[turn]({0, rows.size()}, own);
     const Block<T> t = ts[turn](own, own);
     {
-      const Graph::Placement with_reflectors(graph, k.begin / tiling.width);
+      const Graph::Placement with_reflectors(graph, a(k, k));
       const Mask stored{.part = part_of(uplo), .strict = true, .shift = is_lower ? 0 : -k.begin};
       task::larft(graph, stored, a(rows, is_lower ? k : Range{k.begin + width, k.end + width}),
                   tau(k).turned({.conjugated = !is_lower}), v, t);

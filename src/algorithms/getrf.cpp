@@ -1,5 +1,5 @@
 // LU with partial pivoting, right-looking within each slab of columns, as Cholesky's factorization is.
-#include "src/algorithms/algorithms.hpp"
+#include "src/algorithms/broadcast.hpp"
 
 namespace tegula::algorithms {
 
@@ -8,14 +8,18 @@ void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info,
            const PanelProducts<Value<T>>& products) {
   const Index m = a.rows();
   const Range diagonal{0, std::min(m, a.cols())};
+  Broadcast<T> broadcast(graph, a({0, m}, {0, std::min(a.step(), diagonal.end)}));
   for (const Range slab : a.slabs(Part::all)) {
     for (const Range k : a.steps({0, std::min(slab.end, diagonal.end)})) {
       const Range rest{k.begin, m};
       const Range below{k.end, m};
-      PanelProduct<T> subtract = [&](Block<T> u, Block<T> c) { gemm(graph, -1, a(below, k), u, 1, c); };
+      Block<T> l = a(products ? k : rest, k);
+      PanelProduct<T> subtract = [&](Block<T> u, Block<T> c) {
+        gemm(graph, -1, l({k.size(), l.rows()}), u, 1, c);
+      };
       const auto update = [&](Range j) {
         task::laswp(graph, Direction::forward, pivots(k), k.begin, a(rest, j));
-        task::trsm(graph, Uplo::lower, Diag::unit, a(k, k), a(k, j));
+        task::trsm(graph, Uplo::lower, Diag::unit, l({0, k.size()}), a(k, j));
         subtract(a(k, j), a(below, j));
       };
       const Range next_panel{std::max(k.end, slab.begin),
@@ -26,6 +30,7 @@ void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info,
           task::getrf(graph, a(rest, k), pivots(k), k.begin, info);
           graph.send_home_early();
         }
+        if (k.end < slab.end) l = broadcast(l);
         if (products) subtract = products(a(below, k));
         for (const Range j : a.steps(next_panel)) update(j);
       }

@@ -38,7 +38,7 @@ void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<
       task::factor_panel(graph, a(from_diagonal, p), tau(p), l(from_diagonal, so_far),
                          r(from_diagonal, so_far), u(below));
       for (const Range j : pass(below)) task::gemm(graph, 1, adjoint(a(below, j)), u(below), 0, y(j));
-      const Graph::Placement with_panel(graph, p.begin / tiling.width);
+      const Graph::Placement with_panel(graph, a(p, p));
       task::complete_panel(graph, u(below), y(below), l(below, so_far), r(below, so_far));
     }
     const Range rest{k.end, n};

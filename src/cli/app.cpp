@@ -1,10 +1,6 @@
 #include "src/cli/app.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <array>
-#include <charconv>
 #include <csignal>
 #include <cstdio>
 #include <iostream>
@@ -18,55 +14,11 @@
 namespace tegula::cli {
 namespace {
 
-struct Settings {
-  Options common;
-  std::vector<Index> tiles;
-  std::vector<std::string> schedulers;
-
-  /// By scheduler, since only a change of that restarts the runtime.
-  std::vector<Options> combinations() const {
-    std::vector<Options> all;
-    for (std::size_t i = 0; i < std::max<std::size_t>(schedulers.size(), 1); ++i) {
-      for (std::size_t j = 0; j < std::max<std::size_t>(tiles.size(), 1); ++j) {
-        Options& one = all.emplace_back(common);
-        if (!schedulers.empty()) one.scheduler = schedulers[i];
-        if (!tiles.empty()) one.tile = tiles[j];
-      }
-    }
-    return all;
-  }
-};
-
-void add_settings(CLI::App& app, Settings& settings) {
-  Options& options = settings.common;
-  const auto add = [&](const char* flag, auto& field, const char* type, const char* help) {
-    return app.add_option(flag, field, help)->type_name(type)->group("Settings");
-  };
-  const auto add_list = [&](const char* flag, auto& field, const char* type, const char* help) {
-    return add(flag, field, type, help)->delimiter(',')->allow_extra_args(false);
-  };
-  add_list("--tile", settings.tiles, "N", "Tile size; sends even a small problem through the scheduler")
-      ->transform(whole_number(1));
-  add("--cpus", options.cpus, "N", "CPU cores that run tasks")->transform(whole_number(0));
-  auto* gpus = add("--gpus", options.gpus, "N", "GPUs that run tasks")->transform(whole_number(0));
-  add_list("--devices", options.devices, "LIST", "CUDA devices that run tasks, such as 0,2")
-      ->transform(whole_number(0))
-      ->excludes(gpus);
-  add("--gpu-memory", options.gpu_memory_mib, "MIB", "The most memory for tiles and scratch on each GPU")
-      ->transform(whole_number(1));
-  add_list("--scheduler", settings.schedulers, "NAME", "StarPU scheduling policy");
-  add("--trace", options.trace, "FILE", "Record every task in a .json file for Perfetto");
-  app.add_flag_callback(
-         "--deterministic", [&options] { options.deterministic = true; },
-         "Give the same bits in every run on the same hardware")
-      ->group("Settings");
-}
-
 Exit parse_and_run(int argc, const char* const* argv) {
   CLI::App app("Dense linear algebra on the GPUs and CPU cores of one node.", "tegula");
   app.set_version_flag("--version", "tegula " + version());
   app.require_subcommand(0, 1);
-  const std::array commands = {add_info(app), add_solve(app), add_eig(app), add_bench(app)};
+  const std::array commands = {add_info(app), add_solve(app), add_eig(app), add_bench(app), add_tune(app)};
 
   Settings settings;
   add_settings(app, settings);
@@ -96,28 +48,10 @@ Exit parse_and_run(int argc, const char* const* argv) {
 
 }  // namespace
 
-CLI::Validator whole_number(Index least, Index most) {
-  const auto normalize = [least, most](std::string& text) -> std::string {
-    Index value = 0;
-    const char* end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data(), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end || value < least || value > most) {
-      return fmt::format("'{}' is not a whole number from {} to {}", text, least, most);
-    }
-    text = std::to_string(value);
-    return {};
-  };
-  return {normalize, ""};
-}
-
-CLI::Validator file_name() {
-  return {[](const std::string& name) { return name.empty() ? "the file name is empty" : ""; }, ""};
-}
-
 bool start_if_wanted(Index n) {
   const Options set = options();
   const bool wanted =
-      n > 256 || set.tile || set.scheduler || set.trace || set.gpus.value_or(0) > 0 || !set.devices.empty();
+      n > 256 || set.tile || set.scheduler || set.trace || set.shortcuts == false || set.gpus.value_or(0) > 0 || !set.devices.empty();
   if (wanted) start();
   return wanted;
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "src/cli/settings.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::cli {
@@ -24,12 +25,7 @@ Command add_info(CLI::App& app);
 Command add_solve(CLI::App& app);
 Command add_eig(CLI::App& app);
 Command add_bench(CLI::App& app);
-
-/// Accepts a decimal integer in a range. Pass it to transform(): alone, CLI11 reads 010 as eight.
-CLI::Validator whole_number(Index least, Index most = INT32_MAX);
-
-/// Refuses an empty name, as from an unset shell variable: CLI11 would take the argument as left out.
-CLI::Validator file_name();
+Command add_tune(CLI::App& app);
 
 /// Starts the runtime, and says so, unless a matrix of order n needs none. Some settings are checked only as
 /// it starts, which is better done before a long read; and then the time of the work does not include it.

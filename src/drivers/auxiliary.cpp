@@ -15,7 +15,7 @@ bool transfer(matrix::Attachment& from, matrix::Attachment& to) {
   const runtime::Array& source = from.storage().array();
   const runtime::Array& target = to.storage().array();
   const std::optional<int> device = target.device ? target.device : source.device;
-  if (!device) return false;
+  if (!device || source.is_spread() || target.is_spread()) return false;
   from.await_caller();
   to.await_caller();
   runtime::cuda::copy_now(*device, source.bytes(), target.bytes());

@@ -16,6 +16,8 @@ constexpr Index small_entries = Index{256} * 256;
 Call::Call(char precision, const char* routine)
     : precision_(precision), routine_(routine), options_(tegula::options()), graph_(routine) {
   graph_.rules().deterministic = options_.deterministic.value_or(false);
+  graph_.rules().places_tasks = options_.placement.value_or(true);
+  graph_.rules().ranks_tasks = options_.priorities.value_or(true);
 }
 
 matrix::Attachment& Call::take(const char* name, const matrix::AnyView& view, bool is_output) {
@@ -40,7 +42,7 @@ matrix::Attachment& Call::take(const char* name, std::shared_ptr<matrix::Attachm
 }
 
 bool Call::is_small() const {
-  return !options_.tile && options_.cpus != 0 &&
+  return !options_.tile && options_.cpus != 0 && options_.shortcuts.value_or(true) &&
          std::all_of(operands_.begin(), operands_.end(), [](const Operand& operand) {
            const runtime::Array& array = operand.attachment->storage().array();
            return operand.is_view && !array.device && array.extent.rows * array.extent.cols <= small_entries;
@@ -48,14 +50,25 @@ bool Call::is_small() const {
 }
 
 void Call::require_reachable(const Operand& operand) const {
-  const std::optional<int> device = operand.attachment->storage().array().device;
-  if (!device || runtime::workers().gpu_with_id(*device) != nullptr) return;
-  refuse(operand.name, "is on CUDA device ", *device, ", which is not among the devices in use");
+  const runtime::Array& array = operand.attachment->storage().array();
+  for (Index part = 0; part < std::max<Index>(std::ssize(array.parts), 1); ++part) {
+    const std::optional<int> device = array.device_with(part * array.width);
+    if (!device || runtime::workers().gpu_with_id(*device) != nullptr) continue;
+    refuse(operand.name, "is on CUDA device ", *device, ", which is not among the devices in use");
+  }
+}
+
+std::optional<Index> Call::tuned_tile(const runtime::Array& main, Shape shape) const {
+  if (graph_.rules().deterministic || (shape != Shape::triangle && shape != Shape::columns)) return {};
+  const Factorization kind = shape == Shape::triangle ? Factorization::cholesky : Factorization::lu;
+  return runtime::tuned_tile(runtime::workers().profile(),
+                             {kind, precision_, main.device.has_value(), std::min(size_.rows, size_.cols)});
 }
 
 Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape) {
   size_ = size;
   if (!runtime::is_forked() && !is_small()) hold_.emplace();
+  graph_.rules().gpus = graph_.rules().places_tasks ? gpus() : 0;
   const auto in_place = [&](const runtime::Storage& storage) {
     return matrix::stays_in_place(storage.array());
   };
@@ -73,8 +86,9 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
       if (shape != Shape::columns) size = {std::max(size.rows, n), std::max(size.cols, n)};
       all_in_place = all_in_place && (in_place(storage) || storage.array().extent.cols == 1);
     }
-    tile_size_ = matrix::choose_tile_size(shape, size, main.array().entry_bytes, all_in_place,
-                                          graph_.rules().deterministic);
+    const matrix::Wishes wishes{graph_.rules().deterministic, options_.shortcuts.value_or(true),
+                                tuned_tile(main.array(), shape)};
+    tile_size_ = matrix::choose_tile_size(shape, size, main.array().entry_bytes, all_in_place, wishes);
   }
 
   for (const Operand& operand : operands_) {
@@ -124,6 +138,7 @@ std::shared_ptr<runtime::Batch> Call::submit(bool is_only_graph) {
   using Where = runtime::Batch::Where;
   // Whether a shortcut is free depends on other threads, and its bits may differ.
   const bool needs_scheduler = options_.tile || options_.trace || graph_.rules().deterministic ||
+                               !options_.shortcuts.value_or(true) ||
                                (hold_ && runtime::workers().has_users_policy());
   const Where where = is_only_graph && !needs_scheduler ? Where::shortcut : Where::workers;
   tasks_ += graph_.size();

@@ -176,6 +176,7 @@ class Call {
   bool is_small() const;
   std::shared_ptr<runtime::Batch> submit(bool is_only_graph);
   void require_reachable(const Operand& operand) const;
+  std::optional<Index> tuned_tile(const runtime::Array& main, Shape shape) const;
   Graph& begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape);
 
   char precision_;

@@ -1,6 +1,8 @@
 // What the reductions and the eigensolvers share: their operands, and the scaled copy on which they work.
 #pragma once
 
+#include <algorithm>
+
 #include "src/algorithms/eigen.hpp"
 #include "src/drivers/call.hpp"
 
@@ -13,18 +15,26 @@ inline constexpr Mask hermitian{.part = Part::lower, .real_diagonal = true};
 template <class T, class In, class Out>
 std::pair<Block<T>, Block<T>> take_both(Call& call, const In& a, const char* name, Out& result) {
   if constexpr (std::same_as<Out, MatrixView<T>>) {
+    const auto both_in = [&](MatrixView<T> whole) {
+      if (const std::optional<Stream> stream = a.stream() ? a.stream() : result.stream())
+        whole = whole.after(*stream);
+      const Block<T> both = call.output("a", whole);
+      return std::pair(both, both(both.all_rows(), {0, result.cols()}));
+    };
     const auto step_down = [](const auto& view) {
       return view.layout() == Layout::row_major ? view.ld() : 1;
     };
     const bool steps_alike = result.cols() == 1 ? a.rows() == 1 || step_down(result) == step_down(a)
                                                 : result.ld() == a.ld() && result.layout() == a.layout();
-    if (result.data() == a.data() && steps_alike && result.rows() == a.rows() && result.cols() >= 0 &&
+    if (result.layout() == Layout::block_cyclic) {
+      const bool is_same = std::ranges::equal(result.parts(), a.parts()) && result.ld() == a.ld() &&
+                           result.block_width() == a.block_width();
+      if (is_same && result.rows() == a.rows() && result.cols() >= 0 && result.cols() <= a.cols()) {
+        return both_in(MatrixView<T>::block_cyclic(result.parts(), a.rows(), a.cols(), a.block_width(), a.ld()));
+      }
+    } else if (result.data() == a.data() && steps_alike && result.rows() == a.rows() && result.cols() >= 0 &&
         result.cols() <= a.cols()) {
-      MatrixView<T> whole(result.data(), a.rows(), a.cols(), a.ld(), a.layout());
-      if (const std::optional<Stream> stream = a.stream() ? a.stream() : result.stream())
-        whole = whole.after(*stream);
-      const Block<T> both = call.output("a", whole);
-      return {both, both(both.all_rows(), {0, result.cols()})};
+      return both_in(MatrixView<T>(result.data(), a.rows(), a.cols(), a.ld(), a.layout()));
     }
   } else if (&a == &result) {
     const Block<T> both = call.output("a", result);

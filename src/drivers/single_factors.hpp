@@ -62,7 +62,7 @@ class SingleFactors {
   Index width() const {
     if (call_.options().tile || !call_.has_workers()) return problem_.a.step();
     const Index usual = matrix::choose_tile_size(Shape::columns, {n_, n_}, sizeof(T), false,
-                                                 call_.graph().rules().deterministic);
+                                                 {call_.graph().rules().deterministic});
     return problem_.pivots ? std::min<Index>(usual, 1536) : usual;
   }
 

@@ -1,5 +1,6 @@
 #include "src/matrix/attachment.hpp"
 
+#include <climits>
 #include <cstdint>
 
 #include "src/runtime/host.hpp"
@@ -16,45 +17,6 @@ Extent stored_extent(const AnyView& view) {
   return view.layout == Layout::row_major ? Extent{view.cols, view.rows} : Extent{view.rows, view.cols};
 }
 
-/// Checks the view, and finds out where it lies.
-Location examine(const AnyView& view, const char* routine, const char* argument) {
-  const auto refuse = [&](const auto&... problem) {
-    throw InvalidArgument(routine, argument, text(problem...));
-  };
-  if (view.layout != Layout::column_major && view.layout != Layout::row_major)
-    refuse("has an illegal layout");
-  if (view.rows < 0 || view.cols < 0) refuse("has the negative size ", view.rows, " x ", view.cols);
-  const Extent extent = stored_extent(view);
-  if (view.ld < std::max<Index>(extent.rows, 1)) {
-    refuse("has the leading dimension ", view.ld, ", but needs at least ", std::max<Index>(extent.rows, 1));
-  }
-  if (view.rows == 0 || view.cols == 0) return {};
-  if (view.data == nullptr) refuse("is a null pointer");
-  if (view.ld > INT64_MAX / 2 / view.entry_bytes / extent.cols) refuse("is larger than any memory");
-
-  if (runtime::is_forked()) {
-    if (!runtime::is_readable(view.data)) refuse("is not in host memory, and CUDA does not survive fork");
-    return {};
-  }
-  const Location location = runtime::cuda::locate(view.data);
-  if (location.memory != Memory::device) return location;
-  // A fault in a kernel would take the program's whole CUDA context with it.
-  if (reinterpret_cast<std::uintptr_t>(view.data) % view.entry_bytes != 0) {
-    refuse("is in device memory, but not aligned to its entries' ", view.entry_bytes, " bytes");
-  }
-  const Index span = ((extent.cols - 1) * view.ld + extent.rows) * view.entry_bytes;
-  if (runtime::cuda::locate(static_cast<const std::byte*>(view.data) + span - 1).memory != Memory::device) {
-    refuse("reaches past the end of its device memory");
-  }
-  return location;
-}
-
-Array array_of(const AnyView& view, const Location& location) {
-  const bool on_device = location.memory == Memory::device;
-  return {static_cast<std::byte*>(const_cast<void*>(view.data)), stored_extent(view), view.ld,
-          view.entry_bytes, on_device ? std::optional(location.device) : std::nullopt};
-}
-
 bool overlap(Tile<std::byte> a, Tile<std::byte> b) {
   const Index offset = reinterpret_cast<std::intptr_t>(a.data) - reinterpret_cast<std::intptr_t>(b.data);
   if (offset >= b.cols * b.ld || offset <= -a.cols * a.ld) return false;
@@ -66,10 +28,85 @@ bool overlap(Tile<std::byte> a, Tile<std::byte> b) {
   return false;
 }
 
+struct Argument {
+  const char* routine;
+  const char* name;
+
+  template <class... Words>
+  [[noreturn]] void refuse(const Words&... problem) const {
+    throw InvalidArgument(routine, name, text(problem...));
+  }
+};
+
+/// Finds out where these columns of the view lie.
+Piece locate(const AnyView& view, const void* data, Index cols, Argument argument) {
+  if (data == nullptr) argument.refuse(view.parts.empty() ? "is" : "has a part that is", " a null pointer");
+  if (view.ld > INT64_MAX / 2 / view.entry_bytes / cols) argument.refuse("is larger than any memory");
+  const Tile<std::byte> bytes{static_cast<std::byte*>(const_cast<void*>(data)),
+                              stored_extent(view).rows * view.entry_bytes, cols, view.ld * view.entry_bytes};
+  if (runtime::is_forked()) {
+    if (!runtime::is_readable(data)) argument.refuse("is not in host memory, and CUDA does not survive fork");
+    return {bytes, {}};
+  }
+  const Location location = runtime::cuda::locate(data);
+  if (location.memory != Memory::device) return {bytes, location};
+  // A fault in a kernel would take the program's whole CUDA context with it.
+  if (reinterpret_cast<std::uintptr_t>(data) % view.entry_bytes != 0)
+    argument.refuse("is in device memory, but not aligned to its entries' ", view.entry_bytes, " bytes");
+  if (runtime::cuda::locate(&bytes(bytes.rows - 1, cols - 1)).memory != Memory::device)
+    argument.refuse("reaches past the end of its device memory");
+  return {bytes, location};
+}
+
+std::vector<Piece> locate_parts(const AnyView& view, Argument argument) {
+  if (view.parts.empty()) argument.refuse("is block-cyclic, but has no parts");
+  if (view.block_width < 1 || view.block_width > INT_MAX)
+    argument.refuse("has blocks of ", view.block_width, " columns, but they must be from 1 to ", INT_MAX);
+  std::vector<Piece> pieces;
+  for (Index part = 0; part < std::ssize(view.parts); ++part) {
+    const Index cols = columns_of_part(view.cols, view.block_width, std::ssize(view.parts), part);
+    if (cols == 0) break;
+    const Piece piece = locate(view, view.parts[part], cols, argument);
+    for (const Piece& earlier : pieces) {
+      if (overlap(earlier.bytes, piece.bytes)) argument.refuse("has parts that overlap");
+      if ((earlier.location.memory == Memory::device) != (piece.location.memory == Memory::device))
+        argument.refuse("has parts on the host and parts on a GPU");
+    }
+    pieces.push_back(piece);
+  }
+  return pieces;
+}
+
+/// Checks the view, and finds out where it lies.
+std::vector<Piece> examine(const AnyView& view, Argument argument) {
+  if (view.layout < Layout::column_major || view.layout > Layout::block_cyclic)
+    argument.refuse("has an illegal layout");
+  if (view.rows < 0 || view.cols < 0) argument.refuse("has the negative size ", view.rows, " x ", view.cols);
+  const Extent extent = stored_extent(view);
+  if (view.ld < std::max<Index>(extent.rows, 1)) {
+    argument.refuse("has the leading dimension ", view.ld, ", but needs at least ",
+                    std::max<Index>(extent.rows, 1));
+  }
+  if (view.rows == 0 || view.cols == 0) return {};
+  if (view.layout == Layout::block_cyclic) return locate_parts(view, argument);
+  return {locate(view, view.data, extent.cols, argument)};
+}
+
+Array array_of(const AnyView& view, const std::vector<Piece>& pieces) {
+  std::vector<Array::Part> parts;
+  for (const auto& [bytes, location] : pieces) {
+    const bool on_device = location.memory == Memory::device;
+    parts.push_back({bytes.data, on_device ? std::optional(location.device) : std::nullopt});
+  }
+  const Array::Part first = parts.empty() ? Array::Part{} : parts.front();
+  if (parts.size() == 1) parts.clear();
+  return {first.data, stored_extent(view), view.ld, view.entry_bytes, first.device, parts, view.block_width};
+}
+
 }  // namespace
 
 Attachment::Attachment(const AnyView& view, const char* routine, const char* argument)
-    : view_(view), location_(examine(view, routine, argument)), storage_(array_of(view, location_)) {}
+    : view_(view), pieces_(examine(view, {routine, argument})), storage_(array_of(view, pieces_)) {}
 
 Attachment::~Attachment() {
   try {
@@ -79,12 +116,17 @@ Attachment::~Attachment() {
 }
 
 bool Attachment::overlaps(const Attachment& other) const {
-  if (view_.rows == 0 || view_.cols == 0 || other.view_.rows == 0 || other.view_.cols == 0) return false;
-  return overlap(storage_.array().bytes(), other.storage_.array().bytes());
+  for (const Piece& own : pieces_) {
+    for (const Piece& theirs : other.pieces_) {
+      if (overlap(own.bytes, theirs.bytes)) return true;
+    }
+  }
+  return false;
 }
 
 void Attachment::await_caller() const {
-  if (!storage_.is_attached() && !runtime::is_forked()) runtime::cuda::await(view_.stream, location_);
+  if (storage_.is_attached() || runtime::is_forked()) return;
+  for (const Piece& piece : pieces_) runtime::cuda::await(view_.stream, piece.location);
 }
 
 void Attachment::used_by(std::shared_ptr<runtime::Batch> batch) {

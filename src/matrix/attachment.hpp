@@ -25,7 +25,9 @@ struct AnyView {
         entry_bytes(sizeof(T)),
         layout(view.layout()),
         stream(view.stream()),
-        read_only(std::is_const_v<T>) {}
+        read_only(std::is_const_v<T>),
+        parts(view.parts().begin(), view.parts().end()),
+        block_width(view.block_width()) {}
 
   const void* data;
   Index rows;
@@ -35,6 +37,14 @@ struct AnyView {
   Layout layout;
   std::optional<Stream> stream;
   bool read_only;
+  std::vector<const void*> parts;
+  Index block_width;
+};
+
+/// A view, or a part of a block-cyclic one, that has entries.
+struct Piece {
+  Tile<std::byte> bytes;
+  runtime::cuda::Location location;
 };
 
 class Attachment {
@@ -63,7 +73,7 @@ class Attachment {
 
  private:
   AnyView view_;
-  runtime::cuda::Location location_;
+  std::vector<Piece> pieces_;
   runtime::Storage storage_;
   std::vector<std::shared_ptr<runtime::Batch>> batches_;
 };

@@ -63,14 +63,15 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
   const Index n = std::max<Index>(size.n, 1);
   const Index gpus = has_workers ? std::ssize(runtime::workers().gpus()) : 0;
   const bool deterministic = options.deterministic.value_or(false);
+  const bool takes_shortcuts = options.shortcuts.value_or(true);
   if (options.tile) {
     const EigenTiling tiling = in_columns(*options.tile, gpus > 0);
     return *options.tile >= n ? made_whole(tiling, n) : tiling;
   }
   if (gpus == 0) {
     const Index most = size.spreading == Spreading::if_it_must ? 2048 : 512;
-    if (!has_workers || n <= most) return made_whole(in_columns(64, false), n);
-    return in_columns(choose_tile_size(Shape::columns, {n, n}, size.entry_bytes, false, deterministic),
+    if (!has_workers || (n <= most && takes_shortcuts)) return made_whole(in_columns(64, false), n);
+    return in_columns(choose_tile_size(Shape::columns, {n, n}, size.entry_bytes, false, {deterministic}),
                       false);
   }
 
@@ -78,7 +79,7 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
   const Index column = n * size.entry_bytes;
   const Index whole = size.other_bytes + column * (n + std::min<Index>(4 * n, 8192));
   const Index room = gpu_room(whole, deterministic);
-  const bool one_is_enough = gpus == 1 || n <= 4096 || size.spreading == Spreading::if_it_must;
+  const bool one_is_enough = gpus == 1 || (n <= 4096 && takes_shortcuts) || size.spreading == Spreading::if_it_must;
   if (one_is_enough && whole <= room) return whole_on_a_gpu(n, size.entry_bytes);
 
   // A task takes up to about eight block columns.

@@ -45,7 +45,7 @@ Index for_triangle_in_place(Index n) {
 }  // namespace
 
 bool stays_in_place(const runtime::Array& array) {
-  return array.device.has_value() && runtime::workers().gpus().size() == 1;
+  return array.device.has_value() && !array.is_spread() && runtime::workers().gpus().size() == 1;
 }
 
 Index gpu_room(Index wanted, bool deterministic) {
@@ -59,8 +59,10 @@ Index gpu_room(Index wanted, bool deterministic) {
 }
 
 Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, bool in_place,
-                       bool deterministic) {
-  if (shape == Shape::triangle && in_place) return for_triangle_in_place(size.rows);
+                       const Wishes& wishes) {
+  const bool deterministic = wishes.deterministic;
+  if (shape == Shape::triangle && in_place && wishes.shortcuts)
+    return wishes.tuned.value_or(for_triangle_in_place(size.rows));
   if (shape == Shape::triangle) shape = Shape::squares;
   runtime::Workers& workers = runtime::workers();
   const auto n = static_cast<double>(shape == Shape::columns ? std::min(size.rows, size.cols)
@@ -70,9 +72,9 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
   // Processes on one machine may be granted different numbers of cores.
   constexpr int usual_cores = 16;
   if (workers.gpus().empty())
-    return std::max(least, for_cores(shape, n, deterministic ? usual_cores : workers.cpus()));
+    return std::max(least, wishes.tuned.value_or(for_cores(shape, n, deterministic ? usual_cores : workers.cpus())));
 
-  Index tile = for_gpus(shape, n, static_cast<double>(workers.gpus().size()));
+  Index tile = wishes.tuned.value_or(for_gpus(shape, n, static_cast<double>(workers.gpus().size())));
   if (!in_place) {
     const auto needed = [&] {
       const Index width = std::min(tile, size.cols) * entry_bytes;

@@ -19,10 +19,16 @@ inline constexpr Index tile_size_without_workers = 256;
 /// Whether all tasks on the array will find it where it is: in the memory of the only GPU.
 bool stays_in_place(const runtime::Array& array);
 
+struct Wishes {
+  bool deterministic = false;
+  bool shortcuts = true;
+  std::optional<Index> tuned = {};
+};
+
 /// For a problem of this size on the running workers. On GPUs, their lanes' tasks fit in memory together
 /// if any sensible size allows it.
 Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, bool in_place,
-                       bool deterministic = false);
+                       const Wishes& wishes = {});
 
 /// The bytes that tiles may take on the roomiest GPU. A `deterministic` answer ignores what others have
 /// taken.

@@ -3,15 +3,18 @@
 #include <starpu.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <functional>
 #include <thread>
 
 #include "kernels/cpu/worker.hpp"
 #include "src/runtime/admission.hpp"
+#include "src/runtime/codelet.hpp"
 #include "src/runtime/execute.hpp"
 #include "src/runtime/host.hpp"
 #include "src/runtime/plan.hpp"
+#include "src/runtime/simulation.hpp"
 #include "src/runtime/tile_interface.hpp"
 #include "src/runtime/window.hpp"
 #if TEGULA_WITH_CUDA
@@ -37,8 +40,9 @@ Accesses accesses_of(const Task& task) {
       const Region tile = slot->region;
       const bool covered = part.row <= tile.row && part.row + part.rows >= tile.row + tile.rows &&
                            part.col <= tile.col && part.col + part.cols >= tile.col + tile.cols;
-      const bool replaced =
-          !slot->is_set || (operand.access == Access::write && covered && !task.conditional);
+      const bool may_keep_old = task.conditional && !operand.storage->is_workspace();
+      const bool replaced = !slot->is_set || operand.access == Access::replace ||
+                            (operand.access == Access::write && covered && !may_keep_old);
       const starpu_data_access_mode writing = replaced ? STARPU_W : STARPU_RW;
       accesses.emplace_back(slot, operand.access == Access::read ? STARPU_R : writing);
     }
@@ -58,12 +62,6 @@ int priority_of(double rank) {
   const int least = std::max(starpu_sched_get_min_priority(), 0);
   const int most = std::min(starpu_sched_get_max_priority(), least + 1'000'000);
   return least + static_cast<int>(rank * (most - least));
-}
-
-double flops_of(const std::deque<Task>& tasks) {
-  double flops = 0;
-  for (const Task& task : tasks) flops += task.cost.flops;
-  return flops;
 }
 
 Index read_condition(const Storage& info) { return *reinterpret_cast<const Index*>(info.array().data); }
@@ -119,9 +117,24 @@ struct Batch::Job {
     return 1e6 * seconds(own, gpu) * static_cast<double>(sharing);
   }
 
+  /// Tasks with one name and one footprint should take the same time.
+  static std::uint32_t footprint(starpu_task* task) {
+    const Task& own = of(task->cl_arg).task;
+    std::uint32_t hash = starpu_hash_crc32c_be_n(&own.cost.flops, sizeof(double), own.cost.single ? 1 : 0);
+    for (const Operand& operand : own.operands) {
+      const std::array sizes{operand.region.rows, operand.region.cols, operand.storage->array().entry_bytes};
+      hash = starpu_hash_crc32c_be_n(sizes.data(), sizeof(sizes), hash);
+    }
+    return hash;
+  }
+
+  /// A chain of short kernels would wait behind the other lanes' long ones at every link.
+  bool overtakes() const { return task.urgent || (task.cost.steps > 0 && batch.graph_.rules_.ranks_tasks); }
+
   static void on_cpu(void** /*buffers*/, void* argument) {
     Job& job = of(argument);
-    job.run = {job.task.name, -1, starpu_worker_get_id(), Clock::now(), {}};
+    job.run = {job.task.name, the_host, starpu_worker_get_id(), Clock::now(), {}};
+    if constexpr (is_simulated) return simulate(job.task, nullptr, false);
     keep_blas_serial_in_this_thread();
     job.batch.guard(job.task, [&] {
       kernels::Cpu worker;
@@ -129,59 +142,38 @@ struct Batch::Job {
     });
   }
 
-#if TEGULA_WITH_CUDA
-  static void on_cuda(void** buffers, void* argument) {
+  static void on_cuda([[maybe_unused]] void** buffers, void* argument) {
     Job& job = of(argument);
     const Worker& worker = workers().worker(starpu_worker_get_id());
     Gpu& gpu = workers().gpus()[worker.gpu];
     job.run = {job.task.name, gpu.id, worker.lane, Clock::now(), {}};
     gpu.pool.task_started();
+    if constexpr (is_simulated) simulate(job.task, &gpu, job.overtakes());
+#if TEGULA_WITH_CUDA
     job.batch.guard(job.task, [&] {
       const Replica scratch = job.plan.needs_scratch ? *static_cast<Replica*>(buffers[0]) : Replica{};
       if (scratch.is_lost) throw lost_tile(scratch, gpu.node);
       std::shared_ptr<kernels::Cuda>& lane = gpu.lanes[worker.lane];
       if (!lane) lane = cuda::make_lane(gpu.id);
-      // A chain of short kernels would wait behind the other lanes' long ones at every link.
-      const bool overtakes = job.task.urgent || job.task.cost.steps > 0;
-      const kernels::Cuda::Task scope(*lane, starpu_cuda_get_local_stream(), overtakes, scratch.bytes);
+      const kernels::Cuda::Task scope(*lane, starpu_cuda_get_local_stream(), job.overtakes(), scratch.bytes);
       lane->let_products_round(job.task.rounds);
       execute(job.task, *lane, gpu.node);
     });
-  }
 #endif
+  }
 
   static void on_done(void* argument) {
     Job& job = of(argument);
     job.run.end = Clock::now();
     if (job.run.device >= 0) workers().gpu_with_id(job.run.device)->pool.task_finished();
-    record().finished(job.run, job.task.cost.flops);
-    job.batch.stages_.add(job.task.stage, job.run);
+    job.batch.note(job.number, job.run);
     if (auto& window = job.batch.scheduled_->window) window->finished(job.number);
     job.batch.count_done();
   }
 
-  static starpu_codelet& codelet() {
-    static starpu_perfmodel model = [] {
-      starpu_perfmodel formula{};
-      formula.type = STARPU_PER_ARCH;
-      formula.arch_cost_function = microseconds;
-      formula.symbol = "tegula";
-      return formula;
-    }();
-    static starpu_codelet instance = [] {
-      starpu_codelet any{};
-      any.can_execute = can_execute;
-      any.cpu_funcs[0] = on_cpu;
-#if TEGULA_WITH_CUDA
-      any.cuda_funcs[0] = on_cuda;
-      any.cuda_flags[0] = STARPU_CUDA_ASYNC;
-#endif
-      any.nbuffers = STARPU_VARIABLE_NBUFFERS;
-      any.model = &model;
-      any.name = "tegula";
-      return any;
-    }();
-    return instance;
+  starpu_codelet& codelet() const {
+    constexpr Callbacks callbacks{can_execute, microseconds, footprint, on_cpu, drives_gpus ? on_cuda : nullptr};
+    return codelet_for(task.name, workers().uses_history_models(), callbacks);
   }
 };
 
@@ -190,7 +182,7 @@ Batch::Batch(Graph graph, Where where) : graph_(std::move(graph)) {
   stops_at_exit_ = where != Where::calling_thread && !is_exiting_thread();
   if (where == Where::shortcut && run_by_shortcut()) return;
   if (where != Where::calling_thread) scheduled_ = std::make_unique<Scheduled>(graph_);
-  record().submitted(flops_of(graph_.tasks_));
+  announce();
   scheduled_ ? submit_all() : run_in_calling_thread();
 }
 
@@ -220,8 +212,25 @@ void Batch::guard(const Task& task, Action run) noexcept {
   }
 }
 
+void Batch::announce() {
+  double flops = 0;
+  for (const Task& task : graph_.tasks_) flops += task.cost.flops;
+  record().submitted(flops);
+  if (record().is_tracing()) traced_ = record().outline(graph_.routine_, graph_.tasks_, graph_.condition_);
+}
+
+void Batch::note(Index task, const Run& run) {
+  record().finished(run, graph_.tasks_[task].cost.flops);
+  stages_.add(graph_.tasks_[task].stage, run);
+  if (traced_.empty()) return;
+  traced_[task].run = run;
+  if (scheduled_) traced_[task].rank = scheduled_->plan.tasks[task].rank;
+  record().finished(std::move(traced_[task]));
+}
+
 void Batch::run_in_calling_thread() {
-  for (const Task& task : graph_.tasks_) {
+  for (Index i = 0; i < graph_.size(); ++i) {
+    const Task& task = graph_.tasks_[i];
     if (task.conditional) condition_holds_ = read_condition(*graph_.condition_) == 0;
     const Clock::time_point start = Clock::now();
     guard(task, [&] {
@@ -229,9 +238,7 @@ void Batch::run_in_calling_thread() {
       const Mirrors none;
       execute(task, worker, &none);
     });
-    const Run run{task.name, -1, 0, start, Clock::now()};
-    record().finished(run, task.cost.flops);
-    stages_.add(task.stage, run);
+    note(i, {task.name, the_host, 0, start, Clock::now()});
   }
   record().finished(stages_.times());
 }
@@ -241,7 +248,7 @@ bool Batch::run_by_shortcut() {
   const std::deque<Task>& tasks = graph_.tasks_;
   const std::unique_ptr<Shortcut> shortcut = Shortcut::take(tasks);
   if (!shortcut) return false;
-  record().submitted(flops_of(tasks));
+  announce();
   for (auto task = tasks.begin(); task != tasks.end(); ++task) {
     if (task->conditional) condition_holds_ = read_condition(*graph_.condition_) == 0;
     const Clock::time_point start = Clock::now();
@@ -252,9 +259,7 @@ bool Batch::run_by_shortcut() {
       shortcut->queue(*task);
       if (is_needed) shortcut->wait();
     });
-    const Run run{task->name, shortcut->gpu().id, 0, start, Clock::now()};
-    record().finished(run, task->cost.flops);
-    stages_.add(task->stage, run);
+    note(task - tasks.begin(), {task->name, shortcut->gpu().id, 0, start, Clock::now()});
   }
   record().finished(stages_.times());
   return true;
@@ -265,6 +270,7 @@ bool Batch::run_by_shortcut() {
 
 void Batch::submit_all() {
   Scheduled& own = *scheduled_;
+  if constexpr (is_simulated) simulate_planning(graph_.size());
   if (own.plan.scratch_bytes > 0)
     own.scratch = register_tile({nullptr, own.plan.scratch_bytes, 1}, -1, nullptr);
   const Index total = graph_.size();
@@ -289,7 +295,7 @@ void Batch::submit(Job& job) {
   if (job.task.conditional && scheduled_->condition == nullptr) submit_condition();
   const Accesses accesses = accesses_of(job.task);
   starpu_task* const task = starpu_task_create();
-  task->cl = &Job::codelet();
+  task->cl = &job.codelet();
   task->cl_arg = task->callback_arg = &job;
   task->callback_func = Job::on_done;
   task->name = job.task.name;
@@ -367,6 +373,7 @@ void Batch::finish() {
     for (const auto& temporary : graph_.temporaries_) temporary->detach();
     scheduled_.reset();
   }
+  traced_.clear();
   graph_.tasks_.clear();
   graph_.temporaries_.clear();
 }

@@ -37,11 +37,13 @@ class Batch {
   struct Job;
   struct Scheduled;
 
+  void announce();
   void run_in_calling_thread();
   bool run_by_shortcut();
   void submit_all();
   void submit(Job& job);
   void submit_condition();
+  void note(Index task, const Run& run);
   void count_done();
   /// Calls `run` unless the task is to be skipped, and keeps what it throws.
   template <class Action>
@@ -49,6 +51,7 @@ class Batch {
 
   Graph graph_;
   StageClock stages_;
+  std::vector<TracedTask> traced_;  ///< one for each task, if there is a trace
   bool stops_at_exit_ = false;
   std::unique_ptr<Scheduled> scheduled_;
   std::atomic<Index> remaining_ = 0;

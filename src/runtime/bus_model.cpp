@@ -72,6 +72,11 @@ std::string table(Entry entry) {
 
 }  // namespace
 
+bool user_keeps_models() {
+  return is_set("STARPU_PERF_MODEL_DIR") || is_set("STARPU_HOSTNAME") ||
+         starpu_getenv_number("STARPU_BUS_CALIBRATE") > 0;
+}
+
 BusModel::BusModel(const Topology& topology, int gpus, ScopedEnvironment& environment)
     : folder_(make_private_folder()) {
   const int numa = std::min(topology.numa_nodes(), STARPU_MAXNUMANODES);

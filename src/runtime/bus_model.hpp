@@ -14,6 +14,9 @@ inline constexpr double nominal_host_bandwidth = 25e9;
 /// And between two GPUs.
 inline constexpr double nominal_peer_bandwidth = 50e9;
 
+/// Whether the user has told StarPU where its measurements are, or to make them. It is then left to do so.
+bool user_keeps_models();
+
 /// The folder, for as long as StarPU's start needs it.
 class BusModel {
  public:
@@ -22,6 +25,9 @@ class BusModel {
   BusModel(const BusModel&) = delete;
   BusModel& operator=(const BusModel&) = delete;
   ~BusModel();
+
+  /// Where StarPU looks for SimGrid's platform.
+  std::filesystem::path platform_file() const { return folder_ / "bus" / "tegula.platform.v4.xml"; }
 
  private:
   std::filesystem::path folder_;

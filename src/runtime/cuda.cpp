@@ -19,12 +19,13 @@ using kernels::check;
 
 /// The driver's own interface, for what the CUDA runtime does only by creating a context on the current
 /// device. It is loaded by name, so that the library also loads where there is no driver.
+/// A preloaded library may stand in for its functions, as for any that are linked.
 class Driver {
-  void* library_ = dlopen("libcuda.so.1", RTLD_NOW);
+  void* library_ = dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
 
   template <class Function>
   Function* find(const char* name) const {
-    return library_ == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(library_, name));
+    return library_ == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
   }
 
  public:
@@ -120,6 +121,13 @@ std::size_t free_bytes(int device) {
   return free;
 }
 
+std::string bus_id(int device) {
+  const OnDevice scope(device);
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "asking about a device");
+  return text(std::hex, properties.pciDomainID, ":", properties.pciBusID, ":", properties.pciDeviceID, ".0");
+}
+
 Rates rates(int device) {
   const auto ask = [&](cudaDeviceAttr which) { return static_cast<double>(attribute(which, device)); };
   const int capability = 10 * attribute(cudaDevAttrComputeCapabilityMajor, device) +
@@ -194,6 +202,14 @@ bool is_idle(Stream stream) { return cudaStreamQuery(stream) != cudaErrorNotRead
 
 void queue_copy(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
   kernels::copy_bytes(stream, from, to);
+}
+
+void queue_call(Stream stream, std::function<void()> call) {
+  using Call = std::function<void()>;
+  auto kept = std::make_unique<Call>(std::move(call));
+  const auto once = [](void* argument) { (*std::unique_ptr<Call>(static_cast<Call*>(argument)))(); };
+  check(cudaLaunchHostFunc(stream, once, kept.get()), "timing a copy");
+  static_cast<void>(kept.release());
 }
 
 void queue_wait(Stream stream, const std::uint32_t* count, std::uint32_t value) {

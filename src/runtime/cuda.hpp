@@ -1,9 +1,10 @@
 // All that the library asks of CUDA outside its kernels. cuda.cpp implements it with the toolkit and
-// cuda_absent.cpp without. Nothing here changes the calling thread's device or touches another one.
+// cuda_absent.cpp without; the simulator has a third. Nothing here changes the calling thread's device or touches another one.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -34,6 +35,8 @@ void open(int device);
 
 Device describe(int device);
 std::size_t free_bytes(int device);
+/// Its address on the PCI bus, such as "0:1b:0.0".
+std::string bus_id(int device);
 
 /// What a worker sustains, per second.
 struct Rates {
@@ -76,6 +79,8 @@ bool is_idle(Stream stream);
 // These queue their work in a stream of the current device. The counts lie in pinned memory.
 
 void queue_copy(Stream stream, Tile<std::byte> from, Tile<std::byte> to);
+/// The call must not use CUDA.
+void queue_call(Stream stream, std::function<void()> call);
 /// Holds up the stream until the count has reached the value, as numbers that wrap around.
 void queue_wait(Stream stream, const std::uint32_t* count, std::uint32_t value);
 void queue_store(Stream stream, std::uint32_t* count, std::uint32_t value);

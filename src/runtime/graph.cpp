@@ -40,17 +40,16 @@ void Graph::add(Task task) {
           text("is ", operand.storage->tiling().step, ", which makes millions of tasks for this matrix"));
     }
   }
-  task.urgent = urgent_;
+  task.urgent = urgent_ && rules_.ranks_tasks;
   task.rounds = rounds_;
   task.conditional = condition_ != nullptr;
   task.stage = stage_;
-  task.place = place_;
+  task.anchor = anchor_;
   if (!rules_.joins_tasks || stage_ == nullptr) return tasks_.push_back(std::move(task));
   if (tasks_.empty() || !can_join(tasks_.back(), task)) {
     Task& whole = tasks_.emplace_back();
     whole.name = whole.stage = stage_;
     whole.conditional = task.conditional;
-    whole.place = 0;
   }
   join(tasks_.back(), std::move(task));
 }

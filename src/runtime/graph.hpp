@@ -44,17 +44,20 @@ class Graph {
     bool before_;
   };
 
-  /// Tasks added while it lives run on the GPU that owns this column of tiles, whatever they write.
+  /// Tasks added while it lives run on the GPU that owns the block's first tile, whatever they write.
   class Placement {
    public:
-    Placement(Graph& graph, Index place) : graph_(graph), before_(std::exchange(graph.place_, place)) {}
+    template <class Block>
+    Placement(Graph& graph, Block block)
+        : graph_(graph),
+          before_(std::exchange(graph.anchor_, {&block.storage(), block.region().row, block.region().col})) {}
     Placement(const Placement&) = delete;
     Placement& operator=(const Placement&) = delete;
-    ~Placement() { graph_.place_ = before_; }
+    ~Placement() { graph_.anchor_ = before_; }
 
    private:
     Graph& graph_;
-    Index before_;
+    Anchor before_;
   };
 
   struct Rules {
@@ -64,6 +67,9 @@ class Graph {
     /// each other without a trip through the scheduler.
     bool joins_tasks = false;
     bool is_awaited = false;  ///< the caller wants the results at home, not for further graphs
+    bool places_tasks = true;
+    bool ranks_tasks = true;
+    Index gpus = 0;  ///< that will share the tasks
   };
 
   Rules& rules() { return rules_; }
@@ -86,6 +92,7 @@ class Graph {
   /// Makes an array a temporary of this graph.
   void adopt(std::shared_ptr<Storage> storage) { temporaries_.push_back(std::move(storage)); }
 
+  const char* routine() const { return routine_; }
   Index size() const { return static_cast<Index>(tasks_.size()); }
 
  private:
@@ -97,7 +104,7 @@ class Graph {
   Storage* condition_ = nullptr;
   Rules rules_;
   const char* stage_ = nullptr;
-  Index place_ = -1;
+  Anchor anchor_;
   bool urgent_ = false;
   bool rounds_ = false;
   Index weight_ = 0;

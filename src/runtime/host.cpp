@@ -33,10 +33,12 @@ void add_openmp_places(hwloc_bitmap_t set) {
   }
 }
 
-hwloc_topology_t load_topology() {
+hwloc_topology_t load_topology(Topology::With with) {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) throw Error("hwloc cannot start");
   hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
+  if (with == Topology::With::pci)
+    hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
   if (hwloc_topology_load(topology) == 0) return topology;
   hwloc_topology_destroy(topology);
   throw Error("hwloc cannot read this machine's topology");
@@ -61,8 +63,8 @@ const OpenBlas& openblas() {
 
 }  // namespace
 
-Topology::Topology()
-    : topology_(load_topology(), hwloc_topology_destroy), granted_(hwloc_bitmap_alloc(), hwloc_bitmap_free) {
+Topology::Topology(With with)
+    : topology_(load_topology(with), hwloc_topology_destroy), granted_(hwloc_bitmap_alloc(), hwloc_bitmap_free) {
   // A process's binding is the union of its threads'.
   if (hwloc_get_cpubind(topology_.get(), granted_.get(), HWLOC_CPUBIND_PROCESS) != 0 &&
       hwloc_get_cpubind(topology_.get(), granted_.get(), HWLOC_CPUBIND_THREAD) != 0) {
@@ -91,6 +93,24 @@ void Topology::bind_to_granted_cores() const {
   hwloc_set_cpubind(topology_.get(), granted_.get(), HWLOC_CPUBIND_THREAD);
 }
 
+std::string Topology::granted_cpus_near(const std::string& bus_id) const {
+  hwloc_obj* const device = hwloc_get_pcidev_by_busidstring(topology_.get(), bus_id.c_str());
+  if (device == nullptr) return {};
+  const Set near(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  hwloc_bitmap_and(near.get(), granted_.get(), hwloc_get_non_io_ancestor_obj(topology_.get(), device)->cpuset);
+  constexpr int fewest = 4;
+  if (hwloc_bitmap_weight(near.get()) < fewest || hwloc_bitmap_isequal(near.get(), granted_.get()) != 0) return {};
+  std::string list(hwloc_bitmap_list_snprintf(nullptr, 0, near.get()), ' ');
+  hwloc_bitmap_list_snprintf(list.data(), list.size() + 1, near.get());
+  return list;
+}
+
+void Topology::bind_to(const std::string& cpus) const {
+  const Set set(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  hwloc_bitmap_list_sscanf(set.get(), cpus.c_str());
+  hwloc_set_cpubind(topology_.get(), set.get(), HWLOC_CPUBIND_THREAD);
+}
+
 int cores_of_this_thread() {
   cpu_set_t set{};
   sched_getaffinity(0, sizeof(set), &set);
@@ -112,18 +132,25 @@ void keep_blas_serial_in_this_thread() {
   if (auto* const set = optional_function<int(int)>("MKL_Set_Num_Threads_Local")) set(1);
 }
 
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
 ScopedEnvironment::~ScopedEnvironment() {
   for (const auto& [name, value] : before_) value ? setenv(name, value->c_str(), 1) : unsetenv(name);
 }
 
 void ScopedEnvironment::set(const char* name, const std::string& value) {
-  const char* const old = std::getenv(name);
-  before_.emplace_back(name, old == nullptr ? std::nullopt : std::optional<std::string>(old));
+  unset(name);
   setenv(name, value.c_str(), 1);
 }
 
+void ScopedEnvironment::unset(const char* name) {
+  const char* const old = std::getenv(name);
+  before_.emplace_back(name, old == nullptr ? std::nullopt : std::optional<std::string>(old));
+  unsetenv(name);
+}
+
 void ScopedEnvironment::suggest(const char* name, const std::string& value) {
-  if (std::getenv(name) == nullptr) set(name, value);
+  if (!is_set(name)) set(name, value);
 }
 
 bool is_readable(const void* address) {

@@ -13,7 +13,9 @@ namespace tegula::runtime {
 
 class Topology {
  public:
-  Topology();
+  enum class With { cores, pci };
+
+  explicit Topology(With with = With::cores);
 
   int cores() const;
   int numa_nodes() const;
@@ -23,9 +25,17 @@ class Topology {
   /// Lets the calling thread, and those it will start, run on all of them.
   void bind_to_granted_cores() const;
 
+  /// A list such as "0-15" of the granted logical CPUs that are nearest to a PCI device. It is empty if that
+  /// is all of them, or too few to stage copies.
+  std::string granted_cpus_near(const std::string& bus_id) const;
+  /// Binds the calling thread, and those it will start, to such a list.
+  void bind_to(const std::string& cpus) const;
+
  private:
+  using Set = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
   std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)> topology_;
-  std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> granted_;
+  Set granted_;
 };
 
 /// The logical CPUs on which the calling thread may run.
@@ -47,6 +57,8 @@ class SerialBlas {
 /// The same for the calling thread and for good, where the implementation has a count for each thread.
 void keep_blas_serial_in_this_thread();
 
+bool is_set(const char* variable);
+
 /// Changes environment variables until it is destroyed.
 class ScopedEnvironment {
  public:
@@ -56,6 +68,7 @@ class ScopedEnvironment {
   ~ScopedEnvironment();
 
   void set(const char* name, const std::string& value);
+  void unset(const char* name);
   /// Leaves a value that the user has set.
   void suggest(const char* name, const std::string& value);
 

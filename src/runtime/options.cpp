@@ -3,13 +3,14 @@
 #include <starpu.h>
 
 #include <algorithm>
-#include <array>
 #include <climits>
 #include <cstdlib>
 #include <set>
-#include <string_view>
+#include <utility>
 
+#include "src/runtime/schedulers.hpp"
 #include "src/runtime/text.hpp"
+#include "src/runtime/trace/trace.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::runtime {
@@ -63,25 +64,33 @@ void check_devices(const char* name, const std::vector<int>& devices) {
   }
 }
 
-/// Leaves out the policies that need parallel tasks, a set-up of their own, or the whole graph beforehand.
-bool can_schedule_us(std::string_view policy) {
-  constexpr std::array marks{"heteroprio", "parallel", "pheft", "peager", "prandom", "graph_test", "gemm"};
-  return std::none_of(marks.begin(), marks.end(),
-                      [&](const char* mark) { return policy.find(mark) != std::string_view::npos; });
-}
-
 void check_scheduler(const char* name, const std::string& scheduler) {
+  if (find_scheduler(scheduler) != nullptr) return;
   std::string known;
-  for (starpu_sched_policy** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
-    if (!can_schedule_us((*policy)->policy_name)) continue;
-    if (scheduler == (*policy)->policy_name) return;
-    known += text(known.empty() ? "" : ", ", (*policy)->policy_name);
-  }
+  for (const std::string& other : scheduler_names()) known += text(known.empty() ? "" : ", ", other);
   refuse(name, text("is '", scheduler, "', not one of ", known));
 }
 
 void check_trace(const char* name, const std::string& file) {
-  if (!file.ends_with(".json")) refuse(name, text("is '", file, "', but must name a .json file"));
+  if (!has_trace_format(file)) refuse(name, text("is '", file, "', but must name a .json, .dot or .html file"));
+}
+
+void check_not_empty(const char* name, const std::string& file) {
+  if (file.empty()) refuse(name, "is empty");
+}
+
+void any_truth(const char* /*name*/, bool /*value*/) {}
+
+/// StarPU's list is separated by spaces, and repeats a device for each of its workers.
+std::vector<int> starpu_devices(const char* name, const std::string& list) {
+  std::istringstream in(list);
+  std::vector<int> devices;
+  for (std::string word; in >> word;) {
+    const int device = parse<int>(name, word);
+    if (std::find(devices.begin(), devices.end(), device) == devices.end()) devices.push_back(device);
+  }
+  check_devices(name, devices);
+  return devices;
 }
 
 }  // namespace
@@ -92,8 +101,14 @@ Options complete(Options options) {
   settle(options.gpu_memory_mib, "gpu_memory_mib", "TEGULA_GPU_MEMORY", between(1, INT_MAX));
   settle(options.scheduler, "scheduler", "TEGULA_SCHEDULER", check_scheduler);
   settle(options.trace, "trace", "TEGULA_TRACE", check_trace);
-  settle(options.verbose, "verbose", "TEGULA_VERBOSE", [](const char*, bool) {});
-  settle(options.deterministic, "deterministic", "TEGULA_DETERMINISTIC", [](const char*, bool) {});
+  settle(options.verbose, "verbose", "TEGULA_VERBOSE", any_truth);
+  settle(options.deterministic, "deterministic", "TEGULA_DETERMINISTIC", any_truth);
+  settle(options.streams, "streams", "TEGULA_STREAMS", between(1, max_streams));
+  settle(options.profile, "profile", "TEGULA_PROFILE", check_not_empty);
+  settle(options.placement, "placement", "TEGULA_PLACEMENT", any_truth);
+  settle(options.priorities, "priorities", "TEGULA_PRIORITIES", any_truth);
+  settle(options.shortcuts, "shortcuts", "TEGULA_SHORTCUTS", any_truth);
+  settle(options.history_models, "history_models", "TEGULA_HISTORY_MODELS", any_truth);
 
   // Either of `gpus` and `devices` from the program overrides both from the environment.
   if (!options.gpus && options.devices.empty()) {
@@ -116,15 +131,29 @@ Options complete(Options options) {
 Options with_starpu_variables(Options options) {
   settle(options.scheduler, "scheduler", "STARPU_SCHED", check_scheduler);
   settle(options.cpus, "cpus", "STARPU_NCPU", between(-1, STARPU_MAXCPUS));
-  if (options.devices.empty()) settle(options.gpus, "gpus", "STARPU_NCUDA", between(-1, INT_MAX));
+  settle(options.cpus, "cpus", "STARPU_NCPUS", between(-1, STARPU_MAXCPUS));
+  settle(options.streams, "streams", "STARPU_NWORKER_PER_CUDA", between(1, max_streams));
+  settle(options.gpu_memory_mib, "gpu_memory_mib", "STARPU_LIMIT_CUDA_MEM", between(1, INT_MAX));
   if (options.cpus == -1) options.cpus.reset();  // StarPU's word for "all"
+  if (!options.devices.empty()) return options;
+
+  settle(options.gpus, "gpus", "STARPU_NCUDA", between(-1, INT_MAX));
   if (options.gpus == -1) options.gpus.reset();
+  if (const auto list = variable("STARPU_WORKERS_CUDAID"); list && options.gpus != 0) {
+    options.devices = starpu_devices("STARPU_WORKERS_CUDAID", *list);
+    if (options.gpus > std::ssize(options.devices))
+      refuse("STARPU_WORKERS_CUDAID", text("names fewer than the ", *options.gpus, " GPUs that are asked for"));
+    if (options.gpus) options.devices.resize(*std::exchange(options.gpus, std::nullopt));
+  }
   return options;
 }
 
+bool is_known_scheduler(std::string_view name) { return find_scheduler(std::string(name)) != nullptr; }
+
 bool same_start(const Options& a, const Options& b) {
   return a.cpus == b.cpus && a.gpus == b.gpus && a.devices == b.devices &&
-         a.gpu_memory_mib == b.gpu_memory_mib && a.scheduler == b.scheduler && a.trace == b.trace;
+         a.gpu_memory_mib == b.gpu_memory_mib && a.scheduler == b.scheduler && a.trace == b.trace &&
+         a.streams == b.streams && a.profile == b.profile && a.history_models == b.history_models;
 }
 
 }  // namespace tegula::runtime

@@ -1,9 +1,15 @@
 // Options from the environment, and which values are legal.
 #pragma once
 
+#include <string_view>
+
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime {
+
+inline constexpr int max_streams = 8;
+
+bool is_known_scheduler(std::string_view name);
 
 /// Fills what is unset from the environment. Throws InvalidArgument for an illegal value from either.
 Options complete(Options options);

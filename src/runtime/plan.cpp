@@ -20,12 +20,6 @@ Index bytes(const Operand& operand, Region region) {
   return region.rows * region.cols * operand.storage->array().entry_bytes;
 }
 
-double operand_bytes(const Task& task) {
-  Index total = 0;
-  for (const Operand& operand : task.operands) total += bytes(operand, operand.region);
-  return static_cast<double>(total);
-}
-
 /// Walks the graph backward. A task precedes the next writer of each of its tiles, and if it writes the
 /// tile, also the readers before that writer.
 void rank_by_critical_path(const std::deque<Task>& graph, const Gpu* gpu, std::vector<TaskPlan>& plans) {
@@ -61,7 +55,7 @@ void rank_by_critical_path(const std::deque<Task>& graph, const Gpu* gpu, std::v
 bool suits_a_core(const Task& task, const Gpu& gpu, double run_seconds) {
   const auto on_device = [](const Operand& operand) { return operand.storage->array().device.has_value(); };
   if (std::any_of(task.operands.begin(), task.operands.end(), on_device)) return false;
-  const double with_copies = seconds(task, &gpu) + operand_bytes(task) / nominal_host_bandwidth;
+  const double with_copies = seconds(task, &gpu) + task.operand_bytes() / nominal_host_bandwidth;
   return seconds(task, nullptr) <= std::max({100e-6, 3 * with_copies, run_seconds / 200});
 }
 
@@ -77,7 +71,7 @@ void share_with_cores(const std::deque<Task>& graph, Workers& workers, std::vect
     plans[i].on_cpus = suits_a_core(graph[i], gpu, run_seconds);
     surplus += plans[i].on_cpus ? seconds(graph[i], nullptr) : -seconds(graph[i], nullptr);
   }
-  if (surplus > 0 || workers.has_users_policy()) return;
+  if (surplus > 0) return;
   for (TaskPlan& plan : plans) plan.on_cpus = false;
 }
 
@@ -89,8 +83,8 @@ std::pair<Index, Index> replica_bytes(const Gpu& gpu, const std::deque<Task>& gr
   for (const Task& task : graph) {
     Index own = 0;
     for (const Operand& operand : task.operands) {
-      if (operand.storage->array().device == gpu.id) continue;
       for (const Storage::Slot* slot : operand.slots) {
+        if (operand.storage->array().device_with(slot->region.col) == gpu.id) continue;
         const Task* const last = std::exchange(counted_for[slot], &task);
         const Index size = MemoryPool::rounded(bytes(operand, slot->region));
         if (last != &task) own += size;
@@ -102,6 +96,11 @@ std::pair<Index, Index> replica_bytes(const Gpu& gpu, const std::deque<Task>& gr
   return {largest, all};
 }
 
+bool is_on_several_gpus(const Array& array) {
+  return std::any_of(array.parts.begin(), array.parts.end(),
+                     [&](const Array::Part& part) { return part.device != array.device; });
+}
+
 /// Whether the work outweighs sending device data to the other GPUs and back.
 bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
   std::unordered_set<const Storage::Slot*> seen;
@@ -110,6 +109,7 @@ bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
   for (const Task& task : graph) {
     work += seconds(task, &gpu);
     for (const Operand& operand : task.operands) {
+      if (is_on_several_gpus(operand.storage->array())) return true;
       for (const Storage::Slot* slot : operand.slots) {
         if (!operand.storage->array().device || !seen.insert(slot).second) continue;
         travel += 2 * static_cast<double>(bytes(operand, slot->region)) / nominal_peer_bandwidth;
@@ -119,7 +119,14 @@ bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
   return work > std::max(travel, 5e-3);
 }
 
-/// Deals the tiles out to GPUs of like speed, and runs each task where its output is. Left to itself, a
+Anchor anchor_of(const Task& task) {
+  if (task.anchor.storage != nullptr) return task.anchor;
+  const auto output = std::find_if(task.operands.begin(), task.operands.end(),
+                                   [](const Operand& operand) { return operand.access != Access::read; });
+  return {output->storage, output->region.row, output->region.col};
+}
+
+/// Deals the tiles out to GPUs of like speed, unless the caller has, and runs each task where its output is. Left to itself, a
 /// greedy policy follows the data to the GPU that got the first task, and hardly leaves it.
 void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, Plan& plan) {
   std::vector<int> owners;
@@ -130,11 +137,14 @@ void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, Pla
   }
   if (owners.size() < 2 || !is_worth_spreading(graph, gpus.front())) return;
   for (std::size_t i = 0; i < graph.size(); ++i) {
-    const auto output = std::find_if(graph[i].operands.begin(), graph[i].operands.end(),
-                                     [](const Operand& operand) { return operand.access != Access::read; });
-    const Extent tile = output->storage->tiling().tile;
-    const Index diagonal = output->region.row / tile.rows + output->region.col / tile.cols;
-    plan.tasks[i].gpu = owners[(graph[i].place >= 0 ? graph[i].place : diagonal) % std::ssize(owners)];
+    const auto [storage, row, col] = anchor_of(graph[i]);
+    const Extent tile = storage->tiling().tile;
+    const Index diagonal = graph[i].parts.empty() ? row / tile.rows + col / tile.cols : 0;
+    const auto home = std::find_if(owners.begin(), owners.end(), [&, &array = storage->array(), col = col](int gpu) {
+      return is_on_several_gpus(array) && array.device_with(col) == gpus[gpu].id;
+    });
+    const bool stays = home != owners.end() && graph[i].parts.empty();
+    plan.tasks[i].gpu = stays ? *home : owners[diagonal % std::ssize(owners)];
   }
 }
 
@@ -159,7 +169,7 @@ unsigned lane_of_this_thread() {
 double seconds(const Task& task, const Gpu* gpu) {
   const cuda::Rates& rates = gpu != nullptr ? gpu->rates : core_rates;
   const double latency = gpu != nullptr ? static_cast<double>(task.cost.steps) * gpu_step_seconds : 0;
-  return task_seconds + latency + operand_bytes(task) / rates.bytes +
+  return task_seconds + latency + task.operand_bytes() / rates.bytes +
          task.cost.flops / (task.cost.single ? rates.single_flops : rates.double_flops);
 }
 
@@ -168,7 +178,7 @@ Index scratch_on(const Gpu& gpu, const Task& task) {
   for (const Task& part : task.parts) total = std::max(total, scratch_on(gpu, part));
   if (!task.parts.empty()) return total;
   for (const Operand& operand : task.operands) {
-    const bool in_place = operand.storage->array().device == gpu.id;
+    const bool in_place = operand.storage->array().device_with(operand.region.col) == gpu.id;
     if (is_packed(operand, in_place)) total += MemoryPool::rounded(bytes(operand, operand.region));
   }
   return total;
@@ -179,11 +189,11 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
   const Gpu* const first = gpus.empty() ? nullptr : &gpus.front();
   rank_by_critical_path(graph, first, tasks);
 
-  if (first != nullptr && !rules.keeps_to_gpus && !rules.deterministic)
+  if (first != nullptr && rules.places_tasks && !rules.keeps_to_gpus && !rules.deterministic)
     share_with_cores(graph, workers, tasks);
   for (std::size_t i = 0; i < graph.size(); ++i) {
-    tasks[i].on_cpus = tasks[i].on_cpus || first == nullptr;
-    has_urgent = has_urgent || graph[i].urgent;
+    tasks[i].on_cpus = tasks[i].on_cpus || first == nullptr || (!rules.places_tasks && !rules.deterministic);
+    has_urgent = has_urgent || (graph[i].urgent && rules.places_tasks);
     for (const Gpu& gpu : gpus) {
       const Index scratch = scratch_on(gpu, graph[i]);
       tasks[i].needs_scratch = tasks[i].needs_scratch || scratch > 0;
@@ -216,7 +226,10 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
       tasks[i].rank = 1 - static_cast<double>(i) / static_cast<double>(graph.size());
   }
   if (rules.joins_tasks) only_lane = lane_of_this_thread();
-  if (!workers.has_users_policy()) place_with_owners(graph, gpus, *this);
+  if (!rules.ranks_tasks) {
+    for (TaskPlan& task : tasks) task.rank = 0;
+  }
+  if (rules.places_tasks) place_with_owners(graph, gpus, *this);
   if (rules.deterministic) keep_to_one_kind(gpus, *this);
 }
 

@@ -7,7 +7,6 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <set>
 #include <utility>
 
 #include "src/runtime/text.hpp"
@@ -16,32 +15,15 @@
 namespace tegula::runtime {
 namespace {
 
-std::string device_name(int device) { return device < 0 ? "cpu" : text("cuda", device); }
+std::string device_name(int device) { return device == the_host ? "cpu" : text("cuda", device); }
 
-void write_events(std::ostream& out, const std::vector<Run>& runs) {
-  Clock::time_point origin = Clock::time_point::max();
-  std::set<int> devices;
-  for (const Run& run : runs) {
-    origin = std::min(origin, run.start);
-    devices.insert(run.device);
-  }
-  const auto microseconds = [](Clock::duration span) {
-    return std::chrono::duration<double, std::micro>(span).count();
-  };
-  out.imbue(std::locale::classic());
-  out.precision(3);
-  out << std::fixed << R"({"traceEvents": [)";
-  const char* separator = "\n";
-  for (const int device : devices) {
-    out << std::exchange(separator, ",\n") << R"({"ph": "M", "name": "process_name", "pid": )" << device + 2
-        << R"(, "args": {"name": ")" << device_name(device) << R"("}})";
-  }
-  for (const Run& run : runs) {
-    out << separator << R"({"ph": "X", "name": ")" << run.name << R"(", "pid": )" << run.device + 2
-        << R"(, "tid": )" << run.lane << R"(, "ts": )" << microseconds(run.start - origin) << R"(, "dur": )"
-        << microseconds(run.end - run.start) << "}";
-  }
-  out << "\n]}\n";
+/// A task waits for the last writer of each of its tiles, and if it writes one, for the readers since.
+void follow(Storage::Slot& slot, Access access, TracedTask& task) {
+  if (slot.writer) task.after.push_back(*slot.writer);
+  if (access == Access::read) return slot.readers.push_back(task.number);
+  task.after.insert(task.after.end(), slot.readers.begin(), slot.readers.end());
+  slot.readers.clear();
+  slot.writer = task.number;
 }
 
 }  // namespace
@@ -73,42 +55,47 @@ std::vector<StageTime> StageClock::times() {
 
 void Record::finished(const std::vector<StageTime>& stages) {
   const std::scoped_lock lock(mutex_);
+  std::vector<StageTime>& all = totals_.stages;
   for (const StageTime& stage : stages) {
-    const auto known = std::find_if(stages_.begin(), stages_.end(),
-                                    [&](const StageTime& old) { return old.name == stage.name; });
-    (known != stages_.end() ? *known : stages_.emplace_back(StageTime{stage.name})).seconds += stage.seconds;
+    const auto known =
+        std::find_if(all.begin(), all.end(), [&](const StageTime& old) { return old.name == stage.name; });
+    (known != all.end() ? *known : all.emplace_back(StageTime{stage.name})).seconds += stage.seconds;
   }
 }
 
 void Record::submitted(double flops) {
   const std::scoped_lock lock(mutex_);
-  submitted_flops_ += flops;
+  totals_.submitted_flops += flops;
 }
 
 void Record::finished(const Run& run, double flops) {
   const std::scoped_lock lock(mutex_);
   ++tasks_[run.device];
-  finished_flops_ += flops;
+  totals_.finished_flops += flops;
+}
+
+void Record::moved(const Transfer& transfer) {
+  const std::scoped_lock lock(mutex_);
+  const bool from_gpu = transfer.from != the_host;
+  const bool to_gpu = transfer.to != the_host;
+  if (from_gpu && to_gpu) totals_.bytes_between_gpus += transfer.bytes;
+  if (from_gpu != to_gpu) (to_gpu ? totals_.bytes_to_gpus : totals_.bytes_from_gpus) += transfer.bytes;
   if (!trace_file_) return;
-  runs_.push_back(run);
+  trace_.transfers.push_back(transfer);
   trace_is_written_ = false;
 }
 
 Statistics Record::totals() {
   const std::scoped_lock lock(mutex_);
-  Statistics totals;
+  Statistics totals = totals_;
   for (const auto& [device, count] : tasks_) totals.tasks[device_name(device)] = count;
-  totals.submitted_flops = submitted_flops_;
-  totals.finished_flops = finished_flops_;
-  totals.stages = stages_;
   return totals;
 }
 
 void Record::reset_totals() {
   const std::scoped_lock lock(mutex_);
   tasks_.clear();
-  stages_.clear();
-  submitted_flops_ = finished_flops_ = 0;
+  totals_ = {};
 }
 
 void Record::keep_trace(const std::string& file) {
@@ -119,20 +106,67 @@ void Record::keep_trace(const std::string& file) {
   }
   const std::scoped_lock lock(mutex_);
   if (!trace_file_) trace_file_ = path;
+  is_tracing_ = true;
 }
 
 void Record::drop_trace() {
   const std::scoped_lock lock(mutex_);
   trace_file_.reset();
-  runs_ = {};
+  is_tracing_ = false;
+  trace_ = {};
+  outlined_ = 0;
+}
+
+void Record::describe_workers(const Machine& machine, bool is_simulated) {
+  const std::scoped_lock lock(mutex_);
+  trace_.scheduler = machine.scheduler;
+  trace_.is_simulated = is_simulated;
+  trace_.processors.clear();
+  if (machine.cpus > 0) trace_.processors.push_back({the_host, machine.cpus, "CPU"});
+  for (const Device& gpu : machine.devices) trace_.processors.push_back({gpu.id, gpu.streams, gpu.name});
+}
+
+std::vector<TracedTask> Record::outline(const char* routine, const std::deque<Task>& tasks, Storage* condition) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<TracedTask> all;
+  std::optional<Index> gate;
+  for (const Task& task : tasks) {
+    TracedTask& own = all.emplace_back(TracedTask{.run = {},
+                                                  .number = outlined_++,
+                                                  .graph = std::ssize(trace_.graphs),
+                                                  .stage = task.stage,
+                                                  .flops = task.cost.flops,
+                                                  .bytes = task.operand_bytes(),
+                                                  .steps = task.cost.steps,
+                                                  .single = task.cost.single});
+    if (task.conditional && condition != nullptr) {
+      std::exchange(condition, nullptr)->for_each_slot({0, 0, 1, 1}, [&](auto& info) { gate = info.writer; });
+    }
+    if (task.conditional && gate) own.after.push_back(*gate);
+    for (const Operand& operand : task.operands) {
+      for (Storage::Slot* slot : operand.slots) follow(*slot, operand.access, own);
+    }
+    std::erase(own.after, own.number);
+    std::sort(own.after.begin(), own.after.end());
+    own.after.erase(std::unique(own.after.begin(), own.after.end()), own.after.end());
+  }
+  trace_.graphs.push_back(routine);
+  return all;
+}
+
+void Record::finished(TracedTask task) {
+  const std::scoped_lock lock(mutex_);
+  if (task.graph >= std::ssize(trace_.graphs)) return;  // the trace was dropped while a calling thread ran it
+  trace_.tasks.push_back(std::move(task));
+  trace_is_written_ = false;
 }
 
 void Record::write_trace() {
   const std::scoped_lock lock(mutex_);
-  if (!trace_file_ || runs_.empty() || std::exchange(trace_is_written_, true)) return;
+  if (!trace_file_ || trace_.tasks.empty() || std::exchange(trace_is_written_, true)) return;
   const std::string partial = text(*trace_file_, ".", getpid(), ".partial");
   std::ofstream out(partial);
-  write_events(out, runs_);
+  runtime::write_trace(out, *trace_file_, trace_);
   out.close();
   if (out && std::rename(partial.c_str(), trace_file_->c_str()) == 0) return;
   const std::string cause = std::strerror(errno);

@@ -1,27 +1,19 @@
-// What has run: totals, and on request a trace of every task.
+// What has run: totals, and on request a trace of every task and transfer.
 #pragma once
 
-#include <chrono>
+#include <atomic>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "src/runtime/task.hpp"
+#include "src/runtime/trace/trace.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime {
-
-using Clock = std::chrono::steady_clock;
-
-/// A task's run as the host saw it: on a GPU, from its first launch until its end was noticed.
-struct Run {
-  const char* name = "";
-  int device = -1;  ///< -1 for the CPU
-  int lane = 0;     ///< or the number of the CPU worker
-  Clock::time_point start;
-  Clock::time_point end;
-};
 
 /// When each stage of one graph began and ended.
 class StageClock {
@@ -40,23 +32,29 @@ class Record {
   void finished(const std::vector<StageTime>& stages);
   void submitted(double flops);
   void finished(const Run& run, double flops);
+  void moved(const Transfer& transfer);
   Statistics totals();
   void reset_totals();
 
   /// Throws InvalidArgument if the file cannot be written.
   void keep_trace(const std::string& file);
   void drop_trace();
-  /// Writes all that has run since keep_trace(), in the Trace Event Format.
+  bool is_tracing() const { return is_tracing_; }
+  void describe_workers(const Machine& machine, bool is_simulated);
+  /// Numbers a graph's tasks and finds what each waits for. Their runs are still to be filled in.
+  std::vector<TracedTask> outline(const char* routine, const std::deque<Task>& tasks, Storage* condition);
+  void finished(TracedTask task);
+  /// Writes all that has run since keep_trace().
   void write_trace();
 
  private:
   std::mutex mutex_;
   std::map<int, Index> tasks_;
-  double submitted_flops_ = 0;
-  double finished_flops_ = 0;
-  std::vector<StageTime> stages_;
+  Statistics totals_;  ///< but for the tasks and the memory
+  std::atomic<bool> is_tracing_ = false;
   std::optional<std::string> trace_file_;
-  std::vector<Run> runs_;
+  Trace trace_;
+  Index outlined_ = 0;
   bool trace_is_written_ = false;
 };
 

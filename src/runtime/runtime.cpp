@@ -11,6 +11,7 @@
 #include "src/runtime/host.hpp"
 #include "src/runtime/options.hpp"
 #include "src/runtime/record.hpp"
+#include "src/runtime/simulation.hpp"
 #include "src/runtime/text.hpp"
 #include "src/runtime/workers.hpp"
 
@@ -54,6 +55,7 @@ class State {
     ever_started = true;
     workers = std::make_unique<Workers>(settled_options());
     if (!workers->joined()) starpu_pause();
+    if (record.is_tracing()) record.describe_workers(workers->describe(), is_simulated);
     // Handlers run last first, so this one must be registered after CUDA's.
     [[maybe_unused]] static const int registered = std::atexit(finish_at_exit);
   }

@@ -30,6 +30,7 @@ Gpu* holder(const std::deque<Task>& tasks) {
   std::optional<int> device;
   for (const Task& task : tasks) {
     for (const Operand& operand : task.operands) {
+      if (operand.storage->array().is_spread()) return nullptr;
       const std::optional<int> own = operand.storage->array().device;
       if (own && std::exchange(device, own).value_or(*own) != *own) return nullptr;
     }

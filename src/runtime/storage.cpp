@@ -31,6 +31,18 @@ Storage::~Storage() {
   }
 }
 
+void Storage::set_tiling(const Tiling& tiling) {
+  tiling_ = tiling;
+  if (!array_.is_spread()) return;
+  // The widest tile that divides a block, unless that is far too narrow.
+  const Index wanted = std::min({tiling.tile.cols, tiling.step, array_.width});
+  Index width = wanted;
+  while (array_.width % width != 0) --width;
+  if (2 * width < wanted) width = array_.width;
+  tiling_.step = width;
+  tiling_.tile = tiling_.task = {round_up(tiling.tile.rows, width), width};
+}
+
 Storage::Slot& Storage::slot(Index i, Index j) {
   const auto [found, is_new] = slots_.try_emplace({j, i});
   if (is_new) {
@@ -46,7 +58,8 @@ Storage::Slot& Storage::slot(Index i, Index j) {
 void Storage::attach(Slot& slot) {
   if (slot.handle != nullptr) return;
   if (!hold_) hold_.emplace();
-  slot.home = array_.device ? workers().gpu_with_id(*array_.device)->node : STARPU_MAIN_RAM;
+  const std::optional<int> device = array_.device_with(slot.region.col);
+  slot.home = device ? workers().gpu_with_id(*device)->node : STARPU_MAIN_RAM;
   slot.handle = register_tile(array_.bytes(slot.region), static_cast<int>(slot.home), this);
 }
 

@@ -1,12 +1,14 @@
 // A column-major array, cut into the tiles by which StarPU tracks dependencies and moves data.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <exception>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "kernels/tile.hpp"
 #include "src/runtime/runtime.hpp"
@@ -37,17 +39,42 @@ struct Region {
   Index cols = 0;
 };
 
+/// It has no rows or no columns if they do not meet.
+inline Region intersection(Region a, Region b) {
+  const Index row = std::max(a.row, b.row);
+  const Index col = std::max(a.col, b.col);
+  return {row, col, std::max<Index>(std::min(a.row + a.rows, b.row + b.rows) - row, 0),
+          std::max<Index>(std::min(a.col + a.cols, b.col + b.cols) - col, 0)};
+}
+
 struct Array {
+  struct Part {
+    std::byte* data = nullptr;
+    std::optional<int> device;
+  };
+
   std::byte* data = nullptr;
   Extent extent;
   Index ld = 1;
   Index entry_bytes = 1;
   std::optional<int> device;  ///< none for host memory
+  /// If there are any, blocks of `width` columns are dealt out to them, and the first has `data` and `device`.
+  std::vector<Part> parts = {};
+  Index width = 0;
 
-  /// With its rows and leading dimension counted in bytes.
+  bool is_spread() const { return !parts.empty(); }
+  const Part& part_with(Index col) const { return parts[col / width % std::ssize(parts)]; }
+  std::optional<int> device_with(Index col) const { return is_spread() ? part_with(col).device : device; }
+  /// Whether the region's columns follow each other in memory.
+  bool is_one_piece(Region part) const {
+    return !is_spread() || part.col / width == (part.col + part.cols - 1) / width;
+  }
+
+  /// Of one piece, with its rows and leading dimension counted in bytes.
   Tile<std::byte> bytes(Region part) const {
-    return {data + (part.row + part.col * ld) * entry_bytes, part.rows * entry_bytes, part.cols,
-            ld * entry_bytes};
+    std::byte* const first = is_spread() ? part_with(part.col).data : data;
+    const Index col = is_spread() ? part.col / width / std::ssize(parts) * width + part.col % width : part.col;
+    return {first + (part.row + col * ld) * entry_bytes, part.rows * entry_bytes, part.cols, ld * entry_bytes};
   }
   Tile<std::byte> bytes() const { return bytes({0, 0, extent.rows, extent.cols}); }
 };
@@ -61,12 +88,15 @@ class Storage {
     unsigned home = 0;
     bool is_set = false;    ///< it has entries that matter
     bool is_dirty = false;  ///< a task has written it since it was last sent home
+    /// For a trace, the numbers of the last task that wrote it and of those that have read it since.
+    std::optional<Index> writer;
+    std::vector<Index> readers;
   };
 
   enum class Keep { result, nothing };
 
   /// The caller's array.
-  explicit Storage(const Array& array) : array_(array) {}
+  explicit Storage(Array array) : array_(std::move(array)) {}
   /// An array of our own: zeros that hold a result afterwards, or room for intermediate values.
   Storage(Extent extent, Index entry_bytes, Keep keep);
   Storage(const Storage&) = delete;
@@ -77,8 +107,8 @@ class Storage {
   /// Whether its entries matter only to the tasks.
   bool is_workspace() const { return keep_ == Keep::nothing; }
   const Tiling& tiling() const { return tiling_; }
-  /// Only while it is detached.
-  void set_tiling(const Tiling& tiling) { tiling_ = tiling; }
+  /// Only while it is detached. A spread array's tiles are narrowed to lie within its blocks.
+  void set_tiling(const Tiling& tiling);
 
   /// Calls visit(slot) for each tile that the region touches.
   template <class Visit>

@@ -13,6 +13,8 @@ namespace tegula::runtime {
 enum class Access {
   read,
   write,  ///< every entry is set, and none is read
+  /// The same, and the other entries of its tiles matter no more. Until they are set again, they do not travel.
+  replace,
   update,
 };
 
@@ -21,6 +23,15 @@ struct Operand {
   Region region;
   Access access = Access::read;
   std::vector<Storage::Slot*> slots = {};  ///< the tiles that it touches; the graph finds them
+
+  bool needs_old_entries() const { return access == Access::read || access == Access::update; }
+};
+
+/// An entry of an array, whose tile's owner runs a task.
+struct Anchor {
+  const Storage* storage = nullptr;
+  Index row = 0;
+  Index col = 0;
 };
 
 /// What the scheduler and the memory plan need to know beforehand.
@@ -50,9 +61,16 @@ struct Task {
   bool conditional = false;
   bool sends_home = false;
   const char* stage = nullptr;
-  Index place = -1;  ///< the column of tiles whose owner runs it; -1 for that of its first output
+  Anchor anchor = {};  ///< without one, it runs with the owner of its first output
   /// Tasks that run one after the other in its name. It then has all their operands, and no kernel.
   std::vector<Task> parts = {};
+
+  double operand_bytes() const {
+    Index total = 0;
+    for (const Operand& operand : operands)
+      total += operand.region.rows * operand.region.cols * operand.storage->array().entry_bytes;
+    return static_cast<double>(total);
+  }
 };
 
 }  // namespace tegula::runtime

@@ -1,9 +1,9 @@
 #include "src/runtime/tile_interface.hpp"
 
-#include <climits>
 #include <cstdlib>
 
 #include "src/runtime/runtime.hpp"
+#include "src/runtime/transfers.hpp"
 #include "src/runtime/workers.hpp"
 
 namespace tegula::runtime {
@@ -39,6 +39,7 @@ starpu_ssize_t allocate(void* interface, unsigned node) {
   tile.bytes.data = static_cast<std::byte*>(block);
   tile.is_lost = block == nullptr;
   tile.changed_from = {};
+  tile.in_use = {0, 0, tile.bytes.rows, tile.bytes.cols};
   return size(tile);
 }
 
@@ -55,87 +56,17 @@ void reuse(void* interface, const void* evicted, unsigned /*node*/) {
   tile.bytes.data = static_cast<const Replica*>(evicted)->bytes.data;
   tile.is_lost = tile.bytes.data == nullptr;
   tile.changed_from = {};
-}
-
-void lose(Replica& tile, const std::exception_ptr& cause) {
-  tile.is_lost = true;
-  if (tile.owner != nullptr) tile.owner->fail(cause);
-}
-
-/// Whether there is anything to copy, and room for it. If not, the target is lost too.
-bool can_copy(const Replica& source, unsigned source_node, Replica& target) {
-  target.is_lost = false;
-  target.changed_from = {};
-  if (source.is_lost || target.bytes.data == nullptr)
-    lose(target, std::make_exception_ptr(lost_tile(source, source_node)));
-  return !target.is_lost;
-}
-
-#if TEGULA_WITH_CUDA
-/// StarPU goes on when the stream has come to the end of the copy.
-int queue_copy(Staging& staging, Stream stream, Tile<std::byte> from, Tile<std::byte> to, Replica& target) {
-  try {
-    if (to.rows * to.cols > 0 && !staging.queue(stream, from, to)) cuda::queue_copy(stream, from, to);
-  } catch (const std::exception&) {  // must not unwind through StarPU
-    lose(target, std::current_exception());
-  }
-  return -EAGAIN;  // or StarPU never destroys the request's event
-}
-
-int upload(void* source, unsigned source_node, void* target, unsigned target_node, Stream stream) {
-  const Replica& from = as_replica(source);
-  Replica& to = as_replica(target);
-  if (!can_copy(from, source_node, to)) return -EAGAIN;
-  if (from.owner != nullptr) to.changed_from = {to.bytes.rows, to.bytes.cols};
-  return queue_copy(workers().gpu_at_node(target_node)->uploads, stream, from.bytes, to.bytes, to);
-}
-
-int download(void* source, unsigned source_node, void* target, unsigned /*target_node*/, Stream stream) {
-  Replica& from = as_replica(source);
-  Replica& to = as_replica(target);
-  if (!can_copy(from, source_node, to)) return -EAGAIN;
-  const Extent whole{to.bytes.rows, to.bytes.cols};
-  const Extent corner = to.owner != nullptr ? std::exchange(from.changed_from, whole) : Extent{};
-  const auto changed = [&](Tile<std::byte> bytes) {
-    return bytes.block(corner.rows, corner.cols, whole.rows - corner.rows, whole.cols - corner.cols);
-  };
-  return queue_copy(workers().gpu_at_node(source_node)->downloads, stream, changed(from.bytes),
-                    changed(to.bytes), to);
-}
-#endif
-
-int transfer(void* source, unsigned source_node, void* target, unsigned target_node, void* request) {
-  const Tile<std::byte> from = as_replica(source).bytes;
-  const Tile<std::byte> to = as_replica(target).bytes;
-  if (!can_copy(as_replica(source), source_node, as_replica(target))) return 0;
-  const auto copy = [&](Index first, Index count, Index from_ld, Index to_ld) {
-    return starpu_interface_copy2d(reinterpret_cast<uintptr_t>(&from(0, first)), 0, source_node,
-                                   reinterpret_cast<uintptr_t>(&to(0, first)), 0, target_node, to.rows, count,
-                                   from_ld, to_ld, request);
-  };
-  if (from.ld <= INT_MAX && to.ld <= INT_MAX) return copy(0, to.cols, from.ld, to.ld);
-  int status = 0;  // CUDA takes no larger pitch
-  for (Index j = 0; j < to.cols; ++j) status = std::min(status, copy(j, 1, to.rows, to.rows));
-  return status;
+  tile.in_use = {0, 0, tile.bytes.rows, tile.bytes.cols};
 }
 
 starpu_data_interface_ops& operations() {
-  static const starpu_data_copy_methods transfers = [] {
-    starpu_data_copy_methods methods{};
-    methods.any_to_any = transfer;
-#if TEGULA_WITH_CUDA
-    methods.ram_to_cuda_async = upload;
-    methods.cuda_to_ram_async = download;
-#endif
-    return methods;
-  }();
   static starpu_data_interface_ops instance = [] {
     starpu_data_interface_ops ops{};
     ops.register_data_handle = register_on_nodes;
     ops.allocate_data_on_node = allocate;
     ops.free_data_on_node = deallocate;
     ops.reuse_data_on_node = reuse;
-    ops.copy_methods = &transfers;
+    ops.copy_methods = &copy_methods();
     ops.get_size = [](starpu_data_handle_t tile) -> std::size_t {
       return size(replica(tile, STARPU_MAIN_RAM));
     };

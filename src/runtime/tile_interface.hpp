@@ -15,6 +15,7 @@ struct Replica {
   bool is_lost = false;      ///< it, or the replica that it was copied from, never got memory
   /// On a GPU, where it may differ from its home on the host: below and right of this corner, in bytes.
   Extent changed_from = {};
+  Region in_use = {0, 0, bytes.rows, bytes.cols};  ///< the rest holds nothing that matters
 };
 
 OutOfMemory lost_tile(const Replica& tile, unsigned node);

@@ -9,7 +9,7 @@ namespace tegula::runtime {
 void Window::extend_to(Index task, std::optional<unsigned> node) {
   std::vector<std::pair<Storage*, Storage::Slot*>> entering;
   for (const Operand& operand : tasks_[task].operands) {
-    if (!node || operand.access == Access::write || operand.storage->array().device) continue;
+    if (!node || !operand.needs_old_entries() || operand.storage->array().device) continue;
     for (Storage::Slot* slot : operand.slots) {
       if (slot->is_set && uses_[slot] == 0) entering.emplace_back(operand.storage, slot);
     }

@@ -12,6 +12,8 @@
 #include "src/runtime/bus_model.hpp"
 #include "src/runtime/host.hpp"
 #include "src/runtime/options.hpp"
+#include "src/runtime/schedulers.hpp"
+#include "src/runtime/simulation.hpp"
 #include "src/runtime/text.hpp"
 #include "src/runtime/tile_interface.hpp"
 
@@ -23,7 +25,7 @@ namespace tegula::runtime {
 namespace {
 
 /// One for the critical path, and enough others to fill the gaps between each other's kernels.
-constexpr int lanes_per_gpu = 4;
+constexpr int default_lanes = 4;
 
 /// The program's own threads should get its signals.
 void block_asynchronous_signals() {
@@ -32,6 +34,9 @@ void block_asynchronous_signals() {
   for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGPROF}) sigdelset(&signals, own);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
+
+/// Whether the user tells StarPU where its workers run.
+bool is_bound_by_user() { return is_set("STARPU_WORKERS_CPUID") || is_set("STARPU_WORKERS_COREID"); }
 
 std::vector<int> current_signature() {
   std::vector<int> signature;
@@ -78,22 +83,29 @@ std::vector<int> choose_devices(const Options& options, std::string& why_none) {
 }
 
 Workers::Workers(const Options& options)
-    : joined_(starpu_is_initialized() != 0),
-      memory_cap_(options.gpu_memory_mib ? *options.gpu_memory_mib << 20
-                                         : std::numeric_limits<Index>::max()) {
+    : joined_(starpu_is_initialized() != 0), uses_history_models_(options.history_models.value_or(false)) {
+  const Options all = joined_ ? options : with_starpu_variables(options);
+  memory_cap_ = all.gpu_memory_mib ? *all.gpu_memory_mib << 20 : std::numeric_limits<Index>::max();
   if (joined_) {
     why_no_gpu_ = "the StarPU that the program started has none that this build can use";
   } else {
-    // Workers inherit the cores and the signal mask of the thread that starts them.
-    std::async(std::launch::async, [&] { start_starpu(with_starpu_variables(options)); }).get();
+    // Workers inherit the cores and the signal mask of the thread that starts them. SimGrid has one thread.
+    std::async(is_simulated ? std::launch::deferred : std::launch::async, [&] { start_starpu(all); }).get();
   }
   try {
     survey();
+    if (joined_) {
+      std::vector<int> devices;
+      for (const Gpu& gpu : gpus_) devices.push_back(gpu.id);
+      profile_ = load_profile(all, devices, cpus_);
+    } else if (!is_simulated) {
+      bind_near_gpus();
+    }
   } catch (...) {
     if (!joined_) starpu_shutdown();
     throw;
   }
-  if (!joined_) idle_cores_.take_over(!gpus_.empty());
+  if (!joined_ && !is_simulated) idle_cores_.take_over(!gpus_.empty());
 }
 
 Workers::~Workers() {
@@ -103,37 +115,46 @@ Workers::~Workers() {
 
 void Workers::start_starpu(const Options& options) {
   const Topology topology;
-  topology.bind_to_granted_cores();
-  block_asynchronous_signals();
+  if (!is_simulated) {
+    topology.bind_to_granted_cores();
+    block_asynchronous_signals();
+  }
 
   const std::vector<int> devices = choose_devices(options, why_no_gpu_);
   const int gpus = static_cast<int>(devices.size());
   if (gpus == 0 && options.cpus == 0) {
     throw InvalidArgument("options", "cpus", text("is 0, but there is no GPU: ", why_no_gpu_));
   }
+  starpu_conf conf{};
+  starpu_conf_init(&conf);
   // Each GPU is driven by a core, and must not wait for the caller's thread to get one.
-  const int spare_cores = topology.granted_cores() - (gpus > 0 ? gpus + 1 : 0);
-  const int most_cpus = std::min(STARPU_MAXCPUS, STARPU_NMAXWORKERS - gpus * lanes_per_gpu);
-
+  const int reserved = (gpus > 0 ? gpus + 1 : 0) + std::max(conf.reserve_ncpus, 0);
+  const int cpus = options.cpus.value_or(std::max(topology.granted_cores() - reserved, gpus > 0 ? 0 : 1));
+  profile_ = load_profile(options, devices, std::min(cpus, STARPU_MAXCPUS));
+  const int lanes = options.streams.value_or(profile().streams.value_or(default_lanes));
+  const std::string scheduler = options.scheduler.value_or(profile().scheduler.value_or(default_scheduler));
   has_users_policy_ = options.scheduler.has_value();
+
   ScopedEnvironment environment;
-  const BusModel bus_model(topology, gpus, environment);
-  environment.set("STARPU_SCHED", options.scheduler.value_or("dmdas"));
+  std::optional<BusModel> bus_model;
+  if (!uses_history_models_ && !user_keeps_models()) bus_model.emplace(topology, gpus, environment);
+  environment.unset("STARPU_WORKERS_CUDAID");  // the options have it
+  environment.set("STARPU_NWORKER_PER_CUDA", text(lanes));
   environment.suggest("STARPU_SILENT", "1");
   environment.suggest("HWLOC_COMPONENTS",
                       "-pci,-gl,-opencl");  // slow plugins; one leaks, one probes X displays
-  environment.suggest("STARPU_NWORKER_PER_CUDA", text(lanes_per_gpu));
   environment.suggest("STARPU_CUDA_PIPELINE", "1");  // or a task is bound to a lane before the lane is free
   environment.suggest("STARPU_MINIMUM_CLEAN_BUFFERS", "0");  // or unfinished tiles are copied home
-  environment.suggest("STARPU_WORKERS_NOBIND", "1");         // or two processes pin to the same first cores
+  if (!is_bound_by_user())
+    environment.suggest("STARPU_WORKERS_NOBIND", "1");  // or two processes pin to the same first cores
 
-  starpu_conf conf{};
-  starpu_conf_init(&conf);
   starpu_conf_noworker(&conf);
   conf.precedence_over_environment_variables = 1;
-  conf.catch_signals = 0;
-  conf.bus_calibrate = 0;
-  conf.ncpus = std::clamp(options.cpus.value_or(spare_cores), 0, most_cpus);
+  conf.sched_policy = find_scheduler(scheduler);
+  conf.reserve_ncpus = -1;
+  if (!is_set("STARPU_CATCH_SIGNALS")) conf.catch_signals = 0;
+  if (!is_set("STARPU_CALIBRATE")) conf.calibrate = uses_history_models_ ? 1 : 0;
+  conf.ncpus = std::min({cpus, STARPU_MAXCPUS, STARPU_NMAXWORKERS - gpus * lanes});
   conf.ncuda = gpus;
   conf.use_explicit_workers_cuda_gpuid = gpus > 0 ? 1 : 0;
   for (int i = 0; i < STARPU_NMAXWORKERS && gpus > 0; ++i) conf.workers_cuda_gpuid[i] = devices[i % gpus];
@@ -148,7 +169,7 @@ void Workers::survey() {
   workers_.resize(starpu_worker_get_count());
   for (int id = 0; id < static_cast<int>(workers_.size()); ++id) {
     if (starpu_worker_get_type(id) == STARPU_CPU_WORKER) ++cpus_;
-    if (starpu_worker_get_type(id) != STARPU_CUDA_WORKER || !TEGULA_WITH_CUDA) continue;
+    if (starpu_worker_get_type(id) != STARPU_CUDA_WORKER || !drives_gpus) continue;
     const int device = starpu_worker_get_devid(id);
     if (gpus_.empty() || gpus_.back().id != device)
       gpus_.emplace_back(device, starpu_worker_get_memory_node(id));
@@ -157,6 +178,25 @@ void Workers::survey() {
   }
   if (cpus_ == 0 && gpus_.empty()) throw Error("StarPU has no worker that can run our tasks");
   register_tile_interface();
+}
+
+/// One thread drives all lanes of a GPU. The threads that stage its copies inherit its cores, and it allocates
+/// their pinned buffers, which Linux puts in its own NUMA node.
+void Workers::bind_near_gpus() {
+  if (gpus_.empty() || is_bound_by_user() || is_set("STARPU_WORKERS_NOBIND")) return;
+  const Topology topology(Topology::With::pci);
+  for (unsigned id = 0; id < workers_.size(); ++id) {
+    if (workers_[id].gpu < 0 || workers_[id].lane > 0) continue;
+    Gpu& gpu = gpus_[workers_[id].gpu];
+    gpu.near_cpus = topology.granted_cpus_near(cuda::bus_id(gpu.id));
+    if (gpu.near_cpus.empty()) continue;
+    std::pair place(&topology, &gpu.near_cpus);
+    const auto bind = [](void* argument) {
+      const auto [machine, cpus] = *static_cast<decltype(place)*>(argument);
+      machine->bind_to(*cpus);
+    };
+    starpu_execute_on_specific_workers(bind, &place, 1, &id, "tegula_bind");
+  }
 }
 
 bool Workers::still_valid() const {
@@ -186,11 +226,17 @@ void Workers::release_memory(bool lanes_too) {
 Machine Workers::describe() const {
   Machine machine;
   machine.cpus = cpus_;
-  for (const Gpu& gpu : gpus_) machine.devices.push_back(cuda::describe(gpu.id));
+  for (const Gpu& gpu : gpus_) {
+    Device& device = machine.devices.emplace_back(cuda::describe(gpu.id));
+    device.streams = static_cast<int>(gpu.lanes.size());
+    device.near_cpus = gpu.near_cpus;
+  }
   if (gpus_.empty()) machine.why_no_gpu = why_no_gpu_;
   const char* const policy = starpu_sched_get_sched_policy()->policy_name;
   machine.scheduler = policy == nullptr ? "unnamed" : policy;
   machine.joined = joined_;
+  if (profile_.why_ignored.empty()) machine.profile = profile_.file;
+  machine.why_no_profile = profile_.why_ignored;
   return machine;
 }
 

@@ -10,6 +10,7 @@
 #include "src/runtime/cuda.hpp"
 #include "src/runtime/idle_cores.hpp"
 #include "src/runtime/memory_pool.hpp"
+#include "src/runtime/profile.hpp"
 #include "src/runtime/staging.hpp"
 #include "tegula/runtime.hpp"
 
@@ -31,6 +32,7 @@ struct Gpu {
   cuda::Rates rates;
   cuda::Multiprocessors multiprocessors;
   Index total_bytes;
+  std::string near_cpus;
   MemoryPool pool;
   Staging uploads;
   Staging downloads;
@@ -62,8 +64,10 @@ class Workers {
 
   bool joined() const { return joined_; }
   const std::string& why_no_gpu() const { return why_no_gpu_; }
-  /// Whether the user chose the policy, which then also chooses among the GPUs.
+  /// Whether the user chose the policy, and so expects it to see every task.
   bool has_users_policy() const { return has_users_policy_; }
+  bool uses_history_models() const { return uses_history_models_; }
+  const Profile& profile() const { return profile_.profile; }
   int cpus() const { return cpus_; }
   IdleCores& idle_cores() { return idle_cores_; }
   std::deque<Gpu>& gpus() { return gpus_; }
@@ -81,10 +85,13 @@ class Workers {
  private:
   void start_starpu(const Options& options);
   void survey();
+  void bind_near_gpus();
 
   bool joined_;
   bool has_users_policy_ = true;
-  Index memory_cap_;
+  bool uses_history_models_;
+  LoadedProfile profile_;
+  Index memory_cap_ = 0;
   std::string why_no_gpu_;
   std::vector<int> signature_;
   int cpus_ = 0;

@@ -157,8 +157,8 @@ TEST(Generator, MakesMatricesThatAreNotTrivial) {
 void expect_blocks_change_nothing(Memory memory) {
   for (const Index rows : {23, 41}) {
     const Generator<Complex> entries(rows, 31, Structure::general, 9);
-    Operand<Complex> whole(entries, Memory::pageable);
-    Operand<Complex> cut(entries, memory, 4 * rows * Index{sizeof(Complex)});
+    Operand<Complex> whole(entries, {});
+    Operand<Complex> cut(entries, {memory}, 4 * rows * Index{sizeof(Complex)});
     cut.reset();
     for (const Region region : {Region::all, Region::lower, Region::unit_lower, Region::upper}) {
       const auto x = probes<Complex>(41);

@@ -23,6 +23,7 @@ struct Request {
   std::optional<Index> m;
   std::string precision = "d";
   std::string where = "host";
+  std::optional<Index> block;
   int repeat = 3;
   bool values_only = false;
   EigenOptions eigen;
@@ -32,7 +33,9 @@ struct Request {
 
   Shape shape(Index n) const {
     const Memory on_host = where == "pinned" ? Memory::pinned : Memory::pageable;
-    return {m.value_or(n), n, where == "device" ? Memory::device : on_host, values_only, eigen};
+    Shape all{m.value_or(n), n, where == "device" ? Memory::device : on_host, values_only, eigen};
+    if (where == "cyclic") all.block = block.value_or(default_block);
+    return all;
   }
 
   std::optional<IndexRange> index() const {
@@ -50,6 +53,8 @@ void require_flags(Flags flags, const Request& request) {
   if (flags != Flags::eigen && (request.index() || request.eigen.stages != Stages::automatic)) {
     throw BadInput("{} is for heevd and hegvd, not for {}", request.index() ? "--index" : "--stages", name);
   }
+  if (request.block && request.where != "cyclic") throw BadInput("--block is for --where cyclic");
+  if (request.peer && request.where == "cyclic") throw BadInput("--peer: it takes no block-cyclic matrix");
   for (const Index n : request.sizes) require_index_within(request.eigen, n);
 }
 
@@ -60,10 +65,12 @@ void require_room(const Routine<T>& routine, const Request& request, const Machi
   const auto m = static_cast<double>(shape.m);
   const auto n = static_cast<double>(shape.n);
   const int squares = routine.n_by_n_matrices + (node.devices.empty() ? routine.work_matrices : 0);
-  const double bytes = sizeof(T) * n * (routine.m_by_n_matrices * m + squares * n);
+  double bytes = sizeof(T) * n * (routine.m_by_n_matrices * m + squares * n);
   const std::string purpose =
       fmt::format("{}{} of size {} x {}", request.precision, routine.name, shape.m, shape.n);
-  if (shape.memory != Memory::device) return require_memory(bytes, purpose);
+  const bool is_dealt_out = shape.block && !node.devices.empty();
+  if (shape.memory != Memory::device && !is_dealt_out) return require_memory(bytes, purpose);
+  if (is_dealt_out) bytes /= static_cast<double>(node.devices.size());
   if (node.devices.empty()) throw BadInput("--where device needs a GPU: {}", node.why_no_gpu);
   const Device& device = node.devices.front();
   if (bytes > static_cast<double>(device.free_bytes)) {
@@ -105,7 +112,7 @@ void bench(const Request& request, const std::function<void(Entry)>& report) {
     confirm(*problem, protocol, result);
 
     report({{routine.name, request.precision, routine.rectangular() ? std::optional(shape.m) : std::nullopt,
-             n, request.where, request.values_only, request.index(), options(), node},
+             n, request.where, request.values_only, request.index(), options(), node, shape.block},
             std::move(result)});
   }
 }
@@ -173,8 +180,12 @@ Command add_bench(CLI::App& app) {
       ->check(CLI::IsMember({"s", "d", "c", "z"}))
       ->capture_default_str();
   parser->add_option("--where", request->where, "The memory that holds the matrices")
-      ->check(CLI::IsMember({"host", "pinned", "device"}))
+      ->check(CLI::IsMember({"host", "pinned", "device", "cyclic"}))
       ->capture_default_str();
+  parser->add_option("--block", request->block, "The columns of a block, for --where cyclic")
+      ->type_name("N")
+      ->transform(whole_number(1))
+      ->default_str(std::to_string(default_block));
   parser->add_flag("--values-only", request->values_only, "No eigenvectors; for hetrd_2stage, no Q");
   add_index_flag(*parser, request->eigen);
   add_stages_flag(*parser, request->eigen);

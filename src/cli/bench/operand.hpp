@@ -6,7 +6,7 @@
 #include "src/cli/bench/gpu.hpp"
 #include "src/cli/check/generator.hpp"
 #include "src/cli/check/source.hpp"
-#include "tegula/matrix.hpp"
+#include "src/cli/support/spread_matrix.hpp"
 
 namespace tegula::cli {
 
@@ -18,32 +18,38 @@ class Operand {
  public:
   /// Allocates it without setting the entries. Data passes through a buffer of about `buffer_bytes`, since
   /// pageable copies are slow and so is pinning a whole matrix.
-  Operand(Generator<T> generator, Memory memory, Index buffer_bytes = Index{128} << 20)
+  Operand(Generator<T> generator, Place place, Index buffer_bytes = Index{128} << 20)
       : generator_(generator),
-        matrix_(generator.rows(), generator.cols(), memory),
+        place_(place),
+        matrix_(generator.rows(), generator.cols(), place),
         width_(std::max<Index>(1, buffer_bytes / Index{sizeof(T)} / std::max<Index>(1, generator.rows()))) {}
 
   MatrixView<T> view() { return matrix_.view(); }
+  MatrixView<T> first_columns(Index count) {
+    if (!place_.block) return view().block(0, 0, rows(), count);
+    return MatrixView<T>::block_cyclic(view().parts(), rows(), count, *place_.block, view().ld());
+  }
   Index rows() const { return matrix_.rows(); }
   Index cols() const { return matrix_.cols(); }
 
   /// Sets the entries to the generator's.
   void generate() {
-    if (!on_device()) return generator_.fill(0, view());
+    if (is_plain()) return generator_.fill(0, view());
     original().for_each_block([&](Index first, MatrixView<const T> block) {
-      gpu::copy(matrix_.data() + first * rows(), block.data(), bytes(block.cols()));
+      matrix_.for_each_piece(first, block.cols(), [&](Index j, MatrixView<T> piece) {
+        copy_columns(piece.data(), &block(0, j), piece.cols());
+      });
     });
   }
 
   /// The same, for a matrix that each call overwrites. On the device it keeps a copy, if that leaves ample
   /// room for a routine whose workspace is `spare` such matrices.
   void reset(std::size_t spare = 1) {
-    if (pristine_.cols() > 0) return gpu::copy(matrix_.data(), pristine_.data(), bytes(cols()));
+    if (pristine_) return copy_all(matrix_, *pristine_);
     generate();
-    if (on_device() && gpu::free_bytes() > (1 + spare) * bytes(cols()) + (std::size_t{4} << 30)) {
-      pristine_ = Matrix<T>(rows(), cols(), Memory::device);
-      gpu::copy(pristine_.data(), matrix_.data(), bytes(cols()));
-    }
+    const std::size_t share = bytes(matrix_.parts().front().cols());
+    if (on_device() && gpu::free_bytes() > (1 + spare) * share + (std::size_t{4} << 30))
+      copy_all(pristine_.emplace(rows(), cols(), place_), matrix_);
   }
 
   /// The entries that a call starts from.
@@ -58,9 +64,11 @@ class Operand {
   /// The entries as they are now.
   Source<T> current() {
     return {rows(), cols(), width_, [this](Index first, Index count) {
-              if (!on_device()) return view().block(0, first, rows(), count);
+              if (is_plain()) return view().block(0, first, rows(), count);
               const MatrixView<T> block = buffer(count);
-              gpu::copy(block.data(), matrix_.data() + first * rows(), bytes(count));
+              matrix_.for_each_piece(first, count, [&](Index j, MatrixView<T> piece) {
+                copy_columns(&block(0, j), piece.data(), piece.cols());
+              });
               return block;
             }};
   }
@@ -68,6 +76,18 @@ class Operand {
  private:
   bool on_device() const { return matrix_.memory() == Memory::device; }
   std::size_t bytes(Index columns) const { return sizeof(T) * static_cast<std::size_t>(rows() * columns); }
+
+  bool is_plain() const { return !on_device() && !place_.block; }
+
+  void copy_columns(T* to, const T* from, Index count) const {
+    if (on_device()) return gpu::copy(to, from, bytes(count));
+    std::copy_n(from, rows() * count, to);
+  }
+
+  void copy_all(SpreadMatrix<T>& to, SpreadMatrix<T>& from) const {
+    for (std::size_t i = 0; i < to.parts().size(); ++i)
+      copy_columns(to.parts()[i].data(), from.parts()[i].data(), to.parts()[i].cols());
+  }
 
   MatrixView<T> buffer(Index columns) {
     if (buffer_.cols() == 0) {
@@ -77,9 +97,10 @@ class Operand {
   }
 
   Generator<T> generator_;
-  Matrix<T> matrix_;
+  Place place_;
+  SpreadMatrix<T> matrix_;
   Index width_;
-  Matrix<T> pristine_;
+  std::optional<SpreadMatrix<T>> pristine_;
   Matrix<T> buffer_;
 };
 

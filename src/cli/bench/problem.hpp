@@ -8,6 +8,7 @@
 
 #include "src/cli/bench/peer.hpp"
 #include "src/cli/check/residual.hpp"
+#include "src/cli/support/spread_matrix.hpp"
 #include "tegula/eigen.hpp"
 #include "tegula/matrix.hpp"
 #include "tegula/mixed.hpp"
@@ -20,6 +21,9 @@ struct Shape {
   Memory memory = Memory::pageable;
   bool values_only = false;
   EigenOptions eigen = {};  ///< a subset is by index
+  std::optional<Index> block = {};
+
+  Place place() const { return {memory, block}; }
 };
 
 template <Scalar T>

@@ -42,7 +42,13 @@ Json settings_of(const Label& label) {
           {"cpus", label.machine.cpus},
           {"devices", devices},
           {"gpu_memory_mib", or_null(label.options.gpu_memory_mib)},
-          {"deterministic", label.options.deterministic.value_or(false)}};
+          {"deterministic", label.options.deterministic.value_or(false)},
+          {"streams", devices.empty() ? Json() : Json(label.machine.devices.front().streams)},
+          {"profile", label.machine.profile.empty() ? Json() : Json(label.machine.profile)},
+          {"placement", label.options.placement.value_or(true)},
+          {"priorities", label.options.priorities.value_or(true)},
+          {"shortcuts", label.options.shortcuts.value_or(true)},
+          {"history_models", label.options.history_models.value_or(false)}};
 }
 
 }  // namespace
@@ -52,6 +58,7 @@ std::string json_line(const Label& label, const Measurement& result) {
   if (label.m) line["m"] = *label.m;
   line["n"] = label.n;
   line["where"] = label.where;
+  if (label.block) line["block"] = *label.block;
   if (label.values_only) line["values_only"] = true;
   if (label.index) line["index"] = {label.index->begin + 1, label.index->end};
   line["settings"] = settings_of(label);

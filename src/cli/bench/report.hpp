@@ -19,6 +19,7 @@ struct Label {
   std::optional<IndexRange> index = {};
   Options options = {};
   Machine machine = {};
+  std::optional<Index> block = {};
 };
 
 std::string json_line(const Label& label, const Measurement& result);

@@ -11,8 +11,8 @@ template <Scalar T>
 class CholeskyProblem : public Problem<T> {
  public:
   CholeskyProblem(Shape shape, bool solves)
-      : a_({shape.n, shape.n, Structure::positive_definite, 1}, shape.memory),
-        b_({shape.n, solves ? 1 : 0, Structure::general, 2}, shape.memory) {}
+      : a_({shape.n, shape.n, Structure::positive_definite, 1}, shape.place()),
+        b_({shape.n, solves ? 1 : 0, Structure::general, 2}, shape.place()) {}
 
   double real_flops() const override {
     const auto n = static_cast<double>(a_.cols());

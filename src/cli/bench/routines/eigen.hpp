@@ -18,8 +18,8 @@ template <Scalar T>
 class EigenProblem : public Problem<T> {
  public:
   EigenProblem(Shape shape, bool generalized)
-      : a_({shape.n, shape.n, Structure::hermitian, 1}, shape.memory),
-        b_({shape.n, generalized ? shape.n : 0, Structure::overlap, 2}, shape.memory),
+      : a_({shape.n, shape.n, Structure::hermitian, 1}, shape.place()),
+        b_({shape.n, generalized ? shape.n : 0, Structure::overlap, 2}, shape.place()),
         w_(shape.n),
         vectors_(!shape.values_only),
         options_(shape.eigen),
@@ -63,7 +63,7 @@ class EigenProblem : public Problem<T> {
  private:
   bool generalized() const { return b_.cols() > 0; }
   Index count() const { return wanted_.end - wanted_.begin; }
-  MatrixView<T> first_columns(Index k) { return a_.view().block(0, 0, a_.rows(), k); }
+  MatrixView<T> first_columns(Index k) { return a_.first_columns(k); }
 
   Status solve(bool vectors, Index k, const EigenOptions& options) {
     const MatrixView<T> a = a_.view();

@@ -11,9 +11,9 @@ template <Scalar T>
 class GemmProblem : public Problem<T> {
  public:
   explicit GemmProblem(Shape shape)
-      : a_({shape.m, shape.n, Structure::general, 1}, shape.memory),
-        b_({shape.n, shape.n, Structure::general, 2}, shape.memory),
-        c_({shape.m, shape.n, Structure::general, 3}, shape.memory) {
+      : a_({shape.m, shape.n, Structure::general, 1}, shape.place()),
+        b_({shape.n, shape.n, Structure::general, 2}, shape.place()),
+        c_({shape.m, shape.n, Structure::general, 3}, shape.place()) {
     a_.generate();
     b_.generate();
   }

@@ -15,8 +15,8 @@ template <Scalar T>
 class LuProblem : public Problem<T> {
  public:
   LuProblem(Shape shape, bool solves)
-      : a_({shape.m, shape.n, Structure::general, 1}, shape.memory),
-        b_({shape.m, solves ? 1 : 0, Structure::general, 2}, shape.memory),
+      : a_({shape.m, shape.n, Structure::general, 1}, shape.place()),
+        b_({shape.m, solves ? 1 : 0, Structure::general, 2}, shape.place()),
         pivots_(std::min(shape.m, shape.n)) {}
 
   double real_flops() const override {

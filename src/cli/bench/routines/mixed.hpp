@@ -14,9 +14,9 @@ template <DoubleScalar T>
 class MixedProblem : public Problem<T> {
  public:
   MixedProblem(Shape shape, Structure structure)
-      : a_({shape.n, shape.n, structure, 1}, shape.memory),
-        b_({shape.n, 1, Structure::general, 2}, shape.memory),
-        x_({shape.n, 1, Structure::general, 3}, shape.memory),
+      : a_({shape.n, shape.n, structure, 1}, shape.place()),
+        b_({shape.n, 1, Structure::general, 2}, shape.place()),
+        x_({shape.n, 1, Structure::general, 3}, shape.place()),
         pivots_(shape.n),
         is_general_(structure == Structure::general) {}
 

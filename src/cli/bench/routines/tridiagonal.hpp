@@ -16,7 +16,7 @@ template <Scalar T>
 class TridiagonalProblem : public Problem<T> {
  public:
   TridiagonalProblem(Shape shape, Stages stages)
-      : a_({shape.n, shape.n, Structure::hermitian, 1}, shape.memory),
+      : a_({shape.n, shape.n, Structure::hermitian, 1}, shape.place()),
         d_(shape.n),
         e_(std::max<Index>(0, shape.n - 1)),
         tau_(e_.size()),
@@ -39,7 +39,7 @@ class TridiagonalProblem : public Problem<T> {
   PeerCall prepare(Peer<T>& peer) override { return peer.tridiagonal(a_.view(), d_, e_, tau_, with_q_); }
 
   Outputs<T> outputs() override {
-    return {{a_.view().block(0, 0, a_.rows(), with_q_ ? a_.cols() : 0)}, {}, {d_, e_}};
+    return {{a_.first_columns(with_q_ ? a_.cols() : 0)}, {}, {d_, e_}};
   }
 
   double error(CheckMethod method) override { return error_of(with_q_, method); }

@@ -1,0 +1,38 @@
+// A panel that every GPU reads. Tiles travel whole, and a block column has ever less of its panel in it, so
+// the owner copies the panel into the next of a few workspaces, of which only what is in use travels. The
+// other GPUs then also hold no more than these few.
+#pragma once
+
+#include <vector>
+
+#include "src/algorithms/conversion.hpp"
+
+namespace tegula::algorithms {
+
+template <Scalar T>
+class Broadcast {
+ public:
+  /// For panels that are no larger than this one, and are turned as it is.
+  Broadcast(Graph& graph, Block<T> largest) : graph_(graph) {
+    constexpr int look_ahead = 4;
+    const runtime::Region size = largest.region();
+    for (int i = 0; i < look_ahead && graph.rules().gpus > 1; ++i)
+      ring_.push_back(workspace<T>(graph, size.rows, size.cols).turned(largest.orientation()));
+  }
+
+  /// What to read in the panel's place.
+  Block<T> operator()(Block<T> panel) {
+    if (ring_.empty()) return panel;
+    const Block<T> copy = ring_[turn_++ % ring_.size()](panel.all_rows(), panel.all_cols());
+    const Graph::Placement with_panel(graph_, panel);
+    task::copy_anew(graph_, panel, copy);
+    return copy;
+  }
+
+ private:
+  Graph& graph_;
+  std::vector<Block<T>> ring_;
+  std::size_t turn_ = 0;
+};
+
+}  // namespace tegula::algorithms

@@ -1,0 +1,25 @@
+// The tuning profile, as the runtime uses it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tegula/tuning.hpp"
+
+namespace tegula::runtime {
+
+struct LoadedProfile {
+  Profile profile;  ///< empty unless there is a file
+  std::string file;
+  std::string why_ignored;
+};
+
+/// The profile that the options name, or else this host's, if it was made for these workers: the GPUs with
+/// CUDA's numbers `devices`, or without any, this many cores. It does not throw.
+LoadedProfile load_profile(const Options& options, const std::vector<int>& devices, int cpus);
+
+/// The tile size that was tuned for the nearest order, if one is near enough. The `tile` of `wanted` is unused.
+std::optional<Index> tuned_tile(const Profile& profile, const TunedTile& wanted);
+
+}  // namespace tegula::runtime

@@ -1,0 +1,20 @@
+// The scheduling policies that can be named: StarPU's, those that the program has registered, and those of the
+// library that STARPU_SCHED_LIB names.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tegula/runtime.hpp"
+
+namespace tegula::runtime {
+
+inline constexpr const char* default_scheduler = "dmdas";
+
+/// Null if there is none of that name that can run our tasks.
+starpu_sched_policy* find_scheduler(const std::string& name);
+
+/// For a message.
+std::vector<std::string> scheduler_names();
+
+}  // namespace tegula::runtime

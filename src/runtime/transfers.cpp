@@ -1,0 +1,129 @@
+#include "src/runtime/transfers.hpp"
+
+#include <climits>
+
+#include "src/runtime/record.hpp"
+#include "src/runtime/simulation.hpp"
+#include "src/runtime/tile_interface.hpp"
+#include "src/runtime/workers.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+void lose(Replica& tile, const std::exception_ptr& cause) {
+  tile.is_lost = true;
+  if (tile.owner != nullptr) tile.owner->fail(cause);
+}
+
+int device_at(unsigned node) {
+  const Gpu* const gpu = workers().gpu_at_node(node);
+  return gpu != nullptr ? gpu->id : the_host;
+}
+
+struct Copy {
+  Tile<std::byte> from;
+  Tile<std::byte> to;
+  Transfer transfer;
+};
+
+/// Brings the target up to date in all but its bytes. If there is nothing to copy, or no room for it, the
+/// target is lost too.
+Copy prepare(void* source_interface, unsigned source_node, void* target_interface, unsigned target_node) {
+  Replica& source = *static_cast<Replica*>(source_interface);
+  Replica& target = *static_cast<Replica*>(target_interface);
+  const Transfer route{device_at(source_node), device_at(target_node)};
+  const Extent whole{target.bytes.rows, target.bytes.cols};
+  target.is_lost = false;
+  target.changed_from = {};
+  target.in_use = source.in_use;
+  if (source.is_lost || target.bytes.data == nullptr) {
+    lose(target, std::make_exception_ptr(lost_tile(source, source_node)));
+    return {};
+  }
+  Extent corner;
+  if (route.from == the_host && route.to != the_host && source.owner != nullptr) target.changed_from = whole;
+  if (route.from != the_host && route.to == the_host && target.owner != nullptr)
+    corner = std::exchange(source.changed_from, whole);
+  const Region part = intersection(source.in_use, {corner.rows, corner.cols, whole.rows, whole.cols});
+  if (part.rows * part.cols == 0) return {};
+  const auto of = [&](const Replica& tile) { return tile.bytes.block(part.row, part.col, part.rows, part.cols); };
+  return {of(source), of(target), {route.from, route.to, part.rows * part.cols}};
+}
+
+#if TEGULA_WITH_CUDA
+void queue(Stream stream, const Copy& copy) {
+  const Transfer& route = copy.transfer;
+  if (route.from == the_host && workers().gpu_with_id(route.to)->uploads.queue(stream, copy.from, copy.to))
+    return;
+  if (route.to == the_host && workers().gpu_with_id(route.from)->downloads.queue(stream, copy.from, copy.to))
+    return;
+  cuda::queue_copy(stream, copy.from, copy.to);
+}
+
+/// StarPU goes on when the stream has come to the end of the copy.
+int queue_copy(void* source, unsigned source_node, void* target, unsigned target_node, Stream stream) {
+  try {
+    const Copy copy = prepare(source, source_node, target, target_node);
+    if (copy.transfer.bytes > 0 && record().is_tracing()) {
+      const auto timed = std::make_shared<Transfer>(copy.transfer);
+      cuda::queue_call(stream, [timed] { timed->start = Clock::now(); });
+      queue(stream, copy);
+      cuda::queue_call(stream, [timed] {
+        timed->end = Clock::now();
+        record().moved(*timed);
+      });
+    } else if (copy.transfer.bytes > 0) {
+      queue(stream, copy);
+      record().moved(copy.transfer);
+    }
+  } catch (const std::exception&) {  // must not unwind through StarPU
+    lose(*static_cast<Replica*>(target), std::current_exception());
+  }
+  return -EAGAIN;  // or StarPU never destroys the request's event
+}
+#endif
+
+int move_bytes(const Copy& copy, unsigned source_node, unsigned target_node, void* request) {
+  if constexpr (is_simulated) {
+    simulate(copy.transfer);
+    return 0;
+  }
+  const Tile<std::byte> from = copy.from;
+  const Tile<std::byte> to = copy.to;
+  const auto columns = [&](Index first, Index count, Index from_ld, Index to_ld) {
+    return starpu_interface_copy2d(reinterpret_cast<uintptr_t>(&from(0, first)), 0, source_node,
+                                   reinterpret_cast<uintptr_t>(&to(0, first)), 0, target_node, to.rows, count,
+                                   from_ld, to_ld, request);
+  };
+  if (from.ld <= INT_MAX && to.ld <= INT_MAX) return columns(0, to.cols, from.ld, to.ld);
+  int status = 0;  // CUDA takes no larger pitch
+  for (Index j = 0; j < to.cols; ++j) status = std::min(status, columns(j, 1, to.rows, to.rows));
+  return status;
+}
+
+/// For a copy that StarPU waits for, as when it evicts a tile.
+int copy_now(void* source, unsigned source_node, void* target, unsigned target_node, void* request) {
+  Copy copy = prepare(source, source_node, target, target_node);
+  if (copy.transfer.bytes == 0) return 0;
+  copy.transfer.start = Clock::now();
+  const int status = move_bytes(copy, source_node, target_node, request);
+  copy.transfer.end = Clock::now();
+  record().moved(copy.transfer);
+  return status;
+}
+
+}  // namespace
+
+const starpu_data_copy_methods& copy_methods() {
+  static const starpu_data_copy_methods instance = [] {
+    starpu_data_copy_methods methods{};
+    methods.any_to_any = copy_now;
+#if TEGULA_WITH_CUDA
+    methods.ram_to_cuda_async = methods.cuda_to_ram_async = methods.cuda_to_cuda_async = queue_copy;
+#endif
+    return methods;
+  }();
+  return instance;
+}
+
+}  // namespace tegula::runtime

@@ -1,0 +1,40 @@
+pkg_check_modules(TEGULA_SIMGRID QUIET IMPORTED_TARGET simgrid)
+if(NOT TEGULA_SIMGRID_FOUND)
+  message(FATAL_ERROR "SimGrid was not found. Install it (Debian: libsimgrid-dev), add its prefix to "
+    "CMAKE_PREFIX_PATH, or configure with -DTEGULA_BUILD_SIMULATOR=OFF.")
+endif()
+tegula_find_package(CLI11 libcli11-dev TEGULA_BUILD_SIMULATOR)
+tegula_find_package(fmt libfmt-dev TEGULA_BUILD_SIMULATOR)
+tegula_find_package(nlohmann_json nlohmann-json3-dev TEGULA_BUILD_SIMULATOR)
+
+set(prefix "${PROJECT_BINARY_DIR}/simulator")
+include("${PROJECT_SOURCE_DIR}/cmake/BuildStarPU.cmake")
+tegula_fetch_starpu(tarball)
+pkg_get_variable(simgrid_prefix simgrid prefix)
+tegula_build_starpu(tegula_simulated_starpu TARBALL "${tarball}" PREFIX "${prefix}"
+  PATCHES starpu_simgrid.patch LIBRARY_DIRS ${TEGULA_SIMGRID_LIBRARY_DIRS}
+  OPTIONS --enable-simgrid "--with-simgrid-dir=${simgrid_prefix}" --enable-maxopencldev=1 "CFLAGS=-w -std=gnu17 -O1")
+
+# The library's own drivers, algorithms and codelets, and its runtime with another CUDA behind it.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp "${PROJECT_SOURCE_DIR}/src/runtime/*.cpp")
+list(FILTER sources EXCLUDE REGEX "/src/runtime/cuda(_absent)?\\.cpp$")
+add_executable(tegula_simulate ${sources} ../cli/settings.cpp $<TARGET_OBJECTS:tegula_objects>)
+add_dependencies(tegula_simulate tegula_simulated_starpu)
+set_target_properties(tegula_simulate PROPERTIES
+  OUTPUT_NAME tegula-simulate RUNTIME_OUTPUT_DIRECTORY "${prefix}/bin" LINKER_LANGUAGE CXX)
+target_compile_options(tegula_simulate PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_definitions(tegula_simulate PRIVATE TEGULA_WITH_CUDA=0 TEGULA_VERSION="${PROJECT_VERSION}")
+target_include_directories(tegula_simulate PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(tegula_simulate SYSTEM PRIVATE "${prefix}/include/starpu/1.4")
+target_link_libraries(tegula_simulate PRIVATE "${prefix}/lib/libstarpu-1.4.so" PkgConfig::TEGULA_SIMGRID
+  PkgConfig::TEGULA_HWLOC tegula_blas CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json
+  Threads::Threads ${CMAKE_DL_LIBS})
+if(TEGULA_WITH_CUDA) # the codelets name their kernels
+  target_link_libraries(tegula_simulate PRIVATE CUDA::cudart CUDA::cublas CUDA::cublasLt CUDA::cusolver)
+endif()
+
+# What host.cpp stands in for.
+foreach(symbol pthread_mutex_lock nanosleep _ZNSt6chrono3_V212steady_clock3nowEv
+    _ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE _ZN6tegula7kernels13allocate_hostElPKc)
+  target_link_options(tegula_simulate PRIVATE LINKER:--wrap=${symbol})
+endforeach()

@@ -1,0 +1,142 @@
+// tegula-simulate: one call of the library on a described node, without computing.
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <xbt/log.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "src/cli/settings.hpp"
+#include "src/cli/support/spread_matrix.hpp"
+#include "src/runtime/bus_model.hpp"
+#include "src/runtime/options.hpp"
+#include "src/simulator/node.hpp"
+#include "src/simulator/routines.hpp"
+
+namespace tegula::simulator {
+namespace {
+
+constexpr int bad_input = 2;
+
+struct Request {
+  std::string node_file;
+  Problem problem{.routine = {}, .block = cli::default_block};
+  std::optional<Index> card_gib;
+  bool json = false;
+  cli::Settings settings;
+} request;
+
+void add_flags(CLI::App& app) {
+  Problem& problem = request.problem;
+  app.add_option("NODE", request.node_file, "The node's description, a .json file")->required();
+  app.add_option("ROUTINE", problem.routine, "The routine, in double precision")
+      ->required()
+      ->check(CLI::IsMember(routine_names()));
+  app.add_option("-n", problem.n, "The order of the matrix")->required()->transform(cli::whole_number(1));
+  app.add_option("--where", problem.where, "The memory that holds the matrices")
+      ->check(CLI::IsMember({"pinned", "device", "cyclic"}))
+      ->capture_default_str();
+  app.add_option("--block", problem.block, "The columns of a block, for --where cyclic")
+      ->transform(cli::whole_number(1))
+      ->capture_default_str();
+  app.add_flag("--values-only", problem.values_only, "No eigenvectors");
+  app.add_option("--card-memory", request.card_gib, "GiB on each GPU, in place of the description's")
+      ->transform(cli::whole_number(1, 1 << 20));
+  app.add_flag("--json", request.json, "Print a JSON object");
+  cli::add_settings(app, request.settings);
+}
+
+void describe_node() {
+  node() = read_node(request.node_file);
+  if (request.card_gib) node().card.memory_bytes = *request.card_gib << 30;
+  const std::vector<Options> combinations = request.settings.combinations();
+  if (combinations.size() > 1) throw Error("a simulation is of one scheduler and one tile size");
+  Options chosen = runtime::with_starpu_variables(runtime::complete(combinations.front()));
+  if (chosen.history_models == true) throw Error("--history-models: nothing is measured in a simulation");
+  if (chosen.gpus == 0) throw Error("--gpus: a simulation needs a GPU");
+  if (chosen.cpus > node().cpus) throw Error(fmt::format("--cpus: the node has {}", node().cpus));
+  chosen.cpus = chosen.cpus.value_or(node().cpus);
+  chosen.profile = chosen.profile.value_or("none");
+  configure(chosen);
+}
+
+void report(double seconds) {
+  const Problem& problem = request.problem;
+  const Machine used = machine();
+  const Statistics counted = statistics();
+  nlohmann::ordered_json line = {{"routine", problem.routine},
+                                 {"precision", "d"},
+                                 {"n", problem.n},
+                                 {"where", problem.where},
+                                 {"simulated", true},
+                                 {"gpus", used.devices.size()},
+                                 {"scheduler", used.scheduler},
+                                 {"seconds", seconds},
+                                 {"tasks", counted.tasks},
+                                 {"bytes_to_gpus", counted.bytes_to_gpus},
+                                 {"bytes_from_gpus", counted.bytes_from_gpus},
+                                 {"bytes_between_gpus", counted.bytes_between_gpus},
+                                 {"gpu_extra_bytes", counted.peak_gpu_bytes},
+                                 {"stages", nlohmann::json::object()}};
+  for (const StageTime& stage : counted.stages) line["stages"][stage.name] = stage.seconds;
+  if (request.json) return fmt::print("{}\n", line.dump());
+
+  const auto gigabytes = [](std::size_t bytes) { return static_cast<double>(bytes) / 1e9; };
+  fmt::print("d{} at n = {}, {}, on {} x {} with {}: {:.6f} s, simulated\n", problem.routine, problem.n,
+             problem.where, used.devices.size(), node().card.name, used.scheduler, seconds);
+  fmt::print("  GB to the GPUs {:.1f}, from them {:.1f}, between them {:.1f}\n", gigabytes(counted.bytes_to_gpus),
+             gigabytes(counted.bytes_from_gpus), gigabytes(counted.bytes_between_gpus));
+  for (const StageTime& stage : counted.stages) fmt::print("  {} {:.6f}\n", stage.name, stage.seconds);
+}
+
+template <class Action>
+int reporting_errors(Action action) {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "tegula-simulate: {}\n", error.what());
+    return bad_input;
+  }
+}
+
+/// StarPU has a main() that loads the platform, starts SimGrid, and calls starpu_main() under it.
+int run_under_simgrid(char* program) {
+  runtime::ScopedEnvironment environment;
+  const Options chosen = options();
+  const int gpus = chosen.devices.empty() ? chosen.gpus.value_or(node().gpus) : static_cast<int>(chosen.devices.size());
+  const runtime::BusModel folder(runtime::Topology(), std::min(gpus, node().gpus), environment);
+  std::ofstream(folder.platform_file()) << platform_xml(node());
+  xbt_log_control_set("root.threshold:warning");
+  std::array<char*, 2> arguments{program, nullptr};
+  return reinterpret_cast<int (*)(int, char**)>(dlsym(RTLD_NEXT, "main"))(1, arguments.data());
+}
+
+}  // namespace
+}  // namespace tegula::simulator
+
+extern "C" int starpu_main(int /*argc*/, char** /*argv*/) {
+  using namespace tegula::simulator;
+  const int status = reporting_errors([] {
+    report(time_call(request.problem));
+    return 0;
+  });
+  return reporting_errors([&] {
+    tegula::shutdown();
+    return status;
+  });
+}
+
+int main(int argc, char** argv) {
+  using namespace tegula::simulator;
+  CLI::App app("Runs a routine's tasks through the scheduler on a described node.", "tegula-simulate");
+  return reporting_errors([&] {
+    add_flags(app);
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      return app.exit(help);
+    }
+    describe_node();
+    return run_under_simgrid(argv[0]);
+  });
+}

@@ -1,0 +1,122 @@
+#include "src/simulator/node.hpp"
+
+#include <fmt/core.h>
+#include <starpu.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+namespace tegula::simulator {
+namespace {
+
+using Json = nlohmann::json;
+
+double number(const Json& object, const char* key, double least, double most = 1e18) {
+  const Json& value = object.at(key);
+  if (value.is_number() && value >= least && value <= most) return value;
+  throw std::runtime_error(fmt::format("'{}' is {}, not a number from {} to {}", key, value.dump(), least, most));
+}
+
+int count(const Json& object, const char* key, int least, int most) {
+  const double value = number(object, key, least, most);
+  if (value == static_cast<int>(value)) return static_cast<int>(value);
+  throw std::runtime_error(fmt::format("'{}' is {}, not a whole number", key, value));
+}
+
+template <class Convert>
+auto read(const std::filesystem::path& file, Convert convert) {
+  try {
+    std::ifstream in(file);
+    if (!in) throw std::runtime_error(std::strerror(errno));
+    const Json content = Json::parse(in);
+    count(content, "version", 1, 1);
+    return convert(content);
+  } catch (const std::exception& error) {
+    throw std::runtime_error(fmt::format("{}: {}", file.string(), error.what()));
+  }
+}
+
+Card card_from(const Json& json) {
+  Card card{json.at("name"),
+            static_cast<Index>(number(json, "memory_bytes", 1 << 20)),
+            {number(json, "single_flops", 1), number(json, "double_flops", 1), number(json, "memory_rate", 1)},
+            {count(json, "multiprocessors", 1, 1 << 20), count(json, "shared_bytes", 48 << 10, 1 << 30)},
+            number(json, "overtaking_share", 1e-3, 1e6),
+            {}};
+  for (const auto& [name, times] : json.at("kernels").items()) {
+    card.kernels[name] = {number(times, "seconds", 0), number(times, "per_step", 0), number(times, "per_byte", 0),
+                          number(times, "per_flop", 0)};
+  }
+  return card;
+}
+
+}  // namespace
+
+Node read_node(const std::filesystem::path& file) {
+  return read(file, [&](const Json& json) {
+    return Node{read(file.parent_path() / json.at("card").get<std::string>(), card_from),
+                count(json, "gpus", 1, STARPU_MAXCUDADEVS),
+                count(json, "cpus", 0, 128),
+                number(json, "pcie_rate", 1e6),
+                number(json, "host_rate", 1e6),
+                json.contains("nvlink_rate") ? number(json, "nvlink_rate", 1e6) : 0,
+                number(json, "latency_seconds", 0, 1),
+                number(json, "planning_seconds", 0, 1)};
+  });
+}
+
+std::string platform_xml(const Node& node) {
+  std::string hosts = R"(<host id="MAIN" speed="1f"/><host id="RAM" speed="1f"/>)";
+  std::string links;
+  std::string routes;
+  const auto link = [&](const std::string& name, double rate, double latency) {
+    links += fmt::format(R"(<link id="{}" bandwidth="{}Bps" latency="{}s"/>)", name, rate, latency);
+  };
+  const auto route = [&](const std::string& from, const std::string& to, const std::vector<std::string>& way) {
+    routes += fmt::format(R"(<route src="{}" dst="{}" symmetrical="NO">)", from, to);
+    for (const std::string& name : way) routes += fmt::format(R"(<link_ctn id="{}"/>)", name);
+    routes += "</route>";
+  };
+
+  for (int i = 0; i < std::max(node.cpus, 1); ++i)
+    hosts += fmt::format(R"(<host id="CPU{}" speed="{}f"/>)", i, work_per_second);
+  link("host", node.host_rate, 0);
+  for (int i = 0; i < node.gpus; ++i) {
+    const std::string gpu = fmt::format("CUDA{}", i);
+    hosts += fmt::format(
+        R"(<host id="{}" speed="{}f"><prop id="memsize" value="{}"/><prop id="memcpy_peer" value="1"/></host>)", gpu,
+        work_per_second, node.card.memory_bytes);
+    for (const char* direction : {"in", "out"}) {
+      link(gpu + " pcie " + direction, node.pcie_rate, node.latency_seconds);
+      if (node.nvlink_rate > 0) link(gpu + " nvlink " + direction, node.nvlink_rate, node.latency_seconds / 2);
+    }
+    route("RAM", gpu, {"host", gpu + " pcie in"});
+    route(gpu, "RAM", {gpu + " pcie out", "host"});
+    for (int j = 0; j < node.gpus; ++j) {
+      const std::string peer = fmt::format("CUDA{}", j);
+      if (j != i && node.nvlink_rate > 0) route(gpu, peer, {gpu + " nvlink out", peer + " nvlink in"});
+      if (j != i && node.nvlink_rate == 0) route(gpu, peer, {gpu + " pcie out", "host", peer + " pcie in"});
+    }
+  }
+  // The settings take TCP's habits out of the links.
+  return fmt::format(R"(<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+<config>
+<prop id="network/model" value="CM02"/><prop id="network/TCP-gamma" value="-1"/><prop id="network/crosstraffic" value="0"/>
+</config>
+<zone id="AS0" routing="Full">{}{}{}</zone>
+</platform>
+)",
+                     hosts, links, routes);
+}
+
+Node& node() {
+  static Node instance;
+  return instance;
+}
+
+}  // namespace tegula::simulator

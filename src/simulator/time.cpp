@@ -1,0 +1,62 @@
+// The time that passes in place of a task, a copy or the planning of a graph.
+#include <simgrid/actor.h>
+#include <simgrid/host.h>
+
+#include "src/runtime/execute.hpp"
+#include "src/runtime/plan.hpp"
+#include "src/runtime/simulation.hpp"
+#include "src/runtime/text.hpp"
+#include "src/simulator/node.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+using simulator::node;
+
+/// A kind of task that has not been measured takes what the scheduler expects.
+simulator::Kernel kernel_for(const Task& task, const Gpu& gpu) {
+  const auto measured = node().card.kernels.find(task.name);
+  if (measured != node().card.kernels.end()) return measured->second;
+  return {.per_byte = seconds(task, &gpu) / task.operand_bytes()};
+}
+
+/// An operand that is packed is copied in, and if it is written, out again.
+double packing_seconds(const Task& task, const Gpu& gpu) {
+  double bytes = 0;
+  for (const Operand& operand : task.operands) {
+    const Array& array = operand.storage->array();
+    if (!is_packed(operand, array.device_with(operand.region.col) == gpu.id)) continue;
+    const int copies = operand.access == Access::update ? 2 : 1;
+    bytes += static_cast<double>(copies * operand.region.rows * operand.region.cols * array.entry_bytes);
+  }
+  return 2 * bytes / gpu.rates.bytes;
+}
+
+double seconds_on_the_card(const Task& task, const Gpu& gpu) {
+  const simulator::Kernel kernel = kernel_for(task, gpu);
+  return kernel.per_step * static_cast<double>(task.cost.steps) + kernel.per_byte * task.operand_bytes() +
+         kernel.per_flop * task.cost.flops + packing_seconds(task, gpu);
+}
+
+sg_host_t host_of(int device) { return sg_host_by_name(device == the_host ? "RAM" : text("CUDA", device).c_str()); }
+
+}  // namespace
+
+void simulate(const Task& task, const Gpu* gpu, bool overtakes) {
+  const std::span<const Task> parts = task.parts.empty() ? std::span(&task, 1) : std::span(task.parts);
+  double work = 0;
+  for (const Task& part : parts) {
+    note_changes(part, starpu_worker_get_local_memory_node());
+    work += gpu != nullptr ? seconds_on_the_card(part, *gpu) : seconds(part, nullptr);
+  }
+  if (gpu != nullptr) sg_actor_sleep_for(kernel_for(parts.front(), *gpu).seconds);
+  sg_actor_execute_with_priority(work * simulator::work_per_second, overtakes ? node().card.overtaking_share : 1);
+}
+
+void simulate(const Transfer& transfer) {
+  sg_host_sendto(host_of(transfer.from), host_of(transfer.to), static_cast<double>(transfer.bytes));
+}
+
+void simulate_planning(Index tasks) { sg_actor_sleep_for(node().planning_seconds * static_cast<double>(tasks)); }
+
+}  // namespace tegula::runtime

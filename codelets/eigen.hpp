@@ -35,6 +35,10 @@ void normalize_phases(Graph& graph, Block<T> z);
 template <Scalar T>
 void factor_panel(Graph& graph, Block<T> a, Block<T> tau, Block<T> l, Block<T> r, Block<T> u);
 
+/// Y = Aᴴ U for some columns of A, and so some rows of A U.
+template <Scalar T>
+void multiply_panel(Graph& graph, Block<T> a, Block<T> u, Block<T> y);
+
 /// Completes the panel's columns of L and R, from Y = A U.
 template <Scalar T>
 void complete_panel(Graph& graph, Block<T> u, Block<T> y, Block<T> l, Block<T> r);

@@ -50,6 +50,14 @@ void factor_panel(Graph& graph, Block<T> a, Block<T> tau, Block<T> l, Block<T> r
 }
 
 template <Scalar T>
+void multiply_panel(Graph& graph, Block<T> a, Block<T> u, Block<T> y) {
+  const auto kernel = [](auto& worker, Tile<T> columns, Tile<T> vt, Tile<T> product) {
+    kernels::gemm(worker, T{1}, adjoint(columns), vt, T{0}, product);
+  };
+  submit(graph, "multiply_panel", multiply_adds<T>(y.rows(), y.cols(), u.rows()), kernel, read(a), read(u), write(y));
+}
+
+template <Scalar T>
 void complete_panel(Graph& graph, Block<T> u, Block<T> y, Block<T> l, Block<T> r) {
   const Index m = u.rows();
   const Index b = u.cols();
@@ -119,6 +127,7 @@ void update_trailing(Graph& graph, Part part, Index diagonal, Block<T> l, Block<
 }
 
 TEGULA_INSTANTIATE(factor_panel)
+TEGULA_INSTANTIATE(multiply_panel)
 TEGULA_INSTANTIATE(complete_panel)
 TEGULA_INSTANTIATE(latrd)
 TEGULA_INSTANTIATE(hetd2)

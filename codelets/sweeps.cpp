@@ -19,6 +19,7 @@ void chase_bulges(Graph& graph, Range sweeps, Block<T> band, Block<T> reflectors
 template <Scalar T>
 void apply_sweeps(Graph& graph, bool adjoint, Index origin, Block<T> reflectors, Block<T> z) {
   Cost cost = multiply_adds<T>(z.rows() - reflectors.cols() / 2, z.cols(), reflectors.cols(), 2);
+  cost.steps = (z.rows() - reflectors.cols() / 2) * reflectors.cols() / 1024;  // however few columns Z has
   cost.gpu_scratch = kernels::apply_sweeps_scratch_bytes<T>(z.rows());
   const auto kernel = [=](auto& worker, Tile<T> kept, Tile<T> target) {
     kernels::apply_sweeps(worker, adjoint, origin, kept, target);

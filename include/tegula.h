@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct starpu_sched_policy;
+
 #pragma GCC visibility push(default)
 #ifdef __cplusplus
 extern "C" {
@@ -35,7 +37,7 @@ tegula_status tegula_refuse(const char* routine, const char* argument, const cha
 
 /* Each kind of flag has numbers of its own, so one in the wrong place is refused. */
 enum { TEGULA_FLOAT = 101, TEGULA_DOUBLE, TEGULA_COMPLEX_FLOAT, TEGULA_COMPLEX_DOUBLE };
-enum { TEGULA_COLUMN_MAJOR = 111, TEGULA_ROW_MAJOR, TEGULA_STRIDED };
+enum { TEGULA_COLUMN_MAJOR = 111, TEGULA_ROW_MAJOR, TEGULA_STRIDED, TEGULA_BLOCK_CYCLIC };
 enum { TEGULA_NONE = 121, TEGULA_TRANSPOSE, TEGULA_ADJOINT };
 /* `uplo` is lower or upper; a `part` may be any of these. */
 enum { TEGULA_ALL = 131, TEGULA_LOWER, TEGULA_UPPER };
@@ -48,6 +50,17 @@ enum { TEGULA_REFINEMENT = 191, TEGULA_GMRES, TEGULA_DOUBLE_PRECISION };
 /* The pencils are LAPACK's `itype`. */
 enum { TEGULA_AX_BX = 1, TEGULA_ABX, TEGULA_BAX };
 
+/* What the other layouts need. A column-major or row-major matrix ignores it. */
+typedef struct tegula_layout_details {
+  /* For TEGULA_STRIDED, in place of `ld`: the bytes to the next row, and to the next column. If they amount
+   * to neither column-major nor row-major, the array must be on the host, and the call works on a copy. */
+  int64_t strides[2];
+  /* For TEGULA_BLOCK_CYCLIC, in place of `data`: see tegula_block_cyclic_matrix. */
+  void* const* parts;
+  int64_t part_count;
+  int64_t block_width;
+} tegula_layout_details;
+
 /* A view of an array in pageable, pinned or device memory. A vector is a matrix of one column. */
 typedef struct tegula_matrix {
   void* data;
@@ -57,9 +70,7 @@ typedef struct tegula_matrix {
   int type;
   int layout;
   void* stream; /* a cudaStream_t whose work comes first, or NULL */
-  /* For TEGULA_STRIDED, in place of `ld`: the bytes to the next row, and to the next column. If they amount
-   * to neither of the other layouts, the array must be on the host, and the call works on a copy. */
-  int64_t strides[2];
+  tegula_layout_details details;
 } tegula_matrix;
 
 /* Column-major views. A complex entry is two real numbers, as in C99, C++ and Fortran. An array that a
@@ -68,6 +79,15 @@ tegula_matrix tegula_smatrix(const float* data, int64_t rows, int64_t cols, int6
 tegula_matrix tegula_dmatrix(const double* data, int64_t rows, int64_t cols, int64_t ld);
 tegula_matrix tegula_cmatrix(const void* data, int64_t rows, int64_t cols, int64_t ld);
 tegula_matrix tegula_zmatrix(const void* data, int64_t rows, int64_t cols, int64_t ld);
+
+/* A matrix whose columns are dealt out in blocks of `width`, as for MAGMA's and cuSOLVER's routines on
+ * several GPUs: block j lies in parts[j % part_count], after that part's earlier blocks. Each part is
+ * column-major with the leading dimension `ld`. Either each lies on some GPU, or all lie on the host. The
+ * list itself lies on the host, and must outlive the view. */
+tegula_matrix tegula_block_cyclic_matrix(int type, void* const* parts, int64_t part_count, int64_t rows,
+                                         int64_t cols, int64_t width, int64_t ld);
+/* How many of its columns lie in one part, counted from 0, or -1 if an argument is illegal. */
+int64_t tegula_columns_of_part(int64_t cols, int64_t width, int64_t part_count, int64_t part);
 
 /* Sets `matrix` to a new one without padding. `device` is CUDA's number, or -1 for the first GPU in use. */
 tegula_status tegula_allocate(int type, int64_t rows, int64_t cols, int memory, int device,
@@ -162,10 +182,17 @@ typedef struct tegula_options {
   int gpus;
   const int* devices; /* `gpus` of them, by CUDA's numbers */
   int64_t gpu_memory_mib;
+  int streams;
   const char* scheduler;
   const char* trace;
   int verbose;
   int deterministic;
+  const char* profile;
+  /* Switches for experiments with schedulers. */
+  int placement;
+  int priorities;
+  int shortcuts;
+  int history_models;
 } tegula_options;
 
 /* Options in which no field is set. */
@@ -173,16 +200,25 @@ tegula_options tegula_default_options(void);
 tegula_status tegula_configure(const tegula_options* options);
 /* The options in force. What they point to lasts as long as the process. */
 tegula_status tegula_get_options(tegula_options* options);
+/* Makes the program's own StarPU policy known by its `policy_name`, for the option `scheduler`. It must last
+ * as long as the process. */
+tegula_status tegula_register_scheduler(struct starpu_sched_policy* policy);
 tegula_status tegula_start(void);
 tegula_status tegula_release_memory(void);
 tegula_status tegula_shutdown(void);
 
 enum { TEGULA_MAX_GPUS = 16 };
 
+/* The texts are never NULL, and last as long as the process. */
 typedef struct tegula_machine {
   int cpus;
   int gpus;
   int devices[TEGULA_MAX_GPUS]; /* CUDA's numbers for the first of them */
+  int streams[TEGULA_MAX_GPUS]; /* how many tasks each of these runs at once */
+  const char* why_no_gpu;
+  const char* scheduler;
+  const char* profile;        /* the file of the tuning profile in use; empty if there is none */
+  const char* why_no_profile; /* the reason, if there is a file and it is ignored */
 } tegula_machine;
 
 tegula_status tegula_get_machine(tegula_machine* machine);
@@ -194,6 +230,9 @@ typedef struct tegula_statistics {
   double finished_flops;
   size_t gpu_bytes;
   size_t peak_gpu_bytes;
+  size_t bytes_to_gpus;
+  size_t bytes_from_gpus;
+  size_t bytes_between_gpus;
 } tegula_statistics;
 
 tegula_status tegula_get_statistics(tegula_statistics* statistics);

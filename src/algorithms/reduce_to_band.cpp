@@ -37,7 +37,7 @@ void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<
       const Range so_far{0, 2 * (p.end - k.begin)};
       task::factor_panel(graph, a(from_diagonal, p), tau(p), l(from_diagonal, so_far),
                          r(from_diagonal, so_far), u(below));
-      for (const Range j : pass(below)) task::gemm(graph, 1, adjoint(a(below, j)), u(below), 0, y(j));
+      for (const Range j : pass(below)) task::multiply_panel(graph, a(below, j), u(below), y(j));
       const Graph::Placement with_panel(graph, a(p, p));
       task::complete_panel(graph, u(below), y(below), l(below, so_far), r(below, so_far));
     }

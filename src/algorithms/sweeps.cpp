@@ -1,5 +1,6 @@
 // From a band to a tridiagonal matrix by bulge chasing, and the Q of that. Column j of A's strict upper
 // triangle holds the reflectors of sweep n - 1 - j.
+#include "src/algorithms/broadcast.hpp"
 #include "src/algorithms/eigen.hpp"
 
 namespace tegula::algorithms {
@@ -27,11 +28,12 @@ template <Scalar T>
 void apply_sweeps(Graph& graph, bool adjoint, Block<T> a, Block<T> c) {
   const Index n = a.rows();
   const std::vector<Range> last_first = pieces({1, n}, a.across());
+  const std::vector<Range> strips = pieces(c.all_cols(), c.across());
+  Broadcast<T> broadcast(graph, a({0, n}, {0, std::min(a.across().spacing, n)}), strips.size() > 1);
   for (const Range j : adjoint ? reversed(last_first) : last_first) {
     const Range touched{n + 1 - j.end, n};
-    for (const Range strip : pieces(c.all_cols(), c.across())) {
-      task::apply_sweeps(graph, adjoint, touched.begin, a({0, j.end - 1}, j), c(touched, strip));
-    }
+    const Block<T> reflectors = broadcast(a({0, j.end - 1}, j));
+    for (const Range strip : strips) task::apply_sweeps(graph, adjoint, touched.begin, reflectors, c(touched, strip));
   }
 }
 

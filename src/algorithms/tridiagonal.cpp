@@ -2,6 +2,7 @@
 #include <array>
 #include <limits>
 
+#include "src/algorithms/broadcast.hpp"
 #include "src/algorithms/eigen.hpp"
 
 namespace tegula::algorithms {
@@ -31,6 +32,8 @@ void stedc(Graph& graph, const EigenTiling& tiling, Block<double> t, Block<doubl
   const int leaves = Node::level_for(n, tiling.leaf);
   task::form_leaves(graph, tree, leaves, stacked(leaves));
 
+  Broadcast<R> broadcast(graph, stacked(1)({0, widest(1)}, {0, std::min(widest(1), width)}), width < n);
+
   for (int level = leaves - 1; level >= 0; --level) {
     for (Node node{n, level, 0}; node.number < Index{1} << level; ++node.number) {
       const Block<R> own = level == 0 ? vectors : stacked(level)({0, n}, {0, node.rows().size()});
@@ -39,9 +42,11 @@ void stedc(Graph& graph, const EigenTiling& tiling, Block<double> t, Block<doubl
           const Range rows = node.child(half).rows();
           const Block<R> child = stacked(level + 1)(rows, {0, rows.size()});
           for (const Range k : pieces(child.all_cols(), child.across(), bounded)) {
+            const Block<R> own_part = child(child.all_rows(), k);
+            const Block<R> part = slab.size() > width ? broadcast(own_part) : own_part;
             for (const Range j : pieces(slab, own.across(), bounded)) {
-              task::merge_vectors(graph, tree, {node, half, k.begin, (level == 0 ? first : 0) + j.begin},
-                                  child(child.all_rows(), k), own(rows, j));
+              task::merge_vectors(graph, tree, {node, half, k.begin, (level == 0 ? first : 0) + j.begin}, part,
+                                  own(rows, j));
             }
           }
         }

@@ -93,7 +93,8 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
 
   for (const Operand& operand : operands_) {
     runtime::Storage& storage = operand.attachment->storage();
-    const Shape own = &storage == &main ? shape : Shape::squares;
+    Shape own = &storage == &main ? shape : Shape::squares;
+    if (own == Shape::triangle && storage.array().is_spread() && storage.array().device) own = Shape::columns;
     runtime::Tiling tiling = matrix::tiling(own, tile_size_, transposed, in_place(storage));
     const bool is_factored = own == Shape::columns || own == Shape::triangle;
     if (hold_ && is_factored) tiling.resident = matrix::resident_entries(own, storage.array());

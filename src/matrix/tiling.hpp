@@ -9,7 +9,7 @@ enum class Shape {
   squares,
   swapped_squares,  ///< for row swaps, whose tasks take a whole column of tiles
   columns,          ///< tiles as tall as the matrix, for pivoting
-  /// Squares, except in place. There they become columns, whose taller products run faster.
+  /// Squares, except in place or spread over the GPUs. There they become columns, whose taller products run faster.
   triangle,
 };
 

@@ -14,6 +14,7 @@
 #include "src/runtime/execute.hpp"
 #include "src/runtime/host.hpp"
 #include "src/runtime/plan.hpp"
+#include "src/runtime/relay.hpp"
 #include "src/runtime/simulation.hpp"
 #include "src/runtime/tile_interface.hpp"
 #include "src/runtime/window.hpp"
@@ -76,6 +77,7 @@ struct Batch::Scheduled {
     if (std::any_of(plan.tasks.begin(), plan.tasks.end(), std::mem_fn(&TaskPlan::on_cpus)))
       cores.emplace(workers().idle_cores());
     if (plan.window) window.emplace(graph.tasks_, *plan.window);
+    if (plan.relays_panels) relay.emplace();
   }
 
   Hold hold;
@@ -84,6 +86,7 @@ struct Batch::Scheduled {
   std::optional<Admission> admission;
   std::optional<IdleCores::Needed> cores;
   std::optional<Window> window;
+  std::optional<Relay> relay;
   std::deque<Job> jobs;
   starpu_data_handle_t scratch = nullptr;
   starpu_data_handle_t condition = nullptr;
@@ -294,6 +297,9 @@ void Batch::submit_all() {
 void Batch::submit(Job& job) {
   if (job.task.conditional && scheduled_->condition == nullptr) submit_condition();
   const Accesses accesses = accesses_of(job.task);
+  const std::optional<unsigned> node = scheduled_->plan.node_of(job.number, workers());
+  std::vector<starpu_data_handle_t> tokens;
+  if (scheduled_->relay && node) tokens = scheduled_->relay->admit(job.task, *node);
   starpu_task* const task = starpu_task_create();
   task->cl = &job.codelet();
   task->cl_arg = task->callback_arg = &job;
@@ -302,7 +308,7 @@ void Batch::submit(Job& job) {
   task->flops = job.task.cost.flops;
   task->priority = priority_of(job.plan.rank);
 
-  const std::size_t count = accesses.size() + (job.plan.needs_scratch ? 1 : 0);
+  const std::size_t count = accesses.size() + tokens.size() + (job.plan.needs_scratch ? 1 : 0);
   int allocated = 0;
   starpu_task_insert_data_make_room(task->cl, task, &allocated, 0, static_cast<int>(count));
   const auto name = [&](void* handle, starpu_data_access_mode mode) {
@@ -312,6 +318,7 @@ void Batch::submit(Job& job) {
   };
   if (job.plan.needs_scratch) name(scheduled_->scratch, STARPU_SCRATCH);
   for (const auto& [slot, mode] : accesses) name(slot->handle, mode);
+  for (starpu_data_handle_t token : tokens) name(token, STARPU_R);
 
   if (job.task.conditional) {
     const std::scoped_lock lock(scheduled_->gate_mutex);
@@ -369,6 +376,7 @@ void Batch::finish() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return all_done_; });
     lock.unlock();
+    scheduled_->relay.reset();
     if (scheduled_->scratch != nullptr) starpu_data_unregister_no_coherency(scheduled_->scratch);
     for (const auto& temporary : graph_.temporaries_) temporary->detach();
     scheduled_.reset();

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <fstream>
 
@@ -95,9 +96,15 @@ BusModel::BusModel(const Topology& topology, int gpus, ScopedEnvironment& enviro
       affinity += "\n";
     }
   }
-  // StarPU divides each rate by twice the number of GPUs, as if all shared one bus.
+  // StarPU copies from the holder with the best rate. A slight bias makes that the one that Relay means: the
+  // farthest that is a power of two behind.
+  const auto peer_bandwidth = [&](int from, int to) {
+    const auto distance = static_cast<unsigned>(to > from ? to - from : to - from + gpus);
+    return nominal_peer_bandwidth * (std::has_single_bit(distance) ? 1 + distance / 1000.0 : 1);
+  };
   const auto megabytes = [&](int from, int to) {
-    const double rate = from >= numa && to >= numa ? nominal_peer_bandwidth : nominal_host_bandwidth;
+    const double rate = from >= numa && to >= numa ? peer_bandwidth(from - numa, to - numa) : nominal_host_bandwidth;
+    // StarPU divides each rate by twice the number of GPUs, as if all shared one bus.
     return static_cast<int>(rate / 1e6) * 2 * std::max(gpus, 1);
   };
   const std::array<std::pair<const char*, std::string>, 6> files{{

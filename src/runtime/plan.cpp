@@ -119,11 +119,21 @@ bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
   return work > std::max(travel, 5e-3);
 }
 
+Index tile_bytes_of(const Operand& operand) {
+  Index total = 0;
+  for (const Storage::Slot* slot : operand.slots) total += bytes(operand, slot->region);
+  return total;
+}
+
+/// Its first output, unless that is small beside what it reads of the caller's, as a vector is beside a matrix.
 Anchor anchor_of(const Task& task) {
   if (task.anchor.storage != nullptr) return task.anchor;
-  const auto output = std::find_if(task.operands.begin(), task.operands.end(),
-                                   [](const Operand& operand) { return operand.access != Access::read; });
-  return {output->storage, output->region.row, output->region.col};
+  const Operand* chosen = &*std::find_if(task.operands.begin(), task.operands.end(),
+                                         [](const Operand& operand) { return operand.access != Access::read; });
+  for (const Operand& operand : task.operands) {
+    if (!operand.storage->is_workspace() && tile_bytes_of(operand) > 8 * tile_bytes_of(*chosen)) chosen = &operand;
+  }
+  return {chosen->storage, chosen->region.row, chosen->region.col};
 }
 
 /// Deals the tiles out to GPUs of like speed, unless the caller has, and runs each task where its output is. Left to itself, a
@@ -230,6 +240,7 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
     for (TaskPlan& task : tasks) task.rank = 0;
   }
   if (rules.places_tasks) place_with_owners(graph, gpus, *this);
+  relays_panels = rules.places_tasks && gpus.size() > 2 && !is_tight && !window;
   if (rules.deterministic) keep_to_one_kind(gpus, *this);
 }
 

@@ -38,6 +38,7 @@ struct Plan {
   std::vector<int> lanes;
   bool is_tight = false;  ///< some GPU has fewer than all its lanes
   bool has_urgent = false;
+  bool relays_panels = false;
   /// A chain of joined tasks keeps to one lane, and so takes its scratch once.
   std::optional<unsigned> only_lane;
   /// If the graph's tiles do not fit on the GPUs, the bytes of those that may be in use at once.

@@ -48,7 +48,7 @@ Card card_from(const Json& json) {
             {}};
   for (const auto& [name, times] : json.at("kernels").items()) {
     card.kernels[name] = {number(times, "seconds", 0), number(times, "per_step", 0), number(times, "per_byte", 0),
-                          number(times, "per_flop", 0)};
+                          number(times, "per_flop", 0), times.value("steps_overlap", false)};
   }
   return card;
 }

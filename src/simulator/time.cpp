@@ -1,5 +1,6 @@
 // The time that passes in place of a task, a copy or the planning of a graph.
 #include <simgrid/actor.h>
+#include <simgrid/engine.h>
 #include <simgrid/host.h>
 
 #include "src/runtime/execute.hpp"
@@ -32,10 +33,19 @@ double packing_seconds(const Task& task, const Gpu& gpu) {
   return 2 * bytes / gpu.rates.bytes;
 }
 
-double seconds_on_the_card(const Task& task, const Gpu& gpu) {
-  const simulator::Kernel kernel = kernel_for(task, gpu);
-  return kernel.per_step * static_cast<double>(task.cost.steps) + kernel.per_byte * task.operand_bytes() +
-         kernel.per_flop * task.cost.flops + packing_seconds(task, gpu);
+/// What a task takes of the card, and the time that it takes even if it has the card to itself.
+struct Demand {
+  double work = 0;
+  double duration = 0;
+};
+
+Demand demand_of(const Task& task, const Gpu* gpu) {
+  if (gpu == nullptr) return {seconds(task, nullptr), seconds(task, nullptr)};
+  const simulator::Kernel kernel = kernel_for(task, *gpu);
+  const double steps = kernel.per_step * static_cast<double>(task.cost.steps);
+  const double work = kernel.per_byte * task.operand_bytes() + kernel.per_flop * task.cost.flops +
+                      packing_seconds(task, *gpu) + (kernel.steps_overlap ? 0 : steps);
+  return {work, std::max(work, steps)};
 }
 
 sg_host_t host_of(int device) { return sg_host_by_name(device == the_host ? "RAM" : text("CUDA", device).c_str()); }
@@ -44,13 +54,16 @@ sg_host_t host_of(int device) { return sg_host_by_name(device == the_host ? "RAM
 
 void simulate(const Task& task, const Gpu* gpu, bool overtakes) {
   const std::span<const Task> parts = task.parts.empty() ? std::span(&task, 1) : std::span(task.parts);
-  double work = 0;
+  Demand all;
   for (const Task& part : parts) {
     note_changes(part, starpu_worker_get_local_memory_node());
-    work += gpu != nullptr ? seconds_on_the_card(part, *gpu) : seconds(part, nullptr);
+    const Demand own = demand_of(part, gpu);
+    all = {all.work + own.work, all.duration + own.duration};
   }
   if (gpu != nullptr) sg_actor_sleep_for(kernel_for(parts.front(), *gpu).seconds);
-  sg_actor_execute_with_priority(work * simulator::work_per_second, overtakes ? node().card.overtaking_share : 1);
+  const double soonest_end = simgrid_get_clock() + all.duration;
+  sg_actor_execute_with_priority(all.work * simulator::work_per_second, overtakes ? node().card.overtaking_share : 1);
+  if (simgrid_get_clock() + 1e-6 < soonest_end) sg_actor_sleep_for(soonest_end - simgrid_get_clock());
 }
 
 void simulate(const Transfer& transfer) {

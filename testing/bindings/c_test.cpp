@@ -2,9 +2,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <tegula.h>
+#if __has_include(<starpu.h>)
+#include <starpu.h>
+#endif
 
 #include <array>
 #include <thread>
+#include <vector>
 
 #include "testing/support/trial.hpp"
 
@@ -244,7 +248,8 @@ TEST_F(CInterface, P7_MisuseIsNamedAndChangesNothing) {
 }
 
 tegula_matrix strided(double* data, Index rows, Index cols, Index down, Index across) {
-  return {data, rows, cols, 0, TEGULA_DOUBLE, TEGULA_STRIDED, nullptr, {8 * down, 8 * across}};
+  return {data,          rows,           cols,    0,
+          TEGULA_DOUBLE, TEGULA_STRIDED, nullptr, {{8 * down, 8 * across}, nullptr, 0, 0}};
 }
 
 TEST_F(CInterface, AnyStridesReachTheirEntriesAndNoOthers) {
@@ -309,6 +314,68 @@ TEST_F(CInterface, AnArrayWithGapsOnAGpuIsRefused) {
   expect_refused(tegula_potrf(TEGULA_LOWER, strided(a.data(), 2, 2, 2, 8)), "'a' is on a GPU");
 }
 
+TEST_F(CInterface, BlocksOfColumnsAreDealtOutInTurn) {
+  const std::array<double, 10> entries{1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+  std::array<double, 9> first{};
+  std::array<double, 6> second{};
+  const std::array<void*, 2> parts{first.data(), second.data()};
+  const tegula_matrix a = tegula_block_cyclic_matrix(TEGULA_DOUBLE, parts.data(), 2, 2, 5, 2, 3);
+  EXPECT_EQ(tegula_copy(tegula_dmatrix(entries.data(), 2, 5, 2), a, TEGULA_ALL), TEGULA_SUCCESS);
+  EXPECT_THAT(first, testing::ElementsAre(1, 2, 0, 3, 4, 0, 9, 10, 0));
+  EXPECT_THAT(second, testing::ElementsAre(5, 6, 0, 7, 8, 0));
+  EXPECT_EQ(tegula_columns_of_part(5, 2, 2, 0), 3);
+  EXPECT_EQ(tegula_columns_of_part(5, 2, 2, 1), 2);
+  EXPECT_EQ(tegula_columns_of_part(5, 2, 4, 3), 0);
+}
+
+TEST_F(CInterface, SolvesWithABlockCyclicMatrixInEachKindOfMemory) {
+  const std::vector<int> devices = gpus();
+  for (const Memory memory : memory_kinds()) {
+    Both<Complex> both;
+    std::array<void*, 4> parts{};  // the last has no columns
+    for (int i = 0; i < 4; ++i) {
+      tegula_matrix part{};
+      const int device = memory == Memory::device ? devices[i % devices.size()] : -1;
+      ASSERT_EQ(tegula_allocate(TEGULA_COMPLEX_DOUBLE, n, tegula_columns_of_part(n, 2, 4, i),
+                                TEGULA_PAGEABLE + static_cast<int>(memory), device, &part),
+                TEGULA_SUCCESS);
+      parts[i] = part.data;
+    }
+    const tegula_matrix a = tegula_block_cyclic_matrix(TEGULA_COMPLEX_DOUBLE, parts.data(), 4, n, n, 2, n);
+    EXPECT_EQ(tegula_copy(both.ca, a, TEGULA_ALL), TEGULA_SUCCESS) << tegula_last_error();
+    EXPECT_EQ(tegula_gesv(a, both.in_c.pivots.data(), both.cb), TEGULA_SUCCESS) << tegula_last_error();
+    EXPECT_TRUE(gesv(both.a, both.x.pivots, both.b).ok());
+    for (Index i = 0; i < n * n; ++i) EXPECT_LT(std::abs(both.in_c.b[i] - both.x.b[i]), 1e-13);
+    for (void* part : parts) EXPECT_EQ(tegula_free(part), TEGULA_SUCCESS);
+  }
+}
+
+TEST_F(CInterface, AnIllegalBlockCyclicMatrixIsRefused) {
+  Both<double> both;
+  const std::array<void*, 3> parts{both.in_c.b.data(), both.in_c.c.data(), nullptr};
+  const auto factor = [](void* const* list, Index count, Index width, Index ld) {
+    return tegula_potrf(TEGULA_LOWER,
+                        tegula_block_cyclic_matrix(TEGULA_DOUBLE, list, count, n, n, width, ld));
+  };
+  expect_refused(factor(nullptr, 2, 2, n), "'a' is block-cyclic, and its list of parts is a null pointer");
+  expect_refused(factor(parts.data(), 0, 2, n), "'a' is block-cyclic with 0 parts");
+  expect_refused(factor(parts.data(), -1, 2, n), "'a' is block-cyclic with -1 parts");
+  expect_refused(factor(parts.data(), 3, 2, n), "null");
+  expect_refused(factor(parts.data(), 2, 0, n), "width");
+  expect_refused(factor(parts.data(), 2, 2, n - 1), "leading dimension");
+  const tegula_matrix w = tegula_block_cyclic_matrix(TEGULA_DOUBLE, parts.data(), 1, n, 1, 1, n);
+  expect_refused(tegula_heevd(TEGULA_LOWER, both.ca, w, nullptr, nullptr, nullptr),
+                 "'w' is a vector, which cannot be block-cyclic");
+  EXPECT_TRUE(both.in_c == both.x);
+
+  EXPECT_EQ(tegula_columns_of_part(-1, 2, 2, 0), -1);
+  EXPECT_EQ(tegula_columns_of_part(5, 0, 2, 0), -1);
+  EXPECT_EQ(tegula_columns_of_part(5, INT64_MAX, 2, 0), -1);
+  EXPECT_EQ(tegula_columns_of_part(5, 2, 0, 0), -1);
+  EXPECT_EQ(tegula_columns_of_part(5, 2, 2, -1), -1);
+  EXPECT_EQ(tegula_columns_of_part(5, 2, 2, 2), -1);
+}
+
 TEST_F(CInterface, AllocatesEachKindOfMemory) {
   const Complex entry(3, 4);
   for (const Memory memory : memory_kinds()) {
@@ -349,6 +416,10 @@ TEST_F(CInterface, ConfiguresAndReportsTheRuntime) {
   EXPECT_EQ(tegula_get_machine(&node), TEGULA_SUCCESS);
   EXPECT_EQ(node.cpus, 1);
   EXPECT_EQ(node.gpus, 0);
+  EXPECT_STREQ(node.scheduler, "eager");
+  EXPECT_EQ(node.why_no_gpu, machine().why_no_gpu);
+  EXPECT_EQ(node.profile, machine().profile);
+  EXPECT_EQ(node.why_no_profile, machine().why_no_profile);
 
   EXPECT_EQ(tegula_reset_statistics(), TEGULA_SUCCESS);
   EXPECT_EQ(tegula_potrf(TEGULA_LOWER, Both<double>().ca), TEGULA_SUCCESS);
@@ -363,6 +434,75 @@ TEST_F(CInterface, ConfiguresAndReportsTheRuntime) {
   chosen.tile = 0;
   expect_refused(tegula_configure(&chosen), "'tile'");
   expect_refused(tegula_configure(nullptr), "'options' is a null pointer");
+  expect_refused(tegula_register_scheduler(nullptr), "'policy' is a null pointer");
+}
+
+TEST_F(CInterface, EachSwitchReachesItsOwnOption) {
+  const auto check = [](int tegula_options::*in_c, std::optional<bool> Options::*in_cpp) {
+    for (const int value : {0, 1}) {
+      tegula_options chosen = tegula_default_options();
+      chosen.*in_c = value;
+      ASSERT_EQ(tegula_configure(&chosen), TEGULA_SUCCESS);
+      EXPECT_EQ(options().*in_cpp, value == 1);
+      tegula_options now{};
+      EXPECT_EQ(tegula_get_options(&now), TEGULA_SUCCESS);
+      EXPECT_EQ(now.*in_c, value);
+    }
+  };
+  check(&tegula_options::placement, &Options::placement);
+  check(&tegula_options::priorities, &Options::priorities);
+  check(&tegula_options::shortcuts, &Options::shortcuts);
+  check(&tegula_options::history_models, &Options::history_models);
+}
+
+TEST_F(CInterface, ChoosesTheStreamsAndTheProfile) {
+  tegula_options chosen = tegula_default_options();
+  chosen.streams = 2;
+  chosen.profile = "none";
+  ASSERT_EQ(tegula_configure(&chosen), TEGULA_SUCCESS);
+  tegula_options now{};
+  EXPECT_EQ(tegula_get_options(&now), TEGULA_SUCCESS);
+  EXPECT_EQ(now.streams, 2);
+  EXPECT_STREQ(now.profile, "none");
+  tegula_machine node{};
+  EXPECT_EQ(tegula_get_machine(&node), TEGULA_SUCCESS);
+  EXPECT_STREQ(node.profile, "");
+  for (int i = 0; i < node.gpus; ++i) EXPECT_EQ(node.streams[i], 2);
+
+  chosen.streams = 0;
+  expect_refused(tegula_configure(&chosen), "'streams'");
+}
+
+TEST_F(CInterface, CountsTheBytesThatCrossToAGpu) {
+  if (gpus().empty()) GTEST_SKIP() << "there is no GPU";
+  configure({.tile = 2, .cpus = 0});
+  Both<double> both;
+  reset_statistics();
+  EXPECT_EQ(tegula_potrf(TEGULA_LOWER, both.ca), TEGULA_SUCCESS);
+  tegula_statistics totals{};
+  EXPECT_EQ(tegula_get_statistics(&totals), TEGULA_SUCCESS);
+  EXPECT_GT(totals.bytes_to_gpus, 0);
+  EXPECT_EQ(totals.bytes_to_gpus, statistics().bytes_to_gpus);
+  EXPECT_EQ(totals.bytes_from_gpus, statistics().bytes_from_gpus);
+  EXPECT_EQ(totals.bytes_between_gpus, statistics().bytes_between_gpus);
+}
+
+TEST_F(CInterface, RunsUnderARegisteredPolicy) {
+#if __has_include(<starpu.h>)
+  static starpu_sched_policy policy = **starpu_sched_get_predefined_policies();
+  static starpu_sched_policy namesake = policy;
+  policy.policy_name = namesake.policy_name = "from_c";
+  ASSERT_EQ(tegula_register_scheduler(&policy), TEGULA_SUCCESS) << tegula_last_error();
+  expect_refused(tegula_register_scheduler(&namesake), "from_c");
+  tegula_options chosen = tegula_default_options();
+  chosen.tile = 2;
+  chosen.scheduler = "from_c";
+  ASSERT_EQ(tegula_configure(&chosen), TEGULA_SUCCESS);
+  EXPECT_EQ(tegula_potrf(TEGULA_LOWER, Both<double>().ca), TEGULA_SUCCESS) << tegula_last_error();
+  EXPECT_EQ(machine().scheduler, "from_c");
+#else
+  GTEST_SKIP() << "this program is built without StarPU's headers";
+#endif
 }
 
 }  // namespace

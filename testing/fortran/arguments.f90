@@ -11,6 +11,8 @@ program arguments
   call misuse()
   call addresses()
   call memories()
+  call block_cyclic()
+  call switches()
   call runtime()
 
 contains
@@ -60,6 +62,7 @@ contains
     call refused(tegula_potrf(tegula_lower, tegula_view(c_null_ptr, tegula_double, 2, 2)), "'a' is a null pointer")
     call refused(tegula_getrf(tegula_view(c_loc(a), tegula_double, -2, 2), pivots), "'a' has the negative size")
     call refused(tegula_configure(gpus=1, devices=[0]), "together")
+    call refused(tegula_configure(streams=0), "'streams'")
     call check("nothing has changed", all(a == 7))
   end subroutine
 
@@ -86,8 +89,10 @@ contains
     call succeeds(tegula_get_machine(machine))
     call solve_in(tegula_pageable)
     call solve_in(tegula_pinned)
+    call solve_in_parts(tegula_pageable, [-1])
     if (machine%gpus > 0) then
       call solve_in(tegula_device)
+      call solve_in_parts(tegula_device, machine%devices(:machine%gpus))
     else
       print *, "Device memory is skipped: there is no GPU."
     end if
@@ -107,30 +112,84 @@ contains
     call succeeds(tegula_free(a%data))
   end subroutine
 
+  subroutine solve_in_parts(memory, devices)
+    integer, intent(in) :: memory, devices(:)
+    type(c_ptr), target :: parts(2)
+    type(tegula_matrix) :: a, part
+    real(wp), target :: host(3, 3), x(3)
+    integer :: pivots(3), i
+    do i = 1, 2
+      call succeeds(tegula_allocate(tegula_double, 3, tegula_columns_of_part(3, 1, 2, i), memory, part, &
+                                    device=devices(min(i, size(devices)))))
+      parts(i) = part%data
+    end do
+    a = tegula_block_cyclic_matrix(tegula_double, parts, 3, 3, width=1)
+    host = reshape([0, 4, 2, 2, 1, 3, 1, 0, 5], [3, 3])
+    x = [7, 6, 23]
+    call succeeds(tegula_copy(tegula_view(host), a))
+    call succeeds(tegula_gesv(a, pivots, tegula_view(x)))
+    call check("a solve in parts", all(abs(x - [1, 2, 3]) < 1e-14_wp))
+    call succeeds(tegula_free(parts(1)))
+    call succeeds(tegula_free(parts(2)))
+  end subroutine
+
+  subroutine block_cyclic()
+    real(wp), target :: first(3, 3), second(3, 2), whole(2, 5)
+    type(c_ptr), target :: parts(2)
+    integer :: i
+    first = 0
+    second = 0
+    whole = reshape([(i, i=1, 10)], [2, 5])
+    parts = [c_loc(first), c_loc(second)]
+    call succeeds(tegula_copy(tegula_view(whole), tegula_block_cyclic_matrix(tegula_double, parts, 2, 5, 2, ld=3)))
+    call check("the first part", all([first] == [1, 2, 0, 3, 4, 0, 9, 10, 0]))
+    call check("the second part", all([second] == [5, 6, 0, 7, 8, 0]))
+    call check("their columns", all([(tegula_columns_of_part(5, 2, 2, i), i=0, 3)] == [-1, 3, 2, -1]))
+    call refused(tegula_potrf(tegula_lower, tegula_block_cyclic_matrix(tegula_double, parts(:0), 2, 2, 1)), "0 parts")
+    call refused(tegula_potrf(tegula_lower, tegula_block_cyclic_matrix(tegula_double, parts, 2, 2, 0)), "width")
+  end subroutine
+
+  subroutine switches()
+    logical :: given(4), found(4)
+    integer :: changed
+    do changed = 0, 4 ! none at first, which shows the defaults
+      given = [changed /= 1, changed /= 2, changed /= 3, changed == 4]
+      if (changed > 0) call succeeds(tegula_configure(placement=given(1), priorities=given(2), &
+                                                      shortcuts=given(3), history_models=given(4)))
+      call succeeds(tegula_get_options(placement=found(1), priorities=found(2), shortcuts=found(3), &
+                                       history_models=found(4)))
+      call check("the switches", all(found .eqv. given))
+    end do
+  end subroutine
+
   subroutine runtime()
     character(20) :: padded = "eager"
-    character(:), allocatable :: scheduler, trace
+    character(:), allocatable :: scheduler, trace, profile
     integer, allocatable :: devices(:)
     type(tegula_machine) :: machine
     type(tegula_statistics) :: statistics
     real(wp) :: a(4, 4)
-    integer :: tile
+    integer :: tile, streams
     logical :: deterministic
     call succeeds(tegula_shutdown())
-    call succeeds(tegula_configure(tile=2, cpus=1, gpus=0, scheduler=padded, deterministic=.true.))
+    call succeeds(tegula_configure(tile=2, cpus=1, gpus=0, streams=3, scheduler=padded, deterministic=.true., &
+                                   profile="none"))
     call succeeds(tegula_start())
     call succeeds(tegula_get_options(tile=tile, devices=devices, scheduler=scheduler, trace=trace, &
-                                     deterministic=deterministic))
+                                     deterministic=deterministic, streams=streams, profile=profile))
     call check("the options", tile == 2 .and. size(devices) == 0 .and. deterministic)
     call check("their texts", scheduler == "eager" .and. len(scheduler) == 5 .and. len(trace) == 0)
+    call check("the streams and the profile", streams == 3 .and. profile == "none")
     call succeeds(tegula_get_machine(machine))
-    call check("the machine", machine%cpus == 1 .and. machine%gpus == 0)
+    call check("the machine", machine%cpus == 1 .and. machine%gpus == 0 .and. len(machine%why_no_gpu) > 0)
+    call check("its texts", machine%scheduler == "eager" .and. len(machine%profile) == 0)
 
     call succeeds(tegula_fill(1.0_wp, 5.0_wp, a))
     call succeeds(tegula_reset_statistics())
     call succeeds(tegula_potrf(tegula_lower, a))
     call succeeds(tegula_get_statistics(statistics))
     call check("the statistics", statistics%cpu_tasks >= 4 .and. statistics%gpu_tasks == 0)
+    call check("no bytes cross", statistics%bytes_to_gpus == 0 .and. statistics%bytes_between_gpus == 0)
     call succeeds(tegula_release_memory())
     call check("the version", verify(tegula_version(), "0123456789.") == 0)
     call check("its length", len(tegula_version()) >= 5)

@@ -1,5 +1,6 @@
 """Options, reports, threads and the process's end."""
 
+import dataclasses
 import importlib.metadata
 import json
 import subprocess
@@ -34,12 +35,50 @@ def test_options_reach_the_machine(configure):
     assert machine.starpu_version.startswith("1.4")
 
 
+@pytest.mark.parametrize("name", ["placement", "priorities", "shortcuts", "history_models"])
+@pytest.mark.parametrize("value", [False, True])
+def test_each_switch_reaches_its_own_option(configure, name, value):
+    expected = dataclasses.replace(tegula.options(), **{name: value})
+    configure(**{name: value})
+    assert tegula.options() == expected
+
+
+def test_each_gpu_has_the_streams_of_the_options(configure):
+    configure(streams=2, profile="none")
+    options, machine = tegula.options(), tegula.machine()
+    assert (options.streams, options.profile, machine.profile) == (2, "none", "")
+    assert all(device.streams == 2 and isinstance(device.near_cpus, str) for device in machine.devices)
+
+
+def test_a_profile_that_cannot_serve_is_named(configure, tmp_path):
+    path = tmp_path / "profile"
+    path.write_text("no profile")
+    configure(profile=path)
+    assert tegula.options().profile == str(path)
+    machine = tegula.machine()
+    assert machine.profile == ""
+    assert str(path) in machine.why_no_profile
+
+
+def test_bytes_cross_only_with_a_gpu(rng, configure):
+    has_gpu = bool(tegula.machine().devices)
+    configure(tile=16, cpus=0 if has_gpu else None)
+    tegula.reset_statistics()
+    tegula.cholesky(definite(rng, "float64", 40))
+    totals = tegula.statistics()
+    assert (totals.bytes_to_gpus > 0, totals.bytes_from_gpus > 0) == (has_gpu, has_gpu)
+    assert totals.bytes_between_gpus == 0 or len(tegula.machine().devices) > 1
+
+
 @pytest.mark.parametrize(
     ("error", "options"),
     [
         (ValueError, {"tile": 0}),
         (ValueError, {"devices": (0, 0)}),
         (ValueError, {"gpu_memory_mib": -1}),
+        (ValueError, {"streams": 0}),
+        (TypeError, {"placement": "off"}),
+        (TypeError, {"profile": 1}),
         (TypeError, {"cpus": "all"}),
         (TypeError, {"tile": 1.5}),
     ],
@@ -66,6 +105,14 @@ def test_statistics_and_the_trace_count_the_same_tasks(rng, configure, tmp_path)
     assert sum(event["ph"] == "X" for event in events) == sum(totals.tasks.values()) > 0
     tegula.reset_statistics()
     assert tegula.statistics().tasks == {}
+
+
+@pytest.mark.parametrize(("name", "mark"), [("trace.dot", "digraph"), ("trace.html", "<html")])
+def test_the_suffix_chooses_the_kind_of_trace(rng, configure, tmp_path, name, mark):
+    configure(tile=16, trace=tmp_path / name)
+    tegula.cholesky(definite(rng, "float64", 40))
+    tegula.shutdown()
+    assert mark in (tmp_path / name).read_text()
 
 
 def test_other_threads_run_during_a_call(rng, configure):

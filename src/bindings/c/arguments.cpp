@@ -43,6 +43,14 @@ tegula_matrix Arguments::plain(const char* name, const tegula_matrix& a, int typ
   if (a.type != type)
     refuse(name, "has the type " + type_name(a.type) + ", but must have " + type_name(type));
   if (a.layout == TEGULA_COLUMN_MAJOR || a.layout == TEGULA_ROW_MAJOR) return a;
+  if (a.layout == TEGULA_BLOCK_CYCLIC) {
+    const Index parts = a.details.part_count;
+    if (is_vector) refuse(name, "is a vector, which cannot be block-cyclic");
+    if (parts < 1)
+      refuse(name, "is block-cyclic with " + std::to_string(parts) + " parts, but needs at least 1");
+    if (a.details.parts == nullptr) refuse(name, "is block-cyclic, and its list of parts is a null pointer");
+    return a;
+  }
   if (a.layout != TEGULA_STRIDED) refuse(name, "has an illegal layout");
   const std::optional<tegula_matrix> view = as_view(a, entry_size);
   if (view && (!is_vector || view->layout == TEGULA_COLUMN_MAJOR)) return *view;

@@ -49,8 +49,7 @@ class Arguments {
   template <Scalar T>
   MatrixView<T> matrix(const char* name, const tegula_matrix& given) const {
     const tegula_matrix a = plain(name, given, type_of<T>, sizeof(T), false);
-    const MatrixView<T> view(static_cast<T*>(a.data), a.rows, a.cols, a.ld,
-                             a.layout == TEGULA_ROW_MAJOR ? Layout::row_major : Layout::column_major);
+    const MatrixView<T> view = view_of<T>(a);
     return a.stream != nullptr ? view.after(static_cast<Stream>(a.stream)) : view;
   }
 
@@ -77,9 +76,19 @@ class Arguments {
   template <Scalar T>
   static constexpr int type_of = TEGULA_FLOAT + (DoubleScalar<T> ? 1 : 0) + (is_complex<T> ? 2 : 0);
 
-  /// Checks the type, and returns the matrix or its copy as a column-major or row-major one.
+  /// Checks the type, and returns the matrix or its copy in a layout that C++ has.
   tegula_matrix plain(const char* name, const tegula_matrix& a, int type, Index entry_size,
                       bool is_vector) const;
+
+  template <Scalar T>
+  static MatrixView<T> view_of(const tegula_matrix& a) {
+    if (a.layout == TEGULA_BLOCK_CYCLIC) {
+      const std::span parts(reinterpret_cast<T* const*>(a.details.parts), a.details.part_count);
+      return MatrixView<T>::block_cyclic(parts, a.rows, a.cols, a.details.block_width, a.ld);
+    }
+    return {static_cast<T*>(a.data), a.rows, a.cols, a.ld,
+            a.layout == TEGULA_ROW_MAJOR ? Layout::row_major : Layout::column_major};
+  }
 
   template <class Call, Scalar T>
   static Status status_of(const Call& call, T zero) {

@@ -39,6 +39,16 @@ tegula_matrix tegula_zmatrix(const void* data, int64_t rows, int64_t cols, int64
   return view(TEGULA_COMPLEX_DOUBLE, data, rows, cols, ld);
 }
 
+tegula_matrix tegula_block_cyclic_matrix(int type, void* const* parts, int64_t part_count, int64_t rows,
+                                         int64_t cols, int64_t width, int64_t ld) {
+  return {nullptr, rows, cols, ld, type, TEGULA_BLOCK_CYCLIC, nullptr, {{}, parts, part_count, width}};
+}
+
+int64_t tegula_columns_of_part(int64_t cols, int64_t width, int64_t part_count, int64_t part) {
+  if (cols < 0 || width < 1 || part < 0 || part >= part_count || width > INT64_MAX / part_count) return -1;
+  return columns_of_part(cols, width, part_count, part);
+}
+
 tegula_status tegula_allocate(int type, int64_t rows, int64_t cols, int memory, int device,
                               tegula_matrix* matrix) {
   return c::guarded("allocate", [&](const Arguments& x) {

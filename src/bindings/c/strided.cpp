@@ -19,10 +19,11 @@ std::optional<tegula_matrix> as_view(tegula_matrix a, Index entry_size) {
   // The routine refuses what is illegal here.
   if (a.rows <= 0 || a.cols <= 0 || a.data == nullptr)
     return with(TEGULA_COLUMN_MAJOR, std::max<Index>(1, a.rows));
-  if (a.strides[0] % entry_size != 0 || a.strides[1] % entry_size != 0) return std::nullopt;
+  const auto& strides = a.details.strides;
+  if (strides[0] % entry_size != 0 || strides[1] % entry_size != 0) return std::nullopt;
   // The stride along a dimension of one entry means nothing.
-  const Index down = a.rows == 1 ? 1 : a.strides[0] / entry_size;
-  const Index across = a.cols == 1 ? 1 : a.strides[1] / entry_size;
+  const Index down = a.rows == 1 ? 1 : strides[0] / entry_size;
+  const Index across = a.cols == 1 ? 1 : strides[1] / entry_size;
   if (down == 1 && (a.cols == 1 || across >= a.rows))
     return with(TEGULA_COLUMN_MAJOR, std::max(across, a.rows));
   if (across == 1 && down >= a.cols) return with(TEGULA_ROW_MAJOR, down);
@@ -37,7 +38,7 @@ void for_each_entry(const tegula_matrix& a, Index entry_size, const Visit& visit
   auto* const first = static_cast<std::byte*>(a.data);
   for (Index j = 0; j < a.cols; ++j) {
     for (Index i = 0; i < a.rows; ++i)
-      visit(first + i * a.strides[0] + j * a.strides[1], (i + j * a.rows) * entry_size);
+      visit(first + i * a.details.strides[0] + j * a.details.strides[1], (i + j * a.rows) * entry_size);
   }
 }
 

@@ -122,11 +122,6 @@
       import
     end function
 
-    integer(c_int) function get_machine__c(machine) bind(c, name="tegula_get_machine")
-      import
-      type(tegula_machine), intent(out) :: machine
-    end function
-
     integer(c_int) function get_statistics__c(statistics) bind(c, name="tegula_get_statistics")
       import
       type(tegula_statistics), intent(out) :: statistics
@@ -267,6 +262,20 @@
       integer(c_int64_t), value :: rows, cols, ld
     end function
 
+    type(tegula_matrix) function c_block_cyclic_matrix(type, parts, part_count, rows, cols, width, ld) &
+      bind(c, name="tegula_block_cyclic_matrix")
+      import
+      integer(c_int), value :: type
+      type(c_ptr), value :: parts
+      integer(c_int64_t), value :: part_count, rows, cols, width, ld
+    end function
+
+    pure integer(c_int64_t) function c_columns_of_part(cols, width, part_count, part) &
+      bind(c, name="tegula_columns_of_part")
+      import
+      integer(c_int64_t), value :: cols, width, part_count, part
+    end function
+
     integer(c_int) function c_allocate(type, rows, cols, memory, device, matrix) &
       bind(c, name="tegula_allocate")
       import
@@ -283,6 +292,11 @@
     integer(c_int) function c_get_options(options) bind(c, name="tegula_get_options")
       import
       type(c_options), intent(inout) :: options
+    end function
+
+    integer(c_int) function c_get_machine(machine) bind(c, name="tegula_get_machine")
+      import
+      type(c_machine), intent(inout) :: machine
     end function
 
     integer(c_int) function c_refuse(routine, argument, problem) bind(c, name="tegula_refuse")

@@ -22,7 +22,7 @@
     call read_text(c_version(), text)
   end function
 
-  subroutine read_option(address, text)
+  subroutine read_or_empty(address, text)
     type(c_ptr), intent(in) :: address
     character(:), allocatable, intent(out) :: text
     if (c_associated(address)) then
@@ -38,20 +38,26 @@
     refuse = c_refuse(routine//c_null_char, argument//c_null_char, trim(problem)//c_null_char)
   end function
 
-  integer(c_int) function configure__fields(tile, cpus, gpus, devices, gpu_memory_mib, scheduler, trace, &
-                                            verbose, deterministic) result(status)
-    integer, intent(in), optional :: tile, cpus, gpus, devices(:), gpu_memory_mib
-    character(*), intent(in), optional :: scheduler, trace
-    logical, intent(in), optional :: verbose, deterministic
+  integer(c_int) function configure__fields(tile, cpus, gpus, devices, gpu_memory_mib, streams, scheduler, &
+                                            trace, verbose, deterministic, profile, placement, priorities, &
+                                            shortcuts, history_models) result(status)
+    integer, intent(in), optional :: tile, cpus, gpus, devices(:), gpu_memory_mib, streams
+    character(*), intent(in), optional :: scheduler, trace, profile
+    logical, intent(in), optional :: verbose, deterministic, placement, priorities, shortcuts, history_models
     type(c_options) :: options
     integer(c_int), allocatable, target :: c_devices(:)
-    character(kind=c_char), allocatable, target :: c_scheduler(:), c_trace(:)
+    character(kind=c_char), allocatable, target :: c_scheduler(:), c_trace(:), c_profile(:)
     if (present(tile)) options%tile = tile
     if (present(cpus)) options%cpus = int(cpus, c_int)
     if (present(gpus)) options%gpus = int(gpus, c_int)
     if (present(gpu_memory_mib)) options%gpu_memory_mib = gpu_memory_mib
+    if (present(streams)) options%streams = int(streams, c_int)
     if (present(verbose)) options%verbose = merge(1_c_int, 0_c_int, verbose)
     if (present(deterministic)) options%deterministic = merge(1_c_int, 0_c_int, deterministic)
+    if (present(placement)) options%placement = merge(1_c_int, 0_c_int, placement)
+    if (present(priorities)) options%priorities = merge(1_c_int, 0_c_int, priorities)
+    if (present(shortcuts)) options%shortcuts = merge(1_c_int, 0_c_int, shortcuts)
+    if (present(history_models)) options%history_models = merge(1_c_int, 0_c_int, history_models)
     if (present(devices)) then
       if (present(gpus)) then
         status = refuse("configure", "devices", "cannot be given together with 'gpus'")
@@ -63,6 +69,7 @@
     end if
     if (present(scheduler)) call write_option(scheduler, c_scheduler, options%scheduler)
     if (present(trace)) call write_option(trace, c_trace, options%trace)
+    if (present(profile)) call write_option(profile, c_profile, options%profile)
     status = c_configure(options)
   end function
 
@@ -75,12 +82,13 @@
     if (text /= "") address = c_loc(letters)
   end subroutine
 
-  integer(c_int) function get_options__fields(tile, cpus, gpus, devices, gpu_memory_mib, scheduler, trace, &
-                                              verbose, deterministic) result(status)
-    integer, intent(out), optional :: tile, cpus, gpus, gpu_memory_mib
+  integer(c_int) function get_options__fields(tile, cpus, gpus, devices, gpu_memory_mib, streams, scheduler, &
+                                              trace, verbose, deterministic, profile, placement, priorities, &
+                                              shortcuts, history_models) result(status)
+    integer, intent(out), optional :: tile, cpus, gpus, gpu_memory_mib, streams
     integer, allocatable, intent(out), optional :: devices(:)
-    character(:), allocatable, intent(out), optional :: scheduler, trace
-    logical, intent(out), optional :: verbose, deterministic
+    character(:), allocatable, intent(out), optional :: scheduler, trace, profile
+    logical, intent(out), optional :: verbose, deterministic, placement, priorities, shortcuts, history_models
     type(c_options) :: options
     integer(c_int), pointer :: c_devices(:)
     status = c_get_options(options)
@@ -88,10 +96,17 @@
     if (present(cpus)) cpus = options%cpus
     if (present(gpus)) gpus = options%gpus
     if (present(gpu_memory_mib)) gpu_memory_mib = int(min(options%gpu_memory_mib, int(huge(0), c_int64_t)))
+    if (present(streams)) streams = options%streams
     if (present(verbose)) verbose = options%verbose == 1
     if (present(deterministic)) deterministic = options%deterministic == 1
-    if (present(scheduler)) call read_option(options%scheduler, scheduler)
-    if (present(trace)) call read_option(options%trace, trace)
+    if (present(history_models)) history_models = options%history_models == 1
+    ! These are on while they are unset.
+    if (present(placement)) placement = options%placement /= 0
+    if (present(priorities)) priorities = options%priorities /= 0
+    if (present(shortcuts)) shortcuts = options%shortcuts /= 0
+    if (present(scheduler)) call read_or_empty(options%scheduler, scheduler)
+    if (present(trace)) call read_or_empty(options%trace, trace)
+    if (present(profile)) call read_or_empty(options%profile, profile)
     if (.not. present(devices)) return
     if (c_associated(options%devices)) then
       call c_f_pointer(options%devices, c_devices, [options%gpus])
@@ -99,6 +114,20 @@
     else
       allocate (devices(0))
     end if
+  end function
+
+  integer(c_int) function get_machine__fields(machine) result(status)
+    type(tegula_machine), intent(out) :: machine
+    type(c_machine) :: found
+    status = c_get_machine(found)
+    machine%cpus = found%cpus
+    machine%gpus = found%gpus
+    machine%devices = found%devices
+    machine%streams = found%streams
+    call read_or_empty(found%why_no_gpu, machine%why_no_gpu)
+    call read_or_empty(found%scheduler, machine%scheduler)
+    call read_or_empty(found%profile, machine%profile)
+    call read_or_empty(found%why_no_profile, machine%why_no_profile)
   end function
 
   integer(c_int) function allocate__matrix(type, rows, cols, memory, matrix, device) result(status)

@@ -15,6 +15,29 @@
     if (present(stream)) view%stream = stream
   end function
 
+  ! The view keeps the address of `parts`. It is a pointer, so that the compiler insists on a target.
+  type(tegula_matrix) function block_cyclic_matrix__parts(type, parts, rows, cols, width, ld, stream) result(view)
+    integer(c_int), intent(in) :: type
+    type(c_ptr), intent(in), pointer, contiguous :: parts(:)
+    integer, intent(in) :: rows, cols, width
+    integer, intent(in), optional :: ld
+    type(c_ptr), intent(in), optional :: stream
+    type(c_ptr) :: list
+    list = c_null_ptr
+    if (size(parts) > 0) list = c_loc(parts)
+    view = c_block_cyclic_matrix(type, list, size(parts, kind=c_int64_t), int(rows, c_int64_t), &
+                                 int(cols, c_int64_t), int(width, c_int64_t), int(max(1, rows), c_int64_t))
+    if (present(ld)) view%ld = ld
+    if (present(stream)) view%stream = stream
+  end function
+
+  ! Here parts count from 1.
+  pure integer function columns_of_part__number(cols, width, part_count, part) result(columns)
+    integer, intent(in) :: cols, width, part_count, part
+    columns = int(c_columns_of_part(int(cols, c_int64_t), int(width, c_int64_t), int(part_count, c_int64_t), &
+                                    part - 1_c_int64_t))
+  end function
+
   type(tegula_matrix) function strided(data, type, rows, cols) result(view)
     type(c_ptr), intent(in), target :: data
     integer(c_int), intent(in) :: type

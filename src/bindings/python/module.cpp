@@ -48,10 +48,16 @@ void for_each_field(Options& options, const Visit& visit) {
   visit("gpus", options.gpus);
   visit("devices", options.devices);
   visit("gpu_memory_mib", options.gpu_memory_mib);
+  visit("streams", options.streams);
   visit("scheduler", options.scheduler);
   visit("trace", options.trace);
   visit("verbose", options.verbose);
   visit("deterministic", options.deterministic);
+  visit("profile", options.profile);
+  visit("placement", options.placement);
+  visit("priorities", options.priorities);
+  visit("shortcuts", options.shortcuts);
+  visit("history_models", options.history_models);
 }
 
 void set_options(const nb::kwargs& given) {
@@ -76,8 +82,10 @@ nb::dict get_options() {
 nb::dict get_machine() {
   const Machine found = without_gil(machine);
   nb::list devices;
-  for (const Device& device : found.devices)
-    devices.append(nb::make_tuple(device.id, device.name, device.total_bytes, device.free_bytes));
+  for (const Device& device : found.devices) {
+    devices.append(nb::make_tuple(device.id, device.name, device.total_bytes, device.free_bytes,
+                                  device.streams, device.near_cpus));
+  }
   nb::dict fields;
   fields["cpus"] = found.cpus;
   fields["devices"] = devices;
@@ -86,6 +94,8 @@ nb::dict get_machine() {
   fields["joined"] = found.joined;
   fields["starpu_version"] = found.starpu_version;
   fields["cuda_version"] = found.cuda_version;
+  fields["profile"] = found.profile;
+  fields["why_no_profile"] = found.why_no_profile;
   return fields;
 }
 
@@ -100,6 +110,9 @@ nb::dict get_statistics() {
   fields["gpu_bytes"] = totals.gpu_bytes;
   fields["peak_gpu_bytes"] = totals.peak_gpu_bytes;
   fields["stages"] = stages;
+  fields["bytes_to_gpus"] = totals.bytes_to_gpus;
+  fields["bytes_from_gpus"] = totals.bytes_from_gpus;
+  fields["bytes_between_gpus"] = totals.bytes_between_gpus;
   return fields;
 }
 

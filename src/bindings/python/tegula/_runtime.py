@@ -16,25 +16,39 @@ class Options:
     gpus: int | None
     devices: list[int]
     gpu_memory_mib: int | None
+    streams: int | None
     scheduler: str | None
     trace: str | None
     verbose: bool | None
     deterministic: bool | None
+    profile: str | None
+    placement: bool | None
+    priorities: bool | None
+    shortcuts: bool | None
+    history_models: bool | None
 
 
 @dataclass(frozen=True)
 class Device:
-    """A GPU. `id` is CUDA's number for it."""
+    """A GPU. `id` is CUDA's number for it, and it runs `streams` tasks at once.
+
+    `near_cpus`, such as "0-15", are those to which its threads are bound, if some are nearer than others.
+    """
 
     id: int
     name: str
     total_bytes: int
     free_bytes: int
+    streams: int
+    near_cpus: str
 
 
 @dataclass(frozen=True)
 class Machine:
-    """The cores and GPUs that run tasks. `cuda_version` is empty in a build without CUDA."""
+    """The cores and GPUs that run tasks. `cuda_version` is empty in a build without CUDA.
+
+    `profile` is the file of the tuning profile in use, if any, and `why_no_profile` says why one is ignored.
+    """
 
     cpus: int
     devices: list[Device]
@@ -43,6 +57,8 @@ class Machine:
     joined: bool
     starpu_version: str
     cuda_version: str
+    profile: str
+    why_no_profile: str
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,9 @@ class Statistics:
     gpu_bytes: int
     peak_gpu_bytes: int
     stages: dict[str, float]
+    bytes_to_gpus: int
+    bytes_from_gpus: int
+    bytes_between_gpus: int
 
 
 def configure(
@@ -64,14 +83,21 @@ def configure(
     gpus: int | None = None,
     devices: Sequence[int] | None = None,
     gpu_memory_mib: int | None = None,
+    streams: int | None = None,
     scheduler: str | None = None,
     trace: str | os.PathLike[str] | None = None,
     verbose: bool | None = None,
     deterministic: bool | None = None,
+    profile: str | os.PathLike[str] | None = None,
+    placement: bool | None = None,
+    priorities: bool | None = None,
+    shortcuts: bool | None = None,
+    history_models: bool | None = None,
 ) -> None:
     """Replace all options. One that is left out comes from its TEGULA_ variable, or is the library's choice.
 
-    A change to any but `tile`, `verbose` and `deterministic` implies shutdown().
+    A change to any but `tile`, `verbose`, `deterministic`, `placement`, `priorities` and `shortcuts`
+    implies shutdown().
     """
     _core.set_options(
         tile=tile,
@@ -79,10 +105,16 @@ def configure(
         gpus=gpus,
         devices=devices,
         gpu_memory_mib=gpu_memory_mib,
+        streams=streams,
         scheduler=scheduler,
         trace=os.fspath(trace) if isinstance(trace, os.PathLike) else trace,
         verbose=verbose,
         deterministic=deterministic,
+        profile=os.fspath(profile) if isinstance(profile, os.PathLike) else profile,
+        placement=placement,
+        priorities=priorities,
+        shortcuts=shortcuts,
+        history_models=history_models,
     )
 
 

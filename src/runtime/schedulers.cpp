@@ -9,6 +9,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "src/runtime/default_policy.hpp"
 #include "src/runtime/text.hpp"
 #include "tegula/errors.hpp"
 
@@ -26,7 +27,7 @@ std::mutex policies_mutex;
 
 std::vector<starpu_sched_policy*>& policies() {
   static auto& all = *[] {
-    auto* const usable = new std::vector<starpu_sched_policy*>;  // calls may come from static destructors
+    auto* const usable = new std::vector{&default_policy()};  // calls may come from static destructors
     for (starpu_sched_policy** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
       if (can_schedule_us((*policy)->policy_name)) usable->push_back(*policy);
     }

@@ -1,4 +1,4 @@
-// The scheduling policies that can be named: StarPU's, those that the program has registered, and those of the
+// The scheduling policies that can be named: ours, StarPU's, those that the program has registered, and those of the
 // library that STARPU_SCHED_LIB names.
 #pragma once
 
@@ -9,7 +9,7 @@
 
 namespace tegula::runtime {
 
-inline constexpr const char* default_scheduler = "dmdas";
+inline constexpr const char* default_scheduler = "tegula";
 
 /// Null if there is none of that name that can run our tasks.
 starpu_sched_policy* find_scheduler(const std::string& name);

@@ -89,7 +89,7 @@ std::vector<TunedTile> problems_of(const TuneRequest& request, const Machine& no
 SettingsPlan settings_plan(const Options& set, const Machine& node) {
   SettingsPlan plan;
   if (!set.scheduler && !is_set("STARPU_SCHED")) {
-    plan.schedulers = {"dmdas", "dmdar", "lws", "prio", "dmda"};
+    plan.schedulers = {"tegula", "dmdas", "dmdar", "lws", "prio"};
     std::erase(plan.schedulers, node.scheduler);
   }
   if (!node.devices.empty() && !set.streams && !is_set("STARPU_NWORKER_PER_CUDA")) {

@@ -27,6 +27,9 @@ TEST_F(App, ExitsWithTwoOnBadUsage) {
       {{"info", "--tile", ""}, "--tile"},
       {{"info", "--devices", "0,one"}, "--devices: 'one'"},
       {{"--gpus", "1", "info", "--devices", "0"}, "devices"},
+      {{"info", "--streams", "0"}, "--streams: '0'"},
+      {{"info", "--streams", "9"}, "'streams' is 9, but must be at most 8"},
+      {{"info", "--profile", ""}, "--profile: the file name is empty"},
       {{"solve"}, "A is required"}};
   for (const auto& [arguments, message] : cases) {
     const Finished run = tegula(arguments);
@@ -44,6 +47,20 @@ TEST_F(App, InfoShowsSettingsFromEitherSideOfTheCommand) {
   for (const char* row : {"StarPU +1\\.", "CPU workers +1\n", "GPU +none: [^\n]", "Scheduler +lws\n",
                           "tile +48\n", "gpus +0\n", "gpu-memory +512 MiB\n", "deterministic +yes\n"}) {
     EXPECT_THAT(run.out, ContainsRegex(row));
+  }
+}
+
+TEST_F(App, InfoShowsTheSwitchesForExperiments) {
+  const ScopedVariable home("STARPU_HOME", path("starpu"));
+  const ScopedVariable no_gpus("CUDA_VISIBLE_DEVICES", "");
+  const Finished usual = tegula({"info", "--gpus", "0"});
+  const Finished run = tegula({"--no-placement", "--streams", "3", "--history-models", "info", "--gpus", "0",
+                               "--no-priorities", "--no-shortcuts", "--profile", "none"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  for (const char* row : {"streams +3\n", "placement +no\n", "priorities +no\n", "shortcuts +no\n",
+                          "history-models +yes\n", "  profile +none\n"}) {
+    EXPECT_THAT(run.out, ContainsRegex(row));
+    EXPECT_THAT(usual.out, Not(ContainsRegex(row)));
   }
 }
 

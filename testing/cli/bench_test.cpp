@@ -6,6 +6,7 @@
 #include "src/cli/bench/report.hpp"
 #include "src/cli/bench/routines.hpp"
 #include "tegula/runtime.hpp"
+#include "tegula/tuning.hpp"
 #include "testing/cli/harness.hpp"
 
 namespace tegula::cli {
@@ -91,8 +92,9 @@ TEST_F(Bench, PrintsTheFixedFieldsForEachSize) {
 }
 
 TEST_F(Bench, RecordsTheSettingsAndRepetitionsOfEachCombination) {
-  const Finished run = tegula({"--scheduler", "lws,dmdar", "bench", "potrf", "-n", "90", "--tile", "16,48",
-                               "--cpus", "1", "--gpus", "0", "--repeat", "3", "--check", "--json"});
+  const Finished run =
+      tegula({"--scheduler", "lws,dmdar", "bench", "potrf", "-n", "90", "--tile", "16,48", "--cpus", "1",
+              "--gpus", "0", "--profile", "none", "--repeat", "3", "--check", "--json"});
   ASSERT_EQ(run.status, 0) << run.err;
   const std::vector<json> lines = objects(run.out);
   ASSERT_EQ(lines.size(), 4);
@@ -102,7 +104,13 @@ TEST_F(Bench, RecordsTheSettingsAndRepetitionsOfEachCombination) {
                            {"cpus", 1},
                            {"devices", json::array()},
                            {"gpu_memory_mib", nullptr},
-                           {"deterministic", false}};
+                           {"deterministic", false},
+                           {"streams", nullptr},
+                           {"profile", nullptr},
+                           {"placement", true},
+                           {"priorities", true},
+                           {"shortcuts", true},
+                           {"history_models", false}};
     EXPECT_EQ(lines[i].at("settings"), expected);
     EXPECT_EQ(lines[i].at("tasks").at("cpu"), i % 2 == 0 ? 56 : 4);
     std::vector<double> seconds = lines[i].at("repetitions");
@@ -110,6 +118,86 @@ TEST_F(Bench, RecordsTheSettingsAndRepetitionsOfEachCombination) {
     std::sort(seconds.begin(), seconds.end());
     EXPECT_EQ(lines[i].at("seconds"), seconds[1]);
   }
+}
+
+TEST_F(Bench, RecordsEachSwitchAndNoOther) {
+  // Where StarPU keeps its models, it also measures the bus to every GPU that it sees.
+  const ScopedVariable home("STARPU_HOME", path("starpu"));
+  const ScopedVariable no_gpus("CUDA_VISIBLE_DEVICES", "");
+  const auto settings_with = [&](const char* flag) {
+    std::vector<std::string> arguments = {"bench", "getrf",  "-n", "70",      "--tile",
+                                          "16",    "--gpus", "0",  "--check", "--json"};
+    if (flag != nullptr) arguments.emplace_back(flag);
+    const Finished run = tegula(arguments);
+    EXPECT_EQ(run.status, 0) << run.err;
+    EXPECT_EQ(run.err, "");
+    return objects(run.out).at(0).at("settings");
+  };
+  const json usual = settings_with(nullptr);
+  for (const auto& [flag, key] : {std::pair("--no-placement", "placement"),
+                                  {"--no-priorities", "priorities"},
+                                  {"--no-shortcuts", "shortcuts"},
+                                  {"--history-models", "history_models"}}) {
+    EXPECT_THAT(names_in_folder(), ::testing::IsEmpty());
+    json expected = usual;
+    expected[key] = !usual.at(key).get<bool>();
+    EXPECT_EQ(settings_with(flag), expected);
+  }
+  EXPECT_THAT(names_in_folder(), ::testing::ElementsAre("starpu"));
+}
+
+TEST_F(Bench, RecordsAProfileOnlyIfItIsUsed) {
+  configure({.cpus = 1, .gpus = 0});
+  write_profile(path("good"), {"lws"});
+  configure({});
+  const auto settings_with = [&](const std::string& profile) {
+    const Finished run =
+        tegula({"bench", "potrf", "-n", "9", "--cpus", "1", "--gpus", "0", "--profile", profile, "--json"});
+    EXPECT_EQ(run.status, 0) << run.err;
+    return objects(run.out).at(0).at("settings");
+  };
+  const ScopedVariable unnamed("TEGULA_SCHEDULER", "");
+  const json tuned = settings_with(path("good"));
+  EXPECT_EQ(tuned.at("profile"), path("good"));
+  EXPECT_EQ(tuned.at("scheduler"), "lws");
+  const json usual = settings_with("none");
+  EXPECT_EQ(usual.at("profile"), nullptr);
+  EXPECT_NE(usual.at("scheduler"), "lws");
+  EXPECT_EQ(settings_with(save("damaged", "tegula-profile 1\nscheduler lws\n")), usual);
+}
+
+TEST_F(Bench, RecordsTheStreamsOfAGpu) {
+  const Finished run =
+      tegula({"bench", "potrf", "-n", "90", "--tile", "32", "--streams", "2", "--check", "--json"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_EQ(objects(run.out).at(0).at("settings").at("streams"), has_gpu() ? json(2) : json());
+}
+
+TEST_F(Bench, ChecksEveryRoutineOnBlockCyclicMatrices) {
+  configure({.tile = 16});
+  for (const auto& routine : routines<double>()) {
+    Shape shape{routine.rectangular() ? 53 : 70, 70, Memory::pageable};
+    shape.block = 9;
+    EXPECT_EQ(measure(*routine.make(shape), {1, CheckMethod::exact, false}).failure, "") << routine.name;
+  }
+  configure({});
+  shutdown();
+}
+
+TEST_F(Bench, RecordsTheBlocksOfACyclicMatrix) {
+  const auto line_with = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(),
+                     {"bench", "gesv", "-n", "0,301", "--precision", "c", "--check", "--json"});
+    const Finished run = tegula(arguments);
+    EXPECT_EQ(run.status, 0) << run.err;
+    return objects(run.out).at(1);
+  };
+  const json line = line_with({"--where", "cyclic", "--block", "37"});
+  EXPECT_EQ(line.at("where"), "cyclic");
+  EXPECT_EQ(line.at("block"), 37);
+  EXPECT_LT(line.at("error").get<double>(), 30);
+  EXPECT_EQ(line_with({"--where", "cyclic"}).at("block"), 1024);
+  EXPECT_FALSE(line_with({"--gpus", "0"}).contains("block"));
 }
 
 TEST_F(Bench, PrintsOneTableForASweep) {
@@ -242,6 +330,9 @@ TEST_F(Bench, NamesAnIllegalArgumentAndPrintsNoSpeed) {
       {{"dgetrf", "-n", "10"}, "dgetrf"},
       {{"potrf", "-n", "10", "--precision", "q"}, "--precision"},
       {{"potrf", "-n", "10", "--where", "disk"}, "--where"},
+      {{"potrf", "-n", "10", "--where", "cyclic", "--block", "0"}, "--block: '0'"},
+      {{"potrf", "-n", "10", "--block", "4"}, "--block is for --where cyclic"},
+      {{"potrf", "-n", "10", "--where", "cyclic", "--peer"}, "--peer: it takes no block-cyclic matrix"},
       {{"potrf", "-n", "10", "--repeat", "0"}, "--repeat"},
       {{"potrf", "-n", "10", "--tile", "0"}, "--tile"},
       {{"potrf", "-n", "10", "--cpus", "-1"}, "--cpus"},

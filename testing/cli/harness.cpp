@@ -78,6 +78,13 @@ std::string array_text(const Rows& rows) {
   return text;
 }
 
+ScopedVariable::ScopedVariable(const char* name, const std::string& value) : name_(name) {
+  if (const char* const old = std::getenv(name)) before_ = old;
+  setenv(name, value.c_str(), 1);
+}
+
+ScopedVariable::~ScopedVariable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
+
 void ScratchTest::SetUp() {
   std::string name = fs::temp_directory_path() / "tegula-cli-XXXXXX";
   ASSERT_NE(mkdtemp(name.data()), nullptr);

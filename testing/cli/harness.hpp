@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,19 @@ std::string refusal(const std::string& file);
 
 /// A Matrix Market array, which is real if every entry is.
 std::string array_text(const Rows& rows);
+
+/// Sets an environment variable for the commands that a scope runs.
+class ScopedVariable {
+ public:
+  ScopedVariable(const char* name, const std::string& value);
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ~ScopedVariable();
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
+};
 
 /// A test with a folder of its own.
 class ScratchTest : public ::testing::Test {

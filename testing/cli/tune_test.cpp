@@ -1,5 +1,5 @@
 #include <cmath>
-#include <cstdlib>
+#include <deque>
 #include <functional>
 #include <random>
 
@@ -118,15 +118,10 @@ class Tune : public ScratchTest {
  protected:
   void SetUp() override {
     ScratchTest::SetUp();
-    set("XDG_CONFIG_HOME", path("config").c_str());
+    variables_.emplace_back("XDG_CONFIG_HOME", path("config"));
     for (const char* name : {"TEGULA_PROFILE", "TEGULA_TILE", "TEGULA_SCHEDULER", "TEGULA_DETERMINISTIC"}) {
-      set(name, "");
+      variables_.emplace_back(name, "");
     }
-  }
-
-  void TearDown() override {
-    for (const auto& [name, value] : before_) value ? setenv(name, value->c_str(), 1) : unsetenv(name);
-    ScratchTest::TearDown();
   }
 
   Finished on_one_core(std::vector<std::string> arguments) const {
@@ -141,13 +136,7 @@ class Tune : public ScratchTest {
   }
 
  private:
-  void set(const char* name, const char* value) {
-    const char* const old = std::getenv(name);
-    before_.emplace_back(name, old != nullptr ? std::optional<std::string>(old) : std::nullopt);
-    setenv(name, value, 1);
-  }
-
-  std::vector<std::pair<const char*, std::optional<std::string>>> before_;
+  std::deque<ScopedVariable> variables_;
 };
 
 TEST_F(Tune, SavesAProfileThatLaterRunsUseAndAddTo) {

@@ -65,8 +65,10 @@ std::vector<int> cores_of(pid_t thread) {
 
 Environment cpu_only(Environment changes) {
   changes.emplace("TEGULA_GPUS", "0");
+  changes.emplace("TEGULA_PROFILE", "none");
   for (const char* name :
-       {"TILE", "CPUS", "DEVICES", "GPU_MEMORY", "SCHEDULER", "TRACE", "VERBOSE", "DETERMINISTIC"}) {
+       {"TILE", "CPUS", "DEVICES", "GPU_MEMORY", "SCHEDULER", "TRACE", "VERBOSE", "DETERMINISTIC", "STREAMS",
+        "PLACEMENT", "PRIORITIES", "SHORTCUTS", "HISTORY_MODELS"}) {
     changes.emplace(std::string("TEGULA_") + name, std::nullopt);
   }
   return changes;

@@ -39,6 +39,17 @@ auto read(const std::filesystem::path& file, Convert convert) {
   }
 }
 
+Kernel kernel_from(const std::string& name, const Json& terms) {
+  Kernel kernel;
+  const std::map<std::string, double*> fields{{"seconds", &kernel.seconds}, {"per_step", &kernel.per_step},
+      {"per_byte", &kernel.per_byte}, {"per_flop", &kernel.per_flop}, {"least_per_step", &kernel.least_per_step}};
+  for (const auto& [key, value] : terms.items()) {
+    if (!fields.contains(key)) throw std::runtime_error(fmt::format("'{}' has the unknown term '{}'", name, key));
+    *fields.at(key) = number(terms, key.c_str(), 0);
+  }
+  return kernel;
+}
+
 Card card_from(const Json& json) {
   Card card{json.at("name"),
             static_cast<Index>(number(json, "memory_bytes", 1 << 20)),
@@ -46,10 +57,7 @@ Card card_from(const Json& json) {
             {count(json, "multiprocessors", 1, 1 << 20), count(json, "shared_bytes", 48 << 10, 1 << 30)},
             number(json, "overtaking_share", 1e-3, 1e6),
             {}};
-  for (const auto& [name, times] : json.at("kernels").items()) {
-    card.kernels[name] = {number(times, "seconds", 0), number(times, "per_step", 0), number(times, "per_byte", 0),
-                          number(times, "per_flop", 0), times.value("steps_overlap", false)};
-  }
+  for (const auto& [name, terms] : json.at("kernels").items()) card.kernels[name] = kernel_from(name, terms);
   return card;
 }
 

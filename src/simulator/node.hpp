@@ -15,8 +15,7 @@ struct Kernel {
   double per_step = 0;
   double per_byte = 0;
   double per_flop = 0;
-  /// Whether a step leaves the card free for other lanes. The steps are then a lower bound, and not a summand.
-  bool steps_overlap = false;
+  double least_per_step = 0;  ///< a lower bound, for a task that may be too narrow to fill the card
 };
 
 struct Card {

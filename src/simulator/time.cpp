@@ -42,10 +42,10 @@ struct Demand {
 Demand demand_of(const Task& task, const Gpu* gpu) {
   if (gpu == nullptr) return {seconds(task, nullptr), seconds(task, nullptr)};
   const simulator::Kernel kernel = kernel_for(task, *gpu);
-  const double steps = kernel.per_step * static_cast<double>(task.cost.steps);
-  const double work = kernel.per_byte * task.operand_bytes() + kernel.per_flop * task.cost.flops +
-                      packing_seconds(task, *gpu) + (kernel.steps_overlap ? 0 : steps);
-  return {work, std::max(work, steps)};
+  const auto steps = static_cast<double>(task.cost.steps);
+  const double work = kernel.per_step * steps + kernel.per_byte * task.operand_bytes() +
+                      kernel.per_flop * task.cost.flops + packing_seconds(task, *gpu);
+  return {work, std::max(work, kernel.least_per_step * steps)};
 }
 
 sg_host_t host_of(int device) { return sg_host_by_name(device == the_host ? "RAM" : text("CUDA", device).c_str()); }

@@ -1,0 +1,130 @@
+"""The simulator, and through it the placement on several GPUs. Simulated time is the same on every machine."""
+
+import json
+import os
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+NODES = Path(__file__).parents[2] / "src/simulator/nodes"
+NVLINK = NODES / "h100-nvlink.json"
+PCIE = NODES / "h100-pcie.json"
+N = 16384
+MATRIX_BYTES = 8 * N * N
+
+
+def run(node, routine, *options, n=N):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("TEGULA_", "STARPU_"))}
+    command = [os.environ["SIMULATOR"], node, routine, "-n", n, *options]
+    return subprocess.run(map(str, command), capture_output=True, text=True, timeout=120, env=environment)
+
+
+def simulate(node, routine, *options, n=N):
+    result = run(node, routine, *options, "--json", n=n)
+    assert (result.returncode, result.stderr) == (0, "")
+    return json.loads(result.stdout)
+
+
+def described(folder, card=None, **changes):
+    """The NVLink node, with these entries of its own and of its card changed."""
+    for source, entries in [(NODES / "h100.json", card or {}), (NVLINK, changes)]:
+        (folder / source.name).write_text(json.dumps(json.loads(source.read_text()) | entries))
+    return folder / NVLINK.name
+
+
+@pytest.mark.parametrize("where", ["pinned", "device", "cyclic"])
+@pytest.mark.parametrize("routine", ["gemm", "potrf", "posv", "getrf", "gesv", "heevd", "hegvd"])
+def test_each_routine_runs_from_each_memory(routine, where):
+    result = simulate(NVLINK, routine, "--where", where, "--gpus", 3, "--tile", 1024, n=4100)
+    assert (result["simulated"], result["gpus"]) == (True, 3)
+    assert 0 < result["seconds"] < 10
+    assert (result["bytes_to_gpus"] > 4 * 4100**2) == (where == "pinned")
+
+
+def test_a_run_repeats_exactly():
+    assert simulate(NVLINK, "getrf", "--gpus", 4) == simulate(NVLINK, "getrf", "--gpus", 4)
+
+
+def test_one_gpu_takes_the_time_that_its_description_gives(tmp_path):
+    node = described(tmp_path, card={"kernels": {"gemm": {"per_flop": 1e-12}}})
+    assert simulate(node, "gemm", "--gpus", 1, "--where", "device")["seconds"] == pytest.approx(2e-12 * N**3, 0.01)
+
+
+def test_a_slow_bus_bounds_the_time(tmp_path):
+    seconds = simulate(described(tmp_path, pcie_rate=1e9), "getrf", "--gpus", 1, "--where", "pinned")["seconds"]
+    assert MATRIX_BYTES / 1e9 < seconds < 3 * MATRIX_BYTES / 1e9
+
+
+@pytest.mark.parametrize("routine", ["potrf", "getrf"])
+def test_four_gpus_share_a_factorization(routine):
+    one = simulate(NVLINK, routine, "--gpus", 1, "--where", "device", n=65536)
+    four = simulate(NVLINK, routine, "--gpus", 4, "--where", "cyclic", n=65536)
+    assert 3 < one["seconds"] / four["seconds"] <= 4.1
+    # Each panel reaches three GPUs once, and no tile leaves its owner.
+    assert 1.2 < four["bytes_between_gpus"] / (8 * 65536**2) < 1.7
+    assert four["bytes_to_gpus"] + four["bytes_from_gpus"] < 1e7
+
+
+def test_nvlink_is_faster_than_pcie():
+    nvlink, pcie = (simulate(node, "getrf", "--where", "cyclic")["seconds"] for node in (NVLINK, PCIE))
+    assert nvlink < 0.9 * pcie
+
+
+@pytest.mark.parametrize("routine", ["potrf", "getrf"])
+def test_a_matrix_larger_than_all_gpus_passes_through(routine):
+    result = simulate(NVLINK, routine, "--gpus", 2, "--where", "pinned", "--gpu-memory", 384)
+    assert result["gpu_extra_bytes"] <= 2 * 384 * 2**20
+    assert result["bytes_to_gpus"] > MATRIX_BYTES / 2
+
+
+@pytest.mark.parametrize("policy", ["dmdas", "dmdar", "lws", "prio"])
+def test_the_default_policy_is_no_slower_than(policy):
+    options = ["getrf", "--gpus", 4, "--where", "cyclic"]
+    other = simulate(NVLINK, *options, "--scheduler", policy, n=32768)
+    assert other["scheduler"] == policy
+    assert simulate(NVLINK, *options, n=32768)["seconds"] <= 1.03 * other["seconds"]
+
+
+def test_a_trace_says_that_it_is_simulated(tmp_path):
+    file = tmp_path / "run.json"
+    result = simulate(NVLINK, "potrf", "--gpus", 4, "--tile", 1024, "--trace", file)
+    trace = json.loads(file.read_text())
+    assert trace["otherData"]["simulated"]
+    assert trace["otherData"]["spans"][-1]["makespan"] == pytest.approx(result["seconds"], 0.05)
+    tasks = Counter(event["pid"] for event in trace["traceEvents"] if event.get("cat") == "task")
+    assert (len(tasks), tasks.total()) == (4, result["tasks"])
+    assert min(tasks.values()) >= 0.15 * result["tasks"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"version": 2}, "'version' is 2"),
+        ({"gpus": 2.5}, "'gpus' is 2.5, not a whole number"),
+        ({"pcie_rate": "fast"}, "'pcie_rate' is \"fast\""),
+        ({"card": {"kernels": {"gemm": {"per_flops": 1}}}}, "'gemm' has the unknown term 'per_flops'"),
+    ],
+)
+def test_a_bad_description_is_refused(tmp_path, changes, cause):
+    result = run(described(tmp_path, **changes), "potrf")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert cause in result.stderr
+    assert str(tmp_path) in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--gpus", 9], "8 GPUs are available"),
+        (["--gpus", 0], "needs a GPU"),
+        (["--history-models"], "nothing is measured"),
+        (["--scheduler", "lws,prio"], "one scheduler"),
+        (["--where", "device", "--card-memory", 1], "memory"),
+    ],
+)
+def test_a_run_that_cannot_be_is_refused(options, cause):
+    result = run(NVLINK, "potrf", *options)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert cause in result.stderr

@@ -12,7 +12,9 @@ void copy(Graph& graph, Mask mask, Block<T> a, Block<T> b) {
 
 template <Scalar T>
 void copy_anew(Graph& graph, Block<T> a, Block<T> workspace) {
-  const auto kernel = [](auto& worker, Tile<T> from, Tile<T> to) { kernels::copy(worker, {}, T{1}, from, to); };
+  const auto kernel = [](auto& worker, Tile<T> from, Tile<T> to) {
+    kernels::copy(worker, {}, T{1}, from, to);
+  };
   submit(graph, "copy", {}, kernel, read(a), replace(workspace));
 }
 

@@ -54,7 +54,8 @@ void multiply_panel(Graph& graph, Block<T> a, Block<T> u, Block<T> y) {
   const auto kernel = [](auto& worker, Tile<T> columns, Tile<T> vt, Tile<T> product) {
     kernels::gemm(worker, T{1}, adjoint(columns), vt, T{0}, product);
   };
-  submit(graph, "multiply_panel", multiply_adds<T>(y.rows(), y.cols(), u.rows()), kernel, read(a), read(u), write(y));
+  submit(graph, "multiply_panel", multiply_adds<T>(y.rows(), y.cols(), u.rows()), kernel, read(a), read(u),
+         write(y));
 }
 
 template <Scalar T>

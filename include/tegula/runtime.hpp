@@ -96,8 +96,8 @@ struct Machine {
   std::string scheduler;
   bool joined = false;  ///< whether the program started StarPU
   std::string starpu_version;
-  std::string cuda_version;  ///< of the toolkit; empty in a build without CUDA
-  std::string profile;       ///< the file of the tuning profile in use; empty if there is none
+  std::string cuda_version;    ///< of the toolkit; empty in a build without CUDA
+  std::string profile;         ///< the file of the tuning profile in use; empty if there is none
   std::string why_no_profile;  ///< the reason, if there is a file and it is ignored
 };
 

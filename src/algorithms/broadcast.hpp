@@ -12,8 +12,8 @@ namespace tegula::algorithms {
 template <Scalar T>
 class Broadcast {
  public:
-  /// For panels that are no larger than this one, and are turned as it is. Unless it `is_wanted` and there are
-  /// several GPUs, they are read where they lie.
+  /// For panels that are no larger than this one, and are turned as it is. Unless it `is_wanted` and there
+  /// are several GPUs, they are read where they lie.
   Broadcast(Graph& graph, Block<T> largest, bool is_wanted = true) : graph_(graph) {
     constexpr int look_ahead = 4;
     const runtime::Region size = largest.region();

@@ -1,5 +1,5 @@
 // One task for each piece of a matrix that a mask does not miss.
-#include "src/algorithms/algorithms.hpp"
+#include "src/algorithms/broadcast.hpp"
 
 namespace tegula::algorithms {
 namespace {
@@ -19,7 +19,15 @@ void for_each_piece(Mask mask, Block<T> a, Block<T> b, Visit visit) {
 
 template <Scalar T>
 void copy(Graph& graph, Mask mask, Block<T> a, Block<T> b) {
-  for_each_piece(mask, a, b, [&](Mask own, Range i, Range j) { task::copy(graph, own, a(i, j), b(i, j)); });
+  // Where B cuts A's tiles into many pieces, as a transpose does block columns, only the pieces should
+  // travel.
+  const Range down{0, std::min(a.rows(), a.down().spacing)};
+  const Range across{0, std::min(a.cols(), a.across().spacing)};
+  const Block<T> piece =
+      a({0, std::min(down.end, b.down().spacing)}, {0, std::min(across.end, b.across().spacing)});
+  Broadcast<T> cut_out(graph, piece, down.size() * across.size() > 4 * piece.rows() * piece.cols());
+  for_each_piece(mask, a, b,
+                 [&](Mask own, Range i, Range j) { task::copy(graph, own, cut_out(a(i, j)), b(i, j)); });
 }
 
 template <Scalar T>

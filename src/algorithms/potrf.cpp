@@ -24,7 +24,8 @@ void potrf(Graph& graph, Block<T> a, Block<Index> info) {
       for (const Range j : a.steps({std::max(k.end, slab.begin), slab.end})) {
         const Graph::Urgency next_panel(graph, j.begin == k.end);
         task::herk(graph, -1, l(j), 1, a(j, j));
-        for (const Range i : pieces({j.end, n}, a.down())) task::gemm(graph, -1, l(i), adjoint(l(j)), 1, a(i, j));
+        for (const Range i : pieces({j.end, n}, a.down()))
+          task::gemm(graph, -1, l(i), adjoint(l(j)), 1, a(i, j));
       }
     }
   }

@@ -33,7 +33,8 @@ void apply_sweeps(Graph& graph, bool adjoint, Block<T> a, Block<T> c) {
   for (const Range j : adjoint ? reversed(last_first) : last_first) {
     const Range touched{n + 1 - j.end, n};
     const Block<T> reflectors = broadcast(a({0, j.end - 1}, j));
-    for (const Range strip : strips) task::apply_sweeps(graph, adjoint, touched.begin, reflectors, c(touched, strip));
+    for (const Range strip : strips)
+      task::apply_sweeps(graph, adjoint, touched.begin, reflectors, c(touched, strip));
   }
 }
 

@@ -45,8 +45,8 @@ void stedc(Graph& graph, const EigenTiling& tiling, Block<double> t, Block<doubl
             const Block<R> own_part = child(child.all_rows(), k);
             const Block<R> part = slab.size() > width ? broadcast(own_part) : own_part;
             for (const Range j : pieces(slab, own.across(), bounded)) {
-              task::merge_vectors(graph, tree, {node, half, k.begin, (level == 0 ? first : 0) + j.begin}, part,
-                                  own(rows, j));
+              task::merge_vectors(graph, tree, {node, half, k.begin, (level == 0 ? first : 0) + j.begin},
+                                  part, own(rows, j));
             }
           }
         }

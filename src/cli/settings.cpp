@@ -43,13 +43,17 @@ void add_settings(CLI::App& app, Settings& settings) {
   add("--trace", options.trace, "FILE", "Record every task and transfer: .json for Perfetto, .dot or .html");
 
   const auto add_switch = [&](const char* flag, std::optional<bool>& field, bool value, const char* help) {
-    app.add_flag_callback(flag, [&field, value] { field = value; }, help)->group("Settings");
+    app.add_flag_callback(
+           flag, [&field, value] { field = value; }, help)
+        ->group("Settings");
   };
-  add_switch("--deterministic", options.deterministic, true, "Give the same bits in every run on the same hardware");
+  add_switch("--deterministic", options.deterministic, true,
+             "Give the same bits in every run on the same hardware");
   add_switch("--no-placement", options.placement, false, "Let the policy give any task to any worker");
   add_switch("--no-priorities", options.priorities, false, "Give all tasks one priority");
   add_switch("--no-shortcuts", options.shortcuts, false, "Treat small problems as large ones");
-  add_switch("--history-models", options.history_models, true, "Let the policy expect StarPU's measured times");
+  add_switch("--history-models", options.history_models, true,
+             "Let the policy expect StarPU's measured times");
 }
 
 CLI::Validator whole_number(Index least, Index most) {

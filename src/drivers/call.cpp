@@ -93,9 +93,10 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
 
   for (const Operand& operand : operands_) {
     runtime::Storage& storage = operand.attachment->storage();
-    Shape own = &storage == &main ? shape : Shape::squares;
-    if (own == Shape::triangle && storage.array().is_spread() && storage.array().device) own = Shape::columns;
+    const Shape own = &storage == &main ? shape : Shape::squares;
     runtime::Tiling tiling = matrix::tiling(own, tile_size_, transposed, in_place(storage));
+    if (own == Shape::triangle && storage.array().is_spread() && storage.array().device && !transposed)
+      tiling = matrix::tall_tiles(tile_size_, size_.rows);
     const bool is_factored = own == Shape::columns || own == Shape::triangle;
     if (hold_ && is_factored) tiling.resident = matrix::resident_entries(own, storage.array());
     if (operand.is_view) storage.set_tiling(tiling);

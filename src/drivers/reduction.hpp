@@ -30,10 +30,11 @@ std::pair<Block<T>, Block<T>> take_both(Call& call, const In& a, const char* nam
       const bool is_same = std::ranges::equal(result.parts(), a.parts()) && result.ld() == a.ld() &&
                            result.block_width() == a.block_width();
       if (is_same && result.rows() == a.rows() && result.cols() >= 0 && result.cols() <= a.cols()) {
-        return both_in(MatrixView<T>::block_cyclic(result.parts(), a.rows(), a.cols(), a.block_width(), a.ld()));
+        return both_in(
+            MatrixView<T>::block_cyclic(result.parts(), a.rows(), a.cols(), a.block_width(), a.ld()));
       }
     } else if (result.data() == a.data() && steps_alike && result.rows() == a.rows() && result.cols() >= 0 &&
-        result.cols() <= a.cols()) {
+               result.cols() <= a.cols()) {
       return both_in(MatrixView<T>(result.data(), a.rows(), a.cols(), a.ld(), a.layout()));
     }
   } else if (&a == &result) {

@@ -79,7 +79,8 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
   const Index column = n * size.entry_bytes;
   const Index whole = size.other_bytes + column * (n + std::min<Index>(4 * n, 8192));
   const Index room = gpu_room(whole, deterministic);
-  const bool one_is_enough = gpus == 1 || (n <= 4096 && takes_shortcuts) || size.spreading == Spreading::if_it_must;
+  const bool one_is_enough =
+      gpus == 1 || (n <= 4096 && takes_shortcuts) || size.spreading == Spreading::if_it_must;
   if (one_is_enough && whole <= room) return whole_on_a_gpu(n, size.entry_bytes);
 
   // A task takes up to about eight block columns.

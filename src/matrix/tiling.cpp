@@ -30,7 +30,7 @@ Index for_gpus(Shape shape, double n, double gpus) {
     return std::clamp<Index>(power_of_two_below(n / 4 / std::sqrt(gpus)), 512, 2048);
   // A panel's kernels wait for the products' thread blocks, which last as long as the panel is wide. That
   // counts until the products take most of the time.
-  return std::clamp<Index>(power_of_two_below(n / 16 / gpus), 512, 2048);
+  return std::clamp<Index>(power_of_two_below(n / 16 / std::sqrt(gpus)), 512, 2048);
 }
 
 /// A small Cholesky is all critical path, which cuSOLVER walks faster in one or two tiles than tasks do in
@@ -72,7 +72,8 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
   // Processes on one machine may be granted different numbers of cores.
   constexpr int usual_cores = 16;
   if (workers.gpus().empty())
-    return std::max(least, wishes.tuned.value_or(for_cores(shape, n, deterministic ? usual_cores : workers.cpus())));
+    return std::max(least,
+                    wishes.tuned.value_or(for_cores(shape, n, deterministic ? usual_cores : workers.cpus())));
 
   Index tile = wishes.tuned.value_or(for_gpus(shape, n, static_cast<double>(workers.gpus().size())));
   if (!in_place) {
@@ -110,6 +111,11 @@ runtime::Tiling tiling(Shape shape, Index tile_size, bool transposed, bool in_pl
   if (shape != Shape::columns) return {tile_size, {tile_size, tile_size}, {span, span}};
   if (transposed) return {tile_size, {tile_size, unbounded}, {span, unbounded}};
   return {tile_size, {unbounded, tile_size}, {unbounded, span}};
+}
+
+runtime::Tiling tall_tiles(Index width, Index rows) {
+  const runtime::Extent tile{round_up(std::max<Index>(rows / 12, 1), width), width};
+  return {width, tile, tile};
 }
 
 runtime::Tiling block_columns(Index width) {

@@ -9,7 +9,7 @@ enum class Shape {
   squares,
   swapped_squares,  ///< for row swaps, whose tasks take a whole column of tiles
   columns,          ///< tiles as tall as the matrix, for pivoting
-  /// Squares, except in place or spread over the GPUs. There they become columns, whose taller products run faster.
+  /// Squares, except in place. There they become columns, whose taller products run faster.
   triangle,
 };
 
@@ -39,6 +39,10 @@ std::optional<Index> resident_entries(Shape shape, const runtime::Array& array);
 
 /// `transposed` says that the matrix's columns are the array's rows.
 runtime::Tiling tiling(Shape shape, Index tile_size, bool transposed, bool in_place);
+
+/// For a triangle whose columns are dealt out to the GPUs. Tall products run faster than square ones, yet
+/// with several tiles to a column the next panel can begin before all of this one has arrived.
+runtime::Tiling tall_tiles(Index width, Index rows);
 
 runtime::Tiling block_columns(Index width);
 runtime::Tiling block_rows(Index height);

@@ -175,7 +175,8 @@ struct Batch::Job {
   }
 
   starpu_codelet& codelet() const {
-    constexpr Callbacks callbacks{can_execute, microseconds, footprint, on_cpu, drives_gpus ? on_cuda : nullptr};
+    constexpr Callbacks callbacks{can_execute, microseconds, footprint, on_cpu,
+                                  drives_gpus ? on_cuda : nullptr};
     return codelet_for(task.name, workers().uses_history_models(), callbacks);
   }
 };

@@ -103,7 +103,8 @@ BusModel::BusModel(const Topology& topology, int gpus, ScopedEnvironment& enviro
     return nominal_peer_bandwidth * (std::has_single_bit(distance) ? 1 + distance / 1000.0 : 1);
   };
   const auto megabytes = [&](int from, int to) {
-    const double rate = from >= numa && to >= numa ? peer_bandwidth(from - numa, to - numa) : nominal_host_bandwidth;
+    const double rate =
+        from >= numa && to >= numa ? peer_bandwidth(from - numa, to - numa) : nominal_host_bandwidth;
     // StarPU divides each rate by twice the number of GPUs, as if all shared one bus.
     return static_cast<int>(rate / 1e6) * 2 * std::max(gpus, 1);
   };

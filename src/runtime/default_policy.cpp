@@ -15,8 +15,8 @@
 namespace tegula::runtime {
 namespace {
 
-/// How many tasks a lane looks at for one that is ready. Their tiles are the next to come, and the GPU's thread
-/// has other things to do.
+/// How many tasks a lane looks at for one that is ready. Their tiles are the next to come, and the GPU's
+/// thread has other things to do.
 constexpr int look_ahead = 32;
 
 using Lanes = std::bitset<STARPU_NMAXWORKERS>;
@@ -98,7 +98,8 @@ starpu_task* take(unsigned node, unsigned worker) {
   ByPriority::iterator chosen;
   for (auto& [lanes, tasks] : queue.tasks) {
     int seen = 0;
-    for (auto next = tasks.begin(); lanes[worker] && next != tasks.end() && seen < look_ahead; ++next, ++seen) {
+    for (auto next = tasks.begin(); lanes[worker] && next != tasks.end() && seen < look_ahead;
+         ++next, ++seen) {
       const std::pair merit(has_its_tiles(next->second, node), next->first);
       if (from == nullptr || merit > best) std::tie(best, from, chosen) = std::tuple(merit, &tasks, next);
       if (merit.first) break;

@@ -1,7 +1,9 @@
-// The scheduling policy "tegula". A task that only one GPU may run waits in that GPU's queue while its tiles are
-// fetched, and a free lane takes the most urgent task whose tiles have come. StarPU's dmdas places all others.
+// The scheduling policy "tegula". A task that only one GPU may run waits in that GPU's queue while its tiles
+// are fetched, and a free lane takes the most urgent task whose tiles have come. StarPU's dmdas places all
+// others.
 //
-// dmdas would bind each task to a lane beforehand, and its lanes then wait for tiles while other tasks could run.
+// dmdas would bind each task to a lane beforehand, and its lanes then wait for tiles while other tasks could
+// run.
 #pragma once
 
 #include <starpu.h>

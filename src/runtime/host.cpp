@@ -64,7 +64,8 @@ const OpenBlas& openblas() {
 }  // namespace
 
 Topology::Topology(With with)
-    : topology_(load_topology(with), hwloc_topology_destroy), granted_(hwloc_bitmap_alloc(), hwloc_bitmap_free) {
+    : topology_(load_topology(with), hwloc_topology_destroy),
+      granted_(hwloc_bitmap_alloc(), hwloc_bitmap_free) {
   // A process's binding is the union of its threads'.
   if (hwloc_get_cpubind(topology_.get(), granted_.get(), HWLOC_CPUBIND_PROCESS) != 0 &&
       hwloc_get_cpubind(topology_.get(), granted_.get(), HWLOC_CPUBIND_THREAD) != 0) {
@@ -97,9 +98,11 @@ std::string Topology::granted_cpus_near(const std::string& bus_id) const {
   hwloc_obj* const device = hwloc_get_pcidev_by_busidstring(topology_.get(), bus_id.c_str());
   if (device == nullptr) return {};
   const Set near(hwloc_bitmap_alloc(), hwloc_bitmap_free);
-  hwloc_bitmap_and(near.get(), granted_.get(), hwloc_get_non_io_ancestor_obj(topology_.get(), device)->cpuset);
+  hwloc_bitmap_and(near.get(), granted_.get(),
+                   hwloc_get_non_io_ancestor_obj(topology_.get(), device)->cpuset);
   constexpr int fewest = 4;
-  if (hwloc_bitmap_weight(near.get()) < fewest || hwloc_bitmap_isequal(near.get(), granted_.get()) != 0) return {};
+  if (hwloc_bitmap_weight(near.get()) < fewest || hwloc_bitmap_isequal(near.get(), granted_.get()) != 0)
+    return {};
   std::string list(hwloc_bitmap_list_snprintf(nullptr, 0, near.get()), ' ');
   hwloc_bitmap_list_snprintf(list.data(), list.size() + 1, near.get());
   return list;

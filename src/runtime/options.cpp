@@ -72,7 +72,8 @@ void check_scheduler(const char* name, const std::string& scheduler) {
 }
 
 void check_trace(const char* name, const std::string& file) {
-  if (!has_trace_format(file)) refuse(name, text("is '", file, "', but must name a .json, .dot or .html file"));
+  if (!has_trace_format(file))
+    refuse(name, text("is '", file, "', but must name a .json, .dot or .html file"));
 }
 
 void check_not_empty(const char* name, const std::string& file) {
@@ -142,7 +143,8 @@ Options with_starpu_variables(Options options) {
   if (const auto list = variable("STARPU_WORKERS_CUDAID"); list && options.gpus != 0) {
     options.devices = starpu_devices("STARPU_WORKERS_CUDAID", *list);
     if (options.gpus > std::ssize(options.devices))
-      refuse("STARPU_WORKERS_CUDAID", text("names fewer than the ", *options.gpus, " GPUs that are asked for"));
+      refuse("STARPU_WORKERS_CUDAID",
+             text("names fewer than the ", *options.gpus, " GPUs that are asked for"));
     if (options.gpus) options.devices.resize(*std::exchange(options.gpus, std::nullopt));
   }
   return options;

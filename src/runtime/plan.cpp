@@ -125,19 +125,22 @@ Index tile_bytes_of(const Operand& operand) {
   return total;
 }
 
-/// Its first output, unless that is small beside what it reads of the caller's, as a vector is beside a matrix.
+/// Its first output, unless that is small beside what it reads of the caller's, as a vector is beside a
+/// matrix.
 Anchor anchor_of(const Task& task) {
   if (task.anchor.storage != nullptr) return task.anchor;
-  const Operand* chosen = &*std::find_if(task.operands.begin(), task.operands.end(),
-                                         [](const Operand& operand) { return operand.access != Access::read; });
+  const Operand* chosen =
+      &*std::find_if(task.operands.begin(), task.operands.end(),
+                     [](const Operand& operand) { return operand.access != Access::read; });
   for (const Operand& operand : task.operands) {
-    if (!operand.storage->is_workspace() && tile_bytes_of(operand) > 8 * tile_bytes_of(*chosen)) chosen = &operand;
+    if (!operand.storage->is_workspace() && tile_bytes_of(operand) > 8 * tile_bytes_of(*chosen))
+      chosen = &operand;
   }
   return {chosen->storage, chosen->region.row, chosen->region.col};
 }
 
-/// Deals the tiles out to GPUs of like speed, unless the caller has, and runs each task where its output is. Left to itself, a
-/// greedy policy follows the data to the GPU that got the first task, and hardly leaves it.
+/// Deals the tiles out to GPUs of like speed, unless the caller has, and runs each task where its output is.
+/// Left to itself, a greedy policy follows the data to the GPU that got the first task, and hardly leaves it.
 void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, Plan& plan) {
   std::vector<int> owners;
   for (int i = 0; i < std::ssize(gpus); ++i) {
@@ -150,9 +153,10 @@ void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, Pla
     const auto [storage, row, col] = anchor_of(graph[i]);
     const Extent tile = storage->tiling().tile;
     const Index diagonal = graph[i].parts.empty() ? row / tile.rows + col / tile.cols : 0;
-    const auto home = std::find_if(owners.begin(), owners.end(), [&, &array = storage->array(), col = col](int gpu) {
-      return is_on_several_gpus(array) && array.device_with(col) == gpus[gpu].id;
-    });
+    const auto home =
+        std::find_if(owners.begin(), owners.end(), [&, &array = storage->array(), col = col](int gpu) {
+          return is_on_several_gpus(array) && array.device_with(col) == gpus[gpu].id;
+        });
     const bool stays = home != owners.end() && graph[i].parts.empty();
     plan.tasks[i].gpu = stays ? *home : owners[diagonal % std::ssize(owners)];
   }

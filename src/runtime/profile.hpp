@@ -19,7 +19,8 @@ struct LoadedProfile {
 /// CUDA's numbers `devices`, or without any, this many cores. It does not throw.
 LoadedProfile load_profile(const Options& options, const std::vector<int>& devices, int cpus);
 
-/// The tile size that was tuned for the nearest order, if one is near enough. The `tile` of `wanted` is unused.
+/// The tile size that was tuned for the nearest order, if one is near enough. The `tile` of `wanted` is
+/// unused.
 std::optional<Index> tuned_tile(const Profile& profile, const TunedTile& wanted);
 
 }  // namespace tegula::runtime

@@ -126,7 +126,8 @@ void Record::describe_workers(const Machine& machine, bool is_simulated) {
   for (const Device& gpu : machine.devices) trace_.processors.push_back({gpu.id, gpu.streams, gpu.name});
 }
 
-std::vector<TracedTask> Record::outline(const char* routine, const std::deque<Task>& tasks, Storage* condition) {
+std::vector<TracedTask> Record::outline(const char* routine, const std::deque<Task>& tasks,
+                                        Storage* condition) {
   const std::scoped_lock lock(mutex_);
   std::vector<TracedTask> all;
   std::optional<Index> gate;

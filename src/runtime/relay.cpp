@@ -68,8 +68,8 @@ starpu_data_handle_t Relay::token(const Storage::Slot& panel, unsigned node) {
   return handle;
 }
 
-/// Brings the panel to the last of the holders. Round r serves holder 2^r + s from holder s, a choice to which
-/// the bus model leads StarPU, once the copy that s sent or received in the round before has ended.
+/// Brings the panel to the last of the holders. Round r serves holder 2^r + s from holder s, a choice to
+/// which the bus model leads StarPU, once the copy that s sent or received in the round before has ended.
 void Relay::pass_on(const Storage::Slot& panel, std::span<const unsigned> holders) {
   const std::size_t turn = holders.size() - 1;
   const std::size_t round_before = std::bit_floor(turn) / 2;

@@ -1,6 +1,6 @@
-// A panel that all GPUs read would leave its GPU seven times at once, and the GPU that needs it first would get
-// it no sooner than the last. So it is passed on in rounds, in each of which every GPU that has it serves one
-// that has not. The GPUs take their turns in the order of their first tasks on it.
+// A panel that all GPUs read would leave its GPU seven times at once, and the GPU that needs it first would
+// get it no sooner than the last. So it is passed on in rounds, in each of which every GPU that has it serves
+// one that has not. The GPUs take their turns in the order of their first tasks on it.
 #pragma once
 
 #include <starpu.h>

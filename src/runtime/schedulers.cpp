@@ -28,7 +28,8 @@ std::mutex policies_mutex;
 std::vector<starpu_sched_policy*>& policies() {
   static auto& all = *[] {
     auto* const usable = new std::vector{&default_policy()};  // calls may come from static destructors
-    for (starpu_sched_policy** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
+    for (starpu_sched_policy** policy = starpu_sched_get_predefined_policies(); *policy != nullptr;
+         ++policy) {
       if (can_schedule_us((*policy)->policy_name)) usable->push_back(*policy);
     }
     return usable;
@@ -37,8 +38,9 @@ std::vector<starpu_sched_policy*>& policies() {
 }
 
 starpu_sched_policy* among_policies(std::string_view name) {
-  const auto found = std::find_if(policies().begin(), policies().end(),
-                                  [&](const starpu_sched_policy* policy) { return policy->policy_name == name; });
+  const auto found =
+      std::find_if(policies().begin(), policies().end(),
+                   [&](const starpu_sched_policy* policy) { return policy->policy_name == name; });
   return found == policies().end() ? nullptr : *found;
 }
 
@@ -48,7 +50,8 @@ starpu_sched_policy* from_library(const std::string& name) {
   if (file == nullptr || *file == '\0') return nullptr;
   void* const library = dlopen(file, RTLD_NOW);
   void* const function = library == nullptr ? nullptr : dlsym(library, "starpu_get_sched_lib_policy");
-  if (function == nullptr) throw InvalidArgument("options", "STARPU_SCHED_LIB", text("is of no use: ", dlerror()));
+  if (function == nullptr)
+    throw InvalidArgument("options", "STARPU_SCHED_LIB", text("is of no use: ", dlerror()));
   return reinterpret_cast<starpu_sched_policy* (*)(const char*)>(function)(name.c_str());
 }
 

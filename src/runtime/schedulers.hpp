@@ -1,5 +1,5 @@
-// The scheduling policies that can be named: ours, StarPU's, those that the program has registered, and those of the
-// library that STARPU_SCHED_LIB names.
+// The scheduling policies that can be named: ours, StarPU's, those that the program has registered, and those
+// of the library that STARPU_SCHED_LIB names.
 #pragma once
 
 #include <string>

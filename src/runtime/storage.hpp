@@ -58,7 +58,8 @@ struct Array {
   Index ld = 1;
   Index entry_bytes = 1;
   std::optional<int> device;  ///< none for host memory
-  /// If there are any, blocks of `width` columns are dealt out to them, and the first has `data` and `device`.
+  /// If there are any, blocks of `width` columns are dealt out to them, and the first has `data` and
+  /// `device`.
   std::vector<Part> parts = {};
   Index width = 0;
 
@@ -73,8 +74,10 @@ struct Array {
   /// Of one piece, with its rows and leading dimension counted in bytes.
   Tile<std::byte> bytes(Region part) const {
     std::byte* const first = is_spread() ? part_with(part.col).data : data;
-    const Index col = is_spread() ? part.col / width / std::ssize(parts) * width + part.col % width : part.col;
-    return {first + (part.row + col * ld) * entry_bytes, part.rows * entry_bytes, part.cols, ld * entry_bytes};
+    const Index col =
+        is_spread() ? part.col / width / std::ssize(parts) * width + part.col % width : part.col;
+    return {first + (part.row + col * ld) * entry_bytes, part.rows * entry_bytes, part.cols,
+            ld * entry_bytes};
   }
   Tile<std::byte> bytes() const { return bytes({0, 0, extent.rows, extent.cols}); }
 };

@@ -13,7 +13,8 @@ namespace tegula::runtime {
 enum class Access {
   read,
   write,  ///< every entry is set, and none is read
-  /// The same, and the other entries of its tiles matter no more. Until they are set again, they do not travel.
+  /// The same, and the other entries of its tiles matter no more. Until they are set again, they do not
+  /// travel.
   replace,
   update,
 };

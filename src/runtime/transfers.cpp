@@ -46,7 +46,9 @@ Copy prepare(void* source_interface, unsigned source_node, void* target_interfac
     corner = std::exchange(source.changed_from, whole);
   const Region part = intersection(source.in_use, {corner.rows, corner.cols, whole.rows, whole.cols});
   if (part.rows * part.cols == 0) return {};
-  const auto of = [&](const Replica& tile) { return tile.bytes.block(part.row, part.col, part.rows, part.cols); };
+  const auto of = [&](const Replica& tile) {
+    return tile.bytes.block(part.row, part.col, part.rows, part.cols);
+  };
   return {of(source), of(target), {route.from, route.to, part.rows * part.cols}};
 }
 

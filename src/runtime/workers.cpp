@@ -142,7 +142,7 @@ void Workers::start_starpu(const Options& options) {
   environment.set("STARPU_NWORKER_PER_CUDA", text(lanes));
   environment.suggest("STARPU_SILENT", "1");
   environment.suggest("HWLOC_COMPONENTS",
-                      "-pci,-gl,-opencl");  // slow plugins; one leaks, one probes X displays
+                      "-pci,-gl,-opencl");           // slow plugins; one leaks, one probes X displays
   environment.suggest("STARPU_CUDA_PIPELINE", "1");  // or a task is bound to a lane before the lane is free
   environment.suggest("STARPU_MINIMUM_CLEAN_BUFFERS", "0");  // or unfinished tiles are copied home
   if (!is_bound_by_user())
@@ -180,8 +180,8 @@ void Workers::survey() {
   register_tile_interface();
 }
 
-/// One thread drives all lanes of a GPU. The threads that stage its copies inherit its cores, and it allocates
-/// their pinned buffers, which Linux puts in its own NUMA node.
+/// One thread drives all lanes of a GPU. The threads that stage its copies inherit its cores, and it
+/// allocates their pinned buffers, which Linux puts in its own NUMA node.
 void Workers::bind_near_gpus() {
   if (gpus_.empty() || is_bound_by_user() || is_set("STARPU_WORKERS_NOBIND")) return;
   const Topology topology(Topology::With::pci);

@@ -42,13 +42,16 @@ void* allocate(int device, Memory memory, std::size_t bytes) {
   const bool on_device = memory == Memory::device;
   if (bytes > (on_device ? free_bytes(device) : std::size_t{1} << 44)) return nullptr;
   const std::uintptr_t space = on_device ? device + 2 : 1;
-  void* const block = reinterpret_cast<void*>(space << space_bit | next);  // NOLINT(performance-no-int-to-ptr)
+  void* const block =
+      reinterpret_cast<void*>(space << space_bit | next);  // NOLINT(performance-no-int-to-ptr)
   next += round_up(static_cast<Index>(bytes) + 1, 256);
   taken[device] += blocks[block] = on_device ? bytes : 0;
   return block;
 }
 
-void release(int device, Memory /*memory*/, void* block) noexcept { taken[device] -= blocks.extract(block).mapped(); }
+void release(int device, Memory /*memory*/, void* block) noexcept {
+  taken[device] -= blocks.extract(block).mapped();
+}
 
 // No kernel runs and no byte is copied, so there are no streams.
 

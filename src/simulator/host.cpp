@@ -23,8 +23,8 @@ int sleep(const timespec* time, timespec* rest) asm("__wrap_nanosleep");
 steady_clock::time_point now() asm("__wrap__ZNSt6chrono3_V212steady_clock3nowEv");
 void wait(std::condition_variable* condition, std::unique_lock<std::mutex>& held) asm(
     "__wrap__ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE");
-std::shared_ptr<void> allocate_host(Index bytes, const char* purpose) asm(
-    "__wrap__ZN6tegula7kernels13allocate_hostElPKc");
+std::shared_ptr<void> allocate_host(Index bytes,
+                                    const char* purpose) asm("__wrap__ZN6tegula7kernels13allocate_hostElPKc");
 
 int lock(pthread_mutex_t* mutex) {
   while (pthread_mutex_trylock(mutex) != 0) sg_actor_sleep_for(1e-6);

@@ -84,8 +84,9 @@ void report(double seconds) {
   const auto gigabytes = [](std::size_t bytes) { return static_cast<double>(bytes) / 1e9; };
   fmt::print("d{} at n = {}, {}, on {} x {} with {}: {:.6f} s, simulated\n", problem.routine, problem.n,
              problem.where, used.devices.size(), node().card.name, used.scheduler, seconds);
-  fmt::print("  GB to the GPUs {:.1f}, from them {:.1f}, between them {:.1f}\n", gigabytes(counted.bytes_to_gpus),
-             gigabytes(counted.bytes_from_gpus), gigabytes(counted.bytes_between_gpus));
+  fmt::print("  GB to the GPUs {:.1f}, from them {:.1f}, between them {:.1f}\n",
+             gigabytes(counted.bytes_to_gpus), gigabytes(counted.bytes_from_gpus),
+             gigabytes(counted.bytes_between_gpus));
   for (const StageTime& stage : counted.stages) fmt::print("  {} {:.6f}\n", stage.name, stage.seconds);
 }
 
@@ -103,7 +104,8 @@ int reporting_errors(Action action) {
 int run_under_simgrid(char* program) {
   runtime::ScopedEnvironment environment;
   const Options chosen = options();
-  const int gpus = chosen.devices.empty() ? chosen.gpus.value_or(node().gpus) : static_cast<int>(chosen.devices.size());
+  const int gpus =
+      chosen.devices.empty() ? chosen.gpus.value_or(node().gpus) : static_cast<int>(chosen.devices.size());
   const runtime::BusModel folder(runtime::Topology(), std::min(gpus, node().gpus), environment);
   std::ofstream(folder.platform_file()) << platform_xml(node());
   xbt_log_control_set("root.threshold:warning");

@@ -17,7 +17,8 @@ using Json = nlohmann::json;
 double number(const Json& object, const char* key, double least, double most = 1e18) {
   const Json& value = object.at(key);
   if (value.is_number() && value >= least && value <= most) return value;
-  throw std::runtime_error(fmt::format("'{}' is {}, not a number from {} to {}", key, value.dump(), least, most));
+  throw std::runtime_error(
+      fmt::format("'{}' is {}, not a number from {} to {}", key, value.dump(), least, most));
 }
 
 int count(const Json& object, const char* key, int least, int most) {
@@ -41,22 +42,27 @@ auto read(const std::filesystem::path& file, Convert convert) {
 
 Kernel kernel_from(const std::string& name, const Json& terms) {
   Kernel kernel;
-  const std::map<std::string, double*> fields{{"seconds", &kernel.seconds}, {"per_step", &kernel.per_step},
-      {"per_byte", &kernel.per_byte}, {"per_flop", &kernel.per_flop}, {"least_per_step", &kernel.least_per_step}};
+  const std::map<std::string, double*> fields{{"seconds", &kernel.seconds},
+                                              {"per_step", &kernel.per_step},
+                                              {"per_byte", &kernel.per_byte},
+                                              {"per_flop", &kernel.per_flop},
+                                              {"least_per_step", &kernel.least_per_step}};
   for (const auto& [key, value] : terms.items()) {
-    if (!fields.contains(key)) throw std::runtime_error(fmt::format("'{}' has the unknown term '{}'", name, key));
+    if (!fields.contains(key))
+      throw std::runtime_error(fmt::format("'{}' has the unknown term '{}'", name, key));
     *fields.at(key) = number(terms, key.c_str(), 0);
   }
   return kernel;
 }
 
 Card card_from(const Json& json) {
-  Card card{json.at("name"),
-            static_cast<Index>(number(json, "memory_bytes", 1 << 20)),
-            {number(json, "single_flops", 1), number(json, "double_flops", 1), number(json, "memory_rate", 1)},
-            {count(json, "multiprocessors", 1, 1 << 20), count(json, "shared_bytes", 48 << 10, 1 << 30)},
-            number(json, "overtaking_share", 1e-3, 1e6),
-            {}};
+  Card card{
+      json.at("name"),
+      static_cast<Index>(number(json, "memory_bytes", 1 << 20)),
+      {number(json, "single_flops", 1), number(json, "double_flops", 1), number(json, "memory_rate", 1)},
+      {count(json, "multiprocessors", 1, 1 << 20), count(json, "shared_bytes", 48 << 10, 1 << 30)},
+      number(json, "overtaking_share", 1e-3, 1e6),
+      {}};
   for (const auto& [name, terms] : json.at("kernels").items()) card.kernels[name] = kernel_from(name, terms);
   return card;
 }
@@ -83,7 +89,8 @@ std::string platform_xml(const Node& node) {
   const auto link = [&](const std::string& name, double rate, double latency) {
     links += fmt::format(R"(<link id="{}" bandwidth="{}Bps" latency="{}s"/>)", name, rate, latency);
   };
-  const auto route = [&](const std::string& from, const std::string& to, const std::vector<std::string>& way) {
+  const auto route = [&](const std::string& from, const std::string& to,
+                         const std::vector<std::string>& way) {
     routes += fmt::format(R"(<route src="{}" dst="{}" symmetrical="NO">)", from, to);
     for (const std::string& name : way) routes += fmt::format(R"(<link_ctn id="{}"/>)", name);
     routes += "</route>";
@@ -95,11 +102,12 @@ std::string platform_xml(const Node& node) {
   for (int i = 0; i < node.gpus; ++i) {
     const std::string gpu = fmt::format("CUDA{}", i);
     hosts += fmt::format(
-        R"(<host id="{}" speed="{}f"><prop id="memsize" value="{}"/><prop id="memcpy_peer" value="1"/></host>)", gpu,
-        work_per_second, node.card.memory_bytes);
+        R"(<host id="{}" speed="{}f"><prop id="memsize" value="{}"/><prop id="memcpy_peer" value="1"/></host>)",
+        gpu, work_per_second, node.card.memory_bytes);
     for (const char* direction : {"in", "out"}) {
       link(gpu + " pcie " + direction, node.pcie_rate, node.latency_seconds);
-      if (node.nvlink_rate > 0) link(gpu + " nvlink " + direction, node.nvlink_rate, node.latency_seconds / 2);
+      if (node.nvlink_rate > 0)
+        link(gpu + " nvlink " + direction, node.nvlink_rate, node.latency_seconds / 2);
     }
     route("RAM", gpu, {"host", gpu + " pcie in"});
     route(gpu, "RAM", {gpu + " pcie out", "host"});

@@ -42,7 +42,8 @@ Status solve_standard(Arrays& arrays) {
 
 Status solve_generalized(Arrays& arrays) {
   const MatrixView<double> a = arrays.square();
-  if (arrays.values_only()) return hegvd<double>(Pencil::ax_bx, Uplo::lower, a, arrays.square(), arrays.values());
+  if (arrays.values_only())
+    return hegvd<double>(Pencil::ax_bx, Uplo::lower, a, arrays.square(), arrays.values());
   return hegvd<double>(Pencil::ax_bx, Uplo::lower, a, arrays.square(), arrays.values(), a);
 }
 

@@ -48,7 +48,9 @@ Demand demand_of(const Task& task, const Gpu* gpu) {
   return {work, std::max(work, kernel.least_per_step * steps)};
 }
 
-sg_host_t host_of(int device) { return sg_host_by_name(device == the_host ? "RAM" : text("CUDA", device).c_str()); }
+sg_host_t host_of(int device) {
+  return sg_host_by_name(device == the_host ? "RAM" : text("CUDA", device).c_str());
+}
 
 }  // namespace
 
@@ -62,7 +64,8 @@ void simulate(const Task& task, const Gpu* gpu, bool overtakes) {
   }
   if (gpu != nullptr) sg_actor_sleep_for(kernel_for(parts.front(), *gpu).seconds);
   const double soonest_end = simgrid_get_clock() + all.duration;
-  sg_actor_execute_with_priority(all.work * simulator::work_per_second, overtakes ? node().card.overtaking_share : 1);
+  sg_actor_execute_with_priority(all.work * simulator::work_per_second,
+                                 overtakes ? node().card.overtaking_share : 1);
   if (simgrid_get_clock() + 1e-6 < soonest_end) sg_actor_sleep_for(soonest_end - simgrid_get_clock());
 }
 
@@ -70,6 +73,8 @@ void simulate(const Transfer& transfer) {
   sg_host_sendto(host_of(transfer.from), host_of(transfer.to), static_cast<double>(transfer.bytes));
 }
 
-void simulate_planning(Index tasks) { sg_actor_sleep_for(node().planning_seconds * static_cast<double>(tasks)); }
+void simulate_planning(Index tasks) {
+  sg_actor_sleep_for(node().planning_seconds * static_cast<double>(tasks));
+}
 
 }  // namespace tegula::runtime

@@ -196,7 +196,7 @@ TEST_F(Bench, RecordsTheBlocksOfACyclicMatrix) {
   EXPECT_EQ(line.at("where"), "cyclic");
   EXPECT_EQ(line.at("block"), 37);
   EXPECT_LT(line.at("error").get<double>(), 30);
-  EXPECT_EQ(line_with({"--where", "cyclic"}).at("block"), 1024);
+  EXPECT_EQ(line_with({"--where", "cyclic"}).at("block"), 2048);
   EXPECT_FALSE(line_with({"--gpus", "0"}).contains("block"));
 }
 

@@ -10,7 +10,7 @@
 namespace tegula::cli {
 
 /// Of the blocks, unless --block gives it.
-inline constexpr Index default_block = 1024;
+inline constexpr Index default_block = 2048;
 
 struct Place {
   Memory memory = Memory::pageable;
@@ -31,7 +31,8 @@ class SpreadMatrix {
     const Index count = gpus.empty() ? 2 : std::ssize(gpus);
     for (Index i = 0; i < count; ++i) {
       const Index width = columns_of_part(cols, *block, count, i);
-      parts_.push_back(gpus.empty() ? Matrix<T>(rows, width) : Matrix<T>(rows, width, Memory::device, gpus[i].id));
+      parts_.push_back(gpus.empty() ? Matrix<T>(rows, width)
+                                    : Matrix<T>(rows, width, Memory::device, gpus[i].id));
       addresses_.push_back(parts_.back().data());
     }
     view_ = MatrixView<T>::block_cyclic(addresses_, rows, cols, *block, std::max<Index>(rows, 1));
@@ -43,7 +44,8 @@ class SpreadMatrix {
   std::vector<Matrix<T>>& parts() { return parts_; }
   Memory memory() const { return parts_.front().memory(); }
 
-  /// Calls visit(first, piece) for each run of these columns that lies in one array, counting from their first.
+  /// Calls visit(first, piece) for each run of these columns that lies in one array, counting from their
+  /// first.
   template <class Visit>
   void for_each_piece(Index first, Index count, Visit visit) {
     const Index block = addresses_.empty() ? view_.cols() : view_.block_width();

@@ -54,7 +54,7 @@ struct Trace {
     std::string name;
   };
 
-  std::string scheduler;              ///< the user may have named it
+  std::string scheduler;  ///< the user may have named it
   bool is_simulated = false;
   std::vector<Processor> processors;  ///< none if only calling threads have run tasks
   /// The routine of each. Most calls are one graph; those on tile matrices overlap and depend on each other.

@@ -38,9 +38,7 @@ class TridiagonalProblem : public Problem<T> {
 
   PeerCall prepare(Peer<T>& peer) override { return peer.tridiagonal(a_.view(), d_, e_, tau_, with_q_); }
 
-  Outputs<T> outputs() override {
-    return {{a_.first_columns(with_q_ ? a_.cols() : 0)}, {}, {d_, e_}};
-  }
+  Outputs<T> outputs() override { return {{a_.first_columns(with_q_ ? a_.cols() : 0)}, {}, {d_, e_}}; }
 
   double error(CheckMethod method) override { return error_of(with_q_, method); }
 

@@ -86,6 +86,7 @@ class Refinement {
 
   Vectors<T> gmres_cycle() {
     std::vector<Gmres<T>> cycles;
+    cycles.reserve(open_.size());
     for (Open& open : open_) {
       cycles.emplace_back(std::move(open.residual), open.size,
                           std::clamp(roundoff * open.scale() / open.size / 2, deepest_cycle, slow));

@@ -247,7 +247,7 @@ void Batch::run_in_calling_thread() {
   record().finished(stages_.times());
 }
 
-bool Batch::run_by_shortcut() {
+bool Batch::run_by_shortcut() {  // NOLINT(*-to-static): only without CUDA
 #if TEGULA_WITH_CUDA
   const std::deque<Task>& tasks = graph_.tasks_;
   const std::unique_ptr<Shortcut> shortcut = Shortcut::take(tasks);

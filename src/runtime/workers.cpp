@@ -96,6 +96,7 @@ Workers::Workers(const Options& options)
     survey();
     if (joined_) {
       std::vector<int> devices;
+      devices.reserve(gpus_.size());
       for (const Gpu& gpu : gpus_) devices.push_back(gpu.id);
       profile_ = load_profile(all, devices, cpus_);
     } else if (!is_simulated) {

@@ -329,7 +329,7 @@ TEST_F(CInterface, BlocksOfColumnsAreDealtOutInTurn) {
 }
 
 TEST_F(CInterface, SolvesWithABlockCyclicMatrixInEachKindOfMemory) {
-  const std::vector<int> devices = gpus();
+  const std::vector<int>& devices = gpus();
   for (const Memory memory : memory_kinds()) {
     Both<Complex> both;
     std::array<void*, 4> parts{};  // the last has no columns

@@ -1,4 +1,4 @@
-"""The simulator, and through it the placement on several GPUs. Simulated time is the same on every machine."""
+"""The simulator, and through it the placement on several GPUs. Simulated time is the same everywhere."""
 
 import json
 import os
@@ -16,7 +16,9 @@ MATRIX_BYTES = 8 * N * N
 
 
 def run(node, routine, *options, n=N):
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("TEGULA_", "STARPU_"))}
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(("TEGULA_", "STARPU_"))
+    }
     command = [os.environ["SIMULATOR"], node, routine, "-n", n, *options]
     return subprocess.run(map(str, command), capture_output=True, text=True, timeout=120, env=environment)
 
@@ -49,11 +51,13 @@ def test_a_run_repeats_exactly():
 
 def test_one_gpu_takes_the_time_that_its_description_gives(tmp_path):
     node = described(tmp_path, card={"kernels": {"gemm": {"per_flop": 1e-12}}})
-    assert simulate(node, "gemm", "--gpus", 1, "--where", "device")["seconds"] == pytest.approx(2e-12 * N**3, 0.01)
+    result = simulate(node, "gemm", "--gpus", 1, "--where", "device")
+    assert result["seconds"] == pytest.approx(2e-12 * N**3, 0.01)
 
 
 def test_a_slow_bus_bounds_the_time(tmp_path):
-    seconds = simulate(described(tmp_path, pcie_rate=1e9), "getrf", "--gpus", 1, "--where", "pinned")["seconds"]
+    node = described(tmp_path, pcie_rate=1e9)
+    seconds = simulate(node, "getrf", "--gpus", 1, "--where", "pinned")["seconds"]
     assert MATRIX_BYTES / 1e9 < seconds < 3 * MATRIX_BYTES / 1e9
 
 

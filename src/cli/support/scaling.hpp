@@ -34,7 +34,7 @@ Exponents exponents_of(MatrixView<T> a) {
         if (part > 0) low = std::min(low, part);
       }
     }
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     largest = std::max(largest, high);
     smallest = std::min(smallest, low);
   });

@@ -145,7 +145,7 @@ void measure_devices(Span& span) {
       sum += use.workers[lane].busy;
       all.insert(all.end(), intervals.begin(), intervals.end());
     }
-    use.busy = device == the_host ? sum / use.lanes : covered(std::move(all));
+    use.busy = device == the_host ? sum / use.lanes : covered(all);
   }
 }
 

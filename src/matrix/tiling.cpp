@@ -68,7 +68,8 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
   const auto n = static_cast<double>(shape == Shape::columns ? std::min(size.rows, size.cols)
                                                              : std::max(size.rows, size.cols));
   // Larger tiles rather than millions of tasks.
-  const Index least = round_up(static_cast<Index>(n) / 160 + 1, shape == Shape::squares ? 128 : 32);
+  const Index least = std::min(round_up(static_cast<Index>(n) / 160 + 1, shape == Shape::squares ? 128 : 32),
+                               wishes.tuned.value_or(unbounded));
   // Processes on one machine may be granted different numbers of cores.
   constexpr int usual_cores = 16;
   if (workers.gpus().empty())

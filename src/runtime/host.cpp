@@ -138,6 +138,7 @@ void keep_blas_serial_in_this_thread() {
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 
 ScopedEnvironment::~ScopedEnvironment() {
+  std::reverse(before_.begin(), before_.end());  // a variable may have changed twice
   for (const auto& [name, value] : before_) value ? setenv(name, value->c_str(), 1) : unsetenv(name);
 }
 

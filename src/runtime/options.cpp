@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "src/runtime/host.hpp"
 #include "src/runtime/schedulers.hpp"
 #include "src/runtime/text.hpp"
 #include "src/runtime/trace/trace.hpp"
@@ -148,6 +149,21 @@ Options with_starpu_variables(Options options) {
     if (options.gpus) options.devices.resize(*std::exchange(options.gpus, std::nullopt));
   }
   return options;
+}
+
+void prepare_starpu_variables(ScopedEnvironment& environment) {
+  for (const char* name : {"STARPU_SCHED", "STARPU_NCPU", "STARPU_NCPUS", "STARPU_NCUDA",
+                           "STARPU_WORKERS_CUDAID", "STARPU_LIMIT_CUDA_MEM"})
+    environment.unset(name);
+  for (const char* name :
+       {"STARPU_RESERVE_NCPU", "STARPU_WORKERS_NOBIND", "STARPU_CALIBRATE", "STARPU_BUS_CALIBRATE",
+        "STARPU_PREFETCH", "STARPU_MIN_PRIO", "STARPU_MAX_PRIO", "STARPU_CUDA_PIPELINE", "STARPU_SILENT",
+        "STARPU_CATCH_SIGNALS", "STARPU_MINIMUM_CLEAN_BUFFERS", "STARPU_PROFILING", "STARPU_WORKER_STATS",
+        "STARPU_BUS_STATS"}) {
+    std::optional<int> value;
+    settle(value, name, name, between(0, INT_MAX));
+    if (value) environment.set(name, text(*value));
+  }
 }
 
 bool is_known_scheduler(std::string_view name) { return find_scheduler(std::string(name)) != nullptr; }

@@ -7,6 +7,8 @@
 
 namespace tegula::runtime {
 
+class ScopedEnvironment;
+
 inline constexpr int max_streams = 8;
 
 bool is_known_scheduler(std::string_view name);
@@ -16,6 +18,10 @@ Options complete(Options options);
 
 /// For starting StarPU ourselves: its own variables stand in for options that are still unset.
 Options with_starpu_variables(Options options);
+
+/// Hides those variables from StarPU, which would put them before the options. Checks the usual numbers among
+/// the others, since StarPU aborts on one that it cannot read.
+void prepare_starpu_variables(ScopedEnvironment& environment);
 
 /// Whether a runtime that was started with the one also serves the other.
 bool same_start(const Options& a, const Options& b);

@@ -126,6 +126,8 @@ void Workers::start_starpu(const Options& options) {
   if (gpus == 0 && options.cpus == 0) {
     throw InvalidArgument("options", "cpus", text("is 0, but there is no GPU: ", why_no_gpu_));
   }
+  ScopedEnvironment environment;
+  prepare_starpu_variables(environment);
   starpu_conf conf{};
   starpu_conf_init(&conf);
   // Each GPU is driven by a core, and must not wait for the caller's thread to get one.
@@ -136,10 +138,8 @@ void Workers::start_starpu(const Options& options) {
   const std::string scheduler = options.scheduler.value_or(profile().scheduler.value_or(default_scheduler));
   has_users_policy_ = options.scheduler.has_value();
 
-  ScopedEnvironment environment;
   std::optional<BusModel> bus_model;
   if (!uses_history_models_ && !user_keeps_models()) bus_model.emplace(topology, gpus, environment);
-  environment.unset("STARPU_WORKERS_CUDAID");  // the options have it
   environment.set("STARPU_NWORKER_PER_CUDA", text(lanes));
   environment.suggest("STARPU_SILENT", "1");
   environment.suggest("HWLOC_COMPONENTS",

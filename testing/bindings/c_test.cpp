@@ -361,7 +361,7 @@ TEST_F(CInterface, AnIllegalBlockCyclicMatrixIsRefused) {
   expect_refused(factor(parts.data(), 0, 2, n), "'a' is block-cyclic with 0 parts");
   expect_refused(factor(parts.data(), -1, 2, n), "'a' is block-cyclic with -1 parts");
   expect_refused(factor(parts.data(), 3, 2, n), "null");
-  expect_refused(factor(parts.data(), 2, 0, n), "width");
+  expect_refused(factor(parts.data(), 2, 0, n), "has blocks of 0 columns");
   expect_refused(factor(parts.data(), 2, 2, n - 1), "leading dimension");
   const tegula_matrix w = tegula_block_cyclic_matrix(TEGULA_DOUBLE, parts.data(), 1, n, 1, 1, n);
   expect_refused(tegula_heevd(TEGULA_LOWER, both.ca, w, nullptr, nullptr, nullptr),

@@ -133,7 +133,7 @@ TEST_P(IllegalArgument, P7_NegativeSize) {
 }
 
 TEST_P(IllegalArgument, P7_IllegalLayout) {
-  expect_view_rejected(GetParam(), [](Shape& shape) { shape.layout = static_cast<Layout>(2); });
+  expect_view_rejected(GetParam(), [](Shape& shape) { shape.layout = static_cast<Layout>(3); });
 }
 
 TEST_P(IllegalArgument, P7_MismatchedSizes) {

@@ -435,6 +435,20 @@ TEST(StarpuVariables, NcpuStandsInForTheCores) {
   });
 }
 
+TEST(StarpuVariables, NumbersAreCheckedBeforeStarpuWouldAbort) {
+  in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
+    for (const char* name : {"STARPU_NCPU", "STARPU_PREFETCH", "STARPU_RESERVE_NCPU"}) {
+      for (const char* value : {"yes", "-5"}) {
+        const Variable scope(name, value);
+        EXPECT_THAT([] { start(); }, ::testing::ThrowsMessage<InvalidArgument>(HasSubstr(name))) << value;
+      }
+      const Variable scope(name, "1\r");
+      EXPECT_TRUE(solves()) << name;
+      EXPECT_STREQ(std::getenv(name), "1\r");
+    }
+  });
+}
+
 TEST(StarpuVariables, ReserveNcpuLeavesCoresFreeButNeverTheLast) {
   in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
     const int all = machine().cpus;

@@ -24,7 +24,8 @@ cmake_path(APPEND starpu_installed_link "${CMAKE_INSTALL_LIBDIR}" libstarpu-1.4.
 target_link_libraries(tegula_starpu INTERFACE
   "$<BUILD_INTERFACE:${starpu_link}>" "$<INSTALL_INTERFACE:${starpu_installed_link}>")
 
-install(FILES "${starpu_link}.6" "${starpu_link}" TYPE LIB)
+set(starpu_library "${starpu_link}.6")
+install(FILES "${starpu_library}" "${starpu_link}" TYPE LIB)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/include/starpu" TYPE INCLUDE)
 set(starpu_notices "${starpu_source_dir}/COPYING.LGPL" "${starpu_source_dir}/AUTHORS"
   "${CMAKE_CURRENT_LIST_DIR}/starpu.patch")

@@ -146,7 +146,7 @@ contains
     call check("the second part", all([second] == [5, 6, 0, 7, 8, 0]))
     call check("their columns", all([(tegula_columns_of_part(5, 2, 2, i), i=0, 3)] == [-1, 3, 2, -1]))
     call refused(tegula_potrf(tegula_lower, tegula_block_cyclic_matrix(tegula_double, parts(:0), 2, 2, 1)), "0 parts")
-    call refused(tegula_potrf(tegula_lower, tegula_block_cyclic_matrix(tegula_double, parts, 2, 2, 0)), "width")
+    call refused(tegula_potrf(tegula_lower, tegula_block_cyclic_matrix(tegula_double, parts, 2, 2, 0)), "blocks of 0")
   end subroutine
 
   subroutine switches()

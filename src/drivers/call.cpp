@@ -117,11 +117,11 @@ void Call::cut_all_again(const runtime::Tiling& tiling) {
 
 Index Call::gpus() const { return hold_ ? std::ssize(runtime::workers().gpus()) : 0; }
 
-Index Call::host_bytes() const {
+Index Call::copied_bytes() const {
   Index total = 0;
   for (const Operand& operand : operands_) {
     const runtime::Array& array = operand.attachment->storage().array();
-    if (!array.device) total += array.extent.rows * array.extent.cols * array.entry_bytes;
+    if (!matrix::stays_in_place(array)) total += array.extent.rows * array.extent.cols * array.entry_bytes;
   }
   return total;
 }

@@ -117,8 +117,8 @@ class Call {
   bool has_workers() const { return hold_.has_value(); }
   /// Those that run its tasks.
   Index gpus() const;
-  /// The size of the operands that a GPU would have to copy.
-  Index host_bytes() const;
+  /// The size of the operands that a GPU may have to copy.
+  Index copied_bytes() const;
 
   /// The graph that is being built. After submit() it is a new one.
   Graph& graph() { return graph_; }

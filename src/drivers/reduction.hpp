@@ -52,7 +52,7 @@ template <Scalar T>
 matrix::EigenTiling choose_tiles(Call& call, Index n, Index other_bytes, std::optional<Block<T>> strips,
                                  matrix::Spreading spreading = matrix::Spreading::when_it_pays) {
   const matrix::EigenTiling tiling = matrix::choose_eigen_tiling(
-      {n, sizeof(T), call.host_bytes() + other_bytes, spreading}, call.options(), call.has_workers());
+      {n, sizeof(T), call.copied_bytes() + other_bytes, spreading}, call.options(), call.has_workers());
   if (strips)
     call.cut_again(strips->storage(),
                    matrix::tiling(Shape::columns, tiling.width, strips->orientation().transposed, false));

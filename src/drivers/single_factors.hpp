@@ -67,7 +67,7 @@ class SingleFactors {
   }
 
   bool fits_one_gpu() const {
-    const Index bytes = call_.host_bytes() + n_ * (n_ + 4 * std::min(n_, step())) * Index{sizeof(S)};
+    const Index bytes = call_.copied_bytes() + n_ * (n_ + 4 * std::min(n_, step())) * Index{sizeof(S)};
     return call_.gpus() == 1 && bytes <= matrix::gpu_room(bytes, call_.graph().rules().deterministic);
   }
 

@@ -126,7 +126,11 @@ bool Attachment::overlaps(const Attachment& other) const {
 
 void Attachment::await_caller() const {
   if (storage_.is_attached() || runtime::is_forked()) return;
-  for (const Piece& piece : pieces_) runtime::cuda::await(view_.stream, piece.location);
+  for (const Piece& piece : pieces_) {
+    runtime::cuda::await(view_.stream, piece.location);
+    // A stream belongs to one device, so it cannot stand for all parts.
+    if (view_.stream && pieces_.size() > 1) runtime::cuda::await({}, piece.location);
+  }
 }
 
 void Attachment::used_by(std::shared_ptr<runtime::Batch> batch) {

@@ -78,8 +78,8 @@ bool user_keeps_models() {
          starpu_getenv_number("STARPU_BUS_CALIBRATE") > 0;
 }
 
-BusModel::BusModel(const Topology& topology, int gpus, ScopedEnvironment& environment)
-    : folder_(make_private_folder()) {
+BusModel::BusModel(const Topology& topology, std::span<const int> devices, ScopedEnvironment& environment) {
+  const auto gpus = static_cast<int>(devices.size());
   const int numa = std::min(topology.numa_nodes(), STARPU_MAXNUMANODES);
   const int cuda = std::min(cuda_devices(), STARPU_MAXCUDADEVS);
   const int opencl = opencl_devices();
@@ -89,8 +89,8 @@ BusModel::BusModel(const Topology& topology, int gpus, ScopedEnvironment& enviro
   for (int kind = STARPU_OPENCL_RAM + 1; kind < STARPU_NRAM; ++kind) config += "0\n";
 
   std::string affinity = "# GPU\tNUMA0\t\n";
-  for (const int devices : {cuda, opencl}) {
-    for (int device = 0; device < devices; ++device) {
+  for (const int count : {cuda, opencl}) {
+    for (int device = 0; device < count; ++device) {
       affinity += text(device, "\t");
       for (int node = 0; node < numa; ++node) affinity += text(node, "\t");
       affinity += "\n";
@@ -99,7 +99,11 @@ BusModel::BusModel(const Topology& topology, int gpus, ScopedEnvironment& enviro
   // StarPU copies from the holder with the best rate. A slight bias makes that the one that Relay means: the
   // farthest that is a power of two behind.
   const auto peer_bandwidth = [&](int from, int to) {
-    const auto distance = static_cast<unsigned>(to > from ? to - from : to - from + gpus);
+    const auto source = std::ranges::find(devices, from);
+    const auto target = std::ranges::find(devices, to);
+    if (source == devices.end() || target == devices.end() || !cuda::reaches(to, from))
+      return nominal_host_bandwidth / 2;
+    const auto distance = static_cast<unsigned>((target - source + gpus) % gpus);
     return nominal_peer_bandwidth * (std::has_single_bit(distance) ? 1 + distance / 1000.0 : 1);
   };
   const auto megabytes = [&](int from, int to) {
@@ -117,6 +121,7 @@ BusModel::BusModel(const Topology& topology, int gpus, ScopedEnvironment& enviro
       {"platform.v4.xml", ""},
   }};
 
+  folder_ = make_private_folder();
   std::error_code error;
   std::filesystem::create_directory(folder_ / "bus", error);
   for (const auto& [kind, content] : files) {

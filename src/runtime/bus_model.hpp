@@ -4,6 +4,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 
 #include "src/runtime/host.hpp"
 
@@ -20,8 +21,8 @@ bool user_keeps_models();
 /// The folder, for as long as StarPU's start needs it.
 class BusModel {
  public:
-  /// `gpus` is how many will run tasks.
-  BusModel(const Topology& topology, int gpus, ScopedEnvironment& environment);
+  /// `devices` are the GPUs that will run tasks.
+  BusModel(const Topology& topology, std::span<const int> devices, ScopedEnvironment& environment);
   BusModel(const BusModel&) = delete;
   BusModel& operator=(const BusModel&) = delete;
   ~BusModel();

@@ -128,6 +128,12 @@ std::string bus_id(int device) {
   return text(std::hex, properties.pciDomainID, ":", properties.pciBusID, ":", properties.pciDeviceID, ".0");
 }
 
+bool reaches(int device, int peer) {
+  int can = 0;
+  check(cudaDeviceCanAccessPeer(&can, device, peer), "asking for peer access");
+  return can != 0;
+}
+
 Rates rates(int device) {
   const auto ask = [&](cudaDeviceAttr which) { return static_cast<double>(attribute(which, device)); };
   const int capability = 10 * attribute(cudaDevAttrComputeCapabilityMajor, device) +

@@ -38,6 +38,8 @@ Device describe(int device);
 std::size_t free_bytes(int device);
 /// Its address on the PCI bus, such as "0:1b:0.0".
 std::string bus_id(int device);
+/// Whether it can reach the other's memory without the host.
+bool reaches(int device, int peer);
 
 /// What a worker sustains, per second.
 struct Rates {

@@ -75,30 +75,38 @@ void share_with_cores(const std::deque<Task>& graph, Workers& workers, std::vect
   for (TaskPlan& plan : plans) plan.on_cpus = false;
 }
 
-/// The replicas that the GPU needs for the largest task, and for all tasks together.
-std::pair<Index, Index> replica_bytes(const Gpu& gpu, const std::deque<Task>& graph) {
-  std::unordered_map<const Storage::Slot*, const Task*> counted_for;
-  Index largest = 0;
-  Index all = 0;
-  for (const Task& task : graph) {
-    Index own = 0;
-    for (const Operand& operand : task.operands) {
-      for (const Storage::Slot* slot : operand.slots) {
-        if (operand.storage->array().device_with(slot->region.col) == gpu.id) continue;
-        const Task* const last = std::exchange(counted_for[slot], &task);
-        const Index size = MemoryPool::rounded(bytes(operand, slot->region));
-        if (last != &task) own += size;
-        if (last == nullptr) all += size;
-      }
-    }
-    largest = std::max(largest, own);
-  }
-  return {largest, all};
-}
-
 bool is_on_several_gpus(const Array& array) {
   return std::any_of(array.parts.begin(), array.parts.end(),
                      [&](const Array::Part& part) { return part.device != array.device; });
+}
+
+/// Bytes of the tiles that a GPU would have to copy.
+struct Replicas {
+  Index largest = 0;  ///< for one task
+  Index all = 0;
+  Index staying = 0;  ///< of these, those that are worked on where they lie, and at most pass through
+};
+
+Replicas replicas_on(const Gpu& gpu, const std::deque<Task>& graph) {
+  std::unordered_map<const Storage::Slot*, const Task*> counted_for;
+  Replicas replicas;
+  for (const Task& task : graph) {
+    Index own = 0;
+    for (const Operand& operand : task.operands) {
+      const Array& array = operand.storage->array();
+      for (const Storage::Slot* slot : operand.slots) {
+        if (array.device_with(slot->region.col) == gpu.id) continue;
+        const Task* const last = std::exchange(counted_for[slot], &task);
+        const Index size = MemoryPool::rounded(bytes(operand, slot->region));
+        if (last != &task) own += size;
+        if (last != nullptr) continue;
+        replicas.all += size;
+        if (is_on_several_gpus(array)) replicas.staying += size;
+      }
+    }
+    replicas.largest = std::max(replicas.largest, own);
+  }
+  return replicas;
 }
 
 /// Whether the work outweighs sending device data to the other GPUs and back.
@@ -218,14 +226,14 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
   Index room = 0;
   Index tile_bytes = 0;
   for (Gpu& gpu : gpus) {
-    const auto [largest, all] = replica_bytes(gpu, graph);
+    const auto [largest, all, staying] = replicas_on(gpu, graph);
     const auto all_lanes = static_cast<Index>(gpu.lanes.size());
     const Index per_lane = std::max<Index>(largest + scratch_bytes, 1);
     const Index wanted = std::max(all + all_lanes * scratch_bytes, all_lanes * per_lane);
     const Index budget = gpu.pool.plan(wanted, workers.memory_cap());
     lanes.push_back(static_cast<int>(std::min(all_lanes, budget / per_lane)));
     room += budget - lanes.back() * scratch_bytes;
-    tile_bytes = std::max(tile_bytes, all);
+    tile_bytes = std::max(tile_bytes, all - staying);
     is_tight = is_tight || lanes.back() < all_lanes;
     if (&gpu != &gpus.back() || *std::max_element(lanes.begin(), lanes.end()) > 0) continue;
     throw OutOfMemory(

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "src/runtime/simulation.hpp"
+
 namespace tegula::runtime {
 namespace {
 
@@ -32,6 +34,20 @@ starpu_codelet& fetch_to(unsigned node) {
     return all;
   }();
   return codelets[node];
+}
+
+/// StarPU's void data, with copies that are synchronous. It would make an event for any other, and never
+/// destroy it.
+starpu_data_interface_ops& token_interface() {
+  static starpu_data_copy_methods methods{};
+  static starpu_data_interface_ops interface = [] {
+    methods.ram_to_ram = methods.ram_to_cuda = methods.cuda_to_ram =
+        methods.cuda_to_cuda = [](void*, unsigned, void*, unsigned) { return 0; };
+    starpu_data_interface_ops own = starpu_interface_void_ops;
+    if (!is_simulated) own.copy_methods = &methods;
+    return own;
+  }();
+  return interface;
 }
 
 }  // namespace
@@ -63,7 +79,7 @@ std::vector<starpu_data_handle_t> Relay::admit(const Task& task, unsigned node) 
 starpu_data_handle_t Relay::token(const Storage::Slot& panel, unsigned node) {
   starpu_data_handle_t& handle = tokens_[{&panel, node}];
   if (handle != nullptr) return handle;
-  starpu_void_data_register(&handle);
+  starpu_data_register(&handle, STARPU_MAIN_RAM, nullptr, &token_interface());
   starpu_data_set_sequential_consistency_flag(handle, 1);
   return handle;
 }

@@ -139,7 +139,7 @@ void Workers::start_starpu(const Options& options) {
   has_users_policy_ = options.scheduler.has_value();
 
   std::optional<BusModel> bus_model;
-  if (!uses_history_models_ && !user_keeps_models()) bus_model.emplace(topology, gpus, environment);
+  if (!uses_history_models_ && !user_keeps_models()) bus_model.emplace(topology, devices, environment);
   environment.set("STARPU_NWORKER_PER_CUDA", text(lanes));
   environment.suggest("STARPU_SILENT", "1");
   environment.suggest("HWLOC_COMPONENTS",

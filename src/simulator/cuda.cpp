@@ -28,6 +28,7 @@ Device describe(int device) {
 
 std::size_t free_bytes(int device) { return node().card.memory_bytes - taken[device]; }
 std::string bus_id(int /*device*/) { return {}; }
+bool reaches(int /*device*/, int /*peer*/) { return true; }
 Rates rates(int /*device*/) { return node().card.rates; }
 Multiprocessors multiprocessors(int /*device*/) { return node().card.multiprocessors; }
 

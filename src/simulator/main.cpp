@@ -106,7 +106,8 @@ int run_under_simgrid(char* program) {
   const Options chosen = options();
   const int gpus =
       chosen.devices.empty() ? chosen.gpus.value_or(node().gpus) : static_cast<int>(chosen.devices.size());
-  const runtime::BusModel folder(runtime::Topology(), std::min(gpus, node().gpus), environment);
+  const std::vector<int> devices(std::min(gpus, node().gpus));  // here only their number counts
+  const runtime::BusModel folder(runtime::Topology(), devices, environment);
   std::ofstream(folder.platform_file()) << platform_xml(node());
   xbt_log_control_set("root.threshold:warning");
   std::array<char*, 2> arguments{program, nullptr};

@@ -71,6 +71,13 @@ def test_four_gpus_share_a_factorization(routine):
     assert four["bytes_to_gpus"] + four["bytes_from_gpus"] < 1e7
 
 
+@pytest.mark.parametrize("routine", ["potrf", "getrf"])
+def test_a_block_cyclic_matrix_may_take_most_of_each_gpu(routine):
+    problem = [NVLINK, routine, "--gpus", 4, "--where", "cyclic", "--tile", 1024]
+    crowded = simulate(*problem, "--card-memory", 12, n=65536)
+    assert crowded["seconds"] < 1.05 * simulate(*problem, n=65536)["seconds"]
+
+
 def test_nvlink_is_faster_than_pcie():
     nvlink, pcie = (simulate(node, "getrf", "--where", "cyclic")["seconds"] for node in (NVLINK, PCIE))
     assert nvlink < 0.9 * pcie
@@ -98,8 +105,9 @@ def test_a_trace_says_that_it_is_simulated(tmp_path):
     assert trace["otherData"]["simulated"]
     assert trace["otherData"]["spans"][-1]["makespan"] == pytest.approx(result["seconds"], 0.05)
     tasks = Counter(event["pid"] for event in trace["traceEvents"] if event.get("cat") == "task")
-    assert (len(tasks), tasks.total()) == (4, result["tasks"])
-    assert min(tasks.values()) >= 0.15 * result["tasks"]
+    assert sorted(tasks.values()) == sorted(result["tasks"].values())
+    assert len(tasks) == 4
+    assert min(tasks.values()) >= 0.15 * tasks.total()
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@
 #include "src/cli/support/spread_matrix.hpp"
 #include "src/runtime/bus_model.hpp"
 #include "src/runtime/options.hpp"
+#include "src/runtime/workers.hpp"
 #include "src/simulator/node.hpp"
 #include "src/simulator/routines.hpp"
 
@@ -103,11 +104,9 @@ int reporting_errors(Action action) {
 /// StarPU has a main() that loads the platform, starts SimGrid, and calls starpu_main() under it.
 int run_under_simgrid(char* program) {
   runtime::ScopedEnvironment environment;
-  const Options chosen = options();
-  const int gpus =
-      chosen.devices.empty() ? chosen.gpus.value_or(node().gpus) : static_cast<int>(chosen.devices.size());
-  const std::vector<int> devices(std::min(gpus, node().gpus));  // here only their number counts
-  const runtime::BusModel folder(runtime::Topology(), devices, environment);
+  std::string why_none;
+  const runtime::BusModel folder(runtime::Topology(), runtime::choose_devices(options(), why_none),
+                                 environment);
   std::ofstream(folder.platform_file()) << platform_xml(node());
   xbt_log_control_set("root.threshold:warning");
   std::array<char*, 2> arguments{program, nullptr};

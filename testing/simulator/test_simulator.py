@@ -78,6 +78,11 @@ def test_a_block_cyclic_matrix_may_take_most_of_each_gpu(routine):
     assert crowded["seconds"] < 1.05 * simulate(*problem, n=65536)["seconds"]
 
 
+def test_each_tile_leaves_the_host_once():
+    result = simulate(NVLINK, "potrf", "--gpus", 4, "--where", "pinned", "--tile", 1024)
+    assert result["bytes_to_gpus"] < 0.6 * MATRIX_BYTES
+
+
 def test_nvlink_is_faster_than_pcie():
     nvlink, pcie = (simulate(node, "getrf", "--where", "cyclic")["seconds"] for node in (NVLINK, PCIE))
     assert nvlink < 0.9 * pcie

@@ -53,9 +53,11 @@ matrix::EigenTiling choose_tiles(Call& call, Index n, Index other_bytes, std::op
                                  matrix::Spreading spreading = matrix::Spreading::when_it_pays) {
   const matrix::EigenTiling tiling = matrix::choose_eigen_tiling(
       {n, sizeof(T), call.copied_bytes() + other_bytes, spreading}, call.options(), call.has_workers());
-  if (strips)
+  if (strips) {
+    const Index width = call.options().tile ? tiling.width : tiling.strip(strips->cols(), call.gpus());
     call.cut_again(strips->storage(),
-                   matrix::tiling(Shape::columns, tiling.width, strips->orientation().transposed, false));
+                   matrix::tiling(Shape::columns, width, strips->orientation().transposed, false));
+  }
   if (tiling.is_whole) call.cut_all_again(matrix::one_tile(tiling.step));
   call.graph().rules().keeps_to_gpus = true;
   call.graph().rules().joins_tasks = tiling.is_whole;

@@ -9,6 +9,8 @@
 namespace tegula::matrix {
 namespace {
 
+constexpr Index widest = 2048;
+
 EigenTiling in_columns(Index width, bool on_gpus) {
   return {.on_gpus = on_gpus,
           .width = width,
@@ -54,6 +56,12 @@ EigenTiling whole_on_a_gpu(Index n, Index entry_bytes) {
 
 }  // namespace
 
+Index EigenTiling::strip(Index vectors, Index gpus) const {
+  // Each strip pays once more for reading the chase's reflectors. Three keep a GPU busy.
+  const bool doubles = gpus > 1 && width == widest && !has_slabs(vectors) && vectors >= 3 * gpus * 2 * width;
+  return doubles ? 2 * width : width;
+}
+
 bool EigenTiling::prefers_one_stage(Index n, Index vectors) const {
   // One stage reads the whole matrix for each column, and pays only while that stays in a cache.
   return is_whole && n <= one_stage_limit + (on_gpus ? vectors / 6 : 0);
@@ -84,7 +92,8 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
   if (one_is_enough && whole <= room) return whole_on_a_gpu(n, size.entry_bytes);
 
   // A task takes up to about eight block columns.
-  Index width = std::clamp<Index>(static_cast<Index>(std::bit_floor<std::uint64_t>(n / 4 / gpus)), 256, 2048);
+  Index width =
+      std::clamp<Index>(static_cast<Index>(std::bit_floor<std::uint64_t>(n / 4 / gpus)), 256, widest);
   while (width > 32 && 4 * 8 * width * column > room) width /= 2;
   EigenTiling tiling = in_columns(width, true);
   tiling.band_block = std::min(tiling.band_block, width);

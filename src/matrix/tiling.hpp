@@ -69,6 +69,8 @@ struct EigenTiling {
   Index leaf = 1;  ///< the most rows for which divide and conquer does without gemm
 
   bool has_slabs(Index n) const { return slab < n; }
+  /// The columns of each strip of that many vectors.
+  Index strip(Index vectors, Index gpus) const;
   bool prefers_one_stage(Index n, Index vectors) const;
 };
 

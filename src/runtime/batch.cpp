@@ -137,11 +137,12 @@ struct Batch::Job {
   static void on_cpu(void** /*buffers*/, void* argument) {
     Job& job = of(argument);
     job.run = {job.task.name, the_host, starpu_worker_get_id(), Clock::now(), {}};
-    if constexpr (is_simulated) return simulate(job.task, nullptr, false);
+    const unsigned node = starpu_worker_get_local_memory_node();
+    if constexpr (is_simulated) return simulate(job.task, node, nullptr, false);
     keep_blas_serial_in_this_thread();
     job.batch.guard(job.task, [&] {
       kernels::Cpu worker;
-      execute(job.task, worker, starpu_worker_get_local_memory_node());
+      execute(job.task, worker, node);
     });
   }
 
@@ -151,7 +152,7 @@ struct Batch::Job {
     Gpu& gpu = workers().gpus()[worker.gpu];
     job.run = {job.task.name, gpu.id, worker.lane, Clock::now(), {}};
     gpu.pool.task_started();
-    if constexpr (is_simulated) simulate(job.task, &gpu, job.overtakes());
+    if constexpr (is_simulated) simulate(job.task, gpu.node, &gpu, job.overtakes());
 #if TEGULA_WITH_CUDA
     job.batch.guard(job.task, [&] {
       const Replica scratch = job.plan.needs_scratch ? *static_cast<Replica*>(buffers[0]) : Replica{};

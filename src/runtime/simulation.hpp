@@ -2,7 +2,7 @@
 // src/simulator/ defines, to let the time pass that it would take.
 #pragma once
 
-#include <starpu.h>
+#include <starpu_config.h>
 
 #include "src/runtime/task.hpp"
 #include "src/runtime/trace/trace.hpp"
@@ -21,7 +21,7 @@ inline constexpr bool drives_gpus = TEGULA_WITH_CUDA != 0 || is_simulated;
 struct Gpu;
 
 /// On the calling worker, which is a lane of that GPU or, with null, a core.
-void simulate(const Task& task, const Gpu* gpu, bool overtakes);
+void simulate(const Task& task, unsigned memory_node, const Gpu* gpu, bool overtakes);
 void simulate(const Transfer& transfer);
 void simulate_planning(Index tasks);
 

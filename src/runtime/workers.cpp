@@ -49,12 +49,14 @@ std::vector<int> current_signature() {
 
 }  // namespace
 
+int max_gpus() { return STARPU_MAXCUDADEVS; }
+
 std::vector<int> choose_devices(const Options& options, std::string& why_none) {
   if (options.gpus == 0) {
     why_none = "the options allow none";
     return {};
   }
-  const int visible = std::min(cuda::device_count(why_none), STARPU_MAXCUDADEVS);
+  const int visible = std::min(cuda::device_count(why_none), max_gpus());
   const auto shortage = [&](std::size_t usable) {
     return text(", but ", usable, usable == 1 ? " GPU is" : " GPUs are", " available",
                 why_none.empty() ? "" : ": ", why_none);

@@ -48,6 +48,9 @@ struct Worker {
   int lane = 0;
 };
 
+/// The most that this build of StarPU can drive.
+int max_gpus();
+
 /// The devices that the options allow and that work. If there are none, `why_none` says why.
 std::vector<int> choose_devices(const Options& options, std::string& why_none);
 

@@ -1,13 +1,14 @@
 #include "src/simulator/node.hpp"
 
 #include <fmt/core.h>
-#include <starpu.h>
 
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
+
+#include "src/runtime/workers.hpp"
 
 namespace tegula::simulator {
 namespace {
@@ -72,7 +73,7 @@ Card card_from(const Json& json) {
 Node read_node(const std::filesystem::path& file) {
   return read(file, [&](const Json& json) {
     return Node{read(file.parent_path() / json.at("card").get<std::string>(), card_from),
-                count(json, "gpus", 1, STARPU_MAXCUDADEVS),
+                count(json, "gpus", 1, runtime::max_gpus()),
                 count(json, "cpus", 0, 128),
                 number(json, "pcie_rate", 1e6),
                 number(json, "host_rate", 1e6),

@@ -54,11 +54,11 @@ sg_host_t host_of(int device) {
 
 }  // namespace
 
-void simulate(const Task& task, const Gpu* gpu, bool overtakes) {
+void simulate(const Task& task, unsigned memory_node, const Gpu* gpu, bool overtakes) {
   const std::span<const Task> parts = task.parts.empty() ? std::span(&task, 1) : std::span(task.parts);
   Demand all;
   for (const Task& part : parts) {
-    note_changes(part, starpu_worker_get_local_memory_node());
+    note_changes(part, memory_node);
     const Demand own = demand_of(part, gpu);
     all = {all.work + own.work, all.duration + own.duration};
   }

@@ -119,6 +119,7 @@ def test_a_trace_says_that_it_is_simulated(tmp_path):
     ("changes", "cause"),
     [
         ({"version": 2}, "'version' is 2"),
+        ({"gpus": 17}, "'gpus' is 17, not a number from 1 to 16"),
         ({"gpus": 2.5}, "'gpus' is 2.5, not a whole number"),
         ({"pcie_rate": "fast"}, "'pcie_rate' is \"fast\""),
         ({"card": {"kernels": {"gemm": {"per_flops": 1}}}}, "'gemm' has the unknown term 'per_flops'"),

@@ -1,9 +1,23 @@
 // The tasks that form a block of reflectors and apply it.
 #include "kernels/block_reflector.hpp"
-#include "codelets/eigen.hpp"
+#include "codelets/qr.hpp"
 #include "codelets/submit.hpp"
+#include "kernels/geqrf.hpp"
 
 namespace tegula::task {
+
+template <Scalar T>
+void geqrf(Graph& graph, Block<T> a, Block<T> tau, Block<T> v, Block<T> t) {
+  Cost cost = multiply_adds<T>(a.rows(), a.cols(), a.cols(), 1.5);
+  cost.steps = 5 * a.cols();
+  cost.gpu_scratch = kernels::geqrf_scratch_bytes<T>(a.rows(), a.cols());
+  const auto kernel = [](auto& worker, Tile<T> panel, Tile<T> taus, Tile<T> vectors, Tile<T> triangle) {
+    const Orientation turn = vectors.orientation;  // conjugated factors are those of the conjugate
+    kernels::geqrf(worker, panel.turned(turn), taus.data, vectors.stored(), triangle.stored());
+    if (turn.conjugated) kernels::copy(worker, {}, T{1}, taus.turned(turn), taus);
+  };
+  submit(graph, "geqrf", cost, kernel, update(a), write(tau), replace(v), write(t));
+}
 
 template <Scalar T>
 void larft(Graph& graph, Mask mask, Block<T> stored, Block<T> tau, Block<T> v, Block<T> t) {
@@ -27,6 +41,7 @@ void larfb(Graph& graph, Block<T> v, Block<T> t, Block<T> c) {
   submit(graph, "larfb", cost, kernel, read(v), read(t), update(c));
 }
 
+TEGULA_INSTANTIATE(geqrf)
 TEGULA_INSTANTIATE(larft)
 TEGULA_INSTANTIATE(larfb)
 

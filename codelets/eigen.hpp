@@ -30,10 +30,10 @@ void normalize_phases(Graph& graph, Block<T> z);
 // reduction.cpp. The matrix is A - L Rᴴ: each panel's update A -= V Wᴴ + W Vᴴ waits as the columns V W of L
 // and W V of R.
 
-/// Updates a panel from its diagonal down, and factors its part below the band. The last columns of L and R
-/// are the panel's own. It gives U = V T.
+/// Updates a panel by the `earlier` columns of L and R, and factors as many of its last rows as U has. V goes
+/// to L's next columns, and U = V T.
 template <Scalar T>
-void factor_panel(Graph& graph, Block<T> a, Block<T> tau, Block<T> l, Block<T> r, Block<T> u);
+void factor_panel(Graph& graph, Index earlier, Block<T> a, Block<T> tau, Block<T> l, Block<T> r, Block<T> u);
 
 /// Y = Aᴴ U for some columns of A, and so some rows of A U.
 template <Scalar T>
@@ -63,16 +63,6 @@ void chase_bulges(Graph& graph, Range sweeps, Block<T> band, Block<T> reflectors
 
 template <Scalar T>
 void apply_sweeps(Graph& graph, bool adjoint, Index origin, Block<T> reflectors, Block<T> z);
-
-// block_reflector.cpp
-
-/// V and T of the reflectors that are stored under the mask.
-template <Scalar T>
-void larft(Graph& graph, Mask mask, Block<T> stored, Block<T> tau, Block<T> v, Block<T> t);
-
-/// C = (I - V T Vᴴ) C.
-template <Scalar T>
-void larfb(Graph& graph, Block<T> v, Block<T> t, Block<T> c);
 
 // tridiagonal.cpp
 

@@ -25,9 +25,9 @@ void update_lower(Worker& worker, Tile<T> l, Tile<T> r, Tile<T> a) {
 }  // namespace
 
 template <Scalar T>
-void factor_panel(Graph& graph, Block<T> a, Block<T> tau, Block<T> l, Block<T> r, Block<T> u) {
+void factor_panel(Graph& graph, Index earlier, Block<T> a, Block<T> tau, Block<T> l, Block<T> r, Block<T> u) {
   const Index b = a.cols();
-  const Index earlier = l.cols() - 2 * b;
+  const Index top = a.rows() - u.rows();
   Cost cost = multiply_adds<T>(a.rows(), b, earlier + 2 * b);
   cost.steps = 4 * b;
   cost.gpu_scratch = kernels::geqrt_scratch_bytes<T>(a.rows(), b) + kernels::scratch_bytes<T>(b, b);
@@ -37,8 +37,8 @@ void factor_panel(Graph& graph, Block<T> a, Block<T> tau, Block<T> l, Block<T> r
       kernels::gemm(worker, T{-1}, left.block(0, 0, panel.rows, earlier),
                     adjoint(right.block(0, 0, b, earlier)), T{1}, panel);
     }
-    const Tile<T> below = panel.block(b, 0, vt.rows, b);
-    const Tile<T> v = left.block(b, earlier, vt.rows, b);
+    const Tile<T> below = panel.block(top, 0, vt.rows, b);
+    const Tile<T> v = left.block(top, earlier, vt.rows, b);
     const Tile<T> t = kernels::scratch<T>(worker, b, b);
     kernels::geqrt(worker, below, taus.data, t);
     kernels::expand_reflectors(worker, {.part = Part::lower, .strict = true}, below, v);

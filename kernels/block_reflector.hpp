@@ -30,7 +30,8 @@ void larft(Worker& worker, Tile<T> v, Tile<T> tau, Tile<T> t) {
   trsm(worker, Uplo::upper, Diag::unit, scaled, t);
 }
 
-/// C = (I - V T Vᴴ) C, where V and T are turned as C is. It takes twice T's rows of C as scratch.
+/// C = (I - V T Vᴴ) C, where V and T are turned as C is or by its hermitian_turn. It takes twice T's rows of
+/// C as scratch.
 template <Scalar T, class Worker>
 void larfb(Worker& worker, Tile<T> v, Tile<T> t, Tile<T> c) {
   const Tile<T> projected = scratch<T>(worker, v.cols, c.cols, c.orientation);

@@ -5,52 +5,10 @@
 #include <limits>
 
 #include "kernels/eigen.hpp"
-#include "kernels/steps.hpp"
+#include "kernels/entries.hpp"
 
 namespace tegula::kernels {
 namespace conversion {
-
-struct Parts {
-  double re;
-  double im;
-};
-
-/// A tile's entries by their parts, since std::complex does not serve in device code.
-template <Scalar T>
-struct Entries {
-  explicit Entries(Tile<T> a, bool reversed = false)
-      : data(reinterpret_cast<Real<T>*>(reversed ? &a(a.rows - 1, a.cols - 1) : a.data)),
-        rows(a.rows),
-        cols(a.cols),
-        down((reversed ? -parts : parts) * a.row_stride()),
-        across((reversed ? -parts : parts) * a.col_stride()),
-        conjugated(a.orientation.conjugated) {}
-
-  TEGULA_ANYWHERE Parts get(Index i, Index j) const {
-    const Real<T>* const entry = data + i * down + j * across;
-    if constexpr (is_complex<T>) return {entry[0], conjugated ? -entry[1] : entry[1]};
-    return {entry[0], 0};
-  }
-
-  TEGULA_ANYWHERE void set(Index i, Index j, Parts x) const {
-    Real<T>* const entry = data + i * down + j * across;
-    entry[0] = static_cast<Real<T>>(x.re);
-    if constexpr (is_complex<T>) entry[1] = static_cast<Real<T>>(conjugated ? -x.im : x.im);
-  }
-
-  TEGULA_ANYWHERE double modulus(Index i, Index j) const {
-    const Parts x = get(i, j);
-    return is_complex<T> ? hypot(x.re, x.im) : fabs(x.re);
-  }
-
-  static constexpr Index parts = is_complex<T> ? 2 : 1;
-  Real<T>* data;
-  Index rows;
-  Index cols;
-  Index down;
-  Index across;
-  bool conjugated;
-};
 
 template <Scalar From, Scalar To>
 struct Convert {
@@ -60,15 +18,12 @@ struct Convert {
   Entries<To> b;
 
   TEGULA_ANYWHERE void operator()(Index j, Share share) const {
-    // In two factors, since the one that lifts a subnormal number to 1 would overflow.
-    const int power = how.scaling == 0 ? 0 : how.scaling * *exponent;
-    const double one = ldexp(1.0, power / 2);
-    const double other = ldexp(1.0, power - power / 2);
+    const PowerOfTwo factor(how.scaling == 0 ? 0 : how.scaling * *exponent);
     for (Index i = share.first; i < b.rows; i += share.stride) {
       if (!how.mask.contains(i, j)) continue;
-      const Parts x = a.get(i, j);
+      const Parts x = factor.times(a.get(i, j));
       const bool is_real = how.mask.real_diagonal && how.mask.on_diagonal(i, j);
-      b.set(i, j, {x.re * one * other, is_real ? 0 : x.im * one * other});
+      b.set(i, j, {x.re, is_real ? 0 : x.im});
     }
   }
 };
@@ -121,6 +76,23 @@ struct TakeBand {
       if (below <= width && j + below < a.rows) x = a.get(j + below, j);
       band.set(below, j, {x.re, below == 0 ? 0 : x.im});
     }
+  }
+};
+
+template <Scalar T>
+struct SumBlocks {
+  Entries<T> terms;
+  Entries<T> sum;
+
+  TEGULA_ANYWHERE void operator()(Index index) const {
+    const Index i = index % sum.rows;
+    const Index j = index / sum.rows;
+    Parts total{0, 0};
+    for (Index k = j; k < terms.cols; k += sum.cols) {
+      const Parts x = terms.get(i, k);
+      total = {total.re + x.re, total.im + x.im};
+    }
+    sum.set(i, j, total);
   }
 };
 
@@ -186,7 +158,6 @@ struct Turn {
 
 template <Scalar From, Scalar To, class Worker>
 void convert(Worker& worker, Conversion how, const int* exponent, Tile<From> a, Tile<To> b) {
-  using conversion::Entries;
   const Orientation turn{.transposed = b.orientation.transposed};  // so that the writes coalesce
   how.mask = how.mask.turned(turn);
   for_each_column(worker, b.turned(turn).cols,
@@ -205,13 +176,18 @@ void find_exponent(Worker& worker, Tile<double> sizes, int* exponent, Index* inf
 
 template <Scalar T, class Worker>
 void take_band(Worker& worker, Index width, Tile<T> a, Tile<T> band) {
-  using conversion::Entries;
   for_each_column(worker, band.cols, conversion::TakeBand<T>{width, Entries(a), Entries(band)});
 }
 
 template <Scalar T, class Worker>
+void sum_blocks(Worker& worker, Tile<T> terms, Tile<T> sum) {
+  if (terms.cols == sum.cols) return copy(worker, {}, T{1}, terms, sum);
+  for_each_index(worker, sum.rows * sum.cols, conversion::SumBlocks<T>{Entries(terms), Entries(sum)});
+}
+
+template <Scalar T, class Worker>
 void normalize_phases(Worker& worker, Tile<T> z) {
-  const conversion::Entries entries(z);
+  const Entries entries(z);
   const Tile<double> largest = scratch<double>(worker, z.cols, shares(worker));
   auto* const phases = scratch<conversion::Phase>(worker, z.cols, 1).data;
   for_each_column(worker, z.cols, conversion::MeasureShares<T>{entries, largest});

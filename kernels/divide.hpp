@@ -1,14 +1,16 @@
-// Cuppen's divide and conquer, down to single rows, with Gu and Eisenstat's stable eigenvectors. A merge
-// needs only the first and last entry of its children's eigenvectors. So the whole tree is solved here in
-// O(n²), a level at a time, and the products are left to kernels/merge.hpp.
+// Divide and conquer, down to single rows, with Gu and Eisenstat's stable eigenvectors. Each merge solves
+// diag(values) + rho z zᵀ, and needs only the first and last entry of its children's eigenvectors. So the
+// whole tree is solved here in O(n²), a level at a time, and the products are left to kernels/merge.hpp.
+//
+// A class of rules says how the matrix is torn and what deflates: kernels/divide_tridiagonal.hpp explains its
+// members, and kernels/divide_bidiagonal.hpp has the other one.
 #pragma once
 
 #include <cmath>
 
 #include "kernels/tree.hpp"
 
-namespace tegula::kernels {
-namespace divide {
+namespace tegula::kernels::divide {
 
 using secular::Pole;
 using secular::Root;
@@ -55,7 +57,8 @@ struct Level {
   Ends* pole_ends;
   Root* roots;
   double* couplings;  ///< z, as the computed roots imply it
-  int* counts;        ///< of poles
+  int* counts;        ///< of poles, for each node
+  double* rhos;
 
   TEGULA_ANYWHERE Node node_of(Index row) const { return Node::holding(row, tree.n, level); }
 
@@ -71,11 +74,10 @@ struct Level {
   }
 };
 
-/// T = diag(T₁, T₂) + |e| u uᵀ, with u = (0 … 0 1, ±1 0 … 0), at every off-diagonal entry e.
+template <class Rules>
 struct Tear : Level {
   TEGULA_ANYWHERE void operator()(Index i) const {
-    const double value = t(i, 0) - (i > 0 ? fabs(t(i - 1, 1)) : 0) - fabs(t(i, 1));
-    pairs[i] = {value, {1, 1}, {{0, 0}, 0, 0, Kind::copy, 0, 0}};
+    pairs[i] = {Rules::leaf(t, i), {1, 1}, {{0, 0}, 0, 0, Kind::copy, 0, 0}};
   }
 };
 
@@ -94,19 +96,18 @@ struct Sort : Level {
     const bool is_alone = node.rows().size() == 1;
     const double u = half == 0 ? pair.ends.last : (tie(node) < 0 ? -1 : 1) * pair.ends.first;
     const Ends ends{half == 0 || is_alone ? pair.ends.first : 0, half == 1 || is_alone ? pair.ends.last : 0};
-    members[i + other.begin - middle] = {
-        pair.value, u * M_SQRT1_2, ends, 0, static_cast<int>(i), -1, 0, half, 0, pair.column.kind};
+    members[i + other.begin - middle] = {pair.value, u, ends, 0, static_cast<int>(i),
+                                         -1,         0, half, 0, pair.column.kind};
   }
 };
 
 /// Goes through one node's members in order, forms the groups, and sorts the members into their classes.
+template <class Rules>
 struct Deflate : Level {
   TEGULA_ANYWHERE void operator()(Index number) const {
     const Node node{tree.n, level, number};
     const Range rows = node.rows();
-    const double rho = 2 * fabs(tie(node));
-    const double size = fmax(rho, fmax(-members[rows.begin].value, members[rows.end - 1].value));
-    const double tolerance = fmax(2 * epsilon * size, 0x1p-150);  // which keeps all squares in range
+    const Rules rules(*this, node);
 
     int sizes[2][4] = {};
     int count = 0;
@@ -117,15 +118,14 @@ struct Deflate : Level {
       Member member = next;
       if (i + 1 < rows.end) next = members[i + 1];
       if (i + 16 < rows.end) prefetch(members + i + 16);
-      const bool is_active = rho * fabs(member.z) > tolerance;
+      const bool is_active = rules.activate(member);
       const bool was_copy = member.kind == Kind::copy;
       member.storage_class = static_cast<short>(is_active ? (was_copy ? 0 : 1) : (was_copy ? 3 : 2));
       member.rank = sizes[member.half][member.storage_class]++;
       member.kind = Kind::copy;
       if (is_active) {
-        const double squares = pole.weight * pole.weight + member.z * member.z;
-        if (count > 0 && fabs((member.value - pole.at) * pole.weight * member.z) <= tolerance * squares) {
-          rotate(sqrt(squares), pole, ends, member);
+        if (count > 0 && rules.joins(pole, member)) {
+          rotate(pole, ends, member);
         } else {
           const double sign = member.z < 0 ? -1 : 1;
           pole = {member.value, fabs(member.z)};
@@ -141,6 +141,7 @@ struct Deflate : Level {
       values[i] = member.value;
     }
     counts[number] = count;
+    rhos[number] = rules.rho();
     for (int half = 0; half < 2; ++half) {
       int* const starts = tree.layouts[node.id()].starts[half];
       starts[0] = 0;
@@ -151,7 +152,8 @@ struct Deflate : Level {
   }
 
   /// A Givens rotation moves the member's z into the group's.
-  TEGULA_ANYWHERE static void rotate(double norm, Pole& pole, Ends& ends, Member& member) {
+  TEGULA_ANYWHERE static void rotate(Pole& pole, Ends& ends, Member& member) {
+    const double norm = sqrt(pole.weight * pole.weight + member.z * member.z);
     const double c = pole.weight / norm;
     const double s = member.z / norm;
     const double shift = (member.value - pole.at) * fmin(s * s, 1.0);
@@ -172,11 +174,11 @@ struct Solve : Level {
     const Index begin = node.rows().begin;
     if (i - begin >= counts[node.number]) return;
     roots[i] =
-        secular::solve(poles + begin, counts[node.number], 2 * fabs(tie(node)), static_cast<int>(i - begin));
+        secular::solve(poles + begin, counts[node.number], rhos[node.number], static_cast<int>(i - begin));
   }
 };
 
-/// Löwner's formula gives the z for which the computed roots are exact, but for a common factor.
+/// Löwner's formula gives the √rho z for which the computed roots are exact.
 struct Recouple : Level {
   TEGULA_ANYWHERE void operator()(Index i) const {
     const Node node = node_of(i);
@@ -246,30 +248,31 @@ struct Finish : Level {
   }
 };
 
-/// The root's eigenvectors stay in ascending order, so only the copies at either end are spared the product.
+/// The root's eigenvectors stay in order, so only the copies at either end are spared the product.
+template <class Rules>
 struct FileRoot : Level {
   double* results;
 
   TEGULA_ANYWHERE void operator()(Index i) const {
-    results[i] = pairs[i].value;
-    tree.columns(0)[i] = pairs[i].column;
+    results[i] = Rules::result(at(i).value);
+    tree.columns(0)[i] = at(i).column;
     if (i > 0) return;
     Range products{0, tree.n};
-    while (products.size() > 0 && pairs[products.begin].column.kind == Kind::copy) ++products.begin;
-    while (products.size() > 0 && pairs[products.end - 1].column.kind == Kind::copy) --products.end;
+    while (products.size() > 0 && at(products.begin).column.kind == Kind::copy) ++products.begin;
+    while (products.size() > 0 && at(products.end - 1).column.kind == Kind::copy) --products.end;
     tree.layouts[Node{}.id()].products_begin = static_cast<int>(products.begin);
     tree.layouts[Node{}.id()].products_end = static_cast<int>(products.end);
   }
+
+  TEGULA_ANYWHERE const Pair& at(Index place) const { return pairs[Rules::rank(place, tree.n)]; }
 };
 
-}  // namespace divide
-
-template <class Worker>
-void divide_and_conquer(Worker& worker, Tile<double> t, double epsilon, std::byte* tree, double* values) {
-  using namespace divide;
-  const Index n = t.rows;
+template <class Rules, class Worker>
+// NOLINTNEXTLINE(readability-non-const-parameter): the last step writes to it
+void solve(Worker& worker, Tile<double> t, double epsilon, tree::Tree tree, double* values) {
+  const Index n = tree.n;
   const auto array = [&]<class Item>(Item*& start) { start = scratch<Item>(worker, n, 1).data; };
-  Level all{t, epsilon, {tree, n}, 0, {}, {}, {}, {}, {}, {}, {}, {}};
+  Level all{t, epsilon, tree, 0, {}, {}, {}, {}, {}, {}, {}, {}, {}};
   array(all.pairs);
   array(all.members);
   array(all.values);
@@ -278,16 +281,17 @@ void divide_and_conquer(Worker& worker, Tile<double> t, double epsilon, std::byt
   array(all.roots);
   array(all.couplings);
   array(all.counts);
+  array(all.rhos);
 
-  for_each_index(worker, n, Tear{all});
+  for_each_index(worker, n, Tear<Rules>{all});
   for (all.level = all.tree.depth; all.level-- > 0;) {
     for_each_index(worker, n, Sort{all});
-    for_each_index(worker, Index{1} << all.level, Deflate{all});
+    for_each_index(worker, Index{1} << all.level, Deflate<Rules>{all});
     for_each_index(worker, n, Solve{all});
     for_each_index(worker, n, Recouple{all});
     for_each_index(worker, n, Finish{all});
   }
-  for_each_index(worker, n, FileRoot{all, values});
+  for_each_index(worker, n, FileRoot<Rules>{all, values});
 }
 
-}  // namespace tegula::kernels
+}  // namespace tegula::kernels::divide

@@ -1,5 +1,5 @@
-// The eigensolver's kernels that are written once, as steps (kernels/steps.hpp), in the headers named below.
-// kernels/cpu/eigen.cpp and kernels/cuda/eigen.cu compile them for each kind of worker.
+// The kernels of the eigensolvers and the SVD that are written once, as steps (kernels/steps.hpp), in the
+// headers named below. kernels/step_instances.hpp compiles them for each kind of worker.
 #pragma once
 
 #include <algorithm>
@@ -31,6 +31,10 @@ inline constexpr Index exponent_scratch_bytes = 2048;
 template <Scalar T, class Worker>
 void take_band(Worker& worker, Index width, Tile<T> a, Tile<T> band);
 
+/// Adds up the blocks, each as wide as `sum`, that lie side by side in `terms`.
+template <Scalar T, class Worker>
+void sum_blocks(Worker& worker, Tile<T> terms, Tile<T> sum);
+
 /// Turns each column so that its largest entry is real and positive.
 template <Scalar T, class Worker>
 void normalize_phases(Worker& worker, Tile<T> z);
@@ -50,7 +54,7 @@ template <class Worker>
 void count_eigenvalues(Worker& worker, Tile<double> t, const int* exponent, double lower, double upper,
                        Index* counts);
 
-// kernels/divide.hpp
+// kernels/divide.hpp and kernels/divide_tridiagonal.hpp
 
 /// One of the 2^level nearly equal parts of n rows.
 struct Node {
@@ -82,8 +86,19 @@ Index divide_scratch_bytes(Index n);
 template <class Worker>
 void divide_and_conquer(Worker& worker, Tile<double> t, double epsilon, std::byte* tree, double* values);
 
+// kernels/divide_bidiagonal.hpp. An upper bidiagonal B is stored as T is, with the same bounds on its norm.
+// Its tree has the order n + 1, and so have `values` and the vectors: the last of each is surplus.
+
+/// Finds B's singular values in descending order, and the tree of its right vectors.
+template <class Worker>
+void divide_bidiagonal(Worker& worker, Tile<double> b, double epsilon, std::byte* tree, double* values);
+
+/// The tree of the left vectors, from that of the right ones. `n` is their order.
+template <class Worker>
+void turn_left(Worker& worker, Index n, Tile<std::byte> right, Tile<std::byte> left);
+
 // kernels/merge.hpp. The eigenvectors of one level's nodes are stacked: each node has its own rows, and the
-// first columns. Only the root's are in ascending order.
+// first columns. Only the root's are in the order of their values.
 
 /// The eigenvectors of all nodes of a level.
 template <std::floating_point R, class Worker>

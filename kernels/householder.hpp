@@ -73,6 +73,14 @@ void chase_bulges(Cpu& worker, Range sweeps, Tile<T> band, Tile<T> reflectors);
 template <Scalar T>
 void chase_bulges(Cuda& worker, Range sweeps, Tile<T> band, Tile<T> reflectors);
 
+/// The same for a band that has no upper half, on its way to a real lower bidiagonal. Each step has a
+/// reflector from the left and another from the right, for the same rows. `band` has band_width more rows on
+/// top, for what fills in above the diagonal. The reflectors have data on both sides or on neither.
+template <Scalar T>
+void chase_to_bidiagonal(Cpu& worker, Range sweeps, Tile<T> band, Tile<T> left, Tile<T> right);
+template <Scalar T>
+void chase_to_bidiagonal(Cuda& worker, Range sweeps, Tile<T> band, Tile<T> left, Tile<T> right);
+
 constexpr Index chase_scratch_bytes(Index sweeps) { return scratch_bytes<int>(sweeps + 2, 8); }
 
 /// Z = Q Z or Qᴴ Z, for the Q of the sweeps that `reflectors` holds. Z has the rows that the first of them

@@ -18,9 +18,13 @@ inline constexpr Index scratch_alignment = 256;
 void* allocate_scratch(Cpu& worker, Index bytes);
 void* allocate_scratch(Cuda& worker, Index bytes);
 
-/// Ends the life of the scratch so far, for the next part of a task.
-void reuse_scratch(Cpu& worker);
-void reuse_scratch(Cuda& worker);
+/// How far the scratch is in use.
+Index scratch_mark(const Cpu& worker);
+Index scratch_mark(const Cuda& worker);
+
+/// Ends the life of the scratch that was allocated since the mark, for the next part of a task.
+void reuse_scratch(Cpu& worker, Index mark = 0);
+void reuse_scratch(Cuda& worker, Index mark = 0);
 
 template <class T>
 constexpr Index scratch_bytes(Index rows, Index cols) {

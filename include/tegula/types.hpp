@@ -65,6 +65,7 @@ enum class Outcome {
   not_finite,
   b_not_positive_definite,  ///< of a generalized eigenproblem; `info` is n plus the column at fault
   too_many_eigenvalues,     ///< `info` of them lie in the interval, and the outputs have room for fewer
+  rank_deficient,           ///< column `info`, or that row of a wide matrix, depends on the others
 };
 
 /// What the numbers made of a well-formed call. Misuse and lack of resources throw instead.

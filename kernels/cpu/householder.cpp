@@ -7,6 +7,32 @@
 #include "kernels/cpu/worker.hpp"
 
 namespace tegula::kernels {
+namespace {
+
+/// A = Hᴴ A. `y` is room for a row.
+template <Scalar T>
+void reflect_rows(T tau, const T* v, Tile<T> a, T* y) {
+  gemv(T{1}, adjoint(a), v, T{0}, y);
+  gerc(-conjugate(tau), v, y, a);
+}
+
+/// A = A H. `y` is room for a column.
+template <Scalar T>
+void reflect_columns(T tau, const T* v, Tile<T> a, T* y) {
+  gemv(T{1}, a, v, T{0}, y);
+  gerc(-tau, y, v, a);
+}
+
+/// Files the reflector that a sweep has made for some rows, if reflectors are kept.
+template <Scalar T>
+void keep(Tile<T> reflectors, Range sweeps, Index sweep, Range rows, T tau, const T* v) {
+  if (reflectors.data == nullptr) return;
+  T* const kept = &reflectors(rows.begin - sweep - 1, sweeps.end - 1 - sweep);
+  std::copy_n(v, rows.size(), kept);
+  kept[0] = tau;
+}
+
+}  // namespace
 
 template <Scalar T>
 void geqrt(Cpu& worker, Tile<T> a, T* tau, Tile<T> t) {
@@ -74,24 +100,43 @@ void chase_bulges(Cpu& /*worker*/, Range sweeps, Tile<T> band, Tile<T> reflector
       const Index height = std::min(b, n - top);
       const bool is_first = top == sweep + 1;
       const Tile<T> bulge = is_first ? a.block(top, sweep, height, 1) : a.block(top, top - b, height, b);
-      if (!is_first) {
-        gemv(T{1}, bulge, v.data(), T{0}, y.data());
-        gerc(-tau, y.data(), v.data(), bulge);
-      }
+      if (!is_first) reflect_columns(tau, v.data(), bulge, y.data());
       tau = make_reflector(height, bulge.data, v.data());
-      const Tile<T> rest = bulge.block(0, 1, height, bulge.cols - 1);
-      gemv(T{1}, adjoint(rest), v.data(), T{0}, y.data());
-      gerc(-conjugate(tau), v.data(), y.data(), rest);
+      reflect_rows(tau, v.data(), bulge.block(0, 1, height, bulge.cols - 1), y.data());
 
       const Tile<T> diagonal = a.block(top, top, height, height);
       hemv(tau, diagonal, v.data(), y.data());
       symmetrize(height, tau, v.data(), y.data());
       her2(v.data(), y.data(), diagonal);
+      keep(reflectors, sweeps, sweep, {top, top + height}, tau, v.data());
+    }
+  }
+}
 
-      if (reflectors.data == nullptr) continue;
-      T* const kept = &reflectors(top - sweep - 1, sweeps.end - 1 - sweep);
-      std::copy_n(v.data(), height, kept);
-      kept[0] = tau;
+template <Scalar T>
+void chase_to_bidiagonal(Cpu& /*worker*/, Range sweeps, Tile<T> band, Tile<T> left, Tile<T> right) {
+  constexpr Index b = band_width<T>;
+  const Index n = band.cols;
+  const Tile<T> a{band.data + b, n, n, band.ld - 1};
+  std::array<T, b> v{};
+  std::array<T, b> y{};
+  for (Index sweep = sweeps.begin; sweep < sweeps.end; ++sweep) {
+    T tau = 0;
+    for (Index top = sweep + 1; top < n; top += b) {
+      const Index height = std::min(b, n - top);
+      const bool is_first = top == sweep + 1;
+      const Index first = is_first ? sweep : top - b;  // the bulge's first column
+      if (!is_first) reflect_columns(tau, v.data(), a.block(top, first, height, b), y.data());
+      tau = make_reflector(height, &a(top, first), v.data());
+      reflect_rows(tau, v.data(), a.block(top, first + 1, height, top - first - 1), y.data());
+      reflect_rows(tau, v.data(), a.block(top, top, height, height), y.data());
+      keep(left, sweeps, sweep, {top, top + height}, tau, v.data());
+
+      for (Index j = 0; j < height; ++j) y[j] = conjugate(a(top, top + j));
+      tau = make_reflector(height, y.data(), v.data());
+      for (Index j = 0; j < height; ++j) a(top, top + j) = y[j];
+      reflect_columns(tau, v.data(), a.block(top + 1, top, height - 1, height), y.data());
+      keep(right, sweeps, sweep, {top, top + height}, tau, v.data());
     }
   }
 }
@@ -127,11 +172,12 @@ void apply_sweeps(Cpu& worker, bool adjoint, Index /*origin*/, Tile<T> reflector
   }
 }
 
-#define INSTANTIATE(T)                                             \
-  template void geqrt(Cpu&, Tile<T>, T*, Tile<T>);                 \
-  template void latrd(Cpu&, Tile<T>, Index, T*, Tile<T>, Tile<T>); \
-  template void hetd2(Cpu&, Tile<T>, T*);                          \
-  template void chase_bulges(Cpu&, Range, Tile<T>, Tile<T>);       \
+#define INSTANTIATE(T)                                                       \
+  template void geqrt(Cpu&, Tile<T>, T*, Tile<T>);                           \
+  template void latrd(Cpu&, Tile<T>, Index, T*, Tile<T>, Tile<T>);           \
+  template void hetd2(Cpu&, Tile<T>, T*);                                    \
+  template void chase_bulges(Cpu&, Range, Tile<T>, Tile<T>);                 \
+  template void chase_to_bidiagonal(Cpu&, Range, Tile<T>, Tile<T>, Tile<T>); \
   template void apply_sweeps(Cpu&, bool, Index, Tile<T>, Tile<T>);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -17,7 +17,9 @@ void* allocate_scratch(Cpu& worker, Index bytes) {
   return worker.scratch_.emplace_back(allocate_host(bytes, "a task's scratch")).get();
 }
 
-void reuse_scratch(Cpu& worker) { worker.scratch_.clear(); }
+Index scratch_mark(const Cpu& worker) { return std::ssize(worker.scratch_); }
+
+void reuse_scratch(Cpu& worker, Index mark) { worker.scratch_.resize(mark); }
 
 void fetch(Cpu& /*worker*/, const void* from, void* to, Index bytes) { std::memcpy(to, from, bytes); }
 

@@ -12,7 +12,8 @@ namespace tegula::kernels {
 /// One is made for each task, and its scratch goes with it.
 class Cpu {
   friend void* allocate_scratch(Cpu& worker, Index bytes);
-  friend void reuse_scratch(Cpu& worker);
+  friend Index scratch_mark(const Cpu& worker);
+  friend void reuse_scratch(Cpu& worker, Index mark);
 
   std::vector<std::shared_ptr<void>> scratch_;
 };

@@ -147,7 +147,9 @@ void* allocate_scratch(Cuda& worker, Index bytes) {
   return worker.scratch_.data + std::exchange(worker.scratch_used_, worker.scratch_used_ + bytes);
 }
 
-void reuse_scratch(Cuda& worker) { worker.scratch_used_ = 0; }
+Index scratch_mark(const Cuda& worker) { return worker.scratch_used_; }
+
+void reuse_scratch(Cuda& worker, Index mark) { worker.scratch_used_ = mark; }
 
 void fetch(Cuda& worker, const void* from, void* to, Index bytes) {
   const char* const doing = "reading a result";

@@ -81,7 +81,8 @@ class Cuda {
 
  private:
   friend void* allocate_scratch(Cuda& worker, Index bytes);
-  friend void reuse_scratch(Cuda& worker);
+  friend Index scratch_mark(const Cuda& worker);
+  friend void reuse_scratch(Cuda& worker, Index mark);
 
   cudaError_t order(cudaStream_t first, cudaStream_t then);
   cudaLaunchConfig_t configure(const Grid& grid, const void* kernel) const;

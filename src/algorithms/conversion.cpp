@@ -22,11 +22,17 @@ void convert(Graph& graph, Conversion how, Block<int> exponent, Block<From> a, B
 }
 
 template <Scalar T>
+Block<double> column_sizes(Graph& graph, Measure measure, Mask mask, Block<T> a,
+                           std::optional<Index> height) {
+  const Block<double> sizes = workspace_by_rows<double>(graph, a.cols(), 1, height.value_or(a.cols()));
+  fill(graph, {}, 0.0, 0.0, sizes);
+  measure_columns(graph, measure, mask, a, sizes);
+  return sizes;
+}
+
+template <Scalar T>
 void find_exponent(Graph& graph, Mask mask, Block<T> a, Block<int> exponent, Block<Index> info) {
-  const Block<double> sizes = workspace<double>(graph, a.cols(), 1);
-  task::fill(graph, {}, 0.0, 0.0, sizes);
-  measure_columns(graph, Measure::max, mask, a, sizes);
-  task::find_exponent(graph, sizes, exponent, info);
+  task::find_exponent(graph, column_sizes(graph, Measure::max, mask, a), exponent, info);
 }
 
 template <Scalar T>
@@ -38,6 +44,7 @@ void scale_down(Graph& graph, Block<int> exponent, Block<T> a) {
 
 #define INSTANTIATE(From, To) template decltype(convert<From, To>) convert<From, To>;
 TEGULA_FOR_EACH_CONVERSION(INSTANTIATE)
+TEGULA_INSTANTIATE(column_sizes)
 TEGULA_INSTANTIATE(find_exponent)
 TEGULA_INSTANTIATE(scale_down)
 

@@ -17,8 +17,20 @@ Block<T> workspace(Graph& graph, Index rows, Index cols, std::optional<Index> wi
                                    runtime::Storage::Keep::nothing))({0, rows});
 }
 
+/// The same in block rows.
+template <class T>
+Block<T> workspace_by_rows(Graph& graph, Index rows, Index cols, Index height) {
+  const runtime::Tiling tiling = matrix::block_rows(std::max<Index>(height, 1));
+  return Block<T>(*graph.temporary({rows, cols}, sizeof(T), tiling, runtime::Storage::Keep::nothing));
+}
+
 template <Scalar From, Scalar To>
 void convert(Graph& graph, Conversion how, Block<int> exponent, Block<From> a, Block<To> b);
+
+/// The size of each column under the mask, in a workspace with tiles of this height, or else in one tile.
+template <Scalar T>
+Block<double> column_sizes(Graph& graph, Measure measure, Mask mask, Block<T> a,
+                           std::optional<Index> height = {});
 
 /// Sets `exponent` to that of the largest entry under the mask. If one is not finite, `info` is set to minus
 /// its column, unless it is set already.

@@ -23,11 +23,6 @@ void band_to_tridiagonal(Graph& graph, Index width, bool keeps_reflectors, Block
 template <Scalar T>
 void apply_sweeps(Graph& graph, bool adjoint, Block<T> a, Block<T> c);
 
-/// C = Q C or Qᴴ C, for the Q of the reflectors beyond a band of this width, in either triangle of A.
-template <Scalar T>
-void apply_reflectors(Graph& graph, const EigenTiling& tiling, Uplo uplo, Index width, bool adjoint,
-                      Block<T> a, Block<T> tau, Block<T> c);
-
 /// T's eigenvalues from number `first` on, by bisection.
 void stebz(Graph& graph, Block<double> t, double epsilon, Index first, Block<double> values);
 

@@ -1,5 +1,6 @@
 // One task for each piece of a matrix that a mask does not miss.
 #include "src/algorithms/broadcast.hpp"
+#include "src/algorithms/qr.hpp"
 
 namespace tegula::algorithms {
 namespace {
@@ -45,6 +46,13 @@ void scale(Graph& graph, Mask mask, Value<T> alpha, Block<T> a) {
 }
 
 template <Scalar T>
+void equilibrate(Graph& graph, Mask mask, Block<T> a, Powers columns, std::optional<Powers> rows) {
+  for_each_piece(mask, a, a, [&](Mask own, Range i, Range j) {
+    task::equilibrate(graph, own, columns(j), rows ? std::optional((*rows)(i)) : rows, a(i, j));
+  });
+}
+
+template <Scalar T>
 void measure_columns(Graph& graph, Measure measure, Mask mask, Block<T> a, Block<double> totals) {
   for_each_piece(mask, a, a, [&](Mask own, Range i, Range j) {
     task::measure_columns(graph, measure, own, a(i, j), totals(j));
@@ -59,6 +67,7 @@ void check_diagonal(Graph& graph, Block<T> a, Block<Index> info) {
 TEGULA_INSTANTIATE(copy)
 TEGULA_INSTANTIATE(fill)
 TEGULA_INSTANTIATE(scale)
+TEGULA_INSTANTIATE(equilibrate)
 TEGULA_INSTANTIATE(measure_columns)
 TEGULA_INSTANTIATE(check_diagonal)
 

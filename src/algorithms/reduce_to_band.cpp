@@ -2,6 +2,7 @@
 // panels' updates are too narrow to run fast, so they wait in L and R until a whole block of them is done.
 // Both triangles are kept: each block column then gives its own rows of A U, on the GPU that owns it.
 #include "src/algorithms/eigen.hpp"
+#include "src/algorithms/passes.hpp"
 
 namespace tegula::algorithms {
 
@@ -18,14 +19,9 @@ void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<
   const Block<T> l = workspace<T>(graph, n, 2 * block);
   const Block<T> r = workspace<T>(graph, n, 2 * block);
   const Block<T> u = workspace<T>(graph, n, b);
-  const Block<T> y(
-      *graph.temporary({n, b}, sizeof(T), matrix::block_rows(tiling.width), runtime::Storage::Keep::nothing));
+  const Block<T> y = workspace_by_rows<T>(graph, n, b, tiling.width);
   if (!is_fused) copy(graph, {.part = Part::upper, .strict = true}, adjoint(a), a);
-  // If the GPUs cannot hold A, each pass over it starts with the columns that the one before has left there.
-  auto pass = [&, is_backward = false](Range range) mutable {
-    is_backward = !is_backward && tiling.has_slabs(n);
-    return is_backward ? reversed(pieces(range, a.across())) : pieces(range, a.across());
-  };
+  Passes pass(tiling, a);
 
   for (const Range k : pieces({0, columns}, Cuts{0, block})) {
     const Range all{k.begin, n};
@@ -35,7 +31,7 @@ void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<
       const Range from_diagonal{p.begin, n};
       const Range below{p.end, n};
       const Range so_far{0, 2 * (p.end - k.begin)};
-      task::factor_panel(graph, a(from_diagonal, p), tau(p), l(from_diagonal, so_far),
+      task::factor_panel(graph, so_far.end - 2 * b, a(from_diagonal, p), tau(p), l(from_diagonal, so_far),
                          r(from_diagonal, so_far), u(below));
       for (const Range j : pass(below)) task::multiply_panel(graph, a(below, j), u(below), y(j));
       const Graph::Placement with_panel(graph, a(p, p));

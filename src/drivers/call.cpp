@@ -65,6 +65,15 @@ std::optional<Index> Call::tuned_tile(const runtime::Array& main, Shape shape) c
                              {kind, precision_, main.device.has_value(), std::min(size_.rows, size_.cols)});
 }
 
+runtime::Tiling Call::tiling(const runtime::Array& array, Shape shape, bool transposed) const {
+  runtime::Tiling chosen = matrix::tiling(shape, tile_size_, transposed, matrix::stays_in_place(array));
+  if (shape == Shape::triangle && array.is_spread() && array.device && !transposed)
+    chosen = matrix::tall_tiles(tile_size_, size_.rows);
+  const bool is_factored = shape == Shape::columns || shape == Shape::triangle;
+  if (hold_ && is_factored) chosen.resident = matrix::resident_entries(shape, array);
+  return chosen;
+}
+
 Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape) {
   size_ = size;
   if (!runtime::is_forked() && !is_small()) hold_.emplace();
@@ -93,13 +102,8 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
 
   for (const Operand& operand : operands_) {
     runtime::Storage& storage = operand.attachment->storage();
-    const Shape own = &storage == &main ? shape : Shape::squares;
-    runtime::Tiling tiling = matrix::tiling(own, tile_size_, transposed, in_place(storage));
-    if (own == Shape::triangle && storage.array().is_spread() && storage.array().device && !transposed)
-      tiling = matrix::tall_tiles(tile_size_, size_.rows);
-    const bool is_factored = own == Shape::columns || own == Shape::triangle;
-    if (hold_ && is_factored) tiling.resident = matrix::resident_entries(own, storage.array());
-    if (operand.is_view) storage.set_tiling(tiling);
+    if (operand.is_view)
+      storage.set_tiling(tiling(storage.array(), &storage == &main ? shape : Shape::squares, transposed));
     operand.attachment->await_caller();
   }
   return graph_;

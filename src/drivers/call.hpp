@@ -111,6 +111,12 @@ class Call {
   /// Follows begin(): gives an operand, or all of them, other tiles. Tile matrices keep theirs.
   void cut_again(const runtime::Storage& operand, const runtime::Tiling& tiling);
   void cut_all_again(const runtime::Tiling& tiling);
+  /// The same, with the block columns that it would have as the main operand.
+  template <class T>
+  void cut_in_columns(Block<T> operand) {
+    cut_again(operand.storage(),
+              tiling(operand.storage().array(), Shape::columns, operand.orientation().transposed));
+  }
 
   const Options& options() const { return options_; }
   /// Once it has begun: false if the call runs in the calling thread.
@@ -126,8 +132,8 @@ class Call {
   /// An array that lasts as long as the graph's tasks, tiled as the main operand is.
   template <class T>
   std::shared_ptr<runtime::Storage> temporary(Index rows, Index cols, runtime::Storage::Keep keep) {
-    const runtime::Tiling tiling = matrix::tiling(matrix::Shape::squares, tile_size_, false, false);
-    return graph_.temporary({rows, cols}, sizeof(T), tiling, keep);
+    return graph_.temporary({rows, cols}, sizeof(T), matrix::tiling(Shape::squares, tile_size_, false, false),
+                            keep);
   }
 
   /// An array in block columns of this width, which keeps its entries past submit() until the call's end.
@@ -177,6 +183,7 @@ class Call {
   std::shared_ptr<runtime::Batch> submit(bool is_only_graph);
   void require_reachable(const Operand& operand) const;
   std::optional<Index> tuned_tile(const runtime::Array& main, Shape shape) const;
+  runtime::Tiling tiling(const runtime::Array& array, Shape shape, bool transposed) const;
   Graph& begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape);
 
   char precision_;
@@ -193,6 +200,21 @@ class Call {
   Index tile_size_ = 1;
   Index tasks_ = 0;
 };
+
+/// op(Q) C or C op(Q), as Q or Qᴴ times a turned C.
+template <Scalar T>
+struct LeftProduct {
+  Block<T> c;
+  bool is_adjoint;
+};
+
+template <Scalar T>
+LeftProduct<T> as_left_product(Side side, Op op, Block<T> c) {
+  // C op(Q) = (op(Q)ᴴ Cᴴ)ᴴ, and Qᵀ C is the conjugate of Qᴴ times the conjugate of C.
+  const bool is_left = side == Side::left;
+  return {(is_left ? c : adjoint(c)).turned({.conjugated = op == Op::transpose}),
+          (op != Op::none) == is_left};
+}
 
 /// The entries of a temporary result, once its batch has finished.
 template <class T>

@@ -71,12 +71,11 @@ Range find_interval(Call& call, const Reduction<T>& work, ValueRange interval) {
 template <Scalar T>
 void find_values(Call& call, const Reduction<T>& work, Range wanted, Block<Real<T>> w) {
   Graph& graph = call.graph();
-  const Block<double> values(*graph.temporary({wanted.size(), 1}, sizeof(double),
-                                              matrix::block_rows(work.tiling.bisection_block),
-                                              runtime::Storage::Keep::nothing));
+  const Block<double> values =
+      algorithms::workspace_by_rows<double>(graph, wanted.size(), 1, work.tiling.bisection_block);
   graph.begin_stage("bisection");
   algorithms::stebz(graph, work.t, std::numeric_limits<Real<T>>::epsilon(), wanted.begin, values);
-  work.give(call, values, w);
+  give(call, work.exponent, values, w);
 }
 
 template <Scalar T>
@@ -103,7 +102,7 @@ void find_pairs(Call& call, const Eigenproblem<T>& problem, const Reduction<T>& 
     algorithms::find_exponent(graph, {}, z, algorithms::workspace<int>(graph, 1, 1), call.info());
   }
   for (const Range strip : pieces(z.all_cols(), z.across())) task::normalize_phases(graph, z({0, n}, strip));
-  work.give(call, values(wanted), w);
+  give(call, work.exponent, values(wanted), w);
 }
 
 }  // namespace
@@ -120,7 +119,7 @@ Pending<EigenStatus> solve(Call& call, const Eigenproblem<T>& problem, const Eig
   call.begin(problem.a);
   const Index real_columns = problem.z ? 3 * n / 4 + (is_complex<T> ? wanted.size() : 0) : 0;
   const matrix::EigenTiling tiling =
-      choose_tiles<T>(call, n, n * real_columns * Index{sizeof(Real<T>)}, problem.z);
+      choose_tiles<T>(call, {.n = n, .other_bytes = n * real_columns * Index{sizeof(Real<T>)}}, {problem.z});
   const bool has_one_stage = options.stages == Stages::automatic
                                  ? tiling.prefers_one_stage(n, problem.z ? wanted.size() : 0)
                                  : options.stages == Stages::one;

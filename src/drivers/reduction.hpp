@@ -1,9 +1,11 @@
-// What the reductions and the eigensolvers share: their operands, and the scaled copy on which they work.
+// What the reductions, the eigensolvers and the SVD share: their operands, and the scaled copy on which they
+// work.
 #pragma once
 
 #include <algorithm>
 
 #include "src/algorithms/eigen.hpp"
+#include "src/algorithms/qr.hpp"
 #include "src/drivers/call.hpp"
 
 namespace tegula::drivers {
@@ -45,18 +47,20 @@ std::pair<Block<T>, Block<T>> take_both(Call& call, const In& a, const char* nam
   return {input, call.output(name, result)};
 }
 
-/// Follows Call::begin. Chooses the tiles of a problem of order n that has `other_bytes` of work arrays
-/// beside its operands and a copy of A, and cuts the operands that are views: `strips` into block columns,
-/// and all into one tile if the copy is one.
+/// Follows Call::begin. Chooses the tiles of a problem whose `other_bytes` are work arrays beside its
+/// operands and a copy of A, and cuts the operands that are views: those in `strips` into block columns, and
+/// all into one tile if the copy is one.
 template <Scalar T>
-matrix::EigenTiling choose_tiles(Call& call, Index n, Index other_bytes, std::optional<Block<T>> strips,
-                                 matrix::Spreading spreading = matrix::Spreading::when_it_pays) {
-  const matrix::EigenTiling tiling = matrix::choose_eigen_tiling(
-      {n, sizeof(T), call.copied_bytes() + other_bytes, spreading}, call.options(), call.has_workers());
-  if (strips) {
-    const Index width = call.options().tile ? tiling.width : tiling.strip(strips->cols(), call.gpus());
-    call.cut_again(strips->storage(),
-                   matrix::tiling(Shape::columns, width, strips->orientation().transposed, false));
+matrix::EigenTiling choose_tiles(Call& call, matrix::EigenSize size,
+                                 std::initializer_list<std::optional<Block<T>>> strips = {}) {
+  size.entry_bytes = sizeof(T);
+  size.other_bytes += call.copied_bytes();
+  const matrix::EigenTiling tiling = matrix::choose_eigen_tiling(size, call.options(), call.has_workers());
+  for (const std::optional<Block<T>>& own : strips) {
+    if (!own || own->cols() == 0) continue;
+    const Index width = call.options().tile ? tiling.width : tiling.strip(own->cols(), call.gpus());
+    call.cut_again(own->storage(),
+                   matrix::tiling(Shape::columns, width, own->orientation().transposed, false));
   }
   if (tiling.is_whole) call.cut_all_again(matrix::one_tile(tiling.step));
   call.graph().rules().keeps_to_gpus = true;
@@ -87,14 +91,6 @@ struct Reduction {
     algorithms::band_to_tridiagonal(graph, width, keeps_reflectors, exponent, a, t);
   }
 
-  /// Undoes the scaling on the way from `scaled` to `result`, and reports an overflow.
-  void give(Call& call, Block<double> scaled, Block<Real<T>> result, bool reversed = false) const {
-    Graph& graph = call.graph();
-    algorithms::convert(graph, {.reversed = reversed, .scaling = 1}, exponent, scaled, result);
-    algorithms::find_exponent(graph, {}, transposed(result), algorithms::workspace<int>(graph, 1, 1),
-                              call.info());
-  }
-
   matrix::EigenTiling tiling;
   Index width;
   Block<T> a;
@@ -103,18 +99,47 @@ struct Reduction {
   Block<int> exponent;
 };
 
-/// C = Q C or Qᴴ C, for the Q that a reduction to a band of this width and on to T has left in `a` and `tau`.
+/// Undoes the scaling on the way from `scaled` to `result`, and reports an overflow.
+template <std::floating_point R>
+void give(Call& call, Block<int> exponent, Block<double> scaled, Block<R> result, bool reversed = false) {
+  Graph& graph = call.graph();
+  algorithms::convert(graph, {.reversed = reversed, .scaling = 1}, exponent, scaled, result);
+  algorithms::find_exponent(graph, {}, transposed(result), algorithms::workspace<int>(graph, 1, 1),
+                            call.info());
+}
+
+/// C = Q C or Qᴴ C, for the Q of the reflectors that lie beyond a band of this width in a triangle of `a`.
+template <Scalar T>
+void apply_first_stage(Graph& graph, const matrix::EigenTiling& tiling, Uplo uplo, Index width, bool adjoint,
+                       Block<T> a, Block<T> tau, Block<T> c) {
+  graph.begin_stage("back");
+  if (a.cols() <= width) return;
+  const Range first{0, a.cols() - width};
+  const Range last{width, a.rows()};
+  const auto [rows, columns] = uplo == Uplo::lower ? std::pair(last, first) : std::pair(first, last);
+  for (const Range j : pieces(c.all_cols(), Cuts{0, tiling.slab})) {
+    // Forming a block costs as much as applying it to half as many columns as it has.
+    const Index block = ceil_div(tiling.reflector_block, j.size() < 8 * tiling.reflector_block ? 2 : 1);
+    algorithms::apply_reflectors(graph, block, uplo, adjoint, a(rows, columns), tau, c(rows, j));
+  }
+}
+
+/// The same for the Q of the sweeps, in the strict upper triangle.
+template <Scalar T>
+void apply_second_stage(Graph& graph, const matrix::EigenTiling& tiling, bool adjoint, Block<T> a,
+                        Block<T> c) {
+  graph.begin_stage("back_chase");
+  for (const Range j : pieces(c.all_cols(), Cuts{0, tiling.slab}))
+    algorithms::apply_sweeps(graph, adjoint, a, c(c.all_rows(), j));
+}
+
+/// Both, for the Q that a reduction to a band of this width and on to T has left in `a` and `tau`.
 template <Scalar T>
 void apply_q(Graph& graph, const matrix::EigenTiling& tiling, Uplo uplo, Index width, bool adjoint,
              Block<T> a, Block<T> tau, Block<T> c) {
-  for (const bool is_second_stage : {!adjoint, adjoint}) {
-    graph.begin_stage(is_second_stage ? "back_chase" : "back");
-    for (const Range j : pieces(c.all_cols(), Cuts{0, tiling.slab})) {
-      const Block<T> slab = c(c.all_rows(), j);
-      if (is_second_stage && width > 1) algorithms::apply_sweeps(graph, adjoint, a, slab);
-      if (!is_second_stage) algorithms::apply_reflectors(graph, tiling, uplo, width, adjoint, a, tau, slab);
-    }
-  }
+  if (width > 1 && !adjoint) apply_second_stage(graph, tiling, adjoint, a, c);
+  apply_first_stage(graph, tiling, uplo, width, adjoint, a, tau, c);
+  if (width > 1 && adjoint) apply_second_stage(graph, tiling, adjoint, a, c);
 }
 
 }  // namespace tegula::drivers

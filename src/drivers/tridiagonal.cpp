@@ -24,7 +24,8 @@ Pending<Status> hetrd(Uplo uplo, A& given, Reals& d, Reals& e, Tau& tau) {
   const Block<Real<T>> off_diagonal = call.output("e", e, one_less(n));
   const Block<T> taus = call.output("tau", tau, one_less(n));
   Graph& graph = call.begin(a);
-  const Reduction<T> work(call, choose_tiles<T>(call, n, 0, {}, matrix::Spreading::if_it_must), n, 1);
+  const Reduction<T> work(call, choose_tiles<T>(call, {.n = n, .spreading = matrix::Spreading::if_it_must}),
+                          n, 1);
 
   // LAPACK reduces an upper triangle from its last column: that is the lower one, upside down.
   const bool reversed = uplo == Uplo::upper;
@@ -39,8 +40,8 @@ Pending<Status> hetrd(Uplo uplo, A& given, Reals& d, Reals& e, Tau& tau) {
   algorithms::convert(graph, {triangle, reversed, 1}, work.exponent, work.a, a);
   algorithms::convert(graph, {beyond_t, reversed}, work.exponent, work.a, a);
   algorithms::convert(graph, {.reversed = reversed}, work.exponent, work.tau(taus.all_rows()), taus);
-  work.give(call, work.t({0, n}, {0, 1}), diagonal, reversed);
-  work.give(call, work.t(off_diagonal.all_rows(), {1, 2}), off_diagonal, reversed);
+  give(call, work.exponent, work.t({0, n}, {0, 1}), diagonal, reversed);
+  give(call, work.exponent, work.t(off_diagonal.all_rows(), {1, 2}), off_diagonal, reversed);
   return call.end(Outcome::not_finite);
 }
 
@@ -65,15 +66,15 @@ Pending<Status> hetrd_2stage(Uplo uplo, const A& given, Reals& d, Reals& e, Q* q
   std::optional<Block<T>> taus;
   if constexpr (keeps_q) taus = call.output("tau", *tau, one_less(n));
   Graph& graph = call.begin(a);
-  const Reduction<T> work(call, choose_tiles<T>(call, n, 0, {}), n, kernels::band_width<T>);
+  const Reduction<T> work(call, choose_tiles<T>(call, {n}), n, kernels::band_width<T>);
 
   graph.begin_stage("prepare");
   algorithms::copy(graph, hermitian, as_lower(uplo, a), work.a);
   work.run(call, keeps_q);
 
   graph.begin_stage("finish");
-  work.give(call, work.t({0, n}, {0, 1}), diagonal);
-  work.give(call, work.t(off_diagonal.all_rows(), {1, 2}), off_diagonal);
+  give(call, work.exponent, work.t({0, n}, {0, 1}), diagonal);
+  give(call, work.exponent, work.t(off_diagonal.all_rows(), {1, 2}), off_diagonal);
   if (taus) {
     algorithms::copy(graph, {}, work.a, reflectors);
     algorithms::copy(graph, {}, work.tau(taus->all_rows()), *taus);
@@ -96,11 +97,9 @@ void unmtr(Index width, Side side, Uplo uplo, Op op, const A& given, const Tau& 
   const bool is_left = side == Side::left;
   call.require_size("c", target, is_left ? n : target.rows(), is_left ? target.cols() : n);
 
-  // C op(Q) = (op(Q)ᴴ Cᴴ)ᴴ, and Qᵀ C is the conjugate of Qᴴ times the conjugate of C.
-  const Block<T> strips = (is_left ? target : adjoint(target)).turned({.conjugated = op == Op::transpose});
+  const auto [strips, is_adjoint] = as_left_product(side, op, target);
   Graph& graph = call.begin(a, Shape::columns);
-  apply_q(graph, choose_tiles<T>(call, n, 0, strips), uplo, width, (op != Op::none) == is_left, a, taus,
-          strips);
+  apply_q(graph, choose_tiles<T>(call, {n}, {strips}), uplo, width, is_adjoint, a, taus, strips);
   call.end();
 }
 
@@ -111,7 +110,7 @@ void ungtr(Uplo uplo, A& given, const Tau& tau) {
   const Index n = a.rows();
   const Block<T> taus = call.input("tau", tau, one_less(n));
   Graph& graph = call.begin(a);
-  const matrix::EigenTiling tiling = choose_tiles<T>(call, n, 0, a);
+  const matrix::EigenTiling tiling = choose_tiles<T>(call, {n}, {a});
   const Block<T> reflectors = call.workspace<T>(n, n, tiling.width);
   graph.begin_stage("prepare");
   algorithms::copy(graph, {part_of(uplo)}, a, reflectors);

@@ -1,4 +1,4 @@
-// The tile and block sizes of the eigensolvers.
+// The tile and block sizes of the eigensolvers and the SVD.
 #include <algorithm>
 #include <bit>
 
@@ -69,6 +69,7 @@ bool EigenTiling::prefers_one_stage(Index n, Index vectors) const {
 
 EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has_workers) {
   const Index n = std::max<Index>(size.n, 1);
+  const Index rows = std::max(size.rows, n);
   const Index gpus = has_workers ? std::ssize(runtime::workers().gpus()) : 0;
   const bool deterministic = options.deterministic.value_or(false);
   const bool takes_shortcuts = options.shortcuts.value_or(true);
@@ -78,14 +79,15 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
   }
   if (gpus == 0) {
     const Index most = size.spreading == Spreading::if_it_must ? 2048 : 512;
-    if (!has_workers || (n <= most && takes_shortcuts)) return made_whole(in_columns(64, false), n);
+    if (!has_workers || (rows * n <= most * most && takes_shortcuts))
+      return made_whole(in_columns(64, false), n);
     return in_columns(choose_tile_size(Shape::columns, {n, n}, size.entry_bytes, false, {deterministic}),
                       false);
   }
 
   // Beside the copy of A there are panels and each lane's scratch.
-  const Index column = n * size.entry_bytes;
-  const Index whole = size.other_bytes + column * (n + std::min<Index>(4 * n, 8192));
+  const Index column = rows * size.entry_bytes;
+  const Index whole = size.other_bytes + n * size.entry_bytes * (n + std::min<Index>(4 * n, 8192));
   const Index room = gpu_room(whole, deterministic);
   const bool one_is_enough =
       gpus == 1 || (n <= 4096 && takes_shortcuts) || size.spreading == Spreading::if_it_must;

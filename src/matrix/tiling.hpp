@@ -82,6 +82,7 @@ struct EigenSize {
   Index entry_bytes = 1;
   Index other_bytes = 0;  ///< that a GPU must hold beside the copy of A, if that is whole
   Spreading spreading = Spreading::when_it_pays;
+  Index rows = 0;  ///< of a tall matrix, whose block columns the tasks take too
 };
 
 EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has_workers);

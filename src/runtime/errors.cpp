@@ -28,6 +28,8 @@ std::string Status::message() const {
       return text("B is not positive definite: its leading minor of order ", column_, " is not");
     case Outcome::too_many_eigenvalues:
       return text("the interval holds ", column_, " eigenvalues, more than the outputs have room for");
+    case Outcome::rank_deficient:
+      return text("the matrix is rank deficient: row or column ", column_, " depends on the others");
     default:
       return "success";
   }

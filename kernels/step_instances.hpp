@@ -1,17 +1,22 @@
-// The instances of kernels/eigen.hpp for one kind of worker, which the including file names as TEGULA_WORKER.
+// The instances of all steps for one kind of worker, which the including file names as TEGULA_WORKER.
 #pragma once
 
 #include "kernels/bisection.hpp"
 #include "kernels/conversion.hpp"
-#include "kernels/divide.hpp"
+#include "kernels/divide_bidiagonal.hpp"
+#include "kernels/divide_tridiagonal.hpp"
+#include "kernels/equilibration.hpp"
 #include "kernels/merge.hpp"
 
 namespace tegula::kernels {
 
 #define INSTANTIATE_CONVERSION(From, To) \
   template void convert(TEGULA_WORKER&, Conversion, const int*, Tile<From>, Tile<To>);
-#define INSTANTIATE_SCALAR(T)                                       \
-  template void take_band(TEGULA_WORKER&, Index, Tile<T>, Tile<T>); \
+#define INSTANTIATE_SCALAR(T)                                                        \
+  template void take_band(TEGULA_WORKER&, Index, Tile<T>, Tile<T>);                  \
+  template void sum_blocks(TEGULA_WORKER&, Tile<T>, Tile<T>);                        \
+  template void equilibrate(TEGULA_WORKER&, Mask, Powers, Powers, Tile<T>, Tile<T>); \
+  template void make_probe(TEGULA_WORKER&, Tile<T>);                                 \
   template void normalize_phases(TEGULA_WORKER&, Tile<T>);
 #define INSTANTIATE_REAL(R)                                            \
   template void form_leaves(TEGULA_WORKER&, std::byte*, int, Tile<R>); \
@@ -25,5 +30,8 @@ template void find_exponent(TEGULA_WORKER&, Tile<double>, int*, Index*);
 template void bisect(TEGULA_WORKER&, Tile<double>, double, Index, Tile<double>);
 template void count_eigenvalues(TEGULA_WORKER&, Tile<double>, const int*, double, double, Index*);
 template void divide_and_conquer(TEGULA_WORKER&, Tile<double>, double, std::byte*, double*);
+template void divide_bidiagonal(TEGULA_WORKER&, Tile<double>, double, std::byte*, double*);
+template void turn_left(TEGULA_WORKER&, Index, Tile<std::byte>, Tile<std::byte>);
+template void report_dependence(TEGULA_WORKER&, double, const double*, Tile<double>, Index*);
 
 }  // namespace tegula::kernels

@@ -1,6 +1,6 @@
-// The steps of kernels/eigen.hpp, on a core.
+// The kernels that are written as steps, on a core.
 #define TEGULA_WORKER Cpu
-#include "kernels/eigen_instances.hpp"
+#include "kernels/step_instances.hpp"
 
 namespace tegula::kernels {
 
@@ -8,7 +8,7 @@ Index tree_bytes(Index n) { return tree::Tree::bytes(n); }
 
 Index divide_scratch_bytes(Index n) {
   return scratch_bytes<divide::Pair>(n, 1) + scratch_bytes<divide::Member>(n, 1) +
-         6 * scratch_bytes<secular::Pole>(n, 1);
+         7 * scratch_bytes<secular::Pole>(n, 1);
 }
 
 }  // namespace tegula::kernels

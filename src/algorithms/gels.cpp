@@ -1,0 +1,44 @@
+// Least squares by QR. With A D⁻¹ = Q R, where the powers of two in D bring each column's length to about 1,
+// the least residual has X = D⁻¹ R⁻¹ Qᴴ B, and the least norm X = Q R⁻ᴴ D⁻¹ B. So the units of A's columns
+// neither sway the rank test nor cause an overflow on the way.
+#include "src/algorithms/qr.hpp"
+
+namespace tegula::algorithms {
+
+template <Scalar T>
+void gels(Graph& graph, Least least, double tolerance, Index block, Block<T> a, Block<T> b, Block<T> x,
+          Block<Index> info) {
+  const Range top = a.all_cols();
+  const Range bottom{top.end, a.rows()};
+  const Block<T> r = a(top, top);
+  const Block<T> tau = workspace_by_rows<T>(graph, a.cols(), 1, a.step());
+  const Block<int> unused = workspace<int>(graph, 1, 1);
+
+  const Block<double> d = column_sizes(graph, Measure::euclidean, {}, a, a.step());
+  const Block<double> sizes_of_b = column_sizes(graph, Measure::max, {}, b);
+  task::find_exponent(graph, d, unused, info);
+  task::find_exponent(graph, sizes_of_b, unused, info);
+  equilibrate(graph, {}, a, {d, -1});
+  geqrf(graph, a, tau);
+  check_rank(graph, tolerance, r, info);
+
+  copy(graph, {}, b, x(b.all_rows()));
+  if (least == Least::residual) {
+    equilibrate(graph, {}, x, {sizes_of_b, -1});
+    apply_reflectors(graph, block, Uplo::lower, true, a, tau, x);
+    trsm(graph, Uplo::upper, Diag::non_unit, 1, r, x(top));
+    equilibrate(graph, {}, x(top), {sizes_of_b, 1}, Powers{d, -1});
+    equilibrate(graph, {}, x(bottom), {sizes_of_b, 1});
+  } else {
+    equilibrate(graph, {}, transposed(x(top)), {d, -1});
+    trsm(graph, Uplo::lower, Diag::non_unit, 1, adjoint(r), x(top));
+    fill(graph, {}, 0, 0, x(bottom));
+    apply_reflectors(graph, block, Uplo::lower, false, a, tau, x);
+  }
+  find_exponent(graph, {}, x, unused, info);
+  equilibrate(graph, {Part::upper}, r, {d, 1});
+}
+
+TEGULA_INSTANTIATE(gels)
+
+}  // namespace tegula::algorithms

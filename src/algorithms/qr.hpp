@@ -1,0 +1,43 @@
+// The tile algorithms around Householder's QR. They are fastest on block columns.
+#pragma once
+
+#include "codelets/qr.hpp"
+#include "src/algorithms/conversion.hpp"
+
+namespace tegula::algorithms {
+
+using task::Powers;
+
+/// A = Q R.
+template <Scalar T>
+void geqrf(Graph& graph, Block<T> a, Block<T> tau);
+
+/// Overwrites A, whose first columns hold a reflector for each entry of `tau`, with the first columns of Q.
+template <Scalar T>
+void ungqr(Graph& graph, Block<T> a, Block<T> tau);
+
+/// C = Q C or Qᴴ C, with at most `block` reflectors at a time. Each column of A has one: below the diagonal
+/// with Q = H₀ H₁ …, or above that of a square with Q = … H₁ H₀.
+template <Scalar T>
+void apply_reflectors(Graph& graph, Index block, Uplo uplo, bool adjoint, Block<T> a, Block<T> tau,
+                      Block<T> c);
+
+/// Multiplies A's columns, and perhaps its rows, by 2 to these powers.
+template <Scalar T>
+void equilibrate(Graph& graph, Mask mask, Block<T> a, Powers columns, std::optional<Powers> rows = {});
+
+/// Sets `info`, unless it is set, to a column that depends on the others: the first with a zero on the
+/// diagonal of the upper triangle R, or else one that shares in a singular value of at most `tolerance`.
+template <Scalar T>
+void check_rank(Graph& graph, double tolerance, Block<T> r, Block<Index> info);
+
+/// The system is A X = B with the least residual, or else Aᴴ X = B with the least X.
+enum class Least { residual, norm };
+
+/// Factors a tall A, and sets `x`, which is as tall, to the solution and the residual's rows. `info` is set
+/// as check_rank does, or to minus a column of A, B or X that is not finite.
+template <Scalar T>
+void gels(Graph& graph, Least least, double tolerance, Index block, Block<T> a, Block<T> b, Block<T> x,
+          Block<Index> info);
+
+}  // namespace tegula::algorithms

@@ -1,0 +1,151 @@
+#include "tegula/qr.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "src/algorithms/qr.hpp"
+#include "src/drivers/call.hpp"
+
+namespace tegula {
+namespace drivers {
+namespace {
+
+/// How many of A's reflectors are applied together to so many columns. Forming a block costs as much as
+/// applying it to half as many columns as it has.
+template <Scalar T>
+Index reflector_block(const Call& call, Block<T> a, Index columns) {
+  const Index enough = std::max<Index>(columns / 2, call.gpus() > 0 ? 512 : 64);
+  Index block = a.step();
+  while (block > enough && block % 2 == 0) block /= 2;
+  return block;
+}
+
+template <Scalar T, class A, class Tau>
+void geqrf(A& given, Tau& tau) {
+  Call call(precision<T>, "geqrf");
+  const Block<T> a = call.output("a", given);
+  const Block<T> taus = call.output("tau", tau, std::min(a.rows(), a.cols()));
+  algorithms::geqrf(call.begin(a, Shape::columns), a, taus);
+  call.end();
+}
+
+template <Scalar T, class A, class Tau, class C>
+void unmqr(Side side, Op op, const A& given, const Tau& tau, C& c) {
+  Call call(precision<T>, "unmqr");
+  call.require_legal("side", side);
+  call.require_legal("op", op);
+  const Block<T> factored = call.input("a", given);
+  const Index m = factored.rows();
+  const Block<T> a = factored({0, m}, {0, std::min(m, factored.cols())});
+  const Block<T> taus = call.input("tau", tau, a.cols());
+  const Block<T> target = call.output("c", c);
+  const bool is_left = side == Side::left;
+  call.require_size("c", target, is_left ? m : target.rows(), is_left ? target.cols() : m);
+
+  const auto [strips, is_adjoint] = as_left_product(side, op, target);
+  Graph& graph = call.begin(a.cols() > strips.cols() ? a : strips, Shape::columns);
+  call.cut_in_columns(a);
+  call.cut_in_columns(strips);
+  for (const Range slab : strips.slabs(Part::all)) {
+    algorithms::apply_reflectors(graph, reflector_block(call, a, slab.size()), Uplo::lower, is_adjoint, a,
+                                 taus, strips({0, m}, slab));
+  }
+  call.end();
+}
+
+template <Scalar T, class A, class Tau>
+void ungqr(Index k, A& given, const Tau& tau) {
+  Call call(precision<T>, "ungqr");
+  const Block<T> a = call.output("a", given);
+  if (a.cols() > a.rows()) call.refuse("a", "is ", a.rows(), " x ", a.cols(), ", but must not be wide");
+  if (k < 0 || k > a.cols()) call.refuse("k", "is ", k, ", but must be from 0 to ", a.cols());
+  const Block<T> taus = call.input("tau", tau, k);
+  algorithms::ungqr(call.begin(a, Shape::columns), a, taus);
+  call.end();
+}
+
+template <Scalar T, class A>
+Pending<Status> gels(Op op, A& given, A& b, const GelsOptions& options) {
+  Call call(precision<T>, "gels");
+  call.require_legal("op", op);
+  const Block<T> a = call.output("a", given);
+  const bool is_wide = a.cols() > a.rows();
+  const Block<T> tall = is_wide ? adjoint(a) : a;
+  // The conjugate of Aᵀ X = B is a system with Aᴴ.
+  const Block<T> both = call.output("b", b).turned({.conjugated = op == Op::transpose});
+  if (both.rows() != tall.rows()) {
+    call.refuse("b", "has ", both.rows(), " rows, but must have ", tall.rows(),
+                " to hold both B and X for A of ", a.rows(), " x ", a.cols());
+  }
+  const double tolerance = options.tolerance.value_or((4 + std::sqrt(static_cast<double>(tall.rows())) / 4) *
+                                                      std::numeric_limits<Real<T>>::epsilon());
+  if (!(tolerance >= 0 && tolerance < 1))
+    call.refuse("tolerance", "is ", tolerance, ", but must be at least 0 and less than 1");
+
+  using algorithms::Least;
+  const Least least = (op == Op::none) == is_wide ? Least::norm : Least::residual;
+  Graph& graph = call.begin(tall, Shape::columns);
+  call.cut_in_columns(both);
+  const Block<T> x = algorithms::workspace<T>(graph, both.rows(), both.cols(), tall.step());
+  algorithms::gels(graph, least, tolerance, reflector_block(call, tall, x.cols()), tall,
+                   least == Least::norm ? both(tall.all_cols()) : both, x, call.info());
+  graph.continue_only_if_zero(call.info().storage());
+  algorithms::copy(graph, {}, x, both);
+  return call.end(Outcome::rank_deficient);
+}
+
+}  // namespace
+}  // namespace drivers
+
+#pragma GCC visibility push(default)
+
+template <Scalar T>
+void geqrf(MatrixView<T> a, std::span<Value<T>> tau) {
+  drivers::geqrf<T>(a, tau);
+}
+template <Scalar T>
+void geqrf(TileMatrix<T>& a, TileMatrix<T>& tau) {
+  drivers::geqrf<T>(a, tau);
+}
+
+template <Scalar T>
+void unmqr(Side side, Op op, Input<T> a, std::span<const Value<T>> tau, MatrixView<T> c) {
+  drivers::unmqr<T>(side, op, a, tau, c);
+}
+template <Scalar T>
+void unmqr(Side side, Op op, const TileMatrix<T>& a, const TileMatrix<T>& tau, TileMatrix<T>& c) {
+  drivers::unmqr<T>(side, op, a, tau, c);
+}
+
+template <Scalar T>
+void ungqr(Index k, MatrixView<T> a, std::span<const Value<T>> tau) {
+  drivers::ungqr<T>(k, a, tau);
+}
+template <Scalar T>
+void ungqr(Index k, TileMatrix<T>& a, const TileMatrix<T>& tau) {
+  drivers::ungqr<T>(k, a, tau);
+}
+
+template <Scalar T>
+Status gels(Op op, MatrixView<T> a, MatrixView<T> b, const GelsOptions& options) {
+  return drivers::gels<T>(op, a, b, options).get();
+}
+template <Scalar T>
+Pending<Status> gels(Op op, TileMatrix<T>& a, TileMatrix<T>& b, const GelsOptions& options) {
+  return drivers::gels<T>(op, a, b, options);
+}
+
+#define INSTANTIATE(T)                                                                       \
+  template void geqrf(MatrixView<T>, std::span<T>);                                          \
+  template void geqrf(TileMatrix<T>&, TileMatrix<T>&);                                       \
+  template void unmqr(Side, Op, Input<T>, std::span<const T>, MatrixView<T>);                \
+  template void unmqr(Side, Op, const TileMatrix<T>&, const TileMatrix<T>&, TileMatrix<T>&); \
+  template void ungqr(Index, MatrixView<T>, std::span<const T>);                             \
+  template void ungqr(Index, TileMatrix<T>&, const TileMatrix<T>&);                          \
+  template Status gels(Op, MatrixView<T>, MatrixView<T>, const GelsOptions&);                \
+  template Pending<Status> gels(Op, TileMatrix<T>&, TileMatrix<T>&, const GelsOptions&);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
+
+#pragma GCC visibility pop
+
+}  // namespace tegula

@@ -47,6 +47,21 @@ def definite(rng, dtype, n):
     return a + a.conj().T
 
 
+def awkward(rng, dtype, m, n):
+    """By name, matrices of low rank or bad scale."""
+    a, limits = general(rng, dtype, m, n), np.finfo(dtype)
+    matrices = {
+        "zero": np.zeros((m, n)),
+        "ones": np.ones((m, n)),
+        "rank_three": a[:, :3] @ a[:3],
+        "graded_columns": a * np.geomspace(1, limits.eps**2, n),
+        "graded_rows": a * np.geomspace(limits.eps**2, 1, m)[:, None],
+        "huge": a * (limits.max / 1024),
+        "tiny": a * (limits.tiny / limits.eps),
+    }
+    return {name: matrix.astype(dtype) for name, matrix in matrices.items()}
+
+
 def spoiled(a, lower):
     """The named triangle of `a`, with other numbers in the rest."""
     return (np.tril(a) + np.triu(a + 7, 1) if lower else np.triu(a) + np.tril(a + 7, -1)).astype(a.dtype)
@@ -66,3 +81,9 @@ def assert_eigenpairs(a, w, v, b=None, pencil=1):
     assert_close(right @ v * w, left @ v)
     assert_close(v @ (v.conj().T @ (np.linalg.inv(b) if pencil == 3 else b) @ v), v)
     assert np.linalg.matrix_rank(v) == len(w)
+
+
+def assert_orthonormal(q):
+    """The columns are, to 30 m eps."""
+    identity = np.eye(q.shape[1], dtype=q.dtype)
+    assert np.abs(q.conj().T @ q - identity).max(initial=0) <= 30 * len(q) * np.finfo(q.dtype).eps

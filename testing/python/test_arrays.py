@@ -22,6 +22,11 @@ CALLS = {
     "lu_solve": lambda m, a, b: m.lu_solve((a, list(range(len(a)))), b),
     "eigh": lambda m, a, b: m.eigh(a, b)[0],
     "eigvalsh": lambda m, a, b: m.eigvalsh(a),
+    "qr": lambda m, a, b: m.qr(a[:, 1:])[0],
+    "lstsq": lambda m, a, b: m.lstsq(a[:, 1:], b)[0],
+    "lstsq_wide": lambda m, a, b: m.lstsq(a[:-1], b[1:, 0])[0],
+    "svd": lambda m, a, b: m.svd(a[:-1])[1],
+    "svdvals": lambda m, a, b: m.svdvals(a),
 }
 
 
@@ -80,6 +85,10 @@ def test_any_memory_may_be_offered_for_overwriting(rng, dtype, form):
     assert_close(x, scipy.linalg.solve(a, b[:, 1]))
     w, _ = tegula.eigh(FORMS[form](a), FORMS[form](b), overwrite_a=True, overwrite_b=True)
     assert_close(w, scipy.linalg.eigvalsh(a, b))
+    q, r = tegula.qr(FORMS[form](a)[:, :4], overwrite_a=True, mode="economic")
+    assert_close(q @ r, a[:, :4])
+    x, *_ = tegula.lstsq(FORMS[form](a)[:, :4], FORMS[form](b), overwrite_a=True, overwrite_b=True)
+    assert_close(x, scipy.linalg.lstsq(a[:, :4], b)[0])
 
 
 @pytest.mark.parametrize("call", CALLS)
@@ -110,7 +119,9 @@ def test_overwriting_saves_the_copy(kind, rng, order):
         lambda a: tegula.lu_factor(a, overwrite_a=True)[0],
         lambda a: tegula.inv(a, overwrite_a=True),
         lambda a: tegula.eigh(a, overwrite_a=True)[1],
+        lambda a: tegula.qr(a, overwrite_a=True)[0],
         lambda x: tegula.solve(kind.put(a), x, overwrite_b=True),
+        lambda x: tegula.lstsq(kind.put(a), x, overwrite_b=True)[0],
         lambda x: tegula.cho_solve((kind.put(a), True), x, overwrite_b=True),
         lambda x: tegula.lu_solve(tegula.lu_factor(kind.put(a)), x, overwrite_b=True),
     ):
@@ -140,6 +151,7 @@ def test_operands_that_alias(kind, rng, overwrite_a, overwrite_b):
     assert_close(kind.get(tegula.solve(given, given, **options)), np.eye(6))
     assert_close(kind.get(tegula.solve(given, given[:, 2], **options)), np.eye(6)[2])
     assert_close(kind.get(tegula.eigh(given, given.T, **options)[0]), np.ones(6))
+    assert_close(kind.get(tegula.lstsq(given[:, :4], given[:, 2], **options)[0]), np.eye(4)[2])
     assert np.array_equal(kind.get(given), a)
 
 
@@ -194,13 +206,14 @@ def test_what_is_not_finite_is_refused(kind, call, bad):
 
 def test_a_refused_call_has_changed_nothing():
     a = np.array([[4.0, 1], [1, 3]])
-    for function in tegula.solve, tegula.eigh:
+    for function in tegula.solve, tegula.eigh, tegula.lstsq:
         with pytest.raises(ValueError, match="'b' holds NaN"):
             function(a, np.full((2, 2), np.nan), overwrite_a=True)
         assert np.array_equal(a, [[4, 1], [1, 3]])
 
 
 EYE = np.eye(3)
+NOT_FUNCTIONS = {"LinAlgError", "LinAlgWarning", "lapack"}
 
 
 @pytest.mark.parametrize(
@@ -226,6 +239,18 @@ EYE = np.eye(3)
         (TypeError, "piv", lambda: tegula.lu_solve((EYE, [0.5, 1, 2]), EYE)),
         (ValueError, "type", lambda: tegula.eigh(EYE, EYE, type=4)),
         (ValueError, "driver", lambda: tegula.eigh(EYE, driver="qr")),
+        (ValueError, "a", lambda: tegula.qr(EYE[0])),
+        (TypeError, "overwrite_a", lambda: tegula.qr(EYE, "reduced")),
+        (ValueError, "mode", lambda: tegula.qr(EYE, mode="reduced")),
+        (ValueError, "pivoting", lambda: tegula.qr(EYE, pivoting=True)),
+        (ValueError, "a", lambda: tegula.lstsq(EYE[0], EYE[0])),
+        (ValueError, "b", lambda: tegula.lstsq(EYE[:2], EYE)),
+        (ValueError, "cond", lambda: tegula.lstsq(EYE, EYE, np.nan)),
+        (ValueError, "cond", lambda: tegula.lstsq(EYE, EYE, "warn")),
+        (ValueError, "cond", lambda: tegula.lstsq(EYE, EYE, 0.1, lapack_driver="gels")),
+        (ValueError, "lapack_driver", lambda: tegula.lstsq(EYE, EYE, lapack_driver="gesvd")),
+        (ValueError, "a", lambda: tegula.svdvals(EYE[None])),
+        (ValueError, "lapack_driver", lambda: tegula.svd(EYE, lapack_driver="gelsd")),
         (ValueError, "subset_by_index", lambda: tegula.eigh(EYE, subset_by_index=(0, 3))),
         (ValueError, "subset_by_index", lambda: tegula.eigh(EYE, subset_by_index=(2, 1))),
         (ValueError, "subset_by_index", lambda: tegula.eigh(EYE, subset_by_index=1)),
@@ -244,10 +269,7 @@ def test_misuse_names_the_argument(error, name, call):
     assert type(caught.value) is error
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["solve", "inv", "cholesky", "cho_factor", "cho_solve", "lu_factor", "lu_solve", "eigh", "eigvalsh"],
-)
+@pytest.mark.parametrize("name", sorted({*tegula.__all__} & {*scipy.linalg.__all__} - NOT_FUNCTIONS))
 def test_the_arguments_are_those_of_scipy(name):
     if tuple(map(int, scipy.__version__.split(".")[:2])) < (1, 17):
         pytest.skip("SciPy had other arguments before 1.17")

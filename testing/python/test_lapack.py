@@ -95,6 +95,49 @@ def test_mixed_precision(rng, double, single):
     assert caught.value.outcome == "not_finite"
 
 
+def test_qr(rng, dtype):
+    a, c = general(rng, dtype, N, 4), general(rng, dtype, 3, N)
+    expected_q, expected_r = scipy.linalg.qr(a)
+    q, tau, product = np.full((N, 6), np.nan, dtype), np.zeros(4, dtype), c.copy()
+    lapack.geqrf(a, tau)
+    assert_close(np.triu(a), expected_r)
+    lapack.unmqr("right", "adjoint", a, tau, product)
+    assert_close(product, c @ adjoint(expected_q))
+    q[:, :4] = a
+    lapack.ungqr(4, q, tau)
+    assert_close(q, expected_q[:, :6])
+
+
+def test_least_squares(rng, dtype):
+    a, b = general(rng, dtype, N, 4), general(rng, dtype, N, 2)
+    x, y = b.copy(), b.copy()
+    lapack.gels("none", a.copy(), x)
+    assert_close(x[:4], np.linalg.pinv(a) @ b)
+    y[4:] = np.nan
+    lapack.gels("adjoint", a.copy(), y)
+    assert_close(y, np.linalg.pinv(adjoint(a)) @ b[:4])
+
+    a[:, 2] = a[:, 0] + 0.001 * a[:, 2]
+    lapack.gels("none", a.copy(), x)
+    with pytest.raises(tegula.LinAlgError, match="rank deficient") as caught:
+        lapack.gels("none", a, b, tolerance=0.01)
+    assert caught.value.outcome == "rank_deficient"
+    assert caught.value.info in (1, 3)
+
+
+def test_singular_values(rng, dtype):
+    a, s = general(rng, dtype, N, 4), real(dtype, 4)
+    u, vh = np.zeros((N, 2), dtype), np.zeros((3, 4), dtype)
+    lapack.gesvd(a, s)
+    assert_close(s, scipy.linalg.svdvals(a))
+    lapack.gesvd(a, s, u)
+    assert_close(adjoint(u) @ a @ adjoint(a) @ u, np.diag(s[:2] ** 2).astype(dtype))
+    lapack.gesvd(a, s, vh=vh)
+    assert_close(vh @ adjoint(a) @ a @ adjoint(vh), np.diag(s[:3] ** 2).astype(dtype))
+    lapack.gesvd(a, s, u, vh)
+    assert_close(a @ adjoint(vh[:2]), u * s[:2])
+
+
 @pytest.mark.parametrize("stages", ["automatic", "one", "two"])
 def test_eigensolvers(rng, dtype, stages):
     a, b = hermitian(rng, dtype, N), definite(rng, dtype, N)
@@ -211,6 +254,10 @@ def test_entrywise_routines(rng, dtype):
         ),
         (ValueError, "'a' is read-only", lambda a: lapack.potrf("lower", np.broadcast_to(a, a.shape))),
         (ValueError, "'b' overlaps 'a'", lambda a: lapack.posv("lower", a, a)),
+        (ValueError, "'tau' has 3 entries", lambda a: lapack.geqrf(a, np.zeros(3))),
+        (ValueError, "'k'", lambda a: lapack.ungqr(5, a, np.zeros(5))),
+        (ValueError, "'b'", lambda a: lapack.gels("none", a[:2], np.ones(2))),
+        (ValueError, "'u'", lambda a: lapack.gesvd(a, np.zeros(4), np.zeros((3, 3)))),
         (ValueError, "'diagonal' is complex", lambda a: lapack.fill(0, 1j, a)),
         (
             ValueError,

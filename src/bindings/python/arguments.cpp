@@ -15,8 +15,9 @@ std::string about(const char* name, const std::string& problem) {
 
 void check(const Status& status) {
   if (status.ok()) return;
-  constexpr std::array outcomes{"success",    "not_positive_definite",   "singular",
-                                "not_finite", "b_not_positive_definite", "too_many_eigenvalues"};
+  constexpr std::array outcomes{"success",       "not_positive_definite",   "singular",
+                                "not_finite",    "b_not_positive_definite", "too_many_eigenvalues",
+                                "rank_deficient"};
   const nb::object type = nb::module_::import_("tegula._errors").attr("LinAlgError");
   const char* const outcome = outcomes.at(static_cast<std::size_t>(status.outcome()));
   PyErr_SetObject(type.ptr(), type(status.message(), outcome, status.info()).ptr());

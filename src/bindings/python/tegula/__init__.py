@@ -10,7 +10,10 @@ from tegula._core import release_memory, reset_statistics, shutdown, start
 from tegula._eigen import eigh, eigvalsh
 from tegula._errors import DeviceError, LinAlgError, LinAlgWarning, OutOfMemory
 from tegula._factors import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
+from tegula._least_squares import lstsq
+from tegula._qr import qr
 from tegula._runtime import Device, Machine, Options, Statistics, configure, machine, options, statistics
+from tegula._svd import svd, svdvals
 from tegula._systems import inv, solve
 
 __version__ = _core.version()
@@ -32,14 +35,18 @@ __all__ = [
     "eigvalsh",
     "inv",
     "lapack",
+    "lstsq",
     "lu_factor",
     "lu_solve",
     "machine",
     "options",
+    "qr",
     "release_memory",
     "reset_statistics",
     "shutdown",
     "solve",
     "start",
     "statistics",
+    "svd",
+    "svdvals",
 ]

@@ -5,7 +5,12 @@ from typing import Literal
 import numpy as np
 
 Outcome = Literal[
-    "not_positive_definite", "singular", "not_finite", "b_not_positive_definite", "too_many_eigenvalues"
+    "not_positive_definite",
+    "singular",
+    "not_finite",
+    "b_not_positive_definite",
+    "too_many_eigenvalues",
+    "rank_deficient",
 ]
 
 

@@ -81,9 +81,7 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> A
     that is exactly zero gives a LinAlgWarning.
     """
     operands = Operands({"a": a}, check_finite)
-    shape = operands.shape("a")
-    if len(shape) != 2:
-        raise ValueError(f"argument 'a' has the shape {shape}, but must be a matrix")
+    shape = operands.matrix_shape("a")
     lu = operands.work("a", overwrite_a, prefer_column_major=operands.is_on_gpu())
     pivots = operands.empty(min(shape), dtype="int64")
     try:

@@ -52,6 +52,12 @@ class Operands:
     def shape(self, name: str) -> tuple[int, ...]:
         return tuple(self._arrays[name].shape)
 
+    def matrix_shape(self, name: str) -> tuple[int, int]:
+        shape = self.shape(name)
+        if len(shape) != 2:
+            raise ValueError(f"argument '{name}' has the shape {shape}, but must be a matrix")
+        return shape
+
     def order(self, name: str) -> int:
         """Return the size of a square matrix."""
         shape = self.shape(name)
@@ -89,12 +95,10 @@ class Operands:
         )
         return self._checked(name, a if in_place else self._copy(a, prefer_column_major))
 
-    def result(self, x: Any) -> Any:
+    def result(self, x: Any, cause: str = "the matrix is singular, or it overflows") -> Any:
         """Return the result of finite operands, unless it is not finite."""
         if self._check_finite and not self._is_finite(x):
-            raise LinAlgError(
-                "the result is not finite: the matrix is singular, or it overflows", "not_finite"
-            )
+            raise LinAlgError(f"the result is not finite: {cause}", "not_finite")
         return x
 
     def _fits(self, a: Any) -> bool:

@@ -1,0 +1,99 @@
+"""The QR factorization."""
+
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args, overload
+
+from numpy.typing import ArrayLike
+
+from tegula import lapack
+from tegula._operands import Operands
+from tegula._types import Array, Host, Tensor
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Mode = Literal["full", "economic", "r", "raw"]
+
+
+class Keywords(TypedDict, total=False):
+    """What the overloads of qr that name their mode share."""
+
+    overwrite_a: bool
+    lwork: int | None
+    pivoting: Literal[False]
+    check_finite: bool
+
+
+@overload
+def qr(
+    a: Tensor, *, mode: Literal["full", "economic"] = "full", **keywords: "Unpack[Keywords]"
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def qr(a: Tensor, *, mode: Literal["r"], **keywords: "Unpack[Keywords]") -> tuple[Tensor]: ...
+@overload
+def qr(
+    a: Tensor, *, mode: Literal["raw"], **keywords: "Unpack[Keywords]"
+) -> tuple[tuple[Tensor, Tensor], Tensor]: ...
+@overload
+def qr(
+    a: ArrayLike, *, mode: Literal["full", "economic"] = "full", **keywords: "Unpack[Keywords]"
+) -> tuple[Host, Host]: ...
+@overload
+def qr(a: ArrayLike, *, mode: Literal["r"], **keywords: "Unpack[Keywords]") -> tuple[Host]: ...
+@overload
+def qr(
+    a: ArrayLike, *, mode: Literal["raw"], **keywords: "Unpack[Keywords]"
+) -> tuple[tuple[Host, Host], Host]: ...
+@overload
+def qr(
+    a: Array | ArrayLike,
+    overwrite_a: bool = False,
+    lwork: int | None = None,
+    mode: Mode = "full",
+    pivoting: Literal[False] = False,
+    check_finite: bool = True,
+) -> tuple[Any, ...]: ...
+def qr(
+    a: Any,
+    overwrite_a: bool = False,
+    lwork: int | None = None,
+    mode: Mode = "full",
+    pivoting: bool = False,
+    check_finite: bool = True,
+) -> Any:
+    """Return `(q, r)` with A = Q R, for an m x n matrix A of any rank. R is upper triangular.
+
+    Q is m x m and R is m x n; in the mode "economic" they are m x k and k x n, with k = min(m, n). The mode
+    "r" returns `(r,)` with m rows, and "raw" `((reflectors, tau), r)` with k rows, for lapack.unmqr. `lwork`
+    has no effect, and `pivoting` is refused.
+    """
+    if isinstance(overwrite_a, str):  # NumPy's qr has its mode in this place
+        raise TypeError(f"argument 'overwrite_a' is {overwrite_a!r}; give a mode as mode=...")
+    if mode not in get_args(Mode):
+        raise ValueError(f"argument 'mode' is {mode!r}, but must be one of {get_args(Mode)}")
+    if pivoting:
+        raise ValueError("argument 'pivoting' is set, but Tegula has no pivoted QR; svd reveals the rank")
+    operands = Operands({"a": a}, check_finite)
+    m, n = operands.matrix_shape("a")
+    k = min(m, n)
+    inner = m if mode in ("full", "r") else k
+
+    factors, tau = (
+        operands.work("a", overwrite_a, prefer_column_major=operands.is_on_gpu()),
+        operands.empty(k),
+    )
+    lapack.geqrf(factors, tau)
+    operands.result(factors, "a column's length overflows")
+    r = operands.empty(inner, n)
+    lapack.fill(0, 0, r, "lower")
+    lapack.copy(factors[:k], r[:k], "upper")
+    if mode == "r":
+        return (r,)
+    if mode == "raw":
+        return (factors, tau), r
+
+    q = factors
+    if inner != n:
+        q = operands.empty(m, inner)
+        lapack.copy(factors[:, :k], q[:, :k])
+    lapack.ungqr(k, q, tau)
+    return q, r

@@ -3,26 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <stdexcept>
 #include <utility>
 
-#define lapack_complex_float std::complex<float>
-#define lapack_complex_double std::complex<double>
-#include <lapacke.h>
+#include "testing/support/lapacke.hpp"
 
 namespace tegula::test {
 namespace {
 
-lapack_int narrow(Index size) { return static_cast<lapack_int>(size); }
-lapack_int ld(const Dense& a) { return narrow(std::max<Index>(1, a.rows())); }
 char letter(Uplo uplo) { return uplo == Uplo::lower ? 'L' : 'U'; }
-
-template <class R>
-Dense column_of(const std::vector<R>& values, Index count) {
-  Dense column(count, 1);
-  std::copy_n(values.begin(), count, column.entries().begin());
-  return column;
-}
 
 /// V Λ.
 Dense scaled_vectors(const Eigenpairs& pairs) {
@@ -31,18 +19,6 @@ Dense scaled_vectors(const Eigenpairs& pairs) {
     for (Index i = 0; i < product.rows(); ++i) product(i, j) *= pairs.values(j, 0).real();
   }
   return product;
-}
-
-/// In the reduction of an upper triangle, OpenBLAS's complex gemv reads one column past A and the workspace.
-template <class T>
-std::vector<T> with_spare_column(const Dense& a) {
-  std::vector<T> entries(a.entries().begin(), a.entries().end());
-  entries.resize(entries.size() + static_cast<std::size_t>(a.rows()));
-  return entries;
-}
-
-void require_success(lapack_int info) {
-  if (info != 0) throw std::logic_error("LAPACK rejects the test's matrix");
 }
 
 }  // namespace

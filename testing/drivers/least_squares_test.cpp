@@ -1,0 +1,220 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "testing/support/orthogonal.hpp"
+
+namespace tegula::test {
+namespace {
+
+TEGULA_NUMERICS_SUITE(LeastSquares);
+
+struct Solved {
+  Status status;
+  Dense x;
+  Dense below;  ///< the rows after X
+  Dense factors;
+};
+
+/// The rows that B leaves free hold NaN.
+Solved run_gels(Trial& trial, Op op, const Dense& a, const Dense& b, const GelsOptions& options = {}) {
+  const Index rows = std::max(a.rows(), a.cols());
+  const Index unknowns = op == Op::none ? a.cols() : a.rows();
+  Dense given(rows, b.cols(), not_a_number);
+  for (Index j = 0; j < b.cols(); ++j) {
+    for (Index i = 0; i < b.rows(); ++i) given(i, j) = b(i, j);
+  }
+  Operand factors = trial.operand(a);
+  Operand both = trial.operand(given);
+  const Status status = trial.call([&](auto&... x) { return gels(op, x..., options); }, factors, both).status;
+  EXPECT_TRUE(status.ok() || both.unchanged()) << "B has changed in a failure";
+  const Dense all = both.read();
+  return {status, all.block(0, 0, unknowns, b.cols()), all.block(unknowns, 0, rows - unknowns, b.cols()),
+          factors.read()};
+}
+
+/// The residual is orthogonal to a tall A's columns. For a wide A it is zero, and X lies in the span of its
+/// rows.
+void expect_least(Precision precision, const Dense& a, const Dense& b, const Dense& x) {
+  const auto order = static_cast<double>(std::max(a.rows(), a.cols()));
+  const double scale = order * (norm_of(a) * norm_of(x) + norm_of(b));
+  if (a.rows() > a.cols()) {
+    EXPECT_LT(
+        difference_ratio(precision, adjoint(a) * (b - a * x), Dense(a.cols(), b.cols()), norm_of(a) * scale),
+        threshold);
+    return;
+  }
+  EXPECT_LT(difference_ratio(precision, a * x, b, scale), threshold);
+  const Dense q = lapack_ungqr(lapack_geqrf(adjoint(a)), a.rows());
+  EXPECT_LT(difference_ratio(precision, q * (adjoint(q) * x), x, order * norm_of(x)), threshold);
+}
+
+Dense well_conditioned(Trial& trial) {
+  return with_singular_values(trial, trial.size().m, trial.size().n,
+                              [](Index i) { return 1 + static_cast<double>(i % 3); });
+}
+
+Dense right_side(Trial& trial, Op op) {
+  return trial.matrix(op == Op::none ? trial.size().m : trial.size().n, trial.size().k);
+}
+
+void check_gels(Trial& trial) {
+  const Precision precision = trial.precision();
+  const Op op = trial.op();
+  const Dense a = well_conditioned(trial);
+  const Dense b = right_side(trial, op);
+  const Solved solved = run_gels(trial, op, a, b);
+  ASSERT_TRUE(solved.status.ok()) << solved.status.message();
+  expect_least(precision, applied(op, a), b, solved.x);
+
+  const Dense residual = b - applied(op, a) * solved.x;
+  const auto order = static_cast<double>(std::max(a.rows(), a.cols()));
+  EXPECT_LT(difference_ratio(precision, adjoint(solved.below) * solved.below, adjoint(residual) * residual,
+                             order * norm_of(b) * norm_of(adjoint(b))),
+            threshold);
+
+  const bool is_wide = a.cols() > a.rows();
+  const Dense tall = is_wide ? adjoint(a) : a;
+  const Dense r = only(Part::upper, is_wide ? adjoint(solved.factors) : solved.factors);
+  EXPECT_LT(difference_ratio(precision, adjoint(r) * r, adjoint(tall) * tall, order * 9), threshold);
+}
+
+TEST_P(LeastSquares, S1_Gels) {
+  sweep(edge_sizes(), check_gels);
+  sweep(repeated(3, {{37, 16, 70}, {70, 16, 37}, {33, 16, 33}, {5, {}, 7, 0}}), check_gels);
+}
+
+TEST_P(LeastSquares, Large) { sweep(large_sizes(), check_gels); }
+
+const std::vector<Size> both_shapes = repeated(3, {{4, {}, 7}, {7, {}, 4}, {70, 32, 95}, {95, 32, 70}});
+
+/// The tall matrix that make(rows, cols) gives, or its adjoint if the trial's size is wide.
+template <class Make>
+Dense either_way(const Trial& trial, const Make& make) {
+  const auto [cols, rows] = std::minmax(trial.size().m, trial.size().n);
+  const Dense tall = rounded(trial.precision(), make(rows, cols));
+  return trial.size().n > trial.size().m ? adjoint(tall) : tall;
+}
+
+TEST_P(LeastSquares, ADependentColumnIsNamed) {
+  sweep(both_shapes, [](Trial& trial) {
+    const Op op = trial.op();
+    for (const double share : {0.0, 1.0, 0.3}) {
+      SCOPED_TRACE(share);
+      Index dependent = 0;
+      const Dense a = either_way(trial, [&](Index rows, Index cols) {
+        Dense tall = trial.matrix(rows, cols);
+        dependent = 2 + trial.below(cols - 2);
+        for (Index i = 0; i < rows; ++i)
+          tall(i, dependent) = share * (tall(i, 0) + (1 - share) * tall(i, dependent - 1));
+        return tall;
+      });
+      const Status status = run_gels(trial, op, a, right_side(trial, op)).status;
+      EXPECT_EQ(status.outcome(), Outcome::rank_deficient);
+      EXPECT_EQ(status.info(), dependent + 1);
+    }
+  });
+}
+
+TEST_P(LeastSquares, RankDeficiencyIsReported) {
+  sweep(both_shapes, [](Trial& trial) {
+    const Op op = trial.op();
+    const Size& size = trial.size();
+    for (const Dense& a :
+         {Dense(size.m, size.n), Dense(size.m, size.n, 1),
+          with_singular_values(trial, size.m, size.n, [](Index i) { return i > 0 ? 1 : 0; })}) {
+      EXPECT_EQ(run_gels(trial, op, a, right_side(trial, op)).status.outcome(), Outcome::rank_deficient);
+    }
+  });
+}
+
+// Kahan's triangle, whose diagonal hides its least singular value.
+TEST_P(LeastSquares, ANearlyZeroValueIsFoundWhereTheDiagonalHidesIt) {
+  sweep({{200, 64, 210}}, [](Trial& trial) {
+    const double c = is_single(trial.precision()) ? 0.125 : 0.25;
+    const Dense a = rounded(trial.precision(), weighted(Dense(210, 200, 1), [&](Index i, Index j) {
+                              const double s = std::pow(1 - c * c, static_cast<double>(i) / 2);
+                              return i == j ? s : (i < j ? -c * s : 0);
+                            }));
+    ASSERT_GT(a(199, 199).real(), 1e-3);
+    EXPECT_EQ(run_gels(trial, Op::none, a, right_side(trial, Op::none)).status.outcome(),
+              Outcome::rank_deficient);
+  });
+}
+
+TEST_P(LeastSquares, TheToleranceDecides) {
+  sweep(both_shapes, [](Trial& trial) {
+    const Op op = trial.op();
+    const double least = 1000 * epsilon(trial.precision());
+    const Dense a = with_singular_values(trial, trial.size().m, trial.size().n,
+                                         [&](Index i) { return i == 0 ? least : 1; });
+    const Dense b = right_side(trial, op);
+    const Solved solved = run_gels(trial, op, a, b);
+    ASSERT_TRUE(solved.status.ok()) << solved.status.message();
+    EXPECT_EQ(run_gels(trial, op, a, b, {100 * least}).status.outcome(), Outcome::rank_deficient);
+
+    // With 0, only an exact zero counts.
+    for (const double corner : {0x1p-100, 0.0}) {
+      const Dense pair = Dense::from_rows({{1, 1}, {0, corner}, {0, 0}});
+      EXPECT_EQ(run_gels(trial, Op::none, pair, Dense(3, 1, 1), {0}).status.info(), corner == 0 ? 2 : 0);
+    }
+  });
+}
+
+TEST_P(LeastSquares, TheUnitsOfColumnsAndOfBDoNotMatter) {
+  sweep(both_shapes, [](Trial& trial) {
+    const Op op = trial.op();
+    const Dense a = well_conditioned(trial);
+    const Dense b = right_side(trial, op);
+    const int reach = max_exponent(trial.precision()) / 3;
+    const auto unit = [&](Index i) { return std::ldexp(1.0, static_cast<int>(i % 3 - 1) * reach); };
+    const bool is_wide = a.cols() > a.rows();
+    const bool scales_equations = (op == Op::none) == is_wide;
+    const Solved solved =
+        run_gels(trial, op, weighted(a, [&](Index i, Index j) { return unit(is_wide ? i : j); }),
+                 weighted(b, [&](Index i, Index j) { return unit(j) * (scales_equations ? unit(i) : 1); }));
+    ASSERT_TRUE(solved.status.ok()) << solved.status.message();
+    expect_least(trial.precision(), applied(op, a), b, weighted(solved.x, [&](Index i, Index j) {
+                   return (scales_equations ? 1 : unit(i)) / unit(j);
+                 }));
+  });
+}
+
+TEST_P(LeastSquares, EntriesNearOverflowAndBelowUnderflow) {
+  sweep(both_shapes, [](Trial& trial) {
+    const Precision precision = trial.precision();
+    const Op op = trial.op();
+    for (const int exponent : {max_exponent(precision) - 4, -max_exponent(precision) - 8}) {
+      const Dense a = rounded(precision, shifted(well_conditioned(trial), exponent));
+      const Dense b = rounded(precision, shifted(right_side(trial, op), exponent));
+      const Solved solved = run_gels(trial, op, a, b);
+      ASSERT_TRUE(solved.status.ok()) << solved.status.message();
+      expect_least(precision, applied(op, shifted(a, -exponent)), shifted(b, -exponent), solved.x);
+    }
+  });
+}
+
+TEST_P(LeastSquares, WhatIsNotFiniteIsReported) {
+  sweep(both_shapes, [](Trial& trial) {
+    const Op op = trial.op();
+    const Dense a = well_conditioned(trial);
+    const Dense b = right_side(trial, op);
+    const auto expect_reported = [&](const Dense& matrix, const Dense& sides, Index info) {
+      const Status status = run_gels(trial, op, matrix, sides).status;
+      EXPECT_EQ(status.outcome(), Outcome::not_finite);
+      EXPECT_EQ(status.info(), info);
+    };
+    const auto spoiled = [&](Dense matrix, Index i, Index j) {
+      matrix(i, j) = trial.pick({not_a_number, -infinity});
+      return matrix;
+    };
+    expect_reported(spoiled(a, 3, 2), b, a.cols() > a.rows() ? 4 : 3);
+    expect_reported(a, spoiled(b, 3, 1), 2);
+    const int reach = max_exponent(trial.precision()) * 2 / 3;
+    expect_reported(shifted(a, -reach), shifted(b, reach), 1);
+  });
+}
+
+}  // namespace
+}  // namespace tegula::test

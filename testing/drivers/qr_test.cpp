@@ -1,0 +1,119 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "testing/support/orthogonal.hpp"
+
+namespace tegula::test {
+namespace {
+
+TEGULA_NUMERICS_SUITE(Qr);
+
+QrFactors run_geqrf(Trial& trial, const Dense& a) {
+  const Index count = std::min(a.rows(), a.cols());
+  Operand qr = trial.operand(a);
+  Scalars tau(trial.precision(), trial.matrix(count + trial.below(3), 1), trial.placement());
+  trial.call([](auto&... x) { geqrf(x...); }, qr, tau);
+  return {qr.read(), tau.read(count)};
+}
+
+QrFactors rounded_factors(Trial& trial, Index rows, Index cols) {
+  const auto [qr, tau] = lapack_geqrf(trial.matrix(rows, cols));
+  return {rounded(trial.precision(), qr), rounded(trial.precision(), tau)};
+}
+
+void check_geqrf(Trial& trial) {
+  const Dense a = trial.matrix(trial.size().m, trial.size().n);
+  expect_qr(trial.precision(), a, run_geqrf(trial, a));
+}
+
+void check_unmqr(Trial& trial) {
+  const Side side = trial.side();
+  const Op op = trial.op();
+  const Index m = trial.size().m;
+  const QrFactors factors = rounded_factors(trial, m, trial.size().n);
+  const Dense c = side == Side::left ? trial.matrix(m, trial.size().k) : trial.matrix(trial.size().k, m);
+  const Operand a = trial.operand(factors.qr, Part::lower, Diag::unit);
+  const Scalars tau(trial.precision(), factors.tau, trial.placement());
+  Operand product = trial.operand(c);
+  trial.call([&](auto&... x) { unmqr(side, op, x...); }, a, tau, product);
+  const Dense q = applied(op, lapack_ungqr(factors, m));
+  EXPECT_LT(difference_ratio(trial.precision(), product.read(), side == Side::left ? q * c : c * q,
+                             static_cast<double>(m) * norm_of(c)),
+            threshold);
+}
+
+void check_ungqr(Trial& trial) {
+  const auto [n, m] = std::minmax(trial.size().m, trial.size().n);
+  const Index k = trial.cycle<Index>({n, n, trial.below(n + 1)});
+  const QrFactors factors = rounded_factors(trial, m, k);
+  Dense given(m, n, not_a_number);
+  for (Index j = 0; j < k; ++j) {
+    for (Index i = j + 1; i < m; ++i) given(i, j) = factors.qr(i, j);
+  }
+  Operand q = trial.operand(given);
+  const Scalars tau(trial.precision(), factors.tau, trial.placement());
+  trial.call([&](auto&... x) { ungqr(k, x...); }, q, tau);
+  EXPECT_LT(difference_ratio(trial.precision(), q.read(), lapack_ungqr(factors, n), static_cast<double>(m)),
+            threshold);
+}
+
+TEST_P(Qr, S1_Geqrf) { sweep(edge_sizes(), check_geqrf); }
+TEST_P(Qr, S1_Unmqr) {
+  sweep(edge_sizes(), check_unmqr);
+  sweep(repeated(6, {{37, 16, 70, 41}}), check_unmqr);
+}
+TEST_P(Qr, S1_Ungqr) { sweep(edge_sizes(), check_ungqr); }
+
+TEST_P(Qr, Large) {
+  for (const auto check : {check_geqrf, check_unmqr, check_ungqr}) sweep(large_sizes(), check);
+  sweep({{70, {}, 5000}, {5000, {}, 70}}, check_geqrf);
+}
+
+TEST_P(Qr, FactorsAreLapacks) {
+  sweep({{5, {}, 9}, {70, 32, 150}, {150, 100, 260}}, [](Trial& trial) {
+    const Dense a = trial.matrix(trial.size().m, trial.size().n);
+    const QrFactors ours = run_geqrf(trial, a);
+    const QrFactors expected = lapack_geqrf(a);
+    const auto scale = static_cast<double>(a.rows());
+    EXPECT_LT(difference_ratio(trial.precision(), ours.qr, expected.qr, scale * norm_of(a)), threshold);
+    EXPECT_LT(difference_ratio(trial.precision(), ours.tau, expected.tau, scale * scale), threshold);
+  });
+}
+
+TEST_P(Qr, HardMatrices) {
+  sweep({{6, {}, 6}, {75, 32, 90}, {90, 80, 75}}, [](Trial& trial) {
+    for (const auto& [name, a] : hard_matrices(trial)) {
+      SCOPED_TRACE(name);
+      expect_qr(trial.precision(), a, run_geqrf(trial, a));
+    }
+  });
+}
+
+// The squares of these columns leave the range at either end.
+TEST_P(Qr, PowersOfTwoInTheColumnsChangeOnlyR) {
+  sweep({{5, {}, 7}, {70, 32, 90}}, [](Trial& trial) {
+    const int reach = max_exponent(trial.precision()) + 2 * std::ilogb(epsilon(trial.precision()));
+    const auto factor = [&](Index j) { return std::ldexp(1.0, static_cast<int>(j % 3 - 1) * reach); };
+    const Dense a = trial.matrix(trial.size().m, trial.size().n);
+    QrFactors factors = run_geqrf(trial, weighted(a, [&](Index, Index j) { return factor(j); }));
+    factors.qr = weighted(factors.qr, [&](Index i, Index j) { return i <= j ? 1 / factor(j) : 1; });
+    expect_qr(trial.precision(), a, factors);
+  });
+}
+
+TEST_P(Qr, NanReachesItsColumnAndNoEarlierOne) {
+  sweep({{8, {}, 9}, {70, 32, 90}}, [](Trial& trial) {
+    Dense a = trial.matrix(trial.size().m, trial.size().n);
+    const Index column = a.cols() / 2;
+    a(a.rows() - 1, column) = trial.cycle({not_a_number, infinity});
+    const QrFactors factors = run_geqrf(trial, a);
+    EXPECT_FALSE(std::isfinite(std::abs(factors.qr(column, column))));
+    expect_qr(trial.precision(), a.block(0, 0, a.rows(), column),
+              {factors.qr.block(0, 0, a.rows(), column), factors.tau.block(0, 0, column, 1)});
+  });
+}
+
+}  // namespace
+}  // namespace tegula::test

@@ -24,6 +24,7 @@ struct Command {
 Command add_info(CLI::App& app);
 Command add_solve(CLI::App& app);
 Command add_eig(CLI::App& app);
+Command add_svd(CLI::App& app);
 Command add_bench(CLI::App& app);
 Command add_tune(CLI::App& app);
 

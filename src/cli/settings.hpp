@@ -26,4 +26,10 @@ CLI::Validator whole_number(Index least, Index most = INT32_MAX);
 /// Refuses an empty name, as from an unset shell variable: CLI11 would take the argument as left out.
 CLI::Validator file_name();
 
+/// Adds an argument or flag that names a file.
+template <class Field>
+CLI::Option* add_file(CLI::App& parser, const char* name, Field& field, const char* help) {
+  return parser.add_option(name, field, help)->type_name("FILE")->check(file_name());
+}
+
 }  // namespace tegula::cli

@@ -12,7 +12,7 @@ TEST_F(App, PrintsItsVersionAndHelp) {
   const Finished asked = tegula({"--version"});
   EXPECT_EQ(asked.status, 0);
   EXPECT_EQ(asked.out, "tegula " + version() + "\n");
-  for (const char* command : {"info", "solve", "eig", "bench"}) {
+  for (const char* command : {"info", "solve", "eig", "svd", "bench"}) {
     const Finished help = tegula({command, "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.out, AllOf(HasSubstr("--gpu-memory"), HasSubstr("--deterministic")));

@@ -28,7 +28,7 @@ void expect_every_routine_to_pass(Memory memory) {
   for (const auto& listed : routines<double>()) {
     if (listed.name.ends_with("_mixed") && !DoubleScalar<T>) continue;
     // An eigensolver's many small tasks take long, so only double is repeated and pinned.
-    const bool once = listed.work_matrices > 0 && !std::same_as<T, double>;
+    const bool once = listed.workspace.m_by_n > 0 && !std::same_as<T, double>;
     if (once && memory == Memory::pinned) continue;
     const auto problem = find_routine<T>(listed.name).make({listed.rectangular() ? 53 : 70, 70, memory});
     const Measurement result = measure(*problem, {once ? 0 : 2, CheckMethod::exact, false});
@@ -270,6 +270,40 @@ TEST_F(Bench, ChecksTheSmallestEigenproblems) {
   }
 }
 
+TEST_F(Bench, ChecksTheSmallestRectangularProblems) {
+  for (const char* routine : {"geqrf", "gels", "gesvd"}) {
+    for (const char* m : {"0", "2"}) {
+      const Finished run = tegula({"bench", routine, "-m", m, "-n", "0,1,2,3", "--precision", "c", "--check",
+                                   "--peer", "--repeat", "1", "--json"});
+      ASSERT_EQ(run.status, 0) << routine << ": " << run.err;
+      EXPECT_EQ(run.err, "");
+      EXPECT_EQ(objects(run.out).at(3).at("m"), std::stoi(m));
+      EXPECT_EQ(objects(run.out).at(3).contains("peer_routine"), std::string(routine) == "gesvd");
+    }
+  }
+}
+
+TEST_F(Bench, ShowsTheStagesOfAnSvdAndThePeersRoutine) {
+  const auto line_with = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"bench", "gesvd", "-m", "600", "-n", "90", "--tile", "48", "--check",
+                                         "--repeat", "1", "--json"});
+    const Finished run = tegula(arguments);
+    EXPECT_EQ(run.status, 0) << run.err;
+    EXPECT_EQ(run.err, "");
+    const json line = objects(run.out).at(0);
+    EXPECT_GT(line.at("error").get<double>(), 0);
+    EXPECT_GT(line.at("peer_seconds").get<double>(), 0);
+    EXPECT_GT(line.at("stages").size(), 1);
+    return line;
+  };
+  const json values = line_with({"--peer", "--values-only"});
+  EXPECT_EQ(values.at("peer_routine"), has_gpu() ? "gesvd" : "gesdd");
+  EXPECT_NEAR(values.at("gflops").get<double>() * values.at("seconds").get<double>() * 1e9,
+              4 * 90 * 90 * (600 - 90 / 3.0), 1);
+  const char* const other = has_gpu() ? "gesvdp" : "gesvd";
+  EXPECT_EQ(line_with({"--peer-routine", other}).at("peer_routine"), other);
+}
+
 TEST_F(Bench, CountsTheTasksOfOneCall) {
   const auto tasks = [&](const char* repeat) {
     const Finished run =
@@ -300,7 +334,8 @@ TEST_F(Bench, ShowsATableWithThePeersTimeOverOurs) {
 
 TEST_F(Bench, RunsOnTheDeviceBesideCusolver) {
   if (!has_gpu()) GTEST_SKIP() << "there is no GPU";
-  for (const char* routine : {"gemm", "posv", "gesv", "hetrd", "hetrd_2stage", "heevd", "hegvd"}) {
+  for (const char* routine :
+       {"gemm", "posv", "gesv", "hetrd", "hetrd_2stage", "heevd", "hegvd", "geqrf", "gels", "gesvd"}) {
     const Finished run =
         tegula({"bench", routine, "-n", "0,300,4500", "--where", "device", "--check", "--peer", "--json"});
     ASSERT_EQ(run.status, 0) << run.err;
@@ -323,7 +358,13 @@ TEST_F(Bench, NamesAnIllegalArgumentAndPrintsNoSpeed) {
       {{"potrf", "-n", "10", "-m", "5"}, "-m: potrf takes only square"},
       {{"getrf", "-n", "10", "-m", "-1"}, "-m: '-1'"},
       {{"heevd", "-n", "10", "-m", "10"}, "-m: heevd takes only square"},
-      {{"hetrd", "-n", "10", "--values-only"}, "--values-only is for hetrd_2stage, heevd and hegvd"},
+      {{"hetrd", "-n", "10", "--values-only"}, "--values-only is for hetrd_2stage, heevd, hegvd and gesvd"},
+      {{"gels", "-n", "10", "--values-only"}, "not for gels"},
+      {{"gesvd", "-n", "10", "--index", "1:2"}, "--index is for heevd and hegvd"},
+      {{"geqrf", "-n", "10", "--peer-routine", "gesvd"}, "--peer-routine is for gesvd"},
+      {{"gesvd", "-n", "10", "--peer-routine", "gesvdj"}, "--peer-routine: gesvdj"},
+      {{"gesvd", "-n", "10", "--peer-routine", "gesvdp", "--gpus", "0"},
+       "gesvdp is cuSOLVER's, and needs a GPU"},
       {{"hetrd_2stage", "-n", "10", "--index", "1:2"}, "--index is for heevd and hegvd"},
       {{"hetrd", "-n", "10", "--stages", "1"}, "--stages is for heevd and hegvd"},
       {{"heevd", "-n", "20,10", "--index", "1:11"}, "--index 1:11"},

@@ -5,8 +5,11 @@
 #include <limits>
 
 #include "src/cli/bench/gpu.hpp"
+#include "src/cli/bench/measure.hpp"
 #include "src/cli/bench/operand.hpp"
 #include "src/cli/bench/routines.hpp"
+#include "src/cli/check/least_squares.hpp"
+#include "src/cli/check/reflectors.hpp"
 #include "tegula/runtime.hpp"
 #include "testing/cli/harness.hpp"
 
@@ -23,7 +26,10 @@ struct Case {
 
 constexpr std::array cases = {Case{"gemm", 45, 45},  Case{"gemm", 20, 51},  Case{"gemm", 51, 20},
                               Case{"potrf", 45, 45}, Case{"getrf", 45, 45}, Case{"getrf", 20, 51},
-                              Case{"getrf", 51, 20}, Case{"posv", 45, 45},  Case{"gesv", 45, 45}};
+                              Case{"getrf", 51, 20}, Case{"posv", 45, 45},  Case{"gesv", 45, 45},
+                              Case{"geqrf", 45, 45}, Case{"geqrf", 20, 51}, Case{"geqrf", 51, 20},
+                              Case{"gels", 45, 45},  Case{"gels", 20, 51},  Case{"gels", 51, 20},
+                              Case{"gesvd", 45, 45}, Case{"gesvd", 20, 51}, Case{"gesvd", 51, 20}};
 
 template <Scalar T>
 std::unique_ptr<Problem<T>> solved_by(Peer<T>& peer, const Case& test, Memory memory = Memory::pageable) {
@@ -35,6 +41,14 @@ std::unique_ptr<Problem<T>> solved_by(Peer<T>& peer, const Case& test, Memory me
     EXPECT_EQ(call(), 0);
   }
   return problem;
+}
+
+/// Makes the first GPU current, or says why there is none.
+std::string use_first_gpu() {
+  const Machine node = machine();
+  if (node.devices.empty()) return "no GPU: " + node.why_no_gpu;
+  gpu::use(node.devices.front().id);
+  return "";
 }
 
 template <Scalar T>
@@ -129,12 +143,104 @@ TEST(CheckInDouble, FailsExactFactorsWithoutPartialPivoting) {
 }
 
 TEST(CheckInDouble, ProbesFindOneWrongEntryOfALargeResult) {
-  for (const char* routine : {"gemm", "potrf", "getrf"}) {
+  for (const char* routine : {"gemm", "potrf", "getrf", "geqrf"}) {
     const auto problem = solved_by(*lapack_peer<double>(), {routine, 900, 900});
     EXPECT_LT(problem->error(CheckMethod::probe), 3) << routine;
     problem->outputs().matrices[0](611, 302) += 1e-7;
     EXPECT_GT(problem->error(CheckMethod::probe), ratio_limit) << routine;
   }
+}
+
+TEST(CheckInDouble, FailsASolutionThatIsNotTheLeast) {
+  constexpr Index m = 20;
+  const auto problem = solved_by(*lapack_peer<double>(), {"gels", m, 51});
+  // A matrix's entries do not depend on its size, so this solves the same system by its first columns alone.
+  const auto square = solved_by(*lapack_peer<double>(), {"gesv", m, m});
+  const MatrixView<double> basic = square->outputs().matrices[1];
+  const MatrixView<double> x = problem->outputs().matrices[0];
+  for (Index i = 0; i < x.rows(); ++i) x(i, 0) += 1e-9 * ((i < m ? basic(i, 0) : 0) - x(i, 0));
+
+  Operand<double> a({m, 51, Structure::general, 1}, {});
+  const Generator<double> b(m, 1, Structure::general, 2);
+  const Vectors<double> product = multiply(a.original(), {{x.data(), x.data() + x.rows()}});
+  for (Index i = 0; i < m; ++i) ASSERT_NEAR(product[0][i], b(i, 0), 1e-14);
+  expect_failure(*problem);
+}
+
+TEST(CheckInSingle, FailsAWrongLeastSquaresSolutionOfALargeProblem) {
+  const auto problem = solved_by(*lapack_peer<float>(), {"gels", 100000, 20});
+  EXPECT_LT(problem->error(CheckMethod::probe), 3);
+  problem->outputs().matrices[0](7, 0) += 0.002F;
+  expect_failure(*problem);
+}
+
+TEST(CheckInDouble, FailsTrueSingularTripletsThatAreOutOfOrderNegatedOrNotNormalized) {
+  using Spoil = std::function<void(std::span<double>, MatrixView<double>, MatrixView<double>)>;
+  const auto rescale = [](MatrixView<double> side, double& value, double factor) {
+    for (Index i = 0; i < side.rows(); ++i) side(i, side.cols() - 1) *= factor;
+    value /= factor;
+  };
+  // Each leaves the product U diag(s) Vᴴ as it was.
+  const std::vector<Spoil> spoils = {[](auto s, auto u, auto v) {
+                                       std::swap(s[4], s[5]);
+                                       for (const MatrixView<double>& side : {u, v}) {
+                                         for (Index i = 0; i < side.rows(); ++i)
+                                           std::swap(side(i, 4), side(i, 5));
+                                       }
+                                     },
+                                     [&](auto s, auto u, auto /*v*/) { rescale(u, s.back(), -1); },
+                                     [&](auto s, auto u, auto /*v*/) { rescale(u, s.back(), 1 + 1e-9); },
+                                     [&](auto s, auto /*u*/, auto v) { rescale(v, s.back(), 1 + 1e-9); }};
+  for (const Spoil& spoil : spoils) {
+    const auto problem = solved_by(*lapack_peer<double>(), {"gesvd", 51, 20});
+    const Outputs<double> out = problem->outputs();
+    spoil(out.reals[0], out.matrices[0], out.matrices[1].transposed());
+    expect_failure(*problem);
+  }
+}
+
+/// A peer's decomposition passes, and its values alone are those that we find with all the vectors.
+template <Scalar T>
+void expect_singular_values_to_agree(Peer<T>& peer, Memory memory) {
+  for (const Case& test : {Case{"gesvd", 51, 20}, Case{"gesvd", 20, 51}}) {
+    EXPECT_LT(solved_by(peer, test, memory)->error(CheckMethod::exact), ratio_limit) << test.m;
+    const auto problem = find_routine<T>("gesvd").make({test.m, test.n, memory, true});
+    const Protocol protocol{1, CheckMethod::exact};
+    measure_peer(*problem, peer, protocol);
+    Measurement result;
+    result.unproven = problem->unproven_values();
+    ASSERT_EQ(result.unproven.size(), 20);
+    confirm(*problem, protocol, result);
+    EXPECT_EQ(result.failure, "") << test.m;
+  }
+}
+
+TYPED_TEST(Check, PassesTheSingularValuesOfEveryPeerRoutine) {
+  for (const SvdRoutine routine : {SvdRoutine::gesdd, SvdRoutine::gesvd})
+    expect_singular_values_to_agree(*lapack_peer<TypeParam>(routine), Memory::pageable);
+  if (use_first_gpu().empty()) {
+    for (const SvdRoutine routine : {SvdRoutine::gesvd, SvdRoutine::gesvdp}) {
+      for (const Memory memory : {Memory::pageable, Memory::device})
+        expect_singular_values_to_agree(*cuda_peer<TypeParam>(memory, routine), memory);
+    }
+  }
+  shutdown();
+}
+
+TYPED_TEST(Check, FailsOneWrongSingularValueByThePeerOrWithout) {
+  using T = TypeParam;
+  const Protocol protocol{0, CheckMethod::exact};
+  for (const bool by_peer : {false, true}) {
+    const auto problem = find_routine<T>("gesvd").make({20, 51, Memory::pageable, true});
+    ASSERT_EQ(measure(*problem, protocol).failure, "");
+    problem->outputs().reals[0][0] += static_cast<Real<T>>(std::same_as<Real<T>, float> ? 1e-3 : 1e-11);
+    Measurement result;
+    result.unproven = problem->unproven_values();
+    if (by_peer) result.peer_seconds = measure_peer(*problem, *lapack_peer<T>(), {.repeat = 1, .check = {}});
+    confirm(*problem, protocol, result);
+    EXPECT_THAT(result.failure, HasSubstr(by_peer ? "against the peer's values" : "the values' error"));
+  }
+  shutdown();
 }
 
 TEST(Generator, MakesMatricesThatAreNotTrivial) {
@@ -166,18 +272,18 @@ void expect_blocks_change_nothing(Memory memory) {
       EXPECT_EQ(multiply_adjoint(cut.current(), x, region), multiply_adjoint(whole.original(), x, region));
       EXPECT_EQ(norm_of<Norm::one>(cut.current(), region), norm_of<Norm::one>(whole.original(), region));
     }
+    const std::vector<Complex> tau(std::min<Index>(rows, 31), {0.05, 0.02});
+    for (const Op op : {Op::none, Op::adjoint}) {
+      EXPECT_EQ(multiply_by_q<Complex>(op, cut.current(), tau, probes<Complex>(rows)),
+                multiply_by_q<Complex>(op, whole.original(), tau, probes<Complex>(rows)));
+      EXPECT_EQ(solve_lower(op, cut.current(), probes<Complex>(23)[0]),
+                solve_lower(op, whole.original(), probes<Complex>(23)[0]));
+    }
+    EXPECT_EQ(row_lengths(cut.current()), row_lengths(whole.original()));
   }
 }
 
 TEST(Operand, IsReadInBlocksOnTheHost) { expect_blocks_change_nothing(Memory::pageable); }
-
-/// Makes the first GPU current, or says why there is none.
-std::string use_first_gpu() {
-  const Machine node = machine();
-  if (node.devices.empty()) return "no GPU: " + node.why_no_gpu;
-  gpu::use(node.devices.front().id);
-  return "";
-}
 
 TEST(Operand, IsReadInBlocksOnTheDevice) {
   if (const std::string why = use_first_gpu(); !why.empty()) GTEST_SKIP() << why;

@@ -138,10 +138,10 @@ TEST(EigenCheckInDouble, FailsTheWrongSubsetByThePeerOrWithout) {
     const auto problem = Case{routine, false, subset}.make<double>();
     Measurement alone = wrong;
     confirm(*problem, checked, alone);
-    EXPECT_THAT(alone.failure, HasSubstr("the eigenvalues' error"));
+    EXPECT_THAT(alone.failure, HasSubstr("the values' error"));
     wrong.peer_seconds = measure_peer(*problem, *lapack_peer<double>(), checked);
     confirm(*problem, checked, wrong);
-    EXPECT_THAT(wrong.failure, HasSubstr("against the peer's eigenvalues"));
+    EXPECT_THAT(wrong.failure, HasSubstr("against the peer's values"));
   }
 }
 

@@ -1,9 +1,11 @@
-// `tegula solve` and `tegula eig` on the public matrices in $TEGULA_SHARED_DIR/matrices.
+// `tegula solve`, `eig` and `svd` on the public matrices in $TEGULA_SHARED_DIR/matrices.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <fstream>
+#include <functional>
 #include <iterator>
 #include <tuple>
 
@@ -224,6 +226,82 @@ TEST_F(PublicEigenproblem, IsRefusedForMatricesThatAreNotHermitian) {
     EXPECT_EQ(run.status, 2) << name;
     EXPECT_THAT(run.err, HasSubstr("not Hermitian: entry ("));
   }
+}
+
+class PublicSvd : public PublicEigenproblem {
+ protected:
+  /// The singular values, from a run with checked vectors that must find this rank.
+  std::vector<double> singular_values(const std::string& name, int rank, const char* tile = nullptr) const {
+    std::vector<std::string> arguments = {
+        "svd", shared_file(name + ".mtx"), "-o", path("s.npy"), "--left", path("u.npy")};
+    if (tile != nullptr) arguments.insert(arguments.end(), {"--tile", tile});
+    const Finished run = tegula(arguments);
+    EXPECT_EQ(run.status, 0) << run.err;
+    EXPECT_EQ(reported(run, "rank"), rank);
+    std::vector<double> values;
+    for (const auto& row : read_rows(path("s.npy"))) values.push_back(row[0].real());
+    return values;
+  }
+
+  static std::vector<double> listed(const std::string& name) {
+    std::ifstream file(shared_file("expected/" + name));
+    return {std::istream_iterator<double>(file), {}};
+  }
+
+  /// Within 30 √n ε of the largest.
+  static void expect_near(const std::vector<double>& values, const std::vector<double>& expected) {
+    const double tolerance = 30 * std::sqrt(static_cast<double>(expected.size())) * 0x1p-53 * expected.at(0);
+    EXPECT_THAT(values, ::testing::Pointwise(::testing::DoubleNear(tolerance), expected));
+  }
+};
+
+TEST_F(PublicSvd, West0479) { expect_near(singular_values("west0479", 479), listed("west0479.sv")); }
+
+TEST_F(PublicSvd, Young1c) { expect_near(singular_values("young1c", 841), listed("young1c.sv")); }
+
+TEST_F(PublicSvd, LpE226IsWide) {
+  for (const char* tile : {static_cast<const char*>(nullptr), "64"})
+    expect_near(singular_values("lp_e226", 223, tile), listed("lp_e226.sv"));
+}
+
+TEST_F(PublicSvd, Ragusa16IsRankDeficient) {
+  for (const char* tile : {static_cast<const char*>(nullptr), "7"})
+    EXPECT_NEAR(singular_values("Ragusa16", 18, tile).at(0), 10.71951435, 5e-9);
+}
+
+TEST_F(PublicSvd, Dwt992HasTheModuliOfItsEigenvalues) {
+  std::vector<double> expected = listed("dwt_992.eig");
+  for (double& value : expected) value = std::abs(value);
+  std::sort(expected.begin(), expected.end(), std::greater());
+  expect_near(singular_values("dwt_992", 496), expected);
+}
+
+TEST_F(PublicSvd, Plskz362HasEqualPairs) {
+  const std::vector<double> values = singular_values("plskz362", 362, "100");
+  ASSERT_EQ(values.size(), 362);
+  EXPECT_NEAR(values.front(), 0.8799314904, 5e-11);
+  EXPECT_NEAR(values.back(), 1.885e-6, 5e-10);
+  std::vector<double> swapped = values;
+  for (std::size_t i = 0; i < swapped.size(); i += 2) std::swap(swapped[i], swapped[i + 1]);
+  expect_near(values, swapped);
+}
+
+using PublicLeastSquares = PublicEigenproblem;
+
+TEST_F(PublicLeastSquares, LpE226GivesTheProjectionOfOnes) {
+  const Finished run = tegula({"solve", shared_file("lp_e226.mtx"), "-o", path("x.mtx")});
+  ASSERT_EQ(run.status, 0) << run.err;
+  const Rows x = read_rows(path("x.mtx"));
+  ASSERT_EQ(x.size(), 472);
+  // Ones solve the system too, so they differ from the least solution by a vector orthogonal to it.
+  double product = 0;
+  double distance = 0;
+  for (const auto& entry : x) {
+    product += entry[0].real() * (1 - entry[0].real());
+    distance += std::norm(1.0 - entry[0]);
+  }
+  EXPECT_GT(distance, 1);
+  EXPECT_NEAR(product, 0, 30 * 472 * 0x1p-53 * 1985.3 / 0.2174);
 }
 
 }  // namespace

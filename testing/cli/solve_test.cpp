@@ -140,8 +140,65 @@ TEST_F(Solve, FailsWhenPivotGrowthRuinsX) {
   expect_failure(solve(a, b), 1, "the solution is not accurate");
 }
 
+constexpr const char* least_squares = "QR .least squares.";
+constexpr const char* least_norm = "LQ .least norm.";
+
+TEST_F(Solve, FitsATallSystemAndReportsItsResidual) {
+  // The best line through (0, 3), (1, 4) and (2, 11) misses them by 1, -2 and 1.
+  const Rows a = {{1, 0}, {1, 1}, {1, 2}};
+  const Finished run = solve(a, {{3, 3}, {4, 5}, {11, 7}});
+  expect_solution(run, least_squares, {{2, 3}, {4, 2}});
+  EXPECT_THAT(run.out, AllOf(ContainsRegex("size +3 x 2, real, 2 right-hand sides\n"),
+                             ContainsRegex("residual norm +2.449489743\noptimality +[0-9].*, scaled [0-9]"),
+                             ContainsRegex("condition estimate +[1-9].*e.00")));
+  expect_solution(solve(a), least_squares, {{1}, {1}});
+  expect_solution(solve({{1}, {1i}}, {{1}, {3}}), least_squares, {{0.5 - 1.5i}});
+  expect_solution(solve({{2}, {0}}, {{0}, {0}}), least_squares, {{0}});
+}
+
+TEST_F(Solve, FindsTheLeastSolutionOfAWideSystem) {
+  const Finished run = solve({{1, 1, 0}, {0, 1, 1}}, {{3, 4}, {3, 5}});
+  expect_solution(run, least_norm, {{1, 1}, {2, 3}, {1, 2}});
+  EXPECT_THAT(run.out, AllOf(ContainsRegex("size +2 x 3"), HasSubstr("scaled residual")));
+  expect_solution(solve({{1, 1i}}, {{2}}), least_norm, {{1}, {-1i}});
+}
+
+TEST_F(Solve, AcceptsALargeXFromNearlyDependentColumns) {
+  const Finished run = solve({{1.1, 1.1}, {0.7, 0.7 + 1e-11}, {0.3, 0.3 - 1e-11}}, {{1}, {2}, {3}});
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_GT(std::abs(read_rows(path("x.mtx"))[0][0]), 1e10);
+  EXPECT_THAT(run.out, ContainsRegex("condition estimate +[1-9].*e.11"));
+}
+
+TEST_F(Solve, NamesTheColumnOrRowThatDependsOnTheOthers) {
+  expect_failure(solve({{1, 2, 0}, {2, 4, 1}, {3, 6, 0}, {4, 8, 1}}), 1, "rank deficient: column 2 depends");
+  expect_failure(solve({{1, 0, 1, 2}, {0, 1, 1, 1}, {0.1, 0.7, 0.8, 0.9}}), 1,
+                 "rank deficient: row 3 depends");
+  expect_failure(solve({{0}, {0}}), 1, "column 1");
+}
+
+TEST_F(Solve, HandlesExtremeScalesOfARectangularSystem) {
+  for (const double s : {0x1p-1073, 1e-200, 0x1.8p1022}) {
+    SCOPED_TRACE(s);
+    expect_solution(solve({{2 * s, s}, {s, 2 * s}, {2 * s, 2 * s}}), least_squares, {{1}, {1}});
+    expect_solution(solve({{2 * s, 2 * s, 2 * s}}), least_norm, {{1}, {1}, {1}});
+  }
+  const Finished run = solve({{1e-250, 0}, {1e-250, 1e250}, {1e-250, 2e250}}, {{3e50}, {4e50}, {11e50}});
+  expect_solution(run, least_squares, {{2e300}, {4e-200}});
+  EXPECT_THAT(run.out, ContainsRegex("residual norm +2.449489743e.50"));
+  expect_solution(solve({{1e-300, 1e-300, 0}, {0, 1e300, 1e300}}, {{4e-300}, {5e300}}), least_norm,
+                  {{1}, {3}, {2}});
+  expect_failure(solve({{1e-300}, {1e-300}}, {{1e300}, {0}}), 1, "overflows");
+  expect_failure(solve({{1e300}, {1e300}}, {{1e-300}, {0}}), 1,
+                 "underflows double precision: its scaled optimality");
+  expect_failure(solve({{1e300, 1e300}}, {{1e-300}}), 1, "underflows double precision: its scaled residual");
+}
+
 TEST_F(Solve, RefusesBadInput) {
-  expect_failure(solve({{1, 2, 3}, {4, 5, 6}}), 2, "a.mtx is 2 x 3, but A must be square");
+  expect_failure(solve({{1, 2, 3}, {4, 5, 6}}, {}, true), 2, "--mixed needs a square A, but");
+  expect_failure(solve({{1, 2, 3}, {4, 5, 6}}, {{1}, {2}, {3}}), 2, "b.mtx is 3 x 1; B needs 2 rows");
+  const std::string empty = save("a.mtx", "%%MatrixMarket matrix array real general\n3 0\n");
+  expect_failure(tegula({"solve", empty, "-o", path("x.mtx")}), 2, "is 3 x 0: there is nothing to solve");
   expect_failure(solve({{1, 2}, {3, 4}}, {{1, 2}}), 2, "b.mtx is 1 x 2; B needs 2 rows");
   expect_failure(solve({{1, std::nan("")}, {3, 4}}), 2, "a.mtx:5: entry (1, 2) is 'nan'");
   expect_failure(solve({{1}}, {{HUGE_VAL}}), 2, "b.mtx:3: entry (1, 1) is 'inf'");
@@ -152,8 +209,8 @@ TEST_F(Solve, RefusesBadInput) {
 
 TEST_F(Solve, RefusesASizeThatMemoryCannotHold) {
   save("x.mtx", "old");
-  for (const char* sizes :
-       {"5000000 5000000", "4294967296 4294967296", "9223372036854775807 9223372036854775807"}) {
+  for (const char* sizes : {"5000000 5000000", "9000000 4000000", "1 9223372036854775807",
+                            "4294967296 4294967296", "9223372036854775807 9223372036854775807"}) {
     const std::string text = std::string("%%MatrixMarket matrix coordinate real general\n") + sizes + " 0\n";
     expect_failure(tegula({"solve", save("a.mtx", text), "-o", path("x.mtx")}), 2, "of memory, but only");
   }

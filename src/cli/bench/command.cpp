@@ -29,6 +29,7 @@ struct Request {
   EigenOptions eigen;
   bool check = false;
   bool peer = false;
+  std::optional<SvdRoutine> peer_routine;
   bool json = false;
 
   Shape shape(Index n) const {
@@ -44,28 +45,43 @@ struct Request {
   }
 };
 
-void require_flags(Flags flags, const Request& request) {
+template <Scalar T>
+void require_flags(const Routine<T>& routine, const Request& request) {
+  const Flags flags = routine.flags;
   const std::string& name = request.routine;
-  if (request.m && flags != Flags::rows) throw BadInput("-m: {} takes only square matrices", name);
-  if (request.values_only && flags != Flags::values_only && flags != Flags::eigen) {
-    throw BadInput("--values-only is for hetrd_2stage, heevd and hegvd, not for {}", name);
+  if (request.m && !routine.rectangular()) throw BadInput("-m: {} takes only square matrices", name);
+  if (request.values_only && (flags == Flags::none || flags == Flags::rows)) {
+    throw BadInput("--values-only is for hetrd_2stage, heevd, hegvd and gesvd, not for {}", name);
   }
   if (flags != Flags::eigen && (request.index() || request.eigen.stages != Stages::automatic)) {
     throw BadInput("{} is for heevd and hegvd, not for {}", request.index() ? "--index" : "--stages", name);
+  }
+  if (request.peer_routine && flags != Flags::svd) {
+    throw BadInput("--peer-routine is for gesvd, not for {}", name);
   }
   if (request.block && request.where != "cyclic") throw BadInput("--block is for --where cyclic");
   if (request.peer && request.where == "cyclic") throw BadInput("--peer: it takes no block-cyclic matrix");
   for (const Index n : request.sizes) require_index_within(request.eigen, n);
 }
 
+SvdRoutine choose_svd_routine(const Request& request, const Machine& node) {
+  const bool on_gpu = !node.devices.empty();
+  const SvdRoutine routine = request.peer_routine.value_or(on_gpu ? SvdRoutine::gesvd : SvdRoutine::gesdd);
+  if (on_gpu && routine == SvdRoutine::gesdd) {
+    throw BadInput("--peer-routine gesdd is LAPACK's, which is the peer only with --gpus 0");
+  }
+  if (!on_gpu && routine == SvdRoutine::gesvdp) {
+    throw BadInput("--peer-routine gesvdp is cuSOLVER's, and needs a GPU: {}", node.why_no_gpu);
+  }
+  return routine;
+}
+
 /// Refuses the whole list of sizes before any of it takes time.
 template <Scalar T>
 void require_room(const Routine<T>& routine, const Request& request, const Machine& node) {
   const Shape shape = request.shape(*std::max_element(request.sizes.begin(), request.sizes.end()));
-  const auto m = static_cast<double>(shape.m);
-  const auto n = static_cast<double>(shape.n);
-  const int squares = routine.n_by_n_matrices + (node.devices.empty() ? routine.work_matrices : 0);
-  double bytes = sizeof(T) * n * (routine.m_by_n_matrices * m + squares * n);
+  const double workspace = node.devices.empty() ? routine.workspace.entries(shape.m, shape.n) : 0;
+  double bytes = sizeof(T) * (routine.arguments.entries(shape.m, shape.n) + workspace);
   const std::string purpose =
       fmt::format("{}{} of size {} x {}", request.precision, routine.name, shape.m, shape.n);
   const bool is_dealt_out = shape.block && !node.devices.empty();
@@ -81,9 +97,10 @@ void require_room(const Routine<T>& routine, const Request& request, const Machi
 
 /// Our own result stands if the peer cannot run, as when the matrix is larger than the GPU.
 template <Scalar T>
-void add_peer(Problem<T>& problem, Memory memory, const Protocol& protocol, Measurement& result) {
+void add_peer(Problem<T>& problem, Memory memory, SvdRoutine svd, const Protocol& protocol,
+              Measurement& result) {
   release_memory();
-  const auto peer = protocol.on_gpu ? cuda_peer<T>(memory) : lapack_peer<T>();
+  const auto peer = protocol.on_gpu ? cuda_peer<T>(memory, svd) : lapack_peer<T>(svd);
   try {
     result.peer_seconds = measure_peer(problem, *peer, protocol);
   } catch (const Error& error) {
@@ -96,8 +113,9 @@ void add_peer(Problem<T>& problem, Memory memory, const Protocol& protocol, Meas
 template <Scalar T>
 void bench(const Request& request, const std::function<void(Entry)>& report) {
   const Routine<T> routine = find_routine<T>(request.routine);
-  require_flags(routine.flags, request);
+  require_flags(routine, request);
   const Machine node = machine();  // This starts the runtime, so that no timed call does.
+  const SvdRoutine svd = choose_svd_routine(request, node);
   require_room(routine, request, node);
   Protocol protocol{request.repeat, {}, !node.devices.empty()};
   if (protocol.on_gpu) gpu::use(node.devices.front().id);
@@ -108,7 +126,8 @@ void bench(const Request& request, const std::function<void(Entry)>& report) {
     release_memory();  // What an earlier size left would count as this one's.
     const auto problem = routine.make(shape);
     Measurement result = measure(*problem, protocol);
-    if (request.peer) add_peer(*problem, shape.memory, protocol, result);
+    if (request.peer) add_peer(*problem, shape.memory, svd, protocol, result);
+    if (request.peer && routine.flags == Flags::svd) result.peer_routine = svd;
     confirm(*problem, protocol, result);
 
     report({{routine.name, request.precision, routine.rectangular() ? std::optional(shape.m) : std::nullopt,
@@ -173,7 +192,7 @@ Command add_bench(CLI::App& app) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->transform(whole_number(0));
-  parser->add_option("-m", request->m, "Rows, for gemm and getrf; N by default")
+  parser->add_option("-m", request->m, "Rows, for gemm, getrf, geqrf, gels and gesvd; N by default")
       ->type_name("M")
       ->transform(whole_number(0));
   parser->add_option("--precision", request->precision, "LAPACK's letter")
@@ -186,7 +205,7 @@ Command add_bench(CLI::App& app) {
       ->type_name("N")
       ->transform(whole_number(1))
       ->default_str(std::to_string(default_block));
-  parser->add_flag("--values-only", request->values_only, "No eigenvectors; for hetrd_2stage, no Q");
+  parser->add_flag("--values-only", request->values_only, "No vectors; for hetrd_2stage, no Q");
   add_index_flag(*parser, request->eigen);
   add_stages_flag(*parser, request->eigen);
   parser->add_option("--repeat", request->repeat, "Timed calls after the warm-up; the median is shown")
@@ -195,6 +214,16 @@ Command add_bench(CLI::App& app) {
       ->capture_default_str();
   parser->add_flag("--check", request->check, "Compute the result's scaled error; below 30 passes");
   parser->add_flag("--peer", request->peer, "Also time cuSOLVER, or LAPACK where no GPU is in use");
+  const auto choose_peer = [request](const std::string& name) {
+    request->peer = true;
+    for (const SvdRoutine routine : {SvdRoutine::gesdd, SvdRoutine::gesvd, SvdRoutine::gesvdp}) {
+      if (name == name_of(routine)) request->peer_routine = routine;
+    }
+  };
+  parser
+      ->add_option_function<std::string>("--peer-routine", choose_peer,
+                                         "For gesvd: --peer, with this routine of LAPACK or cuSOLVER")
+      ->check(CLI::IsMember({"gesdd", "gesvd", "gesvdp"}));
   parser->add_flag("--json", request->json, "Print a JSON object a line");
   return {parser, nullptr,
           [request](const std::vector<Options>& combinations) { return sweep(*request, combinations); }};

@@ -46,6 +46,21 @@ class Mirror {
   std::shared_ptr<T> twin_;
 };
 
+/// A matrix in device memory that the copies of a call share. Even an empty one has an address.
+template <class T>
+class Scratch {
+ public:
+  Scratch(Index rows, Index cols)
+      : entries_(allocate<T>(sizeof(T) * static_cast<std::size_t>(rows * cols))),
+        view_(entries_.get(), rows, cols) {}
+
+  MatrixView<T> view() const { return view_; }
+
+ private:
+  std::shared_ptr<T> entries_;
+  MatrixView<T> view_;
+};
+
 struct Workspace {
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;

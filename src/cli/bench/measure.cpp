@@ -89,15 +89,17 @@ double measure_peer(Problem<T>& problem, Peer<T>& peer, const Protocol& protocol
 template <Scalar T>
 void confirm(Problem<T>& problem, const Protocol& protocol, Measurement& result) {
   if (!protocol.check || result.unproven.empty()) return;
+  // gesvdp may perturb the matrix, so its values prove nothing.
+  const bool by_peer = result.peer_seconds && result.peer_routine != SvdRoutine::gesvdp;
   const Reference reference =
-      result.peer_seconds ? Reference{problem.unproven_values()} : problem.reference(*protocol.check);
+      by_peer ? Reference{problem.unproven_values()} : problem.reference(*protocol.check);
   judge(result, reference.error, "in a call with all the vectors, the error");
   double distance = 0;
   for (std::size_t i = 0; i < result.unproven.size(); ++i) {
     distance = worse(distance, std::abs(result.unproven[i] - reference.values[i]));
   }
   judge(result, test_ratio<T>(distance, 1),
-        result.peer_seconds ? "against the peer's eigenvalues, the error" : "the eigenvalues' error");
+        by_peer ? "against the peer's values, the error" : "the values' error");
 }
 
 template Measurement measure(Problem<float>&, const Protocol&);

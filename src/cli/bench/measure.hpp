@@ -31,6 +31,7 @@ struct Measurement {
   std::map<std::string, Index> tasks;
   std::size_t gpu_extra_bytes = 0;
   std::optional<std::string> peer;
+  std::optional<SvdRoutine> peer_routine;
   std::optional<double> peer_seconds;
 };
 
@@ -42,8 +43,8 @@ Measurement measure(Problem<T>& problem, const Protocol& protocol);
 template <Scalar T>
 double measure_peer(Problem<T>& problem, Peer<T>& peer, const Protocol& protocol);
 
-/// Completes the check of eigenvalues that came without all the vectors. They are compared with the peer's if
-/// it has a time, for the problem then holds its result; otherwise with the problem's reference.
+/// Completes the check of values that came without all the vectors. They are compared with the peer's if it
+/// has a time, for the problem then holds its result; otherwise with the problem's reference.
 template <Scalar T>
 void confirm(Problem<T>& problem, const Protocol& protocol, Measurement& result);
 

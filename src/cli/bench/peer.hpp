@@ -14,6 +14,15 @@ namespace tegula::cli {
 /// Does the work, waits for it and returns LAPACK's info.
 using PeerCall = std::function<Index()>;
 
+/// A peer's routines for the singular value decomposition. LAPACK has the first two, and cuSOLVER the last
+/// two.
+enum class SvdRoutine { gesdd, gesvd, gesvdp };
+
+inline const char* name_of(SvdRoutine routine) {
+  if (routine == SvdRoutine::gesdd) return "gesdd";
+  return routine == SvdRoutine::gesvd ? "gesvd" : "gesvdp";
+}
+
 /// Each function allocates what its call needs. Matrices are column-major without padding, and spans lie
 /// on the host. A call must not outlive its peer.
 template <Scalar T>
@@ -37,14 +46,20 @@ class Peer {
   /// n entries. Any vectors go to the first columns of A, and the rest of it is left undefined.
   virtual PeerCall eigen(MatrixView<T> a, MatrixView<T> b, std::span<Real<T>> w, bool vectors,
                          IndexRange wanted) = 0;
+  /// geqrf.
+  virtual PeerCall qr(MatrixView<T> a, std::span<T> tau) = 0;
+  /// gels, for a B of max(m, n) rows.
+  virtual PeerCall least_squares(MatrixView<T> a, MatrixView<T> b) = 0;
+  /// The singular values and, if U has columns, the thin U and Vᴴ. A is left undefined.
+  virtual PeerCall svd(MatrixView<T> a, std::span<Real<T>> s, MatrixView<T> u, MatrixView<T> vh) = 0;
 };
 
 /// The host's BLAS and LAPACK, with their own threads.
 template <Scalar T>
-std::unique_ptr<Peer<T>> lapack_peer();
+std::unique_ptr<Peer<T>> lapack_peer(SvdRoutine svd = SvdRoutine::gesdd);
 
 /// cuSOLVER and cuBLAS on the current device, for matrices in `memory`.
 template <Scalar T>
-std::unique_ptr<Peer<T>> cuda_peer(Memory memory);
+std::unique_ptr<Peer<T>> cuda_peer(Memory memory, SvdRoutine svd = SvdRoutine::gesvd);
 
 }  // namespace tegula::cli

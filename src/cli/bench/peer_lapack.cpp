@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <limits>
 #include <vector>
 
 #include "src/cli/bench/peer.hpp"
@@ -77,6 +78,8 @@ PeerCall with_workspace(Index n, Call call) {
 template <Scalar T>
 class LapackPeer : public Peer<T> {
  public:
+  explicit LapackPeer(SvdRoutine svd) : svd_(svd) {}
+
   std::string name() const override { return name_; }
 
   PeerCall gemm(MatrixView<T> a, MatrixView<T> b, MatrixView<T> c) override {
@@ -169,20 +172,74 @@ class LapackPeer : public Peer<T> {
     };
   }
 
+  PeerCall qr(MatrixView<T> a, std::span<T> tau) override {
+    name_ = "LAPACK";
+    return with_workspace<T>(0, [=](Workspace<T>& work) {
+      return work.reduce(
+          pick<T>(LAPACKE_sgeqrf_work, LAPACKE_dgeqrf_work, LAPACKE_cgeqrf_work, LAPACKE_zgeqrf_work),
+          LAPACK_COL_MAJOR, narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), tau.data());
+    });
+  }
+
+  PeerCall least_squares(MatrixView<T> a, MatrixView<T> b) override {
+    name_ = "LAPACK";
+    return with_workspace<T>(0, [=](Workspace<T>& work) {
+      return work.reduce(
+          pick<T>(LAPACKE_sgels_work, LAPACKE_dgels_work, LAPACKE_cgels_work, LAPACKE_zgels_work),
+          LAPACK_COL_MAJOR, 'N', narrow(a.rows()), narrow(a.cols()), narrow(b.cols()), a.data(),
+          narrow(a.ld()), b.data(), narrow(b.ld()));
+    });
+  }
+
+  PeerCall svd(MatrixView<T> a, std::span<Real<T>> s, MatrixView<T> u, MatrixView<T> vh) override {
+    name_ = "LAPACK";
+    if (s.empty()) return [] { return 0; };
+    const char job = u.cols() > 0 ? 'S' : 'N';
+    const bool divides = svd_ == SvdRoutine::gesdd;
+    // No query gives the size of a complex routine's real workspace; these are the documented bounds.
+    const Index k = std::ssize(s);
+    const Index longer = std::max(a.rows(), a.cols());
+    const Index for_vectors = is_complex<T> ? k * std::max(5 * k + 5, 2 * (longer + k) + 1) : k * (4 * k + 7);
+    const Index entries = divides && job == 'S' ? for_vectors : 7 * k;
+    if (entries > std::numeric_limits<lapack_int>::max()) {
+      throw Error("the workspace is too large for LAPACK's integers");
+    }
+    const auto reals = std::make_shared<std::vector<Real<T>>>(is_complex<T> ? entries : 0);
+    const auto integers = std::make_shared<std::vector<lapack_int>>(8 * k);
+    const auto decompose = [=](auto... rest) {
+      const auto gesdd =
+          pick<T>(LAPACKE_sgesdd_work, LAPACKE_dgesdd_work, LAPACKE_cgesdd_work, LAPACKE_zgesdd_work);
+      const auto gesvd =
+          pick<T>(LAPACKE_sgesvd_work, LAPACKE_dgesvd_work, LAPACKE_cgesvd_work, LAPACKE_zgesvd_work);
+      if constexpr (is_complex<T>) {
+        return divides ? gesdd(LAPACK_COL_MAJOR, job, rest..., reals->data(), integers->data())
+                       : gesvd(LAPACK_COL_MAJOR, job, job, rest..., reals->data());
+      } else {
+        return divides ? gesdd(LAPACK_COL_MAJOR, job, rest..., integers->data())
+                       : gesvd(LAPACK_COL_MAJOR, job, job, rest...);
+      }
+    };
+    return with_workspace<T>(0, [=](Workspace<T>& work) {
+      return work.reduce(decompose, narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), s.data(),
+                         u.data(), narrow(u.ld()), vh.data(), narrow(vh.ld()));
+    });
+  }
+
  private:
+  SvdRoutine svd_;
   std::string name_;
 };
 
 }  // namespace
 
 template <Scalar T>
-std::unique_ptr<Peer<T>> lapack_peer() {
-  return std::make_unique<LapackPeer<T>>();
+std::unique_ptr<Peer<T>> lapack_peer(SvdRoutine svd) {
+  return std::make_unique<LapackPeer<T>>(svd);
 }
 
-template std::unique_ptr<Peer<float>> lapack_peer();
-template std::unique_ptr<Peer<double>> lapack_peer();
-template std::unique_ptr<Peer<std::complex<float>>> lapack_peer();
-template std::unique_ptr<Peer<std::complex<double>>> lapack_peer();
+template std::unique_ptr<Peer<float>> lapack_peer(SvdRoutine);
+template std::unique_ptr<Peer<double>> lapack_peer(SvdRoutine);
+template std::unique_ptr<Peer<std::complex<float>>> lapack_peer(SvdRoutine);
+template std::unique_ptr<Peer<std::complex<double>>> lapack_peer(SvdRoutine);
 
 }  // namespace tegula::cli

@@ -62,8 +62,8 @@ class Problem {
   /// The largest scaled test ratio of the result.
   virtual double error(CheckMethod method) = 0;
 
-  /// The result's eigenvalues, over eigenvalue_scale(), if error() cannot tell that they are the right ones:
-  /// that takes all the vectors.
+  /// The result's eigenvalues or singular values, over their scale in spectrum.hpp, if error() cannot tell
+  /// that they are the right ones: that takes all the vectors.
   virtual std::vector<double> unproven_values() { return {}; }
   /// The same values from a call with all the vectors, which overwrites the result.
   virtual Reference reference(CheckMethod /*method*/) { return {}; }

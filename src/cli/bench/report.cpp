@@ -68,6 +68,7 @@ std::string json_line(const Label& label, const Measurement& result) {
   line["error"] = or_null(result.error);
   line["tasks"] = result.tasks;
   line["peer"] = or_null(result.peer);
+  if (result.peer_routine) line["peer_routine"] = name_of(*result.peer_routine);
   line["peer_seconds"] = or_null(result.peer_seconds);
   line["first_seconds"] = result.first_seconds;
   line["repetitions"] = result.repetitions;
@@ -107,6 +108,7 @@ std::string table_row(const Label& label, const Measurement& result, bool with_p
     row += fmt::format("\n  method: {}, iterations: {}", name_of(result.refinement->method()),
                        result.refinement->iterations());
   }
+  if (result.peer_routine) row += fmt::format("\n  peer routine: {}", name_of(*result.peer_routine));
   const char* separator = "\n  stages: ";
   for (const StageTime& stage : result.stages) {
     row += fmt::format("{}{} {:.6f}", std::exchange(separator, ", "), stage.name, stage.seconds);

@@ -3,39 +3,45 @@
 #include "src/cli/bench/routines/cholesky.hpp"
 #include "src/cli/bench/routines/eigen.hpp"
 #include "src/cli/bench/routines/gemm.hpp"
+#include "src/cli/bench/routines/least_squares.hpp"
 #include "src/cli/bench/routines/lu.hpp"
 #include "src/cli/bench/routines/mixed.hpp"
+#include "src/cli/bench/routines/qr.hpp"
+#include "src/cli/bench/routines/svd.hpp"
 #include "src/cli/bench/routines/tridiagonal.hpp"
 #include "src/cli/support/error.hpp"
 
 namespace tegula::cli {
+namespace {
+
+/// Makes a problem from a shape and these further arguments.
+template <class Made>
+auto maker(auto... arguments) {
+  return [=](Shape shape) { return std::make_unique<Made>(shape, arguments...); };
+}
+
+}  // namespace
 
 template <Scalar T>
 std::vector<Routine<T>> routines() {
   std::vector<Routine<T>> all = {
-      {"gemm", Flags::rows, 2, 1, 0, [](Shape shape) { return std::make_unique<GemmProblem<T>>(shape); }},
-      {"potrf", Flags::none, 0, 1, 0,
-       [](Shape shape) { return std::make_unique<CholeskyProblem<T>>(shape, false); }},
-      {"getrf", Flags::rows, 1, 0, 0,
-       [](Shape shape) { return std::make_unique<LuProblem<T>>(shape, false); }},
-      {"posv", Flags::none, 0, 1, 0,
-       [](Shape shape) { return std::make_unique<CholeskyProblem<T>>(shape, true); }},
-      {"gesv", Flags::none, 0, 1, 0, [](Shape shape) { return std::make_unique<LuProblem<T>>(shape, true); }},
-      {"hetrd", Flags::none, 0, 1, 1,
-       [](Shape shape) { return std::make_unique<TridiagonalProblem<T>>(shape, Stages::one); }},
-      {"hetrd_2stage", Flags::values_only, 0, 1, 2,
-       [](Shape shape) { return std::make_unique<TridiagonalProblem<T>>(shape, Stages::two); }},
-      {"heevd", Flags::eigen, 0, 1, 3,
-       [](Shape shape) { return std::make_unique<EigenProblem<T>>(shape, false); }},
-      {"hegvd", Flags::eigen, 0, 2, 3,
-       [](Shape shape) { return std::make_unique<EigenProblem<T>>(shape, true); }},
+      {"gemm", Flags::rows, {2, 1}, {}, maker<GemmProblem<T>>()},
+      {"potrf", Flags::none, {1}, {}, maker<CholeskyProblem<T>>(false)},
+      {"getrf", Flags::rows, {1}, {}, maker<LuProblem<T>>(false)},
+      {"posv", Flags::none, {1}, {}, maker<CholeskyProblem<T>>(true)},
+      {"gesv", Flags::none, {1}, {}, maker<LuProblem<T>>(true)},
+      {"hetrd", Flags::none, {1}, {1}, maker<TridiagonalProblem<T>>(Stages::one)},
+      {"hetrd_2stage", Flags::values_only, {1}, {2}, maker<TridiagonalProblem<T>>(Stages::two)},
+      {"heevd", Flags::eigen, {1}, {3}, maker<EigenProblem<T>>(false)},
+      {"hegvd", Flags::eigen, {2}, {3}, maker<EigenProblem<T>>(true)},
+      {"geqrf", Flags::rows, {1}, {}, maker<QrProblem<T>>()},
+      {"gels", Flags::rows, {1}, {1}, maker<LeastSquaresProblem<T>>()},
+      {"gesvd", Flags::svd, {2, 0, 1}, svd_workspace(true), maker<SvdProblem<T>>()},
   };
   if constexpr (DoubleScalar<T>) {
-    all.push_back({"posv_mixed", Flags::none, 0, 1, 1, [](Shape shape) {
-                     return std::make_unique<MixedProblem<T>>(shape, Structure::positive_definite);
-                   }});
-    all.push_back({"gesv_mixed", Flags::none, 0, 1, 1,
-                   [](Shape shape) { return std::make_unique<MixedProblem<T>>(shape, Structure::general); }});
+    all.push_back(
+        {"posv_mixed", Flags::none, {1}, {1}, maker<MixedProblem<T>>(Structure::positive_definite)});
+    all.push_back({"gesv_mixed", Flags::none, {1}, {1}, maker<MixedProblem<T>>(Structure::general)});
   }
   return all;
 }

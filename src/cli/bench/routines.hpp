@@ -7,22 +7,28 @@
 #include <vector>
 
 #include "src/cli/bench/problem.hpp"
+#include "src/cli/support/footprint.hpp"
 
 namespace tegula::cli {
 
 /// The flags that a routine takes beyond those of all.
-enum class Flags { none, rows, values_only, eigen };
+enum class Flags {
+  none,
+  rows,         ///< -m
+  values_only,  ///< --values-only
+  eigen,        ///< --values-only, --index and --stages
+  svd           ///< -m, --values-only and --peer-routine
+};
 
 template <Scalar T>
 struct Routine {
   std::string name;
-  Flags flags = Flags::none;  ///< -m; --values-only; or that with --index and --stages
-  int m_by_n_matrices = 0;    ///< with the next, the memory of its arguments
-  int n_by_n_matrices = 0;
-  int work_matrices = 0;  ///< the library's own, which lie on the host if there is no GPU
+  Flags flags = Flags::none;
+  Footprint arguments;
+  Footprint workspace;  ///< the library's own, which lies on the host if there is no GPU
   std::function<std::unique_ptr<Problem<T>>(Shape)> make;
 
-  bool rectangular() const { return flags == Flags::rows; }
+  bool rectangular() const { return flags == Flags::rows || flags == Flags::svd; }
 };
 
 /// Only d and z have the mixed solvers.

@@ -29,6 +29,10 @@ double largest_modulus(const std::vector<double>& v) {
 
 double eigenvalue_scale(Index n) { return 2 * static_cast<double>(n); }
 
+double singular_value_scale(Index m, Index n) {
+  return static_cast<double>(std::max(m, n)) + std::sqrt(static_cast<double>(m) * static_cast<double>(n));
+}
+
 std::vector<double> sample_eigenvalues(const std::vector<double>& d, const std::vector<double>& e) {
   constexpr int halvings = 56;
   const Index n = std::ssize(d);

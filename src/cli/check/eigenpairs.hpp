@@ -28,18 +28,12 @@ struct Misfit {
 template <Scalar T>
 Misfit misfit_of(const Eigenproblem<T>& problem, std::span<const Real<T>> w, const Source<T>& v,
                  CheckMethod method) {
-  const auto lambda_times = [&](Vectors<T> x) {
-    for (auto& column : x) {
-      for (Index i = 0; i < v.cols; ++i) column[i] *= static_cast<double>(w[i]);
-    }
-    return x;
-  };
   const auto times = [&](const Vectors<T>& x) {
-    return add(problem.left(multiply(v, x)), -1, problem.right(multiply(v, lambda_times(x))));
+    return add(problem.left(multiply(v, x)), -1, problem.right(multiply(v, scale_rows(w, x))));
   };
   const auto adjoint_times = [&](const Vectors<T>& x) {
     return add(multiply_adjoint(v, problem.left_adjoint(x)), -1,
-               lambda_times(multiply_adjoint(v, problem.right(x))));
+               scale_rows(w, multiply_adjoint(v, problem.right(x))));
   };
   const auto gram_times = [&](const Vectors<T>& x) {
     return add(multiply_adjoint(v, problem.metric(multiply(v, x))), -1, x);

@@ -62,6 +62,16 @@ void for_each_column(Source<T> a, Index cols, Index passes, const Visitor& visit
   });
 }
 
+/// Calls visitor(first, block) for the blocks of the first `cols` columns, from either end.
+template <Scalar T, class Visitor>
+void for_each_block_in_order(const Source<T>& a, Index cols, bool backward, const Visitor& visitor) {
+  for (Index done = 0; done < cols; done += a.width) {
+    const Index count = std::min(a.width, cols - done);
+    const Index first = backward ? cols - done - count : done;
+    visitor(first, a.fetch(first, count));
+  }
+}
+
 /// Adds rows `top` to `bottom` of block · x to y, where the block holds the columns from `first` on.
 template <Scalar T>
 void accumulate(MatrixView<const T> block, Index first, Region region, Index top, Index bottom,
@@ -119,6 +129,27 @@ Vectors<T> multiply_adjoint(const Source<T>& a, const Vectors<T>& x, Region regi
     }
   });
   return y;
+}
+
+/// L⁻¹ x or, for Op::adjoint, L⁻ᴴ x, where L is the first square of `a`'s lower triangle that is as long as
+/// x.
+template <Scalar T>
+std::vector<Wide<T>> solve_lower(Op op, const Source<T>& a, std::vector<Wide<T>> x) {
+  const Index n = std::ssize(x);
+  products::for_each_block_in_order(a, n, op != Op::none, [&](Index first, MatrixView<const T> block) {
+    for (Index step = 0; step < block.cols(); ++step) {
+      const Index j = first + (op == Op::none ? step : block.cols() - 1 - step);
+      const T* const column = &block(0, j - first);
+      if (op == Op::none) {
+        x[j] /= Wide<T>(column[j]);
+        for (Index i = j + 1; i < n; ++i) x[i] -= products::times(Wide<T>(column[i]), x[j]);
+      } else {
+        for (Index i = j + 1; i < n; ++i) x[j] -= products::times(conjugate(Wide<T>(column[i])), x[i]);
+        x[j] /= conjugate(Wide<T>(column[j]));
+      }
+    }
+  });
+  return x;
 }
 
 /// The largest column sum (Norm::one) or modulus (Norm::max) of the stored entries in a region.

@@ -39,6 +39,15 @@ Columns add(Columns x, double sign, const Columns& y) {
   return x;
 }
 
+/// diag(factors) X.
+template <class Factors, class Columns>
+Columns scale_rows(const Factors& factors, Columns x) {
+  for (auto& column : x) {
+    for (std::size_t i = 0; i < column.size(); ++i) column[i] *= static_cast<double>(factors[i]);
+  }
+  return x;
+}
+
 /// The given columns of the identity of order n.
 template <Scalar T>
 Vectors<T> unit_vectors(Index n, const std::vector<Index>& columns) {

@@ -25,4 +25,11 @@ struct Source {
   }
 };
 
+/// A column-major matrix in host memory, as one block.
+template <Scalar T>
+Source<T> source_of(MatrixView<T> a) {
+  return {a.rows(), a.cols(), std::max<Index>(1, a.cols()),
+          [a](Index first, Index count) { return a.block(0, first, a.rows(), count); }};
+}
+
 }  // namespace tegula::cli

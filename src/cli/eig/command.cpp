@@ -8,11 +8,10 @@
 
 #include "src/cli/eig/hermitian.hpp"
 #include "src/cli/eig/solver.hpp"
-#include "src/cli/io/matrix_file.hpp"
+#include "src/cli/io/result_files.hpp"
 #include "src/cli/support/eigen_flags.hpp"
 #include "src/cli/support/error.hpp"
 #include "src/cli/support/memory.hpp"
-#include "src/cli/support/progress.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::cli {
@@ -31,13 +30,11 @@ struct Request {
 struct Files {
   std::unique_ptr<MatrixReader> a;
   std::unique_ptr<MatrixReader> b;
-  std::unique_ptr<OutputFile> values;
-  std::unique_ptr<OutputFile> vectors;
+  ResultFiles results;
+  OutputFile* values = nullptr;
+  OutputFile* vectors = nullptr;
 
   bool complex() const { return a->header().complex || (b && b->header().complex); }
-  bool fill_standard_output() const {
-    return (values && values->is_standard_output()) || (vectors && vectors->is_standard_output());
-  }
 };
 
 void require_sizes(const Files& files) {
@@ -71,47 +68,9 @@ void print_report(std::FILE* stream, const char* problem, Index n, const Eigenpa
     fmt::print(stream, "eigenvalues         none in the range\n");
   }
   fmt::print(stream, "time                {:.3g} s\n", result.seconds);
-  const auto print_error = [&](const char* label, const std::optional<RelativeError>& error) {
-    if (error) fmt::print(stream, "{:<20}{:.2e}, scaled {:.2g}\n", label, error->plain, error->scaled);
-  };
-  print_error("residual", result.residual);
-  print_error("orthogonality", result.orthogonality);
+  print_error(stream, "residual", result.residual);
+  print_error(stream, "orthogonality", result.orthogonality);
   if (result.b_rcond) fmt::print(stream, "condition of B      {:.2e}\n", 1 / *result.b_rcond);
-}
-
-void print_preview(std::FILE* stream, const std::vector<double>& values) {
-  constexpr std::size_t at_each_end = 10;
-  const std::size_t count = values.size();
-  if (count == 0) return;
-  if (count <= 2 * at_each_end) {
-    fmt::print(stream, "\nW (-o FILE saves every digit)\n");
-  } else {
-    fmt::print(stream, "\nW, the first and last {} of {} (-o FILE saves all of it)\n", at_each_end, count);
-  }
-  for (std::size_t i = 0; i < count; ++i) {
-    if (i < at_each_end || i + at_each_end >= count) {
-      fmt::print(stream, "{:>18.10g}\n", values[i]);
-    } else if (i == at_each_end) {
-      fmt::print(stream, "{:>18}\n", "...");
-    }
-  }
-}
-
-/// Neither file is replaced until both are written.
-template <Scalar T>
-void write_results(const Files& files, Eigenpairs<T>& result) {
-  const Index count = std::ssize(result.values);
-  std::optional<Progress> progress;
-  if (!files.fill_standard_output()) progress.emplace("Writing");
-  if (files.values) {
-    write_matrix(*files.values, MatrixView<double>(result.values.data(), count, 1), true);
-    files.values->finish();
-  }
-  if (files.vectors) {
-    write_matrix(*files.vectors, result.vectors.view().block(0, 0, result.vectors.rows(), count));
-    files.vectors->commit();
-  }
-  if (files.values) files.values->commit();
 }
 
 template <Scalar T>
@@ -123,7 +82,7 @@ Exit solve_files(const Files& files, const EigenJob& job) {
 
   constexpr std::array problems = {"A x = lambda x", "A x = lambda B x", "A B x = lambda x",
                                    "B A x = lambda x"};
-  std::FILE* const report = files.fill_standard_output() ? stderr : stdout;
+  std::FILE* const report = files.results.report_stream();
   print_report(report, problems[files.b ? static_cast<int>(job.pencil) : 0], files.a->header().rows, result);
   flush_standard_output();
   if (result.b_rcond && !(*result.b_rcond >= std::numeric_limits<double>::epsilon())) {
@@ -137,10 +96,12 @@ Exit solve_files(const Files& files, const EigenJob& job) {
     fmt::print(stderr, "tegula: {}: {}\n", culprit->file().name(), result.failure);
     return Exit::numerical_failure;
   }
-  if (!files.values) print_preview(report, result.values);
+  if (files.values == nullptr) print_values(report, "W", result.values);
   flush_standard_output();
-  shutdown();  // If the trace cannot be written the run fails, so this comes before a file is replaced.
-  write_results(files, result);
+  const Index count = std::ssize(result.values);
+  files.results.write(
+      {{files.values, MatrixView<double>(result.values.data(), count, 1), true},
+       {files.vectors, result.vectors.view().block(0, 0, result.vectors.rows(), job.vectors ? count : 0)}});
   return Exit::success;
 }
 
@@ -151,11 +112,8 @@ Exit run_eig(const Request& request) {
   require_sizes(files);
   const Index n = files.a->header().rows;
   require_index_within(request.options, n);
-  if (request.values) files.values = std::make_unique<OutputFile>(*request.values);
-  if (request.vectors) files.vectors = std::make_unique<OutputFile>(*request.vectors);
-  if (files.values && files.vectors && files.values->collides_with(*files.vectors)) {
-    throw BadInput("-o and --vectors name the same file, {}", files.vectors->name());
-  }
+  files.values = files.results.add("-o", request.values);
+  files.vectors = files.results.add("--vectors", request.vectors);
 
   const EigenJob job{static_cast<Pencil>(request.type), request.options, request.vectors.has_value()};
   const bool on_gpu = start_if_wanted(n) && !machine().devices.empty();
@@ -170,13 +128,13 @@ Command add_eig(CLI::App& app) {
   const auto request = std::make_shared<Request>();
   CLI::App* parser =
       app.add_subcommand("eig", "Find eigenvalues and eigenvectors of a Hermitian matrix or pair");
-  const auto add_file = [&](const char* name, auto& field, const char* help) {
-    return parser->add_option(name, field, help)->type_name("FILE")->check(file_name());
-  };
-  add_file("A", request->a, "A symmetric or Hermitian matrix, in Matrix Market or .npy format")->required();
-  auto* b = add_file("B", request->b, "The positive definite matrix of a generalized problem");
-  add_file("-o", request->values, "Where to write the eigenvalues; NumPy's format if the name ends in .npy");
-  add_file("--vectors", request->vectors, "Compute the eigenvectors too, and write them there as columns");
+  add_file(*parser, "A", request->a, "A symmetric or Hermitian matrix, in Matrix Market or .npy format")
+      ->required();
+  auto* b = add_file(*parser, "B", request->b, "The positive definite matrix of a generalized problem");
+  add_file(*parser, "-o", request->values,
+           "Where to write the eigenvalues; NumPy's format if the name ends in .npy");
+  add_file(*parser, "--vectors", request->vectors,
+           "Compute the eigenvectors too, and write them there as columns");
   auto* index = add_index_flag(*parser, request->options);
   add_range_flag(*parser, request->options)->excludes(index);
   add_stages_flag(*parser, request->options);

@@ -8,7 +8,7 @@
 #include "src/cli/check/eigenpairs.hpp"
 #include "src/cli/support/progress.hpp"
 #include "src/cli/support/scaling.hpp"
-#include "src/cli/support/stopwatch.hpp"
+#include "src/cli/support/watch.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::cli {
@@ -19,21 +19,6 @@ Index most_vectors(Index n, const EigenJob& job) {
   if (!job.vectors) return 0;
   const auto* range = std::get_if<IndexRange>(&job.options.subset);
   return range != nullptr ? range->end - range->begin : n;
-}
-
-template <Scalar T>
-Source<T> source_of(MatrixView<T> a) {
-  return {a.rows(), a.cols(), std::max<Index>(1, a.cols()),
-          [a](Index first, Index count) { return a.block(0, first, a.rows(), count); }};
-}
-
-/// Scales by a power of four that brings an extreme matrix near 1, and returns the power of two.
-template <Scalar T>
-int normalize(MatrixView<T> a) {
-  const int exponent = exponents_of(a).largest;
-  const int shift = std::abs(exponent) <= 64 ? 0 : -exponent / 2 * 2;
-  scale(a, shift);
-  return shift;
 }
 
 /// B and the factor that the library made of it.
@@ -53,11 +38,6 @@ struct Overlap {
 
 template <Scalar T>
 EigenStatus call_library(const Matrix<T>& a, Overlap<T>* b, const EigenJob& job, Eigenpairs<T>& result) {
-  reset_statistics();
-  const Progress progress("Solving", [] {
-    const Statistics now = statistics();
-    return now.submitted_flops > 0 ? std::optional(now.finished_flops / now.submitted_flops) : std::nullopt;
-  });
   const std::span<double> w = result.values;
   const MatrixView<T> z = result.vectors.view();
   if (b == nullptr) {
@@ -143,9 +123,8 @@ Eigenpairs<T> find_eigenpairs(Matrix<T> a, std::optional<Matrix<T>> b, const Eig
   }
   Overlap<T>* const any_b = b ? &overlap : nullptr;
 
-  const Stopwatch clock;
-  const EigenStatus status = call_library(a, any_b, job, result);
-  result.seconds = clock.seconds();
+  const EigenStatus status =
+      watch<T>("Solving", {}, result.seconds, [&] { return call_library(a, any_b, job, result); });
   result.status = status;
   result.values.resize(status.count());
   if (!status.ok()) {

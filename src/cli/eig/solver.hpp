@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "src/cli/support/report.hpp"
 #include "tegula/eigen.hpp"
 #include "tegula/matrix.hpp"
 
@@ -14,12 +15,6 @@ struct EigenJob {
   Pencil pencil = Pencil::ax_bx;  ///< counts only with a B
   EigenOptions options = {};
   bool vectors = false;
-};
-
-/// A relative error, and the same over what rounding explains.
-struct RelativeError {
-  double plain = 0;
-  double scaled = 0;
 };
 
 template <Scalar T>

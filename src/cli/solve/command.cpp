@@ -1,16 +1,17 @@
 // tegula solve
 #include "src/cli/command.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <limits>
 #include <memory>
 
-#include "src/cli/io/matrix_file.hpp"
+#include "src/cli/io/result_files.hpp"
+#include "src/cli/solve/least_squares.hpp"
 #include "src/cli/solve/solver.hpp"
 #include "src/cli/support/error.hpp"
 #include "src/cli/support/memory.hpp"
 #include "src/cli/support/mixed_method.hpp"
-#include "src/cli/support/progress.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::cli {
@@ -26,11 +27,13 @@ struct Request {
 void require_system(const MatrixReader& a_file, const MatrixReader* b_file, bool mixed) {
   const Header a = a_file.header();
   const std::string& name = a_file.file().name();
-  if (a.rows != a.cols) {
-    throw BadInput("{} is {} x {}, but A must be square: least squares is not supported yet", name, a.rows,
+  if (a.rows == 0 || a.cols == 0) {
+    throw BadInput("{} is {} x {}: there is nothing to solve", name, a.rows, a.cols);
+  }
+  if (mixed && a.rows != a.cols) {
+    throw BadInput("--mixed needs a square A, but {} is {} x {}; leave it out to solve by QR", name, a.rows,
                    a.cols);
   }
-  if (a.rows == 0) throw BadInput("{} is 0 x 0: there is nothing to solve", name);
   const Header b = b_file != nullptr ? b_file->header() : Header{a.rows, 1};
   if (b_file != nullptr && b.rows != a.rows) {
     throw BadInput("the sizes do not match: {} is {} x {}, but {} is {} x {}; B needs {} rows", name, a.rows,
@@ -39,27 +42,30 @@ void require_system(const MatrixReader& a_file, const MatrixReader* b_file, bool
   if (b_file != nullptr && b.cols == 0) {
     throw BadInput("{} has no columns: there is nothing to solve", b_file->file().name());
   }
-  require_memory(solve_bytes(a.rows, b.cols, a.complex || b.complex, mixed),
+  const bool complex = a.complex || b.complex;
+  require_memory(a.rows == a.cols ? solve_bytes(a.rows, b.cols, complex, mixed)
+                                  : rectangular_bytes(a.rows, a.cols, b.cols, complex),
                  fmt::format("{}: solving a {} x {} system with {} right-hand side{}", name, a.rows, a.cols,
                              b.cols, b.cols == 1 ? "" : "s"));
 }
 
 template <Scalar T>
-void print_report(std::FILE* stream, const Solution<T>& result) {
-  const Index n = result.x.rows();
+void print_report(std::FILE* stream, Header a, const Solution<T>& result) {
   const Index sides = result.x.cols();
   fmt::print(stream, "method              {}\n", result.method);
   if (result.refinement) {
     fmt::print(stream, "mixed method        {}\n", name_of(result.refinement->method()));
     fmt::print(stream, "iterations          {}\n", result.refinement->iterations());
   }
-  fmt::print(stream, "size                {} x {}, {}, {} right-hand side{}\n", n, n,
+  fmt::print(stream, "size                {} x {}, {}, {} right-hand side{}\n", a.rows, a.cols,
              is_complex<T> ? "complex" : "real", sides, sides == 1 ? "" : "s");
   fmt::print(stream, "time                {:.3g} s\n", result.seconds);
   if (result.backward_error && result.scaled_residual) {
     fmt::print(stream, "backward error      {:.2e}\n", *result.backward_error);
     fmt::print(stream, "scaled residual     {:.2g}\n", *result.scaled_residual);
   }
+  if (result.residual_norm) fmt::print(stream, "residual norm       {:.10g}\n", *result.residual_norm);
+  print_error(stream, "optimality", result.optimality);
   if (result.rcond) fmt::print(stream, "condition estimate  {:.2e}\n", 1 / *result.rcond);
 }
 
@@ -86,13 +92,16 @@ void print_preview(const Matrix<T>& x) {
 }
 
 template <Scalar T>
-Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, OutputFile* output, Factors factors) {
+Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, const ResultFiles& results, OutputFile* output,
+                 Factors factors) {
   Matrix<T> a = read_matrix<T>(a_file, "Reading A");
   std::optional<Matrix<T>> b;
   if (b_file != nullptr) b = read_matrix<T>(*b_file, "Reading B");
-  Solution<T> result = solve(std::move(a), std::move(b), factors);
+  const bool square = a.rows() == a.cols();
+  Solution<T> result =
+      square ? solve(std::move(a), std::move(b), factors) : solve_rectangular(std::move(a), std::move(b));
 
-  print_report(output != nullptr && output->is_standard_output() ? stderr : stdout, result);
+  print_report(results.report_stream(), a_file.header(), result);
   flush_standard_output();
   if (result.rcond && !(*result.rcond >= std::numeric_limits<double>::epsilon())) {
     fmt::print(stderr,
@@ -104,15 +113,8 @@ Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, OutputFile* output,
     fmt::print(stderr, "tegula: {}: {}\n", a_file.file().name(), result.failure);
     return Exit::numerical_failure;
   }
-  if (output == nullptr) {
-    print_preview(result.x);
-    return Exit::success;
-  }
-  shutdown();  // If the trace cannot be written the run fails, so this comes before X replaces a file.
-  std::optional<Progress> progress;
-  if (!output->is_standard_output()) progress.emplace("Writing X");
-  write_matrix(*output, result.x.view(), b_file == nullptr || b_file->header().vector);
-  output->commit();
+  if (output == nullptr) print_preview(result.x);
+  results.write({{output, result.x.view(), b_file == nullptr || b_file->header().vector}});
   return Exit::success;
 }
 
@@ -120,30 +122,25 @@ Exit run_solve(const Request& request) {
   const auto a = open_matrix(request.a);
   const auto b = request.b ? open_matrix(*request.b) : nullptr;
   require_system(*a, b.get(), request.mixed);
-  const auto output = request.x ? std::make_unique<OutputFile>(*request.x) : nullptr;
-  start_if_wanted(a->header().rows);
+  ResultFiles results;
+  OutputFile* const output = results.add("-o", request.x);
+  start_if_wanted(std::max(a->header().rows, a->header().cols));
   const Factors factors = request.mixed ? Factors::in_single : Factors::in_double;
   if (a->header().complex || (b && b->header().complex))
-    return solve_files<Complex>(*a, b.get(), output.get(), factors);
-  return solve_files<double>(*a, b.get(), output.get(), factors);
+    return solve_files<Complex>(*a, b.get(), results, output, factors);
+  return solve_files<double>(*a, b.get(), results, output, factors);
 }
 
 }  // namespace
 
 Command add_solve(CLI::App& app) {
   const auto request = std::make_shared<Request>();
-  CLI::App* parser = app.add_subcommand("solve", "Solve A X = B by Cholesky or LU, as A demands");
-  parser->add_option("A", request->a, "A square matrix, in Matrix Market or .npy format")
-      ->type_name("FILE")
-      ->required()
-      ->check(file_name());
-  parser->add_option("B", request->b, "The right-hand sides; by default, A times ones")
-      ->type_name("FILE")
-      ->check(file_name());
-  parser->add_option("-o", request->x, "Where to write X; NumPy's format if the name ends in .npy")
-      ->type_name("FILE")
-      ->check(file_name());
-  parser->add_flag("--mixed", request->mixed, "Factor in single precision, and refine to double");
+  CLI::App* parser =
+      app.add_subcommand("solve", "Solve A X = B by Cholesky, LU or least squares, as A demands");
+  add_file(*parser, "A", request->a, "A matrix of any shape, in Matrix Market or .npy format")->required();
+  add_file(*parser, "B", request->b, "The right-hand sides; by default, A times ones");
+  add_file(*parser, "-o", request->x, "Where to write X; NumPy's format if the name ends in .npy");
+  parser->add_flag("--mixed", request->mixed, "Factor a square A in single precision, and refine to double");
   return {parser, [request] { return run_solve(*request); }};
 }
 

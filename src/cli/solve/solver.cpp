@@ -7,30 +7,21 @@
 #include <numeric>
 #include <vector>
 
+#include "src/cli/solve/steps.hpp"
 #include "src/cli/support/host_blas.hpp"
 #include "src/cli/support/numbers.hpp"
 #include "src/cli/support/parallel.hpp"
 #include "src/cli/support/progress.hpp"
 #include "src/cli/support/scaling.hpp"
-#include "src/cli/support/stopwatch.hpp"
+#include "src/cli/support/watch.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::cli {
 namespace {
 
-/// From this order on, faster copies to the GPUs repay the time that pinning takes.
-constexpr Index least_pinned_order = 4096;
-
 template <Scalar T>
 MatrixView<T> column(Matrix<T>& a, Index j) {
   return a.view().block(0, j, a.rows(), 1);
-}
-
-template <Scalar T>
-void assign(Matrix<T>& to, const Matrix<T>& from) {
-  parallel_for(from.rows() * from.cols(), 1, [&](Index begin, Index end) {
-    std::copy(from.data() + begin, from.data() + end, to.data() + begin);
-  });
 }
 
 template <Scalar T>
@@ -43,18 +34,6 @@ std::vector<double> column_sums(const Matrix<T>& a) {
     }
   });
   return sums;
-}
-
-template <Scalar T>
-Matrix<T> times_ones(const Matrix<T>& a) {
-  Matrix<T> b(a.rows(), 1);
-  parallel_for(a.rows(), a.cols(), [&](Index begin, Index end) {
-    std::fill(b.data() + begin, b.data() + end, T());
-    for (Index j = 0; j < a.cols(); ++j) {
-      for (Index i = begin; i < end; ++i) b(i, 0) += a(i, j);
-    }
-  });
-  return b;
 }
 
 template <Scalar T>
@@ -74,26 +53,13 @@ bool is_hermitian_with_positive_diagonal(const Matrix<T>& a) {
   return holds;
 }
 
-/// Times a call of the library, and shows how many of its real flops are done.
-template <Scalar T, class Call>
-Status watch(const char* label, double flops, double& seconds, const Call& call) {
-  reset_statistics();
-  const double total = flops * (is_complex<T> ? 4 : 1);
-  const Progress progress(label, [total] { return statistics().finished_flops / total; });
-  const Stopwatch clock;
-  const Status status = call();
-  seconds += clock.seconds();
-  return status;
-}
-
 /// Overwrites result.x, which holds B, and sets the method, the time and the condition estimate.
 template <Scalar T>
 Status factor_and_solve(const Matrix<T>& a, double a_norm, const Matrix<T>& b, bool mixed,
                         Solution<T>& result) {
   const auto n = static_cast<double>(a.rows());
   const double solve_flops = 2 * n * n * static_cast<double>(result.x.cols());
-  Matrix<T> factors(a.rows(), a.cols(), a.rows() >= least_pinned_order ? Memory::pinned : Memory::pageable);
-  assign(factors, a);
+  Matrix<T> factors = copy_to_factor(a);
   const auto has_double_factors = [&] {
     return !result.refinement || result.refinement->method() == MixedMethod::double_precision;
   };
@@ -184,10 +150,7 @@ Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b, Factors factors) {
   };
   shift_x(1);
   const std::vector<double> sizes = column_sums(result.x);
-  if (!std::all_of(result.x.data(), result.x.data() + b->rows() * b->cols(), is_finite<T>)) {
-    result.failure = "the solution is not finite: it overflows double precision";
-    return result;
-  }
+  if (!require_finite(result)) return result;
   shift_x(-1);
   const Progress progress("Checking the solution");
   const double error = backward_error(a, a_norm, result.x, *b);
@@ -195,14 +158,10 @@ Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b, Factors factors) {
   shift_x(1);
   result.backward_error = error;
   result.scaled_residual = ratio;
-  if (!(ratio < ratio_limit)) {
-    const bool underflows =
-        *std::min_element(sizes.begin(), sizes.end()) < std::numeric_limits<double>::min() &&
-        *std::min_element(shifts.begin(), shifts.end()) < 0;
-    result.failure =
-        fmt::format("the solution is not accurate{}: its scaled residual {:.3g} is not below {}",
-                    underflows ? ", since it underflows double precision" : "", ratio, ratio_limit);
-  }
+  const bool underflows =
+      *std::min_element(sizes.begin(), sizes.end()) < std::numeric_limits<double>::min() &&
+      *std::min_element(shifts.begin(), shifts.end()) < 0;
+  require_accurate(result, "residual", ratio, underflows);
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "src/cli/support/report.hpp"
 #include "tegula/matrix.hpp"
 #include "tegula/mixed.hpp"
 
@@ -16,11 +17,15 @@ template <Scalar T>
 struct Solution {
   Matrix<T> x;
   std::string method;
-  std::string failure;  ///< empty if X is finite and its residual is small
+  std::string failure;  ///< empty if X is finite and accurate
   double seconds = 0;   ///< of the factorizations and the triangular solves
-  /// The largest ‖b − A x‖₁ / (‖A‖₁ ‖x‖₁) over the columns, and the same over n ε.
+  /// The largest ‖b − A x‖₁ / (‖A‖₁ ‖x‖₁) over the columns, or for a wide A the consistency_error(), and
+  /// the same over n ε.
   std::optional<double> backward_error;
   std::optional<double> scaled_residual;
+  /// For a tall A, the largest ‖b − A x‖₂ and optimality_error() over the columns.
+  std::optional<double> residual_norm;
+  std::optional<RelativeError> optimality;
   std::optional<double> rcond;  ///< the estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁), which takes factors in double
   std::optional<MixedStatus> refinement;
 };

@@ -52,19 +52,32 @@ inline int shift_toward(int target, Exponents range) {
   return std::min(harmless, highest - range.largest);
 }
 
+/// 2^shift x.
+template <Scalar T>
+T shifted(T x, int shift) {
+  if constexpr (is_complex<T>) {
+    return {std::ldexp(x.real(), shift), std::ldexp(x.imag(), shift)};
+  } else {
+    return std::ldexp(x, shift);
+  }
+}
+
 /// A = 2^shift A.
 template <Scalar T>
 void scale(MatrixView<T> a, int shift) {
   if (shift == 0) return;
   parallel_for(a.rows() * a.cols(), 1, [&](Index begin, Index end) {
-    for (T* x = a.data() + begin; x != a.data() + end; ++x) {
-      if constexpr (is_complex<T>) {
-        *x = {std::ldexp(x->real(), shift), std::ldexp(x->imag(), shift)};
-      } else {
-        *x = std::ldexp(*x, shift);
-      }
-    }
+    for (T* x = a.data() + begin; x != a.data() + end; ++x) *x = shifted(*x, shift);
   });
+}
+
+/// Scales by a power of four that brings an extreme matrix near 1, and returns the power of two.
+template <Scalar T>
+int normalize(MatrixView<T> a) {
+  const int exponent = exponents_of(a).largest;
+  const int shift = std::abs(exponent) <= 64 ? 0 : -exponent / 2 * 2;
+  scale(a, shift);
+  return shift;
 }
 
 }  // namespace tegula::cli

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "src/cli/bench/operand.hpp"
+#include "src/cli/bench/problem.hpp"
+#include "src/cli/check/least_squares.hpp"
+#include "src/cli/support/flops.hpp"
+#include "tegula/qr.hpp"
+
+namespace tegula::cli {
+
+/// gels with one right-hand side, which for a tall A is far from its range.
+template <Scalar T>
+class LeastSquaresProblem : public Problem<T> {
+ public:
+  explicit LeastSquaresProblem(Shape shape)
+      : a_({shape.m, shape.n, Structure::general, 1}, shape.place()),
+        b_({std::max(shape.m, shape.n), 1, Structure::general, 2}, shape.place()) {}
+
+  double real_flops() const override { return least_squares_flops(a_.rows(), a_.cols(), 1); }
+
+  void reset() override {
+    a_.reset(2);  // The CUDA peer takes a wide matrix's adjoint, and as much again to apply Q.
+    b_.reset();
+  }
+
+  /// A large random square matrix can be singular to single precision, so only an exact zero stops it.
+  Status run() override { return gels(Op::none, a_.view(), b_.view(), {.tolerance = 0.0}); }
+
+  PeerCall prepare(Peer<T>& peer) override { return peer.least_squares(a_.view(), b_.view()); }
+
+  Outputs<T> outputs() override {
+    const MatrixView<T> b = b_.view();
+    return {{b.layout() == Layout::block_cyclic ? b : b.block(0, 0, a_.cols(), 1)}, {}};
+  }
+
+  /// The optimality if A is tall, and else the residual and the distance of x from the range of Aᴴ, each over
+  /// √max(m, n) ε. With LAPACK's max(m, n), any x would pass in single precision at large sizes.
+  double error(CheckMethod /*method*/) override {
+    const Source<T> a = a_.original();
+    const Column b = first_rows(b_.original(), a.rows);
+    const Column x = first_rows(b_.current(), a.cols);
+    const Vectors<T> r = add(Vectors<T>{b}, -1, multiply(a, {x}));
+    const double scale = std::sqrt(static_cast<double>(b_.rows()));
+    if (a.rows > a.cols) {
+      const double b_length = length_of(b.data(), a.rows);
+      return test_ratio<T>(
+          optimality_error(multiply_adjoint(a, r)[0].data(), x.data(), b_length, column_lengths(a)), scale);
+    }
+    const std::vector<double> rows = row_lengths(a);
+    const double residual =
+        test_ratio<T>(consistency_error(r[0].data(), length_of(x.data(), a.cols), rows), scale);
+    if (a.rows == a.cols) return residual;
+    // The call left the L of A = L Q, and the least solution is Aᴴ y with y = (L Lᴴ)⁻¹ b.
+    const Column y = solve_lower(Op::adjoint, a_.current(), solve_lower(Op::none, a_.current(), b));
+    const Vectors<T> gap = add(Vectors<T>{x}, -1, multiply_adjoint(a, {y}));
+    return worse(residual,
+                 test_ratio<T>(length_of(gap[0].data(), a.cols), scale * weighted_length(y.data(), rows)));
+  }
+
+ private:
+  using Column = std::vector<Wide<T>>;
+
+  static Column first_rows(const Source<T>& b, Index rows) {
+    const T* const entries = b.fetch(0, 1).data();
+    return Column(entries, entries + rows);
+  }
+
+  Operand<T> a_;
+  Operand<T> b_;
+};
+
+}  // namespace tegula::cli

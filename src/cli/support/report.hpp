@@ -1,0 +1,22 @@
+// Lines that the reports of several commands share.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <vector>
+
+namespace tegula::cli {
+
+/// A relative error, and the same over what rounding explains.
+struct RelativeError {
+  double plain = 0;
+  double scaled = 0;
+};
+
+/// Prints nothing without an error.
+void print_error(std::FILE* stream, const char* label, const std::optional<RelativeError>& error);
+
+/// The first and last few values, under their name.
+void print_values(std::FILE* stream, const char* name, const std::vector<double>& values);
+
+}  // namespace tegula::cli

@@ -22,6 +22,7 @@ enum {
   TEGULA_NOT_FINITE = 3,
   TEGULA_B_NOT_POSITIVE_DEFINITE = 4,
   TEGULA_TOO_MANY_EIGENVALUES = 5,
+  TEGULA_RANK_DEFICIENT = 6,
   TEGULA_INVALID_ARGUMENT = -1,
   TEGULA_OUT_OF_MEMORY = -2,
   TEGULA_DEVICE_ERROR = -3,
@@ -119,6 +120,18 @@ tegula_status tegula_posv_mixed(int uplo, tegula_matrix a, tegula_matrix b, tegu
                                 tegula_refinement* how);
 tegula_status tegula_gesv_mixed(tegula_matrix a, int64_t* pivots, tegula_matrix b, tegula_matrix x,
                                 tegula_refinement* how);
+
+/* QR and least squares. `tau` is a vector. */
+
+tegula_status tegula_geqrf(tegula_matrix a, tegula_matrix tau);
+tegula_status tegula_unmqr(int side, int op, tegula_matrix a, tegula_matrix tau, tegula_matrix c);
+tegula_status tegula_ungqr(int64_t k, tegula_matrix a, tegula_matrix tau);
+/* `b` has max(m, n) rows. For the default `tolerance` of the test of A's rank, pass NULL. */
+tegula_status tegula_gels(int op, tegula_matrix a, tegula_matrix b, const double* tolerance);
+
+/* Singular values, in the real vector `s`. The columns of `u` and the rows of `vh` say how many vectors are
+ * wanted. Either or both may be NULL. */
+tegula_status tegula_gesvd(tegula_matrix a, tegula_matrix s, const tegula_matrix* u, const tegula_matrix* vh);
 
 /* Eigenproblems. `w`, `d` and `e` are real vectors. */
 

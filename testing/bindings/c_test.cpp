@@ -112,6 +112,28 @@ void compare_systems() {
 }
 
 template <Scalar T>
+void compare_qr_and_svd() {
+  Both<T> both;
+  auto& [in_c, x, ca, cb, cc, ctau, cd, ce, a, b, c] = both;
+  const tegula_matrix c_tall = for_c(in_c.a.data(), 3);
+  const MatrixView<T> tall = a.block(0, 0, n, 3);
+  geqrf(tall, x.tau);
+  both.expect_same("geqrf", tegula_geqrf(c_tall, ctau));
+  unmqr(Side::right, Op::adjoint, tall, x.tau, b);
+  both.expect_same("unmqr", tegula_unmqr(TEGULA_RIGHT, TEGULA_ADJOINT, c_tall, ctau, cb));
+  ungqr(2, tall, x.tau);
+  both.expect_same("ungqr", tegula_ungqr(2, c_tall, ctau));
+  both.expect_same("gels", tegula_gels(TEGULA_ADJOINT, c_tall, cb, nullptr), gels(Op::adjoint, tall, b));
+
+  both.expect_same("singular values", tegula_gesvd(c_tall, cd, nullptr, nullptr), gesvd(tall, x.d));
+  both.expect_same("all vectors", tegula_gesvd(ca, cd, &cb, &cc), gesvd(a, x.d, b, c));
+  const tegula_matrix thin = for_c(in_c.c.data(), 3);
+  both.expect_same("thin U alone", tegula_gesvd(c_tall, cd, &thin, nullptr),
+                   gesvd(tall, x.d, c.block(0, 0, n, 3), MatrixView<T>()));
+  both.expect_same("V alone", tegula_gesvd(ca, cd, nullptr, &cb), gesvd(a, x.d, MatrixView<T>(), b));
+}
+
+template <Scalar T>
 void compare_eigensolvers() {
   Both<T> both;
   auto& [in_c, x, ca, cb, cc, ctau, cd, ce, a, b, c] = both;
@@ -194,6 +216,7 @@ TEST_F(CInterface, P6_EveryRoutineGivesTheBitsOfItsOriginal) {
     SCOPED_TRACE(precision);
     with_type(precision, []<class T>(T) {
       compare_systems<T>();
+      compare_qr_and_svd<T>();
       compare_eigensolvers<T>();
       compare_blas<T>();
     });
@@ -211,6 +234,23 @@ TEST_F(CInterface, AnOutcomeHasItsCodeItsInfoAndItsText) {
   EXPECT_EQ(tegula_potri(TEGULA_LOWER, both.ca), TEGULA_SUCCESS);
   EXPECT_EQ(tegula_last_info(), 0);
   EXPECT_STREQ(tegula_last_error(), "");
+}
+
+TEST_F(CInterface, TheToleranceDecidesTheRank) {
+  const auto solve = [](double last, const double* tolerance) {
+    std::array<double, 6> a{1, 0, 0, 1, last, 0};
+    std::array<double, 3> b{1, 0, 0};
+    return tegula_gels(TEGULA_NONE, tegula_dmatrix(a.data(), 3, 2, 3), tegula_dmatrix(b.data(), 3, 1, 3),
+                       tolerance);
+  };
+  constexpr double exact = 0;
+  constexpr double coarse = 1e-3;
+  EXPECT_EQ(solve(1e-20, &exact), TEGULA_SUCCESS);
+  EXPECT_EQ(solve(1e-20, nullptr), TEGULA_RANK_DEFICIENT);
+  EXPECT_EQ(solve(1e-6, nullptr), TEGULA_SUCCESS);
+  EXPECT_EQ(solve(1e-6, &coarse), TEGULA_RANK_DEFICIENT);
+  EXPECT_EQ(tegula_last_info(), 2);
+  EXPECT_THAT(tegula_last_error(), HasSubstr("rank deficient"));
 }
 
 void expect_refused(tegula_status status, const char* text) {
@@ -240,6 +280,13 @@ TEST_F(CInterface, P7_MisuseIsNamedAndChangesNothing) {
       "'w' must be one column");
   const tegula_eigen_options options{1, 0, 0, 0, 0, 0};
   expect_refused(tegula_heevd(TEGULA_LOWER, ca, cd, nullptr, &options, nullptr), "'subset'");
+  expect_refused(tegula_geqrf(ca, cd), "'tau' has the type TEGULA_DOUBLE");
+  expect_refused(tegula_unmqr(TEGULA_NONE, TEGULA_LEFT, ca, ctau, cc), "has the illegal value");
+  expect_refused(tegula_ungqr(n + 1, ca, ctau), "'k'");
+  constexpr double negative = -1;
+  expect_refused(tegula_gels(TEGULA_NONE, ca, cb, &negative), "tolerance");
+  expect_refused(tegula_gesvd(ca, cd, &cb, &single.cc), "'vh' has the type TEGULA_FLOAT");
+  expect_refused(tegula_gesvd(ca, cd, &ca, nullptr), "overlap");
   expect_refused(tegula_hegst(0, TEGULA_LOWER, ca, cb), "'pencil'");
   expect_refused(tegula_hetrd_2stage(TEGULA_LOWER, ca, cd, ce, &cc, nullptr), "'tau' is a null pointer");
   expect_refused(tegula_fill(nullptr, ca.data, cc, TEGULA_ALL), "'off_diagonal' is a null pointer");

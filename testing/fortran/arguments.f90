@@ -55,6 +55,10 @@ contains
     call refused(tegula_potrf(tegula_lower, a(:, :5)), "'a'")
     call refused(tegula_posv(tegula_lower, a, w(:5)), "'b'")
     call refused(tegula_getrf(a, pivots), "'pivots' has 11 entries, but needs 12")
+    call refused(tegula_geqrf(a, w(:11)), "'tau' has 11 entries, but needs 12")
+    call refused(tegula_ungqr(13, a, w), "'k'")
+    call refused(tegula_gels(tegula_none, a(:5, :), w(:5)), "'b'")
+    call refused(tegula_gesvd(a(:, :4), w, vh=a(:4, 5:)), "'vh'")
     call refused(tegula_heevd(tegula_lower, a, w, index_range=[0, 3]), "'index_range' must be [first, last]")
     call refused(tegula_heevd(tegula_lower, a, w, index_range=[1, 13]), "'index_range' must be [first, last]")
     call refused(tegula_heevd(tegula_lower, a, w, index_range=[1, 2], value_range=[0.0_wp, 1.0_wp]), "together")
@@ -89,9 +93,11 @@ contains
     call succeeds(tegula_get_machine(machine))
     call solve_in(tegula_pageable)
     call solve_in(tegula_pinned)
+    call fit_in(tegula_pageable)
     call solve_in_parts(tegula_pageable, [-1])
     if (machine%gpus > 0) then
       call solve_in(tegula_device)
+      call fit_in(tegula_device)
       call solve_in_parts(tegula_device, machine%devices(:machine%gpus))
     else
       print *, "Device memory is skipped: there is no GPU."
@@ -109,6 +115,21 @@ contains
     call succeeds(tegula_copy(tegula_view(host), a))
     call succeeds(tegula_gesv(tegula_view(a%data, tegula_double, 2, 2), pivots, tegula_view(x)))
     call check("a solve by address", all(x == [3, 2]) .and. all(pivots == 2))
+    call succeeds(tegula_free(a%data))
+  end subroutine
+
+  subroutine fit_in(memory)
+    integer, intent(in) :: memory
+    type(tegula_matrix) :: a
+    real(wp), target :: host(3, 2), x(3), s(2), vh(2, 2)
+    host = reshape([0, 3, 4, 2, 0, 0], [3, 2])
+    x = [4, 3, 4]
+    call succeeds(tegula_allocate(tegula_double, 3, 2, memory, a))
+    call succeeds(tegula_copy(tegula_view(host), a))
+    call succeeds(tegula_gesvd(a, tegula_view(s), vh=tegula_view(vh)))
+    call check("an SVD by address", all(abs(s - [5, 2]) < 1e-14_wp) .and. all(abs(abs([vh]) - [1, 0, 0, 1]) < 1e-14_wp))
+    call succeeds(tegula_gels(tegula_none, a, tegula_view(x), tolerance=0.0_wp))
+    call check("a fit by address", all(abs(x - [1, 2, 0]) < 1e-14_wp))
     call succeeds(tegula_free(a%data))
   end subroutine
 

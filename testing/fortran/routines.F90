@@ -15,7 +15,7 @@ program routines
 #else
   integer, parameter :: wp = real32
 #endif
-  integer, parameter :: n = 21, nrhs = 3
+  integer, parameter :: n = 21, nrhs = 3, narrow = 13
   real(wp), parameter :: tolerance = 30*n*epsilon(1.0_wp)
   SCALAR(wp) :: general(n, n), hermitian(n, n), definite(n, n), rhs(n, nrhs), alpha, beta
   integer :: seeds, k
@@ -34,6 +34,9 @@ program routines
 
   call cholesky()
   call lu()
+  call qr()
+  call least_squares()
+  call singular_values()
   call eigenproblems()
   call pencils()
   call reductions()
@@ -173,6 +176,67 @@ contains
     call succeeds(tegula_getri(a, pivots))
     call near("getri", matmul(general, a), identity())
     call estimates("gecon", rcond, general, a)
+  end subroutine
+
+  subroutine qr()
+    SCALAR(wp) :: a(n, n), r(n, narrow), tau(narrow), x(n, nrhs), y(nrhs, n)
+    a = general
+    call succeeds(tegula_geqrf(a(:, :narrow), tau))
+    associate (upper => transpose(lower(transpose(a))))
+      r = upper(:, :narrow)
+    end associate
+    x = rhs
+    y = adjoint(rhs)
+    call succeeds(tegula_unmqr(tegula_left, tegula_adjoint, a(:, :narrow), tau, x(:, 1)))
+    call succeeds(tegula_unmqr(tegula_left, tegula_adjoint, a(:, :narrow), tau, x(:, 2:)))
+    call succeeds(tegula_unmqr(tegula_right, tegula_none, a(:, :narrow), tau, y))
+    call succeeds(tegula_ungqr(narrow, a, tau))
+    call near("geqrf and ungqr", matmul(a, r), general(:, :narrow))
+    call near("its Q", matmul(adjoint(a), a), identity())
+    call near("unmqr", matmul(a, x), rhs)
+    call near("unmqr from the right", y, adjoint(x))
+  end subroutine
+
+  subroutine least_squares()
+    SCALAR(wp) :: a(n, narrow), tall(n, narrow), x(n, nrhs)
+    tall = general(:, :narrow)
+    a = tall
+    x = rhs
+    call succeeds(tegula_gels(tegula_none, a, x))
+    call near("the normal equations", matmul(adjoint(tall), matmul(tall, x(:narrow, :))), matmul(adjoint(tall), rhs))
+
+    ! A solution in the span of the columns is the one of least norm.
+    x(:, :1) = matmul(tall, rhs(:narrow, :1))
+    x(:narrow, 2) = matmul(adjoint(tall), x(:, 1))
+    a = tall
+    call succeeds(tegula_gels(tegula_adjoint, a, x(:, 2)))
+    call near("gels of a vector", x(:, 2:2), x(:, :1))
+
+    tall(:, 5) = tall(:, 2) + tall(:, 5)/1024
+    a = tall
+    x = rhs
+    call check("a coarse tolerance", tegula_gels(tegula_none, a, x, tolerance=0.01_wp) == tegula_rank_deficient)
+    call check("what it leaves", any(tegula_last_info() == [2, 5]) .and. all(x == rhs))
+    a = tall
+    call succeeds(tegula_gels(tegula_none, a, x))
+  end subroutine
+
+  subroutine singular_values()
+    SCALAR(wp) :: u(n, n), vh(n, n)
+    real(wp) :: s(narrow), again(narrow)
+    associate (tall => hermitian(:, :narrow), wide => hermitian(:narrow, :))
+      call succeeds(tegula_gesvd(tall, s, u(:, :narrow), vh(:narrow, :narrow)))
+      call near("thin gesvd", matmul(u(:, :narrow), matmul(diagonal(s), vh(:narrow, :narrow))), tall)
+      call succeeds(tegula_gesvd(wide, s, u(:narrow, :narrow), vh))
+      call near("full gesvd", matmul(u(:narrow, :narrow), matmul(diagonal(s), vh(:narrow, :))), wide)
+      call near("its V", matmul(vh, adjoint(vh)), identity())
+      call succeeds(tegula_gesvd(tall, again))
+      call near("the values alone", diagonal(again), diagonal(s))
+      call succeeds(tegula_gesvd(tall, again, u(:, :3)))
+      call near("three columns of U", matmul(tall, matmul(wide, u(:, :3))), matmul(u(:, :3), diagonal(s(:3)**2)))
+      call succeeds(tegula_gesvd(wide, again, vh=vh(:6:2, :)))
+      call near("three rows of V", matmul(matmul(vh(:6:2, :), tall), wide), matmul(diagonal(s(:3)**2), vh(:6:2, :)))
+    end associate
   end subroutine
 
   subroutine eigenproblems()

@@ -40,6 +40,30 @@
       real(c_double), intent(out) :: rcond
     end function
 
+    integer(c_int) function geqrf__view(a, tau) bind(c, name="tegula_geqrf")
+      import
+      type(tegula_matrix), value :: a, tau
+    end function
+
+    integer(c_int) function unmqr__view(side, op, a, tau, c) bind(c, name="tegula_unmqr")
+      import
+      integer(c_int), value :: side, op
+      type(tegula_matrix), value :: a, tau, c
+    end function
+
+    integer(c_int) function gels__view(op, a, b, tolerance) bind(c, name="tegula_gels")
+      import
+      integer(c_int), value :: op
+      type(tegula_matrix), value :: a, b
+      real(c_double), intent(in), optional :: tolerance
+    end function
+
+    integer(c_int) function gesvd__view(a, s, u, vh) bind(c, name="tegula_gesvd")
+      import
+      type(tegula_matrix), value :: a, s
+      type(tegula_matrix), intent(in), optional, target :: u, vh
+    end function
+
     integer(c_int) function hegst__view(pencil, uplo, a, b) bind(c, name="tegula_hegst")
       import
       integer(c_int), value :: pencil, uplo
@@ -170,6 +194,12 @@
       type(tegula_matrix), value :: a, b, x
       integer(c_int64_t), intent(out) :: pivots(*)
       type(c_refinement), intent(inout) :: how
+    end function
+
+    integer(c_int) function c_ungqr(k, a, tau) bind(c, name="tegula_ungqr")
+      import
+      integer(c_int64_t), value :: k
+      type(tegula_matrix), value :: a, tau
     end function
 
     integer(c_int) function c_heevd(uplo, a, w, z, options, count) bind(c, name="tegula_heevd")

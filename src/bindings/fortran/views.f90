@@ -1,4 +1,4 @@
-  ! The routines on type(tegula_matrix) that differ from C's: in their pivots, or in optional arguments.
+  ! The routines on type(tegula_matrix) that differ from C's: in their integers, or in optional arguments.
 
   ! gfortran takes it that a call cannot change what an intent(in) argument points to by a c_ptr, unless the
   ! argument is a target or C has seen the address. So ours are targets, and for the sake of the caller's own
@@ -153,6 +153,12 @@
     if (status >= 0) pivots(:size(wide)) = int(wide)
     if (present(method)) method = how%method
     if (present(iterations)) iterations = int(how%iterations)
+  end function
+
+  integer(c_int) function ungqr__view(k, a, tau) result(status)
+    integer, intent(in) :: k
+    type(tegula_matrix), intent(in), target :: a, tau
+    status = c_ungqr(int(k, c_int64_t), a, tau)
   end function
 
   ! The three eigensolvers. Only the generalized ones have a pencil and B.

@@ -3,7 +3,8 @@ function(add_preload_test name)
   set_tests_properties(lapack.${name} PROPERTIES LABELS "lapack;preload" TIMEOUT 1200 SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(suite slin dlin clin zlin ds zc ssep dsep csep zsep ssg dsg csg zsg)
+foreach(suite slin dlin clin zlin ds zc ssep dsep csep zsep ssg dsg csg zsg
+    sqr dqr cqr zqr sls dls cls zls ssvd dsvd csvd zsvd)
   add_preload_test(${suite} bash "${CMAKE_CURRENT_SOURCE_DIR}/suite.sh" $<TARGET_FILE:tegula_lapack> ${suite})
   # Tasks this small run several times faster on one worker, so only some suites use them all.
   if(NOT suite MATCHES "^(dlin|dsep|zc)$")

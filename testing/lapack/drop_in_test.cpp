@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <complex>
+#include <functional>
 #include <limits>
 #include <string>
 #include <vector>
@@ -33,11 +34,15 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsNan;
+using testing::Pointwise;
 
 constexpr int query = -1;
 constexpr int one = 1;
 constexpr int two = 2;
+constexpr int three = 3;
 constexpr int room = 128;
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// A tile size brings even the smallest problem to Tegula.
 class DropIn : public testing::Test {
@@ -102,19 +107,22 @@ TEST_F(DropIn, TileKernelsDoNotComeBack) {
   for (int i = 0; i < n; ++i) identity[i + i * n] = 1;
   std::vector<int> pivots(n);
   std::vector<double> values(n);
+  std::vector<double> tau(n);
   const std::string log = log_of([&] {
     LAPACK_dpotrf("L", &n, identity.data(), &n, &info);
     LAPACK_dgetrf(&n, &n, identity.data(), &n, pivots.data(), &info);
     LAPACK_dsyev("V", "L", &n, identity.data(), &n, values.data(), work.data(), &room, &info);
+    LAPACK_dgeqrf(&n, &n, identity.data(), &n, tau.data(), work.data(), &room, &info);
+    LAPACK_dorgqr(&n, &n, &n, identity.data(), &n, tau.data(), work.data(), &room, &info);
   });
-  EXPECT_EQ(std::ranges::count(log, '\n'), 3) << log;
+  EXPECT_EQ(std::ranges::count(log, '\n'), 5) << log;
   EXPECT_THAT(values, Each(1));
 }
 
 TEST_F(DropIn, NanIsNeverASuccessWithNumbers) {
   std::array<double, 4> b = a;
   const std::array<double, 4> finite = a;
-  b[1] = a[1] = std::numeric_limits<double>::quiet_NaN();
+  b[1] = a[1] = nan;
   LAPACK_dsyev("N", "L", &two, a.data(), &two, w.data(), work.data(), &room, &info);
   EXPECT_TRUE(info == 1 || info == 2) << info;
   EXPECT_THAT(w, Each(IsNan()));
@@ -129,6 +137,115 @@ TEST_F(DropIn, NanIsNeverASuccessWithNumbers) {
   a = finite;
   LAPACK_dsygv(&one, "N", "L", &two, a.data(), &two, b.data(), &two, w.data(), work.data(), &room, &info);
   EXPECT_EQ(info, 2 + 2);
+}
+
+TEST_F(DropIn, GelsFailsOnlyForAnExactZeroInAMatrixThatIsNotZero) {
+  const auto solve = [&](std::array<double, 6> tall) {
+    std::array<double, 3> b{1, 1, 7};
+    LAPACK_dgels("n", &three, &two, &one, tall.data(), &three, b.data(), &three, work.data(), &room, &info);
+    return b;
+  };
+  EXPECT_THAT(solve({}), Each(0));
+  EXPECT_EQ(info, 0);
+  solve({1, 0, 0, 1, 0, 0});
+  EXPECT_EQ(info, 2);
+  EXPECT_DOUBLE_EQ(solve({1, 0, 0, 1, 0x1p-100, 0})[1], 0x1p100);
+  EXPECT_EQ(info, 0);
+  EXPECT_THAT(solve({1, 0, 0, 1, nan, 0}), Each(IsNan()));
+  EXPECT_EQ(info, 0);
+}
+
+TEST_F(DropIn, GelsOfAnEmptyMatrixGivesZeros) {
+  constexpr int zero = 0;
+  w = {1, 1};
+  LAPACK_dgels("N", &zero, &two, &one, a.data(), &one, w.data(), &two, work.data(), &room, &info);
+  EXPECT_EQ(info, 0);
+  EXPECT_THAT(w, Each(0));
+}
+
+TEST_F(DropIn, NanStaysInItsRightHandSide) {
+  std::array<double, 2> wide{3, 4};
+  // The second row is not part of B.
+  std::array<double, 6> b{infinity, 0, 25, nan, nan, 0};
+  LAPACK_dgels("N", &one, &two, &three, wide.data(), &one, b.data(), &two, work.data(), &room, &info);
+  EXPECT_EQ(info, 0);
+  EXPECT_THAT(b, Pointwise(testing::NanSensitiveDoubleNear(1e-14), {nan, nan, 3.0, 4.0, nan, nan}));
+}
+
+TEST_F(DropIn, TheSvdTellsNanFromInfinityAndOverflow) {
+  std::array<double, 4> vt{};
+  std::array<int, 16> integers{};
+  const auto gesdd = [&](double entry) {
+    a.fill(entry);
+    w = {};
+    LAPACK_dgesdd("o", &two, &two, a.data(), &two, w.data(), nullptr, &one, vt.data(), &two, work.data(),
+                  &room, integers.data(), &info);
+    return info;
+  };
+  complaint = "";
+  EXPECT_EQ(gesdd(nan), -4);
+  EXPECT_EQ(complaint, "");
+  w = {};
+  LAPACK_dgesvd("N", "N", &two, &two, a.data(), &two, w.data(), nullptr, &one, nullptr, &one, work.data(),
+                &room, &info);
+  EXPECT_EQ(info, 1);
+  EXPECT_THAT(w, Each(IsNan()));
+  EXPECT_EQ(gesdd(infinity), 1);
+  EXPECT_THAT(w, Each(IsNan()));
+  EXPECT_EQ(gesdd(std::numeric_limits<double>::max()), 0);
+  EXPECT_EQ(w[0], infinity);
+  EXPECT_NEAR(std::abs(a[0]), std::sqrt(0.5), 1e-15);
+}
+
+/// The program's own LAPACK must accept the answer to a query, and the drop-in the least that it accepts.
+template <class T>
+void compare_workspaces(const std::function<int(T* work, int lwork)>& routine) {
+  configure({.tile = 8});
+  T answer{};
+  ASSERT_EQ(routine(&answer, query), 0);
+  std::vector<T> work(static_cast<int>(std::real(answer)));
+  configure({});
+  ASSERT_EQ(routine(work.data(), static_cast<int>(work.size())), 0);
+  int refused = 0;
+  int accepted = static_cast<int>(work.size());
+  while (accepted - refused > 1) {
+    const int between = (refused + accepted) / 2;
+    (routine(work.data(), between) == 0 ? accepted : refused) = between;
+  }
+  configure({.tile = 8});
+  EXPECT_EQ(routine(work.data(), accepted), 0);
+  EXPECT_LT(routine(work.data(), 1), 0);
+}
+
+template <class T>
+void compare_svd_workspaces(int m, int n, const char* job, auto* gesvd, auto* gesdd, auto*... rwork) {
+  SCOPED_TRACE(testing::Message() << m << " x " << n << ", " << job << ", " << sizeof(T) << " bytes");
+  std::vector<T> a(m * n);
+  std::vector<T> u(m * m);
+  std::vector<T> vt(n * n);
+  std::vector<double> s(n);
+  std::vector<int> integers(8 * n);
+  int info = 0;
+  compare_workspaces<T>([&](T* work, int lwork) {
+    gesvd(job, *job == 'O' ? "N" : job, &m, &n, a.data(), &m, s.data(), u.data(), &m, vt.data(), &n, work,
+          &lwork, rwork..., &info, 1, 1);
+    return info;
+  });
+  compare_workspaces<T>([&](T* work, int lwork) {
+    gesdd(job, &m, &n, a.data(), &m, s.data(), u.data(), &m, vt.data(), &n, work, &lwork, rwork...,
+          integers.data(), &info, 1);
+    return info;
+  });
+}
+
+TEST_F(DropIn, TheWorkspacesOfTheSvdSuitTheProgramsLapackOnEachOfItsPaths) {
+  std::vector<double> rwork(100000);
+  for (const auto& [m, n] : {std::pair{1, 1}, {9, 9}, {9, 16}, {16, 9}, {300, 2}, {2, 300}, {140, 70}}) {
+    for (const char* job : {"A", "S", "O", "N"}) {
+      compare_svd_workspaces<double>(m, n, job, dgesvd_, dgesdd_);
+      compare_svd_workspaces<std::complex<double>>(m, n, job, zgesvd_, zgesdd_, rwork.data());
+    }
+  }
 }
 
 TEST_F(DropIn, ArraysThatOverlapAreLeftToTheProgramsLapack) {

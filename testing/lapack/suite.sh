@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Runs one of LAPACK's own test programs, from Debian's liblapack-test, under the drop-in. They exit with 0
 # whatever happens, so this reads their report, and Tegula's log for the calls that it served.
-# Usage: [LAPACK_TESTS=DIR] suite.sh DROP_IN SUITE      SUITE is lin, sep or sg, after s, d, c or z; or ds or zc
+# Usage: [LAPACK_TESTS=DIR] suite.sh DROP_IN SUITE [full]
+#   SUITE is lin, qr, ls, sep, sg or svd, after s, d, c or z; or ds or zc.
+#   Without `full`, qr, ls and svd run with one of LAPACK's five block sizes, which mean nothing to Tegula.
 set -euo pipefail
-drop_in=$(realpath "$1") suite=$2 p=${2:0:1}
+drop_in=$(realpath "$1") suite=$2 p=${2:0:1} extent=${3:-short}
 folder=${LAPACK_TESTS:-/usr/lib/$(uname -m)-linux-gnu/lapack}
 if [[ ! -x $folder/xlintstd ]]; then
   echo "Skipped: LAPACK's test programs are not in $folder."
@@ -13,6 +15,9 @@ fi
 # `sets` counts the sets of tests, and of error exits, that the program must report on.
 case $suite in
   [sdcz]lin) program=xlintst$p input=${p}test.in sets=8 served=(potrf potrs posv potri getrf getrs gesv getri) ;;
+  [sdcz]qr) program=xlintst$p input=${p}test.in sets=2 served=(geqrf unmqr ungqr) ;;
+  [sdcz]ls) program=xlintst$p input=${p}test.in sets=2 served=(gels) ;;
+  [sdcz]svd) program=xeigtst$p input=svd.in sets=16 served=(gesvd) ;;
   [sdcz]sep) program=xeigtst$p input=sep.in sets=11 served=(hetrd heevd) ;;
   [sdcz]sg) program=xeigtst$p input=${p}sg.in sets=3 served=(hegvd) ;;
   ds | zc) program=xlintst$suite input=${suite}test.in sets=4 served=(gesv_mixed posv_mixed) ;;
@@ -22,12 +27,29 @@ esac
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-# Of the paths through the linear systems, only GE and PO are ours.
-if [[ $suite == ?lin ]]; then
-  grep -E '^([^SDCZ]|Data|.GE |.PO )' "$folder/$input" >input
-else
-  cp "$folder/$input" input
-fi
+# Of the paths through the linear systems, only these are ours.
+keep_paths() { grep -E "^([^SDCZ]|Data|.($1) )" "$folder/$input" >input; }
+case $suite in
+  ?lin) keep_paths 'GE|PO' ;;
+  ?qr) keep_paths QR ;;
+  ?ls) keep_paths LS ;;
+  *) cp "$folder/$input" input ;;
+esac
+
+# Usage: set_lines FIRST LINE...      replaces as many lines of the input
+set_lines() {
+  local number=$1 line
+  for line in "${@:2}"; do sed -i "$((number++))c$line" input; done
+}
+case $extent,$suite in
+  short,?qr | short,?ls) set_lines 8 1 20 1 ;;
+  short,?svd) # and with shapes of our own, as LAPACK's larger ones are all nearly square
+    set_lines 2 16 '0 0 3 1 1 3 2 3 10 10 16 43 11 30 40 40' '0 3 0 1 2 1 2 3 10 16 10 11 43 40 30 40' 1 20 2 1 2
+    sets=8
+    ;;
+  short,* | full,*) ;;
+  *) echo "Unknown extent: $extent" >&2 && exit 2 ;;
+esac
 
 status=0
 TEGULA_TILE=8 TEGULA_VERBOSE=1 LD_PRELOAD=$drop_in "$folder/$program" <input >report 2>log || status=1

@@ -29,6 +29,21 @@ def exercise(n, dtype):
     w, v = np.linalg.eigh(a)
     near(v * w @ v.conj().T, a)
     near(v @ v.conj().T, np.eye(n))
+
+def rectangle(m, n, dtype):
+    return problem(max(m, n), dtype)[:m, :n]
+
+def is_product(a, left, right):
+    near(left @ right, a)
+    near(left.conj().T @ left, np.eye(left.shape[1]))
+
+def is_svd(a, u, s, vh):
+    is_product(a, u, np.eye(u.shape[1], len(s), dtype=s.dtype) * s @ vh[: len(s)])
+    near(vh @ vh.conj().T, np.eye(len(vh)))
+
+def is_least(a, x, b):
+    ah, solve = a.conj().T, np.linalg.solve
+    near(x, solve(ah @ a, ah @ b) if len(a) >= len(x) else ah @ solve(a @ ah, b))
 """
 
 
@@ -103,6 +118,62 @@ def test_scipy_in_each_precision():
     """
     expected = [p + routine for p in "sdcz" for routine in ("heevd", "heevd", "hegvd", "getrf", "getri")]
     assert served(code, TEGULA_TILE="8") == expected
+
+
+def test_qr_and_svd_are_served_from_their_sizes_on():
+    code = """
+        random = np.random.default_rng(1).standard_normal
+        for shape in (16383, 256), (20000, 255), (16384, 256):
+            a = random(shape) / 128
+            is_product(a, *np.linalg.qr(a))
+        for n in 511, 512:
+            a = random((n, n)) / 32
+            near(np.sum(np.linalg.svd(a, compute_uv=False) ** 2, keepdims=True) / n, np.sum(a**2) / n)
+    """
+    assert served(code) == ["dgeqrf", "dungqr", "dgesvd"]
+
+
+def test_qr_and_svd_of_numpy():
+    code = """
+        for dtype in 'dD':
+            for a in rectangle(37, 19, dtype), rectangle(19, 37, dtype):
+                for full in False, True:
+                    is_product(a, *np.linalg.qr(a, 'complete' if full else 'reduced'))
+                    is_svd(a, *np.linalg.svd(a, full_matrices=full))
+        np.testing.assert_raises(np.linalg.LinAlgError, np.linalg.svd, np.full((20, 20), np.nan))
+    """
+    expected = [p + routine for p in "dz" for routine in ("geqrf", "ungqr", "gesvd") * 4]
+    assert served(code, TEGULA_TILE="8") == [*expected, "dgesvd"]
+
+
+def test_qr_gels_and_svd_of_scipy_in_each_precision():
+    code = """
+        import scipy.linalg
+        for dtype in 'fdFD':
+            for a in rectangle(37, 19, dtype), rectangle(19, 37, dtype):
+                q, r = scipy.linalg.qr(a, mode='economic')
+                is_product(a, q, r)
+                near(scipy.linalg.qr_multiply(a, a.T)[0], a.T @ q)
+                for driver in 'gesdd', 'gesvd':
+                    is_svd(a, *scipy.linalg.svd(a, lapack_driver=driver))
+                b = rectangle(37, 3, dtype) + 1
+                _, x, info = scipy.linalg.get_lapack_funcs('gels', [a])(a, b)
+                assert info == 0
+                is_least(a, x[: a.shape[1]], b[: len(a)])
+    """
+    routines = ("geqrf", "ungqr", "geqrf", "unmqr", "gesvd", "gesvd", "gels") * 2
+    found = [name for name in served(code, TEGULA_TILE="8") if name[1:] != "gesv"]
+    assert found == [p + routine for p in "sdcz" for routine in routines]
+
+
+def test_lstsq_is_the_programs_own_but_its_qr_factorization_is_served():
+    code = """
+        import scipy.linalg
+        for lstsq in scipy.linalg.lstsq, lambda a, b: np.linalg.lstsq(a, b, rcond=None):
+            a, b = rectangle(61, 19, 'D'), rectangle(61, 3, 'D') + 1
+            is_least(a, lstsq(a, b)[0], b)
+    """
+    assert served(code, TEGULA_TILE="8").count("zgeqrf") == 2
 
 
 def test_a_program_with_no_other_lapack_has_small_problems_served():

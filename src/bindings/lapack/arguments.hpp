@@ -4,6 +4,7 @@
 #include <tegula.h>
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <limits>
@@ -35,6 +36,14 @@ inline bool is_pencil(In itype) { return *itype >= TEGULA_AX_BX && *itype <= TEG
 
 inline int triangle(Letter uplo) { return is(uplo, "L") ? TEGULA_LOWER : TEGULA_UPPER; }
 
+/// The routines for QR know the adjoint as 'T' if they are real, and as 'C' if they are complex.
+template <Scalar T>
+bool is_plain_or_adjoint(Letter trans) {
+  return is(trans, is_complex<T> ? "NC" : "NT");
+}
+
+inline int plain_or_adjoint(Letter trans) { return is(trans, "N") ? TEGULA_NONE : TEGULA_ADJOINT; }
+
 template <Scalar T>
 tegula_matrix matrix(const T* data, Index rows, Index cols, Index ld) {
   constexpr int type = TEGULA_FLOAT + (std::same_as<Real<T>, double> ? 1 : 0) + (is_complex<T> ? 2 : 0);
@@ -49,6 +58,19 @@ tegula_matrix square(const T* data, In n, In ld) {
 template <Scalar T>
 tegula_matrix column(const T* data, Index size) {
   return matrix(data, size, 1, std::max<Index>(1, size));
+}
+
+template <Scalar T>
+bool is_finite(T entry) {
+  return std::isfinite(std::real(entry)) && std::isfinite(std::imag(entry));
+}
+
+template <Scalar T>
+bool has_entry(const T* data, Index rows, Index cols, Index ld, const auto& is_sought) {
+  for (Index j = 0; j < cols; ++j) {
+    if (std::any_of(data + j * ld, data + j * ld + rows, is_sought)) return true;
+  }
+  return false;
 }
 
 template <Scalar T>

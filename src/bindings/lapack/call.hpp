@@ -17,6 +17,13 @@ inline constexpr Int large_eigenproblem = 512;
 /// With fewer right-hand sides, a solve costs less than a copy of its factors.
 inline constexpr Int many_columns = 128;
 
+/// A tall or wide matrix needs as much work as a large square one, and enough of it for each entry copied.
+inline bool is_large_qr(Int m, Int n) {
+  const Index shorter = std::min({m, n, large_system});
+  return shorter >= large_system / 4 &&
+         std::max(m, n) * shorter * shorter >= Index{large_system} * large_system * large_system;
+}
+
 /// One of the exported symbols, such as dpotrf_.
 struct Symbol {
   const char* name;

@@ -23,8 +23,9 @@ class Workspace {
       : work_(work), rwork_(rwork), iwork_(iwork), lwork_(lwork), lrwork_(lrwork), liwork_(liwork) {}
 
   /// Checks the lengths, of which `lwork` is at `position`, and puts the best in the first entries. True if
-  /// the routine is to go on: the lengths suffice, and this is no query.
-  bool suffices(Call& call, Int position, Index n, Sizes least) const {
+  /// the routine is to go on: the lengths suffice, and this is no query. `ample` is for a routine whose
+  /// LAPACK original may need more than the least.
+  bool suffices(Call& call, Int position, Index n, Sizes least, Index ample = 1) const {
     const auto asks = [](In length) { return length != nullptr && *length == -1; };
     const bool is_query = asks(lwork_) || asks(lrwork_) || asks(liwork_);
     const auto has = [&](In length, Index size) {
@@ -36,7 +37,7 @@ class Workspace {
       return false;
     }
     // Programs use one answer for related routines, so it is no less than LAPACK's blocked ones would give.
-    *work_ = rounded_up(std::max(demand(least.work), demand(64 * n)));
+    *work_ = rounded_up(std::max({demand(least.work), demand(ample), demand(64 * n)}));
     if (lrwork_ != nullptr) *rwork_ = rounded_up(demand(least.rwork));
     if (liwork_ != nullptr) *iwork_ = static_cast<Int>(demand(least.iwork));
     return !is_query;

@@ -45,10 +45,18 @@ TEGULA_ANYWHERE inline Sum sum_terms(const Pole* poles, int count, Index stride,
   return sum;
 }
 
-/// The root of c - near / x + far / (gap - x): between 0 and `gap`, or else on the other side of 0.
-TEGULA_ANYWHERE inline double model_root(double c, double near, double far, double gap, bool between) {
-  const double a = c * gap + near + far;
-  const double b = c * gap - near + far;
+/// The root of c - near / x + far / (gap - x): between 0 and `gap`, or else on the other side of 0. At `x`
+/// the model has this value, and its last term this slope.
+TEGULA_ANYWHERE inline double model_root(double x, double value, double near, double slope, double gap,
+                                         bool between) {
+  const double rest = gap - x;
+  const double far = slope * rest * rest;
+  const double others = value + near / x;
+  const double c = others - slope * rest;
+  // c gap + far, whose terms would cancel where x is tiny beside the gap.
+  const double middle = others * gap - slope * rest * x;
+  const double a = middle + near;
+  const double b = middle - near;
   const double root = (between ? 1 : -1) * sqrt(b * b + 4 * near * far);
   return (a > 0) == between ? 2 * near * gap / (a + root) : (a - root) / (2 * c);
 }
@@ -95,10 +103,8 @@ TEGULA_ANYWHERE inline Root solve(const Pole* poles, int count, double rho, int 
       behind = ahead;
       ahead = 0;
     }
-    const double rest = gap - x.offset;
     const double near = poles[own].weight + (keeps_weight ? 0 : behind * x.offset * x.offset);
-    const double far = (keeps_weight ? behind + ahead : ahead) * rest * rest;
-    double next = model_root(value + near / x.offset - far / rest, near, far, gap, !is_last);
+    double next = model_root(x.offset, value, near, keeps_weight ? behind + ahead : ahead, gap, !is_last);
 
     const bool is_trusted = step < patience && next >= low && next <= high && next != 0;
     if (is_trusted && fabs(next - x.offset) <= 0x1p-29 * fabs(next))

@@ -63,6 +63,9 @@ TEST_P(SingularValues, Large) {
   });
 }
 
+// Small enough for racecheck, and large enough for a sweep to take a second step.
+TEST_P(SingularValues, Kernels) { sweep({{70, 70}}, check_gesvd); }
+
 TEST_P(SingularValues, AnyNumberOfVectorsOnEitherSide) {
   sweep(repeated(4, {{5, {}, 9}, {70, 32, 70}, {90, 32, 67}}), [](Trial& trial) {
     const Index m = trial.size().m;
@@ -93,6 +96,20 @@ TEST_P(SingularValues, SmallValuesKeepTheirDigits) {
     const Dense s = run_gesvd(trial, with_singular_values(trial, trial.size().m, n, value), {0, 0}).s;
     for (Index i = 0; i < n; ++i)
       EXPECT_NEAR(s(i, 0).real(), value(i), threshold * epsilon(trial.precision()));
+  });
+}
+
+// In the squares of these values, a root of the secular equation is tiny beside the gap to the next pole, and
+// yet far from the poles behind it.
+TEST_P(SingularValues, SteeplyGradedBidiagonals) {
+  sweep({{7}}, [](Trial& trial) {
+    for (double step = 20; step < 36; step += 0.7) {
+      const Dense a =
+          rounded(trial.precision(), weighted(Dense(7, 7, 1), [&](Index i, Index j) {
+                    return i == j || i + 1 == j ? std::exp2(step * static_cast<double>(i - 6)) : 0;
+                  }));
+      expect_decomposed(trial, a, thin(a));
+    }
   });
 }
 

@@ -35,8 +35,9 @@ void ungqr(Index k, TileMatrix<T>& a, const TileMatrix<T>& tau);
 
 struct GelsOptions {
   /// A is rank deficient if, with its columns (its rows if it is wide) scaled to lengths from 1 to 2, an
-  /// estimate of its least singular value is at most this. The default, (4 + √max(m, n) / 4) ε, is a little
-  /// more than rounding leaves of a zero. With 0 only an exact zero on R's diagonal counts, as in LAPACK.
+  /// estimate of its least singular value is at most this. The default is what rounding may leave of a zero:
+  /// (4 + √(max(m, n) (|m - n| + 1)) / 4) ε, but at most √ε. With 0 only an exact zero on R's diagonal
+  /// counts, as in LAPACK.
   std::optional<double> tolerance = {};
 };
 

@@ -28,10 +28,10 @@ template <Scalar T>
 T make_reflector(Index count, T* x, T* v) {
   using R = Real<T>;
   const T alpha = x[0];
-  R tail = 0;
+  double tail = 0;  // in single precision, a million equal terms would keep two digits
   for (Index i = 1; i < count; ++i)
     tail += std::real(x[i]) * std::real(x[i]) + std::imag(x[i]) * std::imag(x[i]);
-  const R rest = tail + std::imag(alpha) * std::imag(alpha);
+  const R rest = static_cast<R>(tail) + std::imag(alpha) * std::imag(alpha);
   const bool is_identity = rest < negligible_squares<R>;
   const R beta =
       is_identity ? std::real(alpha)

@@ -64,6 +64,15 @@ void ungqr(Index k, A& given, const Tau& tau) {
   call.end();
 }
 
+/// What rounding may leave of a zero singular value. Sums of m equal terms, as of a constant column, err by
+/// up to m ε / 4, and of that error the share counts that lies outside the span of the other n - 1 columns.
+template <Scalar T>
+double rank_tolerance(Block<T> tall) {
+  constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+  const double both = static_cast<double>(tall.rows()) * static_cast<double>(tall.rows() - tall.cols() + 1);
+  return std::min((4 + std::sqrt(both) / 4) * epsilon, std::sqrt(epsilon));
+}
+
 template <Scalar T, class A>
 Pending<Status> gels(Op op, A& given, A& b, const GelsOptions& options) {
   Call call(precision<T>, "gels");
@@ -77,8 +86,7 @@ Pending<Status> gels(Op op, A& given, A& b, const GelsOptions& options) {
     call.refuse("b", "has ", both.rows(), " rows, but must have ", tall.rows(),
                 " to hold both B and X for A of ", a.rows(), " x ", a.cols());
   }
-  const double tolerance = options.tolerance.value_or((4 + std::sqrt(static_cast<double>(tall.rows())) / 4) *
-                                                      std::numeric_limits<Real<T>>::epsilon());
+  const double tolerance = options.tolerance.value_or(rank_tolerance(tall));
   if (!(tolerance >= 0 && tolerance < 1))
     call.refuse("tolerance", "is ", tolerance, ", but must be at least 0 and less than 1");
 

@@ -129,6 +129,21 @@ TEST_P(LeastSquares, RankDeficiencyIsReported) {
   });
 }
 
+// The rounding errors of equal terms add up, where others would cancel.
+TEST_P(LeastSquares, AnInterceptBesideAllIndicatorsOrAnotherConstant) {
+  sweep({{4, {}, 1000, 1}, {4, {}, 100000, 1}}, [](Trial& trial) {
+    const auto outcome = [&](const std::function<double(Index, Index)>& entry) {
+      const Dense a =
+          weighted(Dense(trial.size().m, 4, 1), [&](Index i, Index j) { return j == 0 ? 1 : entry(i, j); });
+      return run_gels(trial, Op::none, rounded(trial.precision(), a), right_side(trial, Op::none))
+          .status.outcome();
+    };
+    EXPECT_EQ(outcome([](Index i, Index j) { return i % 3 == j - 1; }), Outcome::rank_deficient);
+    EXPECT_EQ(outcome([](Index i, Index j) { return j == 3 ? 0.7 : i % 3 == j; }), Outcome::rank_deficient);
+    EXPECT_EQ(outcome([](Index i, Index j) { return i % 4 == j; }), Outcome::success);
+  });
+}
+
 // Kahan's triangle, whose diagonal hides its least singular value.
 TEST_P(LeastSquares, ANearlyZeroValueIsFoundWhereTheDiagonalHidesIt) {
   sweep({{200, 64, 210}}, [](Trial& trial) {

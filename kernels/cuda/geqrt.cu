@@ -1,6 +1,9 @@
 // Householder QR of a tall panel, which stays in the registers of one cooperative grid. Each column takes one
 // sum over the grid: its products with all columns give its norm, the update of the later columns, and T.
+#include <climits>
+
 #include "kernels/cuda/reflector.cuh"
+#include "tegula/errors.hpp"
 
 namespace tegula::kernels {
 namespace {
@@ -221,6 +224,7 @@ __global__ void __launch_bounds__(warps* warp_size, 1)
       }
       if (forms_t && threadIdx.x == 0) tau[k] = shared.t[k][k] = h.tau;
       const auto updated = [&](N old, N below, int c) {
+        if (c * warp_size + lane < k) return old;  // a step of zero would still let NaN in
         return subtract_product(c == at_hand && lane == k % warp_size ? zero<N>() : old, below, steps[c]);
       };
       if (top > k) {
@@ -267,6 +271,7 @@ void geqrt(Cuda& worker, Tile<T> a, T* tau, Tile<T> t) {
   constexpr int width = band_width<T>;
   using Boxes = Exchange<N, width>;
   static_assert(width <= max_width && sizeof(Boxes) <= geqrt_scratch_bytes<T>(0, 0));
+  if (a.rows > INT_MAX - max_blocks * warps) throw Error("a column of 2^31 rows is too long to reflect");
   const auto blocks = std::min<Index>({ceil_div(a.rows, warps * held), worker.multiprocessors(), max_blocks});
   auto* const exchange = scratch<Boxes>(worker, 1, 1).data;
   const Index unused = (max_blocks - blocks) * Index{sizeof(exchange->shares[0])};

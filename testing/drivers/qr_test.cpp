@@ -71,6 +71,9 @@ TEST_P(Qr, Large) {
   sweep({{70, {}, 5000}, {5000, {}, 70}}, check_geqrf);
 }
 
+// Small enough for racecheck, with a panel that is halved and whose parts take two thread blocks.
+TEST_P(Qr, Kernels) { sweep({{70, 70, 270}}, check_geqrf); }
+
 TEST_P(Qr, FactorsAreLapacks) {
   sweep({{5, {}, 9}, {70, 32, 150}, {150, 100, 260}}, [](Trial& trial) {
     const Dense a = trial.matrix(trial.size().m, trial.size().n);

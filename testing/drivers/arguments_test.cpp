@@ -143,7 +143,7 @@ TEST_P(IllegalArgument, P7_MismatchedSizes) {
     const bool a_decides = !has(routine.outputs, "c") && routine.name != "copy";
     for (const std::string& dimension : routine.tied) {
       SCOPED_TRACE(dimension);
-      const std::string name = dimension.substr(0, 1);
+      const std::string name = dimension.substr(0, dimension.find('.'));
       call.expect_rejected(routine, a_decides ? Names{name} : matrices_of(routine), [&](Arguments& x) {
         (dimension.ends_with("rows") ? x.matrices[name].rows : x.matrices[name].cols) = 3;
       });
@@ -221,6 +221,22 @@ TEST_P(IllegalArgument, P7_IllegalEigenOptions) {
       const char* field = options.stages == Stages::automatic ? "subset" : "stages";
       call.expect_rejected(routine, {"options", field}, [&](Arguments& x) { x.options = options; });
     }
+  }
+}
+
+TEST_P(IllegalArgument, P7_MoreReflectorsOrVectorsThanThereCanBe) {
+  const Call call(GetParam());
+  for (const Index k : {-1, 5})
+    call.expect_rejected(routine_named("ungqr"), {"k"}, [&](Arguments& x) { x.k = k; });
+  call.expect_rejected(routine_named("gesvd"), {"u"}, [](Arguments& x) { x.matrices["u"].cols = 5; });
+  call.expect_rejected(routine_named("gesvd"), {"vh"}, [](Arguments& x) { x.matrices["vh"].rows = 5; });
+}
+
+TEST_P(IllegalArgument, P7_IllegalTolerance) {
+  const Call call(GetParam());
+  for (const double tolerance : {-1e-9, 1.0, not_a_number}) {
+    call.expect_rejected(routine_named("gels"), {"tolerance"},
+                         [&](Arguments& x) { x.gels_options = {tolerance}; });
   }
 }
 

@@ -33,14 +33,15 @@ struct Views {
     return {data, shape.rows, shape.cols, shape.ld, shape.layout};
   }
   std::span<Real<T>> reals(const char* name) const { return span<Real<T>>(name); }
-  std::span<T> tau() const { return span<T>("tau"); }
+  /// QR has one `more` reflector than a reduction.
+  std::span<T> tau(std::size_t more = 0) const { return span<T>("tau", more); }
   const EigenOptions& options() const { return arguments.options; }
 
   template <class U>
-  std::span<U> span(const char* name) const {
+  std::span<U> span(const char* name, std::size_t more = 0) const {
     const Run& run = arguments.spans.at(name);
     return {run.offset ? reinterpret_cast<U*>(static_cast<T*>(arguments.array) + *run.offset) : nullptr,
-            run.size};
+            run.size + more};
   }
 };
 
@@ -51,7 +52,7 @@ class Tiles : public Views<T> {
 
   TilePivots& pivots() { return make(pivots_, "pivots", column(Views<T>::pivots())); }
   TileMatrix<Real<T>>& reals(const char* name) { return make(reals_, name, column(Views<T>::reals(name))); }
-  TileMatrix<T>& tau() { return make(matrices_, "tau", column(Views<T>::tau())); }
+  TileMatrix<T>& tau(std::size_t more = 0) { return make(matrices_, "tau", column(Views<T>::tau(more))); }
   TileMatrix<T>& operator()(const char* name) { return make(matrices_, name, Views<T>::operator()(name)); }
 
   void wait() {
@@ -129,6 +130,18 @@ const std::vector<Routine>& routines() {
        in_both_tiers([](auto& x) { return getri(x("a"), x.pivots()); })},
       {"gecon", {"a"}, {}, {"kind"}, square,
        in_both_tiers([](auto& x) { return gecon(x.flag("kind"), x("a"), x.a_norm()); })},
+      {"geqrf", {}, {"a", "tau"}, {}, {},
+       in_both_tiers([](auto& x) { geqrf(x("a"), x.tau(1)); })},
+      {"unmqr", {"a", "tau"}, {"c"}, {"side", "op"}, {"a.rows", "c.rows"},
+       in_both_tiers([](auto& x) { unmqr(x.flag("side"), x.flag("op"), x("a"), x.tau(1), x("c")); })},
+      {"ungqr", {"tau"}, {"a"}, {}, {"a.rows"},
+       in_both_tiers([](auto& x) { ungqr(x.arguments.k, x("a"), x.tau()); })},
+      {"gels", {}, {"a", "b"}, {"op"}, {"b.rows"},
+       in_both_tiers([](auto& x) { return gels(x.flag("op"), x("a"), x("b"), x.arguments.gels_options); })},
+      {"gesvd", {"a"}, {"s", "u", "vh"}, {}, {"u.rows", "vh.cols"},
+       in_both_tiers([](auto& x) { return gesvd(x("a"), x.reals("s"), x("u"), x("vh")); })},
+      {"gesvd", {"a"}, {"s"}, {}, {},
+       in_both_tiers([](auto& x) { return gesvd(x("a"), x.reals("s")); })},
       {"gemm", {"a", "b"}, {"c"}, {"op_a", "op_b"}, three,
        in_both_tiers([](auto& x) { gemm(x.flag("op_a"), x.flag("op_b"), 2, x("a"), x("b"), 3, x("c")); })},
       {"hemm", {"a", "b"}, {"c"}, {"side", "uplo"}, three,

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tegula/eigen.hpp"
+#include "tegula/qr.hpp"
 #include "tegula/types.hpp"
 #include "testing/support/precision.hpp"
 
@@ -23,7 +24,7 @@ struct Shape {
   Layout layout = Layout::column_major;
 };
 
-/// The fields of a span of eigenvalues, or of T's or tau's entries.
+/// The fields of a span of eigenvalues or singular values, or of T's or tau's entries.
 struct Run {
   std::optional<Index> offset;
   std::size_t size = 4;
@@ -38,13 +39,17 @@ struct Arguments {
   Precision precision = Precision::d;
   bool tile_tier = false;
   void* array = nullptr;
-  std::map<std::string, Shape> matrices = {{"a", {0}}, {"b", {4}}, {"c", {8}}, {"q", {4}}, {"z", {8}}};
-  std::map<std::string, Run> spans = {{"w", {112}}, {"d", {112}}, {"e", {116, 3}}, {"tau", {120, 3}}};
+  std::map<std::string, Shape> matrices = {{"a", {0}}, {"b", {4}}, {"c", {8}}, {"q", {4}},
+                                           {"z", {8}}, {"u", {4}}, {"vh", {8}}};
+  std::map<std::string, Run> spans = {
+      {"w", {112}}, {"s", {112}}, {"d", {112}}, {"e", {116, 3}}, {"tau", {120, 3}}};
   Index* pivots = nullptr;
   std::size_t pivot_count = 4;
   std::map<std::string, int> flags = {{"pencil", 1}};  ///< enumerations by parameter name; 0 where absent
   double a_norm = 1;
+  Index k = 3;  ///< of reflectors
   EigenOptions options = {};
+  GelsOptions gels_options = {};
   std::string read_only = {};   ///< in the tile tier, the parameter that gets a read-only tile matrix
   std::string moved_from = {};  ///< and the one that gets a moved-from tile matrix
 };

@@ -14,6 +14,8 @@ TEST(Messages, StatusNamesTheOutcomeAndTheColumn) {
   EXPECT_THAT(Status(Outcome::singular, 41).message(), AllOf(HasSubstr("singular"), HasSubstr("41")));
   EXPECT_THAT(Status(Outcome::not_positive_definite, 17).message(),
               AllOf(HasSubstr("not positive definite"), HasSubstr("17")));
+  EXPECT_THAT(Status(Outcome::rank_deficient, 23).message(),
+              AllOf(HasSubstr("rank deficient"), HasSubstr("23")));
   EXPECT_NE(Status().message(), "");
 }
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "testing/support/trial.hpp"
+#include "testing/support/orthogonal.hpp"
 
 namespace tegula::test {
 namespace {
@@ -243,6 +243,53 @@ void check_field(Trial& trial) {
             threshold);
   EXPECT_LT(pencil_ratio(precision, Pencil::ax_bx, next, b_values, {w_array.read(count), z_array.read()}),
             threshold);
+}
+
+/// Takes A = Q R apart and puts it together again, to decompose it and to fit its own columns.
+template <Scalar T>
+void check_orthogonal(Trial& trial) {
+  Stage stage(trial);
+  const Precision precision = trial.precision();
+  const Index m = trial.size().m;
+  const Index n = trial.size().n;
+  const Dense a_values = with_singular_values(trial, m, n, [](Index i) { return 1 + i % 2; });
+  Operand a_array = stage.operand(a_values);
+  Operand b_array = stage.operand(Dense(m, n));
+  Operand x_array = stage.unset(m, n);
+  Operand u_array = stage.unset(m, n);
+  Operand vh_array = stage.unset(n, n);
+  Scalars tau_array(precision, Dense(n, 1), stage.placement());
+  Reals s_array(precision, Dense(n, 1), stage.placement());
+  auto a = a_array.tiles<T>();
+  auto b = b_array.tiles<T>();
+  auto x = x_array.tiles<T>();
+  auto u = u_array.tiles<T>();
+  auto vh = vh_array.tiles<T>();
+  auto tau = tau_array.tiles<T>();
+  auto s = s_array.tiles<T>();
+
+  geqrf(a, tau);
+  tegula::copy(a, b, Part::upper);
+  unmqr(Side::left, Op::none, a, tau, b);
+  ungqr(n, a, tau);
+  auto decomposed = gesvd(b, s, u, vh);
+  tegula::copy(b, x);
+  auto fitted = gels(Op::none, b, x);
+  wait_for(x, vh, u, s, a);
+
+  EXPECT_TRUE(decomposed.get().ok() && fitted.get().ok());
+  const Dense q = a_array.read();
+  const double scale = static_cast<double>(m) * norm_of(a_values);
+  EXPECT_LT(difference_ratio(precision, q * (adjoint(q) * a_values), a_values, scale), threshold);
+  EXPECT_LT(difference_ratio(precision, x_array.read().block(0, 0, n, n), Dense::identity(n), scale),
+            threshold);
+  expect_svd(precision, a_values, {s_array.read(n), u_array.read(), vh_array.read()});
+}
+
+TEST_P(Chain, FactorsFitsAndDecomposes) {
+  with_type(GetParam(), []<class T>(T) {
+    sweep(repeated(2, {{5, {}, 7}, {70, 32, 90}}), check_orthogonal<T>);
+  });
 }
 
 TEST_P(Chain, FeedsEigenvectorsIntoTheNextProblem) {

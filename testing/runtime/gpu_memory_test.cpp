@@ -14,6 +14,7 @@
 
 #include "testing/runtime/process.hpp"
 #include "testing/runtime/workload.hpp"
+#include "testing/support/orthogonal.hpp"
 #include "testing/support/spectral.hpp"
 
 namespace tegula::test {
@@ -206,6 +207,52 @@ TEST_F(GpuMemory, S4_FindsTheEigenpairsOfAMatrixOfTwiceTheCap) {
   const Dense a = trial.hermitian(n);
   expect_eigenpairs(Precision::d, a, solve(trial, {}, a), n);
   EXPECT_EQ(statistics().tasks.count("cpu"), 0U);
+  EXPECT_GT(statistics().peak_gpu_bytes, 0U);
+  EXPECT_LE(statistics().peak_gpu_bytes, 8 * mebibyte);
+}
+
+TEST_F(GpuMemory, S4_QrAndLeastSquaresOfAMatrixOfTwiceTheCap) {
+  constexpr Precision d = Precision::d;
+  constexpr Index m = 1700;
+  constexpr Index n = 1300;
+  configure({.cpus = 0, .gpu_memory_mib = 8});
+  reset_statistics();
+  Random random(d, 1);
+  const Dense a = random.matrix(m, n);
+  Operand stored(d, a);
+  Scalars tau(d, Dense(n, 1));
+  geqrf(stored.view<double>(), tau.view<double>());
+  const QrFactors factors{stored.read(), tau.read(n)};
+  expect_qr(d, a, factors);
+
+  Operand product(d, a);
+  unmqr(Side::left, Op::adjoint, stored.view<double>(), tau.view<double>(), product.view<double>());
+  EXPECT_LT(difference_ratio(d, product.read(), only(Part::upper, factors.qr), m * norm_of(a)), threshold);
+  ungqr(n, stored.view<double>(), tau.view<double>());
+  EXPECT_LT(difference_ratio(d, stored.read(), lapack_ungqr(factors, n), m), threshold);
+
+  const Dense x = random.matrix(n, 3);
+  Operand both(d, a * x);
+  stored.write(a);
+  ASSERT_TRUE(gels(Op::none, stored.view<double>(), both.view<double>()).ok());
+  EXPECT_LT(difference_ratio(d, both.read().block(0, 0, n, 3), x, m * norm_of(x)), threshold);
+  EXPECT_GT(statistics().peak_gpu_bytes, 0U);
+  EXPECT_LE(statistics().peak_gpu_bytes, 8 * mebibyte);
+}
+
+TEST_F(GpuMemory, S4_DecomposesAMatrixAboveTheCap) {
+  constexpr Precision d = Precision::d;
+  constexpr Index m = 1300;
+  constexpr Index n = 1100;
+  configure({.cpus = 0, .gpu_memory_mib = 8});
+  reset_statistics();
+  const Dense a = Random(d, 1).matrix(m, n);
+  const Operand stored(d, a);
+  Operand u(d, Dense(m, n));
+  Operand vh(d, Dense(n, n));
+  Reals s(d, Dense(n, 1));
+  ASSERT_TRUE(gesvd(stored.view<double>(), s.view<double>(), u.view<double>(), vh.view<double>()).ok());
+  expect_svd(d, a, {s.read(n), u.read(), vh.read()});
   EXPECT_GT(statistics().peak_gpu_bytes, 0U);
   EXPECT_LE(statistics().peak_gpu_bytes, 8 * mebibyte);
 }

@@ -10,6 +10,7 @@
 
 #include "testing/runtime/workload.hpp"
 #include "testing/support/errors.hpp"
+#include "testing/support/orthogonal.hpp"
 #include "testing/support/spectral.hpp"
 
 namespace tegula::test {
@@ -186,6 +187,51 @@ void check_hegvd(const Places& places) {
   });
 }
 
+void check_qr(const Places& places) {
+  sweep(places, []<class T>(T, const Case& given, Random& random) {
+    constexpr Precision precision = precision_of<T>;
+    const Index n = given.n / 2 + 1;
+    const Dense a = random.matrix(given.n, n);
+    const double scale = static_cast<double>(given.n) * norm_of(a);
+    Cyclic<T> stored(a, given.width, given.places);
+    Cyclic<T> product(a, given.width + 1, given.places);
+    Scalars tau(precision, Dense(n, 1), given.places.back());
+    geqrf(stored.view(), tau.view<T>());
+    const QrFactors factors{stored.read(), tau.read(n)};
+    expect_qr(precision, a, factors);
+    unmqr(Side::left, Op::adjoint, stored.view(), tau.view<T>(), product.view());
+    EXPECT_LT(difference_ratio(precision, product.read(), only(Part::upper, factors.qr), scale), threshold);
+    ungqr(n, stored.view(), tau.view<T>());
+    EXPECT_LT(difference_ratio(precision, stored.read(), lapack_ungqr(factors, n), scale / norm_of(a)),
+              threshold);
+
+    // A wide matrix is factored across its blocks.
+    const Dense x = random.matrix(n, 3);
+    for (const Op op : {Op::none, Op::adjoint}) {
+      Cyclic<T> matrix(applied(op, a), given.width, given.places);
+      Cyclic<T> both(a * x, 2, given.places);
+      ASSERT_TRUE(gels(op, matrix.view(), both.view()).ok());
+      EXPECT_LT(difference_ratio(precision, a * both.read().block(0, 0, n, 3), a * x, scale * norm_of(x)),
+                threshold);
+    }
+  });
+}
+
+void check_gesvd(const Places& places) {
+  sweep(places, []<class T>(T, const Case& given, Random& random) {
+    const Index count = given.n / 2 + 1;
+    const bool is_wide = is_complex<T> == (given.width % 2 == 0);
+    const Dense a = is_wide ? random.matrix(count, given.n) : random.matrix(given.n, count);
+    Cyclic<T> stored(a, given.width, given.places);
+    Cyclic<T> u(Dense(a.rows(), count, not_a_number), given.width + 2, given.places);
+    Cyclic<T> vh(Dense(count, a.cols(), not_a_number), given.width, given.places);
+    Reals s(precision_of<T>, Dense(count, 1));
+    ASSERT_TRUE(gesvd(stored.view(), s.view<T>(), u.view(), vh.view()).ok());
+    expect_svd(precision_of<T>, a, {s.read(count), u.read(), vh.read()});
+    EXPECT_TRUE(stored.unchanged());
+  });
+}
+
 void check_gemm(const Places& places) {
   sweep(places, []<class T>(T, const Case& given, Random& random) {
     const Index m = given.n + 6;
@@ -229,6 +275,8 @@ TEST(BlockCyclic, Cholesky) { check_cholesky(on_the_host()); }
 TEST(BlockCyclic, Lu) { check_lu(on_the_host()); }
 TEST(BlockCyclic, Heevd) { check_heevd(on_the_host()); }
 TEST(BlockCyclic, Hegvd) { check_hegvd(on_the_host()); }
+TEST(BlockCyclic, Qr) { check_qr(on_the_host()); }
+TEST(BlockCyclic, Gesvd) { check_gesvd(on_the_host()); }
 TEST(BlockCyclic, Gemm) { check_gemm(on_the_host()); }
 TEST(BlockCyclic, Copy) { check_copy(on_the_host()); }
 
@@ -394,6 +442,8 @@ TEST_F(SeveralGpus, BlockCyclicCholesky) { check_cholesky(on_each_gpu()); }
 TEST_F(SeveralGpus, BlockCyclicLu) { check_lu(on_each_gpu()); }
 TEST_F(SeveralGpus, BlockCyclicHeevd) { check_heevd(on_each_gpu()); }
 TEST_F(SeveralGpus, BlockCyclicHegvd) { check_hegvd(on_each_gpu()); }
+TEST_F(SeveralGpus, BlockCyclicQr) { check_qr(on_each_gpu()); }
+TEST_F(SeveralGpus, BlockCyclicGesvd) { check_gesvd(on_each_gpu()); }
 TEST_F(SeveralGpus, BlockCyclicGemm) { check_gemm(on_each_gpu()); }
 TEST_F(SeveralGpus, BlockCyclicCopy) { check_copy(on_each_gpu()); }
 

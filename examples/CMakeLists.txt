@@ -20,6 +20,7 @@ function(add_example source library)
 endfunction()
 
 add_example(solve.cpp tegula)
+add_example(least_squares.cpp tegula)
 add_example(chained_calls.cpp tegula)
 add_example(self_consistent_field.cpp tegula)
 add_example(block_cyclic.cpp tegula)

@@ -167,6 +167,12 @@ TEST(CheckInDouble, FailsASolutionThatIsNotTheLeast) {
   expect_failure(*problem);
 }
 
+// In OpenBLAS 0.3.21 these calls read up to a column past A.
+TEST(LapackPeer, StaysWithinTheArraysOfAComplexProblem) {
+  for (const Case& test : {Case{"gels", 600, 601}, Case{"gesvd", 600, 599}})
+    EXPECT_LT(solved_by(*lapack_peer<Complex>(), test)->error(CheckMethod::probe), 3) << test.routine;
+}
+
 TEST(CheckInSingle, FailsAWrongLeastSquaresSolutionOfALargeProblem) {
   const auto problem = solved_by(*lapack_peer<float>(), {"gels", 100000, 20});
   EXPECT_LT(problem->error(CheckMethod::probe), 3);

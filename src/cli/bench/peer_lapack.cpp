@@ -22,14 +22,16 @@ lapack_int narrow(Index size) { return static_cast<lapack_int>(size); }
 template <Scalar T>
 class Workspace {
  public:
-  explicit Workspace(Index n) : rwork_(7 * n + 1), iwork_(5 * n + 1), ifail_(n + 1) {}
+  explicit Workspace(Index n) : rwork_(7 * n + 1), iwork_(5 * n + 1), ifail_(n + 1), margin_(n + 1) {}
 
   void reserve() {
     // A size that went through a float may have been rounded down.
     const auto size = [](double asked) {
       return static_cast<std::size_t>(std::ceil(asked * (1 + 0x1p-22))) + 1;
     };
-    work_.resize(size(std::real(work_[0])));
+    const std::size_t entries = size(std::real(work_[0]));
+    work_.reserve(entries + margin_);
+    work_.resize(entries);
     rwork_.resize(std::max(rwork_.size(), size(rwork_[0])));
     iwork_.resize(std::max(iwork_.size(), size(iwork_[0])));
     reserved_ = true;
@@ -62,6 +64,7 @@ class Workspace {
   std::vector<Real<T>> rwork_;
   std::vector<lapack_int> iwork_;
   std::vector<lapack_int> ifail_;
+  std::size_t margin_;  ///< OpenBLAS 0.3.21's complex gemv reads one entry past a row of a work matrix
   bool reserved_ = false;
 };
 
@@ -174,7 +177,7 @@ class LapackPeer : public Peer<T> {
 
   PeerCall qr(MatrixView<T> a, std::span<T> tau) override {
     name_ = "LAPACK";
-    return with_workspace<T>(0, [=](Workspace<T>& work) {
+    return with_workspace<T>(std::max(a.rows(), a.cols()), [=](Workspace<T>& work) {
       return work.reduce(
           pick<T>(LAPACKE_sgeqrf_work, LAPACKE_dgeqrf_work, LAPACKE_cgeqrf_work, LAPACKE_zgeqrf_work),
           LAPACK_COL_MAJOR, narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), tau.data());
@@ -183,7 +186,7 @@ class LapackPeer : public Peer<T> {
 
   PeerCall least_squares(MatrixView<T> a, MatrixView<T> b) override {
     name_ = "LAPACK";
-    return with_workspace<T>(0, [=](Workspace<T>& work) {
+    return with_workspace<T>(std::max(a.rows(), a.cols()), [=](Workspace<T>& work) {
       return work.reduce(
           pick<T>(LAPACKE_sgels_work, LAPACKE_dgels_work, LAPACKE_cgels_work, LAPACKE_zgels_work),
           LAPACK_COL_MAJOR, 'N', narrow(a.rows()), narrow(a.cols()), narrow(b.cols()), a.data(),
@@ -219,7 +222,7 @@ class LapackPeer : public Peer<T> {
                        : gesvd(LAPACK_COL_MAJOR, job, job, rest...);
       }
     };
-    return with_workspace<T>(0, [=](Workspace<T>& work) {
+    return with_workspace<T>(std::max(a.rows(), a.cols()), [=](Workspace<T>& work) {
       return work.reduce(decompose, narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), s.data(),
                          u.data(), narrow(u.ld()), vh.data(), narrow(vh.ld()));
     });

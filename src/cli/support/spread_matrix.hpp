@@ -24,7 +24,9 @@ class SpreadMatrix {
   SpreadMatrix(Index rows, Index cols, Place place) {
     const auto [memory, block] = place;
     if (!block) {
-      view_ = parts_.emplace_back(rows, cols, memory).view();
+      // OpenBLAS 0.3.21's complex gemv reads one entry past a row, so LAPACK as a peer needs a spare column.
+      const Index spare = is_complex<T> && memory != Memory::device ? 1 : 0;
+      view_ = parts_.emplace_back(rows, cols + spare, memory).view().block(0, 0, rows, cols);
       return;
     }
     const std::vector<Device> gpus = machine().devices;

@@ -87,7 +87,7 @@ Pending<Status> gels(Op op, A& given, A& b, const GelsOptions& options) {
                 " to hold both B and X for A of ", a.rows(), " x ", a.cols());
   }
   const double tolerance = options.tolerance.value_or(rank_tolerance(tall));
-  if (!(tolerance >= 0 && tolerance < 1))
+  if (std::isnan(tolerance) || tolerance < 0 || tolerance >= 1)
     call.refuse("tolerance", "is ", tolerance, ", but must be at least 0 and less than 1");
 
   using algorithms::Least;

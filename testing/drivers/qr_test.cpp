@@ -46,7 +46,7 @@ void check_unmqr(Trial& trial) {
 
 void check_ungqr(Trial& trial) {
   const auto [n, m] = std::minmax(trial.size().m, trial.size().n);
-  const Index k = trial.cycle<Index>({n, n, trial.below(n + 1)});
+  const auto k = trial.cycle<Index>({n, n, trial.below(n + 1)});
   const QrFactors factors = rounded_factors(trial, m, k);
   Dense given(m, n, not_a_number);
   for (Index j = 0; j < k; ++j) {

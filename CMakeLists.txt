@@ -4,6 +4,8 @@ project(Tegula VERSION 0.1.0 LANGUAGES C CXX
 
 set(TEGULA_CUDA AUTO CACHE STRING "Use CUDA: ON, OFF, or AUTO for when a toolkit is found")
 set_property(CACHE TEGULA_CUDA PROPERTY STRINGS AUTO ON OFF)
+set(TEGULA_OPENCL AUTO CACHE STRING "Use OpenCL: ON, OFF, or AUTO for when it and CLBlast are found")
+set_property(CACHE TEGULA_OPENCL PROPERTY STRINGS AUTO ON OFF)
 set(TEGULA_STARPU_TARBALL "" CACHE FILEPATH "StarPU's source, so that nothing is downloaded")
 option(TEGULA_SYSTEM_STARPU "Use an installed StarPU 1.4, found by pkg-config" OFF)
 option(TEGULA_BUILD_CLI "Build the tegula command" ${PROJECT_IS_TOP_LEVEL})
@@ -31,6 +33,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(TEGULA_HWLOC REQUIRED IMPORTED_TARGET hwloc)
 include(cmake/Cuda.cmake)
+include(cmake/OpenCl.cmake)
 include(cmake/Blas.cmake)
 include(cmake/StarPU.cmake)
 
@@ -41,7 +44,14 @@ if(TEGULA_WITH_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cpp kernels/cuda/*.cu)
   list(APPEND sources ${cuda_sources})
 endif()
-include(cmake/TracePage.cmake)
+include(cmake/Embed.cmake)
+tegula_embed(trace_page src/runtime/trace/page.html)
+if(TEGULA_WITH_OPENCL)
+  file(GLOB opencl_sources CONFIGURE_DEPENDS kernels/opencl/*.cpp)
+  list(APPEND sources ${opencl_sources})
+  tegula_embed(opencl_source
+    kernels/opencl/matrix.cl kernels/opencl/entrywise.cl kernels/opencl/triangles.cl kernels/opencl/eigen.cl)
+endif()
 add_library(tegula_objects OBJECT ${sources})
 tegula_set_up_target(tegula_objects)
 target_include_directories(tegula_objects PRIVATE include "${PROJECT_BINARY_DIR}/generated")
@@ -64,7 +74,8 @@ set_target_properties(tegula PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LINKER_LANGUAGE CXX)
 target_compile_features(tegula PUBLIC cxx_std_20)
-target_compile_definitions(tegula PRIVATE TEGULA_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tegula PRIVATE
+  TEGULA_VERSION="${PROJECT_VERSION}" TEGULA_CLBLAST_VERSION="${TEGULA_CLBLAST_VERSION}")
 target_include_directories(tegula PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tegula PRIVATE

@@ -14,8 +14,9 @@ function(tegula_build_starpu target)
   # StarPU takes its limits and its extras from the build host unless told. These limits make 32 memory nodes;
   # each node more would enlarge every data handle.
   set(options
-    --enable-maxcpus=256 --enable-maxcudadev=16 --enable-maxnumanodes=8 --with-hwloc --enable-blas-lib=none)
-  foreach(feature dependency-tracking static gdb build-doc build-tests build-examples opencl max-fpga mpi
+    --enable-maxcpus=256 --enable-maxcudadev=16 --enable-maxopencldev=8 --enable-maxnumanodes=8 --with-hwloc
+    --enable-blas-lib=none)
+  foreach(feature dependency-tracking static gdb build-doc build-tests build-examples max-fpga mpi
       fortran starpufft socl starpupy openmp parallel-worker fxt papi glpk valgrind ayudame1 ayudame2)
     list(APPEND options --disable-${feature})
   endforeach()

@@ -2,7 +2,7 @@
 
 set(TEGULA_WITH_CUDA OFF)
 if(NOT TEGULA_CUDA)
-  message(STATUS "Tegula: building for the CPU alone, as TEGULA_CUDA is off")
+  message(STATUS "Tegula: building without CUDA, as TEGULA_CUDA is off")
   return()
 endif()
 
@@ -23,7 +23,7 @@ if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE
   if(NOT choice STREQUAL "AUTO")
     message(FATAL_ERROR "TEGULA_CUDA is on, but ${problem}. Name one with -DCUDAToolkit_ROOT=DIR.")
   endif()
-  message(STATUS "Tegula: building for the CPU alone, as ${problem}")
+  message(STATUS "Tegula: building without CUDA, as ${problem}")
   return()
 endif()
 

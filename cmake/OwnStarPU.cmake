@@ -11,7 +11,14 @@ if(TEGULA_WITH_CUDA)
     "--with-cuda-include-dir=${cuda_include_dir}" "--with-cuda-lib-dir=${CUDAToolkit_LIBRARY_DIR}"
     "NVCC=${CMAKE_CUDA_COMPILER}" ac_cv_lib_cusparse_cusparseCreate=no)
 endif()
-tegula_build_starpu(tegula_starpu_build TARBALL "${starpu_tarball}" PREFIX "${PROJECT_BINARY_DIR}" ${starpu_cuda})
+set(starpu_opencl OPTIONS --disable-opencl)
+if(TEGULA_WITH_OPENCL)
+  cmake_path(GET OpenCL_LIBRARY PARENT_PATH opencl_library_dir)
+  set(starpu_opencl LIBRARY_DIRS "${opencl_library_dir}" OPTIONS
+    "--with-opencl-include-dir=${OpenCL_INCLUDE_DIR}" "--with-opencl-lib-dir=${opencl_library_dir}")
+endif()
+tegula_build_starpu(tegula_starpu_build TARBALL "${starpu_tarball}" PREFIX "${PROJECT_BINARY_DIR}"
+  ${starpu_cuda} ${starpu_opencl})
 
 set(starpu_source_dir "${PROJECT_BINARY_DIR}/starpu/build/source")
 set(starpu_include_dir "${PROJECT_BINARY_DIR}/include/starpu/1.4")

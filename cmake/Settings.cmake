@@ -33,13 +33,17 @@ add_compile_options(
   "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra;-Wno-compare-reals>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra,-Wshadow>")
 
-# Gives a target the private headers, the macro TEGULA_WITH_CUDA and, with it, the CUDA libraries.
+# Gives a target the private headers, the macros TEGULA_WITH_CUDA and TEGULA_WITH_OPENCL, and their libraries.
 function(tegula_set_up_target target)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
-  target_compile_definitions(${target} PRIVATE TEGULA_WITH_CUDA=$<BOOL:${TEGULA_WITH_CUDA}>)
+  target_compile_definitions(${target} PRIVATE
+    TEGULA_WITH_CUDA=$<BOOL:${TEGULA_WITH_CUDA}> TEGULA_WITH_OPENCL=$<BOOL:${TEGULA_WITH_OPENCL}>)
   target_link_options(${target} PRIVATE LINKER:--as-needed)
   if(TEGULA_WITH_CUDA)
     target_link_libraries(${target} PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
+  endif()
+  if(TEGULA_WITH_OPENCL)
+    target_link_libraries(${target} PRIVATE tegula_opencl)
   endif()
 endfunction()
 

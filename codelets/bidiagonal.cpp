@@ -21,7 +21,7 @@ void complete_side(Graph& graph, Block<T> u, Block<T> y, Block<T> l, Block<T> r)
     kernels::gemm(worker, T{1}, adjoint(left.block(0, 0, left.rows, earlier)), vt, T{0}, small);
     kernels::gemm(worker, T{-1}, right.block(0, 0, right.rows, earlier), small, T{1}, w);
   };
-  submit(graph, "complete_side", cost, kernel, read(u), read(y), read(l), update(r));
+  submit<On::cores_or_cuda>(graph, "complete_side", cost, kernel, read(u), read(y), read(l), update(r));
 }
 
 template <Scalar T>
@@ -32,8 +32,10 @@ void chase_to_bidiagonal(Graph& graph, Range sweeps, Block<T> band, Block<T> lef
   const auto kernel = [=](auto& worker, Tile<T> packed, Tile<T> from_left = {}, Tile<T> from_right = {}) {
     kernels::chase_to_bidiagonal(worker, sweeps, packed, from_left, from_right);
   };
-  if (left.cols() == 0) return submit(graph, "chase_to_bidiagonal", cost, kernel, update(band));
-  submit(graph, "chase_to_bidiagonal", cost, kernel, update(band), update(left), update(right));
+  if (left.cols() == 0)
+    return submit<On::cores_or_cuda>(graph, "chase_to_bidiagonal", cost, kernel, update(band));
+  submit<On::cores_or_cuda>(graph, "chase_to_bidiagonal", cost, kernel, update(band), update(left),
+                            update(right));
 }
 
 void divide_bidiagonal(Graph& graph, Block<double> b, double epsilon, Block<std::byte> tree,
@@ -44,14 +46,14 @@ void divide_bidiagonal(Graph& graph, Block<double> b, double epsilon, Block<std:
   const auto kernel = [=](auto& worker, Tile<double> matrix, Tile<std::byte> bytes, Tile<double> found) {
     kernels::divide_bidiagonal(worker, matrix, epsilon, bytes.data, found.data);
   };
-  submit(graph, "divide_and_conquer", cost, kernel, read(b), write(tree), write(values));
+  submit<On::cores_or_cuda>(graph, "divide_and_conquer", cost, kernel, read(b), write(tree), write(values));
 }
 
 void turn_left(Graph& graph, Index n, Block<std::byte> right, Block<std::byte> left) {
   const auto kernel = [=](auto& worker, Tile<std::byte> from, Tile<std::byte> to) {
     kernels::turn_left(worker, n, from, to);
   };
-  submit(graph, "turn_left", {}, kernel, read(right), write(left));
+  submit<On::cores_or_cuda>(graph, "turn_left", {}, kernel, read(right), write(left));
 }
 
 TEGULA_INSTANTIATE(complete_side)

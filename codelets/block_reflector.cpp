@@ -16,7 +16,7 @@ void geqrf(Graph& graph, Block<T> a, Block<T> tau, Block<T> v, Block<T> t) {
     kernels::geqrf(worker, panel.turned(turn), taus.data, vectors.stored(), triangle.stored());
     if (turn.conjugated) kernels::copy(worker, {}, T{1}, taus.turned(turn), taus);
   };
-  submit(graph, "geqrf", cost, kernel, update(a), write(tau), replace(v), write(t));
+  submit<On::cores_or_cuda>(graph, "geqrf", cost, kernel, update(a), write(tau), replace(v), write(t));
 }
 
 template <Scalar T>

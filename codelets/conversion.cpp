@@ -25,8 +25,8 @@ void find_exponent(Graph& graph, Block<double> sizes, Block<int> exponent, Block
   const auto kernel = [](auto& worker, Tile<double> all, Tile<int> power, Tile<Index> status) {
     kernels::find_exponent(worker, all, power.data, status.data);
   };
-  submit(graph, "find_exponent", {.gpu_scratch = kernels::exponent_scratch_bytes}, kernel, read(sizes),
-         write(exponent), update(info));
+  submit<On::cores_or_cuda>(graph, "find_exponent", {.gpu_scratch = kernels::exponent_scratch_bytes}, kernel,
+                            read(sizes), write(exponent), update(info));
 }
 
 template <Scalar T>
@@ -34,14 +34,14 @@ void take_band(Graph& graph, Index width, Block<T> a, Block<T> band) {
   const auto kernel = [=](auto& worker, Tile<T> full, Tile<T> packed) {
     kernels::take_band(worker, width, full, packed);
   };
-  submit(graph, "take_band", {}, kernel, read(a), write(band));
+  submit<On::cores_or_cuda>(graph, "take_band", {}, kernel, read(a), write(band));
 }
 
 template <Scalar T>
 void normalize_phases(Graph& graph, Block<T> z) {
   const auto kernel = [](auto& worker, Tile<T> vectors) { kernels::normalize_phases(worker, vectors); };
-  submit(graph, "normalize_phases", {.gpu_scratch = kernels::phase_scratch_bytes(z.cols())}, kernel,
-         update(z));
+  submit<On::cores_or_cuda>(graph, "normalize_phases",
+                            {.gpu_scratch = kernels::phase_scratch_bytes(z.cols())}, kernel, update(z));
 }
 
 #define INSTANTIATE(From, To) template decltype(convert<From, To>) convert<From, To>;

@@ -11,14 +11,16 @@ void equilibrate(Graph& graph, Mask mask, Powers columns, std::optional<Powers> 
                           auto& worker, Tile<T> both, Tile<double> of_columns, Tile<double> of_rows = {}) {
     kernels::equilibrate(worker, mask, {of_rows.data, down}, {of_columns.data, across}, both, both);
   };
-  if (!rows) return submit(graph, "equilibrate", {}, kernel, update(a), read(columns.sizes));
-  submit(graph, "equilibrate", {}, kernel, update(a), read(columns.sizes), read(rows->sizes));
+  if (!rows)
+    return submit<On::cores_or_cuda>(graph, "equilibrate", {}, kernel, update(a), read(columns.sizes));
+  submit<On::cores_or_cuda>(graph, "equilibrate", {}, kernel, update(a), read(columns.sizes),
+                            read(rows->sizes));
 }
 
 template <Scalar T>
 void make_probe(Graph& graph, Block<T> x) {
   const auto kernel = [](auto& worker, Tile<T> vector) { kernels::make_probe(worker, vector); };
-  submit(graph, "make_probe", {}, kernel, write(x));
+  submit<On::cores_or_cuda>(graph, "make_probe", {}, kernel, write(x));
 }
 
 void report_dependence(Graph& graph, double tolerance, Block<double> lengths, Block<double> moduli,
@@ -26,7 +28,8 @@ void report_dependence(Graph& graph, double tolerance, Block<double> lengths, Bl
   const auto kernel = [=](auto& worker, Tile<double> both, Tile<double> entries, Tile<Index> status) {
     kernels::report_dependence(worker, tolerance, both.data, entries, status.data);
   };
-  submit(graph, "report_dependence", {}, kernel, read(lengths), read(moduli), update(info));
+  submit<On::cores_or_cuda>(graph, "report_dependence", {}, kernel, read(lengths), read(moduli),
+                            update(info));
 }
 
 TEGULA_INSTANTIATE(equilibrate)

@@ -11,7 +11,7 @@ void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Index origin, Block<In
   const auto kernel = [=](auto& worker, Tile<T> panel, Tile<Index> chosen, Tile<Index> status) {
     kernels::getrf(worker, panel, chosen.data, origin, status.data);
   };
-  submit(graph, "getrf", cost, kernel, update(a), write(pivots), update(info));
+  submit<On::cores_or_cuda>(graph, "getrf", cost, kernel, update(a), write(pivots), update(info));
 }
 
 TEGULA_INSTANTIATE(getrf)

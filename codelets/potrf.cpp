@@ -10,7 +10,7 @@ void potrf(Graph& graph, Block<T> a, Index origin, Block<Index> info) {
   const auto kernel = [=](auto& worker, Tile<T> lower, Tile<Index> status) {
     kernels::potrf(worker, lower, origin, status.data);
   };
-  submit(graph, "potrf", cost, kernel, update(a), update(info));
+  submit<On::cores_or_cuda>(graph, "potrf", cost, kernel, update(a), update(info));
 }
 
 TEGULA_INSTANTIATE(potrf)

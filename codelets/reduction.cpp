@@ -45,8 +45,9 @@ void factor_panel(Graph& graph, Index earlier, Block<T> a, Block<T> tau, Block<T
     kernels::gemm(worker, T{1}, v, t, T{0}, vt);
   };
   // Before a block's first panel L and R hold nothing that is worth fetching.
-  submit(graph, "factor_panel", cost, kernel, update(a), write(tau), earlier > 0 ? update(l) : replace(l),
-         earlier > 0 ? read(r) : replace(r), replace(u));
+  submit<On::cores_or_cuda>(graph, "factor_panel", cost, kernel, update(a), write(tau),
+                            earlier > 0 ? update(l) : replace(l), earlier > 0 ? read(r) : replace(r),
+                            replace(u));
 }
 
 template <Scalar T>
@@ -82,7 +83,7 @@ void complete_panel(Graph& graph, Block<T> u, Block<T> y, Block<T> l, Block<T> r
     kernels::copy(worker, {}, T{1}, w, right.block(0, earlier, m, b));
     kernels::copy(worker, {}, T{1}, v, right.block(0, earlier + b, m, b));
   };
-  submit(graph, "complete_panel", cost, kernel, read(u), read(y), update(l), update(r));
+  submit<On::cores_or_cuda>(graph, "complete_panel", cost, kernel, read(u), read(y), update(l), update(r));
 }
 
 template <Scalar T>
@@ -93,7 +94,7 @@ void latrd(Graph& graph, Block<T> a, Block<T> tau, Block<T> l, Block<T> r) {
   const auto kernel = [](auto& worker, Tile<T> lower, Tile<T> taus, Tile<T> left, Tile<T> right) {
     kernels::latrd(worker, lower, taus.rows, taus.data, left, right);
   };
-  submit(graph, "latrd", cost, kernel, update(a), write(tau), update(l), update(r));
+  submit<On::cores_or_cuda>(graph, "latrd", cost, kernel, update(a), write(tau), update(l), update(r));
 }
 
 template <Scalar T>
@@ -104,7 +105,7 @@ void hetd2(Graph& graph, Block<T> a, Block<T> tau) {
   const auto kernel = [](auto& worker, Tile<T> lower, Tile<T> taus) {
     kernels::hetd2(worker, lower, taus.data);
   };
-  submit(graph, "hetd2", cost, kernel, update(a), write(tau));
+  submit<On::cores_or_cuda>(graph, "hetd2", cost, kernel, update(a), write(tau));
 }
 
 template <Scalar T>

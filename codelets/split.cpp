@@ -11,7 +11,7 @@ void split(Graph& graph, Block<T> a, Block<T> pieces) {
   const auto kernel = [](auto& worker, Tile<T> left, Tile<T> stacked) {
     kernels::split(worker, Side::left, transposed(left), stacked);
   };
-  submit(graph, "split", {}, kernel, read(a), replace(pieces));
+  submit<On::cores_or_cuda>(graph, "split", {}, kernel, read(a), replace(pieces));
 }
 
 template <Scalar T>
@@ -24,7 +24,7 @@ void split_gemm(Graph& graph, Block<T> pieces, Block<T> b, Block<T> c) {
     kernels::gemm(worker, T{-1}, transposed(left), stacked, T{1}, product);
   };
   const Graph::Rounding on_tensor_cores(graph);
-  submit(graph, "split_gemm", cost, kernel, read(pieces), read(b), update(c));
+  submit<On::cores_or_cuda>(graph, "split_gemm", cost, kernel, read(pieces), read(b), update(c));
 }
 
 template decltype(split<float>) split<float>;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "codelets/codelets.hpp"
+#include "kernels/opencl/primitives.hpp"
 #include "kernels/primitives.hpp"
 
 namespace tegula::task {
@@ -59,8 +60,12 @@ Index room_for(Block<T> block, bool needed = true) {
   return needed ? kernels::scratch_bytes<T>(block.rows(), block.cols()) : 0;
 }
 
+/// The workers that a kernel is compiled for. Beside OpenCL devices, the cores do the panels and other chains
+/// of small steps.
+enum class On { any_worker, cores_or_cuda };
+
 /// Its first output decides which GPU runs it. A task with an empty operand is left out.
-template <class Kernel, class... T>
+template <On workers = On::any_worker, class Kernel, class... T>
 void submit(Graph& graph, const char* name, Cost cost, Kernel kernel, Use<T>... uses) {
   static_assert(sizeof...(uses) <= runtime::max_operands);
   if (((uses.block.rows() == 0 || uses.block.cols() == 0) || ...)) return;
@@ -73,6 +78,9 @@ void submit(Graph& graph, const char* name, Cost cost, Kernel kernel, Use<T>... 
 #if TEGULA_WITH_CUDA
   task.on_cuda = run;
 #endif
+  if constexpr (TEGULA_WITH_OPENCL && workers == On::any_worker) task.on_opencl = run;
+  // Plain bytes hold the trees of divide and conquer.
+  task.needs_double = ((std::same_as<Real<T>, double> || std::same_as<T, std::byte>) || ...);
   graph.add(std::move(task));
 }
 

@@ -12,8 +12,9 @@ void chase_bulges(Graph& graph, Range sweeps, Block<T> band, Block<T> reflectors
   const auto kernel = [=](auto& worker, Tile<T> lower, Tile<T> kept = {}) {
     kernels::chase_bulges(worker, sweeps, lower, kept);
   };
-  if (reflectors.cols() == 0) return submit(graph, "chase_bulges", cost, kernel, update(band));
-  submit(graph, "chase_bulges", cost, kernel, update(band), update(reflectors));
+  if (reflectors.cols() == 0)
+    return submit<On::cores_or_cuda>(graph, "chase_bulges", cost, kernel, update(band));
+  submit<On::cores_or_cuda>(graph, "chase_bulges", cost, kernel, update(band), update(reflectors));
 }
 
 template <Scalar T>
@@ -21,6 +22,7 @@ void apply_sweeps(Graph& graph, bool adjoint, Index origin, Block<T> reflectors,
   Cost cost = multiply_adds<T>(z.rows() - reflectors.cols() / 2, z.cols(), reflectors.cols(), 2);
   cost.steps = (z.rows() - reflectors.cols() / 2) * reflectors.cols() / 1024;  // however few columns Z has
   cost.gpu_scratch = kernels::apply_sweeps_scratch_bytes<T>(z.rows());
+  cost.opencl_scratch = kernels::ExpandedSweeps<T>(z.rows(), z.cols()).bytes;
   const auto kernel = [=](auto& worker, Tile<T> kept, Tile<T> target) {
     kernels::apply_sweeps(worker, adjoint, origin, kept, target);
   };

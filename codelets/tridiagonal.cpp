@@ -10,7 +10,7 @@ void bisect(Graph& graph, Block<double> t, double epsilon, Index first, Block<do
   const auto kernel = [=](auto& worker, Tile<double> matrix, Tile<double> found) {
     kernels::bisect(worker, matrix, epsilon, first, found);
   };
-  submit(graph, "bisect", cost, kernel, read(t), write(values));
+  submit<On::cores_or_cuda>(graph, "bisect", cost, kernel, read(t), write(values));
 }
 
 void count_eigenvalues(Graph& graph, Block<double> t, Block<int> exponent, double lower, double upper,
@@ -18,7 +18,7 @@ void count_eigenvalues(Graph& graph, Block<double> t, Block<int> exponent, doubl
   const auto kernel = [=](auto& worker, Tile<double> matrix, Tile<int> power, Tile<Index> found) {
     kernels::count_eigenvalues(worker, matrix, power.data, lower, upper, found.data);
   };
-  submit(graph, "count_eigenvalues", {}, kernel, read(t), read(exponent), write(counts));
+  submit<On::cores_or_cuda>(graph, "count_eigenvalues", {}, kernel, read(t), read(exponent), write(counts));
 }
 
 void divide_and_conquer(Graph& graph, Block<double> t, double epsilon, Block<std::byte> tree,
@@ -29,7 +29,7 @@ void divide_and_conquer(Graph& graph, Block<double> t, double epsilon, Block<std
   const auto kernel = [=](auto& worker, Tile<double> matrix, Tile<std::byte> bytes, Tile<double> found) {
     kernels::divide_and_conquer(worker, matrix, epsilon, bytes.data, found.data);
   };
-  submit(graph, "divide_and_conquer", cost, kernel, read(t), write(tree), write(values));
+  submit<On::cores_or_cuda>(graph, "divide_and_conquer", cost, kernel, read(t), write(tree), write(values));
 }
 
 template <std::floating_point R>
@@ -39,7 +39,7 @@ void form_leaves(Graph& graph, Block<std::byte> tree, int level, Block<R> vector
   const auto kernel = [=](auto& worker, Tile<std::byte> bytes, Tile<R> stacked) {
     kernels::form_leaves(worker, bytes.data, level, stacked);
   };
-  submit(graph, "form_leaves", cost, kernel, read(tree), write(vectors));
+  submit<On::cores_or_cuda>(graph, "form_leaves", cost, kernel, read(tree), write(vectors));
 }
 
 template <std::floating_point R>

@@ -27,7 +27,7 @@ int main() {
 
   // One part on each GPU, or two on the host if there is none. Memory from cudaMalloc serves as well.
   const Index width = 128;
-  const std::vector<tegula::Device> gpus = tegula::machine().devices;
+  const std::vector<tegula::Device> gpus = tegula::machine().cuda_devices();
   const Index count = gpus.empty() ? 2 : std::ssize(gpus);
   std::vector<Matrix<double>> owners;
   std::vector<double*> parts;

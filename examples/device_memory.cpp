@@ -12,8 +12,8 @@ using tegula::Matrix;
 using tegula::Memory;
 
 int main() {
-  if (const tegula::Machine machine = tegula::machine(); machine.devices.empty()) {
-    std::cout << "Skipped, as there is no GPU: " << machine.why_no_gpu << '\n';
+  if (const tegula::Machine machine = tegula::machine(); machine.cuda_devices().empty()) {
+    std::cout << "Skipped, as there is no CUDA device: " << machine.why_no_gpu << '\n';
     return 77;
   }
 

@@ -59,7 +59,7 @@ bool succeeded(const tegula::Status& status) {
 }  // namespace
 
 int main() {
-  const Memory memory = tegula::machine().devices.empty() ? Memory::pageable : Memory::device;
+  const Memory memory = tegula::machine().cuda_devices().empty() ? Memory::pageable : Memory::device;
   const Matrix<double> h0 = ring(level_of, -1, memory);
   const Matrix<double> s = ring([](Index) { return 1.0; }, 0.15, memory);
   Matrix<double> factor(n, n, memory);

@@ -191,9 +191,10 @@ tegula_status tegula_lag2d(tegula_matrix a, tegula_matrix b);
 /* -1 and NULL leave a field to the environment or the library. */
 typedef struct tegula_options {
   int64_t tile;
+  const char* backend; /* "cuda" or "opencl" */
   int cpus;
   int gpus;
-  const int* devices; /* `gpus` of them, by CUDA's numbers */
+  const int* devices; /* `gpus` of them, by their back end's numbers */
   int64_t gpu_memory_mib;
   int streams;
   const char* scheduler;
@@ -226,8 +227,9 @@ enum { TEGULA_MAX_GPUS = 16 };
 typedef struct tegula_machine {
   int cpus;
   int gpus;
-  int devices[TEGULA_MAX_GPUS]; /* CUDA's numbers for the first of them */
+  int devices[TEGULA_MAX_GPUS]; /* their back end's numbers for the first of them */
   int streams[TEGULA_MAX_GPUS]; /* how many tasks each of these runs at once */
+  const char* backend;          /* theirs; empty if there are none */
   const char* why_no_gpu;
   const char* scheduler;
   const char* profile;        /* the file of the tuning profile in use; empty if there is none */

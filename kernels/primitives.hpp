@@ -1,5 +1,6 @@
 // The kernels that each kind of worker implements: kernels/cpu/ on a core, and kernels/cuda/ by queuing
-// work on a stream. All other kernels are templates over these.
+// work on a stream. All other kernels are templates over these. kernels/opencl/primitives.hpp lists those
+// that an OpenCL device has.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +12,7 @@ namespace tegula::kernels {
 
 class Cpu;
 class Cuda;
+class OpenCl;
 
 inline constexpr Index scratch_alignment = 256;
 

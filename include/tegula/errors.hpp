@@ -32,11 +32,12 @@ class InvalidArgument : public Error {
 /// The host or a GPU has too little memory, or the cap on GPU memory is too low.
 class OutOfMemory : public Error {
  public:
-  OutOfMemory(std::size_t bytes, std::optional<int> device, const std::string& purpose);
+  OutOfMemory(std::size_t bytes, std::optional<int> device, const std::string& purpose,
+              const char* backend = "CUDA");
 
   /// How much was needed.
   std::size_t bytes() const { return bytes_; }
-  /// The CUDA device, or nothing for the host.
+  /// The number of the device, or nothing for the host.
   std::optional<int> device() const { return device_; }
 
  private:
@@ -44,7 +45,7 @@ class OutOfMemory : public Error {
   std::optional<int> device_;
 };
 
-/// CUDA or one of its libraries reported a failure, or a GPU is needed and there is none.
+/// CUDA, OpenCL or one of their libraries reported a failure, or a GPU is needed and there is none.
 class DeviceError : public Error {
  public:
   using Error::Error;

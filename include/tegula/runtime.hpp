@@ -20,15 +20,19 @@ namespace tegula {
 struct Options {
   /// TEGULA_TILE: the tile size. Setting it sends even the smallest problem through the scheduler.
   std::optional<Index> tile = {};
-  /// TEGULA_CPUS: how many CPU cores run tasks; 0 leaves all work to the GPUs.
+  /// TEGULA_BACKEND: "cuda" or "opencl", of which it must then have a device unless `gpus` is 0. OpenCL takes
+  /// its CPU devices where it has no GPU. By default it is CUDA, unless only OpenCL has a GPU.
+  std::optional<std::string> backend = {};
+  /// TEGULA_CPUS: how many CPU cores run tasks; 0 leaves all work to the GPUs, but for what OpenCL devices
+  /// cannot do.
   std::optional<int> cpus = {};
   /// TEGULA_GPUS: how many GPUs run tasks, from the first; 0 opens none.
   std::optional<int> gpus = {};
-  /// TEGULA_DEVICES, such as "0,2": which CUDA devices run tasks. It excludes `gpus`.
+  /// TEGULA_DEVICES, such as "0,2": which devices of the back end run tasks. It excludes `gpus`.
   std::vector<int> devices = {};
   /// TEGULA_GPU_MEMORY: the most MiB that tiles and scratch take on each GPU, beside the caller's arrays.
   std::optional<Index> gpu_memory_mib = {};
-  /// TEGULA_STREAMS: how many tasks each GPU runs at once.
+  /// TEGULA_STREAMS: how many tasks each CUDA device runs at once.
   std::optional<int> streams = {};
   /// TEGULA_SCHEDULER: the name of one of StarPU's scheduling policies, or of a registered one.
   std::optional<std::string> scheduler = {};
@@ -80,25 +84,31 @@ void release_memory();
 void shutdown();
 
 struct Device {
-  int id = 0;  ///< CUDA's number for it
+  int id = 0;  ///< its number in its back end
   std::string name;
   std::size_t total_bytes = 0;
-  std::size_t free_bytes = 0;
+  std::size_t free_bytes = 0;  ///< an estimate with OpenCL
   int streams = 0;
   /// The logical CPUs, such as "0-15", to which its threads are bound; empty if none are nearer than others.
   std::string near_cpus = {};
+  bool has_double = true;  ///< without it, tasks in double precision run on the cores
 };
 
 struct Machine {
   int cpus = 0;                 ///< cores that run tasks
   std::vector<Device> devices;  ///< GPUs that run tasks
+  std::string backend;          ///< theirs: "cuda" or "opencl"; empty if there are none
   std::string why_no_gpu;       ///< the reason, when `devices` is empty
   std::string scheduler;
   bool joined = false;  ///< whether the program started StarPU
   std::string starpu_version;
-  std::string cuda_version;    ///< of the toolkit; empty in a build without CUDA
-  std::string profile;         ///< the file of the tuning profile in use; empty if there is none
-  std::string why_no_profile;  ///< the reason, if there is a file and it is ignored
+  std::string cuda_version;     ///< of the toolkit; empty in a build without CUDA
+  std::string clblast_version;  ///< empty in a build without OpenCL
+  std::string profile;          ///< the file of the tuning profile in use; empty if there is none
+  std::string why_no_profile;   ///< the reason, if there is a file and it is ignored
+
+  /// Those on which the caller's matrices may lie. With OpenCL they lie on the host.
+  std::vector<Device> cuda_devices() const { return backend == "cuda" ? devices : std::vector<Device>(); }
 };
 
 /// What the runtime works with. Starts it.
@@ -114,7 +124,8 @@ struct StageTime {
 
 /// Totals since the last reset_statistics(). They may be read while calls run, as for a progress bar.
 struct Statistics {
-  std::map<std::string, Index> tasks;  ///< finished tasks on "cpu", "cuda0", ...; no entry for none
+  std::map<std::string, Index>
+      tasks;  ///< finished tasks on "cpu", "cuda0", "opencl0", ...; no entry for none
   double submitted_flops = 0;
   double finished_flops = 0;
   std::size_t gpu_bytes = 0;       ///< tiles and scratch that are held now, on all GPUs together

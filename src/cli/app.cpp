@@ -52,7 +52,7 @@ Exit parse_and_run(int argc, const char* const* argv) {
 bool start_if_wanted(Index n) {
   const Options set = options();
   const bool wanted = n > 256 || set.tile || set.scheduler || set.trace || set.shortcuts == false ||
-                      set.gpus.value_or(0) > 0 || !set.devices.empty();
+                      set.backend || set.gpus.value_or(0) > 0 || !set.devices.empty();
   if (wanted) start();
   return wanted;
 }

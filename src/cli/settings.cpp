@@ -29,15 +29,17 @@ void add_settings(CLI::App& app, Settings& settings) {
   };
   add_list("--tile", settings.tiles, "N", "Tile size; sends even a small problem through the scheduler")
       ->transform(whole_number(1));
+  add("--backend", options.backend, "NAME", "cuda or opencl");
   add("--cpus", options.cpus, "N", "CPU cores that run tasks")->transform(whole_number(0));
   auto* gpus = add("--gpus", options.gpus, "N", "GPUs that run tasks")->transform(whole_number(0));
-  add_list("--devices", options.devices, "LIST", "CUDA devices that run tasks, such as 0,2")
+  add_list("--devices", options.devices, "LIST", "Devices of the back end that run tasks, such as 0,2")
       ->transform(whole_number(0))
       ->excludes(gpus);
   add("--gpu-memory", options.gpu_memory_mib, "MIB", "The most memory for tiles and scratch on each GPU")
       ->transform(whole_number(1));
   add_list("--scheduler", settings.schedulers, "NAME", "StarPU scheduling policy");
-  add("--streams", options.streams, "N", "Tasks that each GPU runs at once")->transform(whole_number(1));
+  add("--streams", options.streams, "N", "Tasks that each CUDA device runs at once")
+      ->transform(whole_number(1));
   add("--profile", options.profile, "FILE", "A tuning profile in place of this host's own, or none")
       ->check(file_name());
   add("--trace", options.trace, "FILE", "Record every task and transfer: .json for Perfetto, .dot or .html");

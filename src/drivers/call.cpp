@@ -121,6 +121,8 @@ void Call::cut_all_again(const runtime::Tiling& tiling) {
 
 Index Call::gpus() const { return hold_ ? std::ssize(runtime::workers().gpus()) : 0; }
 
+bool Call::has_cuda() const { return gpus() > 0 && !runtime::workers().has_opencl(); }
+
 Index Call::copied_bytes() const {
   Index total = 0;
   for (const Operand& operand : operands_) {

@@ -123,6 +123,7 @@ class Call {
   bool has_workers() const { return hold_.has_value(); }
   /// Those that run its tasks.
   Index gpus() const;
+  bool has_cuda() const;
   /// The size of the operands that a GPU may have to copy.
   Index copied_bytes() const;
 

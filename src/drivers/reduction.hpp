@@ -54,6 +54,7 @@ template <Scalar T>
 matrix::EigenTiling choose_tiles(Call& call, matrix::EigenSize size,
                                  std::initializer_list<std::optional<Block<T>>> strips = {}) {
   size.entry_bytes = sizeof(T);
+  size.is_double = std::same_as<Real<T>, double>;
   size.other_bytes += call.copied_bytes();
   const matrix::EigenTiling tiling = matrix::choose_eigen_tiling(size, call.options(), call.has_workers());
   for (const std::optional<Block<T>>& own : strips) {
@@ -64,6 +65,7 @@ matrix::EigenTiling choose_tiles(Call& call, matrix::EigenSize size,
   }
   if (tiling.is_whole) call.cut_all_again(matrix::one_tile(tiling.step));
   call.graph().rules().keeps_to_gpus = true;
+  call.graph().rules().keeps_to_cores = !tiling.on_gpus;
   call.graph().rules().joins_tasks = tiling.is_whole;
   return tiling;
 }

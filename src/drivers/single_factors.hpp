@@ -28,7 +28,7 @@ class SingleFactors {
                         factors_);
     if (problem_.pivots) {
       algorithms::getrf(graph, factors_, *problem_.pivots, Block<Index>(*info),
-                        call_.gpus() > 0 ? algorithms::split_products(graph, factors_) : nullptr);
+                        call_.has_cuda() ? algorithms::split_products(graph, factors_) : nullptr);
     } else {
       const Graph::Rounding on_tensor_cores(graph);  // Cholesky's entries do not grow, so it can bear that
       algorithms::potrf(graph, factors_, Block<Index>(*info));

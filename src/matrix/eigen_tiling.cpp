@@ -54,9 +54,38 @@ EigenTiling whole_on_a_gpu(Index n, Index entry_bytes) {
           .leaf = 256};
 }
 
+/// Each panel's block column goes to a core and back, so they are narrow. The vectors stay on the devices.
+EigenTiling on_opencl(Index n, Index column, Index room) {
+  Index width = n < 8192 ? 128 : 256;
+  while (width > 8 && 8 * width * column > task_room(room)) width /= 2;
+  EigenTiling tiling = in_columns(width, true);
+  tiling.band_block = std::min<Index>(width, 128);
+  tiling.leaf = std::min<Index>(width, 32);
+  for (tiling.wide_strip = widest; tiling.wide_strip > width; tiling.wide_strip /= 2) {
+    if (8 * tiling.wide_strip * column <= task_room(room)) break;
+  }
+  return tiling;
+}
+
+/// Sets the slab, if all GPUs together have room for only so many columns.
+EigenTiling within(EigenTiling tiling, Index n, Index columns) {
+  if (3 * n > 2 * columns) tiling.slab = std::max<Index>(1, columns / 2 / tiling.width) * tiling.width;
+  return tiling;
+}
+
+/// The GPUs that will do the products. One stage has few, and with OpenCL it would move a tile for each
+/// column.
+Index useful_gpus(EigenSize size) {
+  return std::ranges::count_if(runtime::workers().gpus(), [&](const runtime::Gpu& gpu) {
+    return (gpu.has_double || !size.is_double) && !(gpu.opencl && size.spreading == Spreading::if_it_must);
+  });
+}
+
 }  // namespace
 
 Index EigenTiling::strip(Index vectors, Index gpus) const {
+  if (wide_strip > width && !has_slabs(vectors))
+    return std::min(wide_strip, round_up(ceil_div(vectors, std::max<Index>(gpus, 1)), width));
   // Each strip pays once more for reading the chase's reflectors. Three keep a GPU busy.
   const bool doubles = gpus > 1 && width == widest && !has_slabs(vectors) && vectors >= 3 * gpus * 2 * width;
   return doubles ? 2 * width : width;
@@ -70,7 +99,7 @@ bool EigenTiling::prefers_one_stage(Index n, Index vectors) const {
 EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has_workers) {
   const Index n = std::max<Index>(size.n, 1);
   const Index rows = std::max(size.rows, n);
-  const Index gpus = has_workers ? std::ssize(runtime::workers().gpus()) : 0;
+  const Index gpus = has_workers ? useful_gpus(size) : 0;
   const bool deterministic = options.deterministic.value_or(false);
   const bool takes_shortcuts = options.shortcuts.value_or(true);
   if (options.tile) {
@@ -89,6 +118,7 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
   const Index column = rows * size.entry_bytes;
   const Index whole = size.other_bytes + n * size.entry_bytes * (n + std::min<Index>(4 * n, 8192));
   const Index room = gpu_room(whole, deterministic);
+  if (runtime::workers().has_opencl()) return within(on_opencl(n, column, room), n, gpus * room / column);
   const bool one_is_enough =
       gpus == 1 || (n <= 4096 && takes_shortcuts) || size.spreading == Spreading::if_it_must;
   if (one_is_enough && whole <= room) return whole_on_a_gpu(n, size.entry_bytes);
@@ -100,9 +130,7 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
   EigenTiling tiling = in_columns(width, true);
   tiling.band_block = std::min(tiling.band_block, width);
   tiling.bisection_block = ceil_div(n, gpus);
-  const Index columns = gpus * room / column;
-  if (3 * n > 2 * columns) tiling.slab = std::max<Index>(1, columns / 2 / width) * width;
-  return tiling;
+  return within(tiling, n, gpus * room / column);
 }
 
 }  // namespace tegula::matrix

@@ -33,6 +33,12 @@ Index for_gpus(Shape shape, double n, double gpus) {
   return std::clamp<Index>(power_of_two_below(n / 16 / std::sqrt(gpus)), 512, 2048);
 }
 
+/// Each panel is one core's work, and must be done before the devices have run out of theirs.
+Index for_opencl(Shape shape, double n) {
+  if (shape == Shape::columns) return std::clamp<Index>(power_of_two_below(n / 32), 128, 256);
+  return std::clamp<Index>(power_of_two_below(n / 8), 128, 1024);
+}
+
 /// A small Cholesky is all critical path, which cuSOLVER walks faster in one or two tiles than tasks do in
 /// many.
 Index for_triangle_in_place(Index n) {
@@ -58,6 +64,11 @@ Index gpu_room(Index wanted, bool deterministic) {
   return room;
 }
 
+Index task_room(Index room) {
+  for (const runtime::Gpu& gpu : runtime::workers().gpus()) room = std::min(room, gpu.largest_block);
+  return room;
+}
+
 Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, bool in_place,
                        const Wishes& wishes) {
   const bool deterministic = wishes.deterministic;
@@ -76,7 +87,9 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
     return std::max(least,
                     wishes.tuned.value_or(for_cores(shape, n, deterministic ? usual_cores : workers.cpus())));
 
-  Index tile = wishes.tuned.value_or(for_gpus(shape, n, static_cast<double>(workers.gpus().size())));
+  Index tile = wishes.tuned.value_or(workers.has_opencl()
+                                         ? for_opencl(shape, n)
+                                         : for_gpus(shape, n, static_cast<double>(workers.gpus().size())));
   if (!in_place) {
     const auto needed = [&] {
       const Index width = std::min(tile, size.cols) * entry_bytes;
@@ -84,7 +97,8 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
       const Index usual_task = shape == Shape::columns ? column_task : 4 * std::min(tile, size.rows) * width;
       return std::max(column_task, static_cast<Index>(workers.gpus().front().lanes.size()) * usual_task);
     };
-    const Index room = gpu_room(needed(), deterministic);  // a fuller GPU runs fewer tasks at once, or none
+    // A fuller GPU runs fewer tasks at once, or none.
+    const Index room = task_room(gpu_room(needed(), deterministic));
     while (needed() > room && tile > least) tile /= 2;
     // A slab of many block columns shares each panel that passes through.
     const Index column = std::max<Index>(size.rows, 1) * entry_bytes;

@@ -34,6 +34,9 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
 /// taken.
 Index gpu_room(Index wanted, bool deterministic);
 
+/// What one task may count on of that room, where a device limits the size of its buffers.
+Index task_room(Index room);
+
 /// For Tiling::resident: nothing if the GPUs hold all that a factorization in this shape needs of the array.
 std::optional<Index> resident_entries(Shape shape, const runtime::Array& array);
 
@@ -66,7 +69,8 @@ struct EigenTiling {
   /// The columns of the vectors that stay on the GPUs while another matrix passes through. It is a multiple
   /// of the width, and more than there are unless memory is short.
   Index slab = Index{1} << 60;
-  Index leaf = 1;  ///< the most rows for which divide and conquer does without gemm
+  Index wide_strip = 0;  ///< if set, the vectors' strips may be up to this wide
+  Index leaf = 1;        ///< the most rows for which divide and conquer does without gemm
 
   bool has_slabs(Index n) const { return slab < n; }
   /// The columns of each strip of that many vectors.
@@ -83,6 +87,7 @@ struct EigenSize {
   Index other_bytes = 0;  ///< that a GPU must hold beside the copy of A, if that is whole
   Spreading spreading = Spreading::when_it_pays;
   Index rows = 0;  ///< of a tall matrix, whose block columns the tasks take too
+  bool is_double = true;
 };
 
 EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has_workers);

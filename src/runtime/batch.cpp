@@ -113,8 +113,9 @@ struct Batch::Job {
 
   static double microseconds(starpu_task* task, starpu_perfmodel_arch* arch, unsigned /*implementation*/) {
     const Task& own = of(task->cl_arg).task;
-    if (arch->devices[0].type != STARPU_CUDA_WORKER) return 1e6 * seconds(own, nullptr);
-    Gpu* gpu = workers().gpu_with_id(arch->devices[0].devid);
+    const starpu_perfmodel_device& device = arch->devices[0];
+    if (device.type == STARPU_CPU_WORKER || workers().gpus().empty()) return 1e6 * seconds(own, nullptr);
+    Gpu* gpu = workers().gpu_with_id((device.type == STARPU_OPENCL_WORKER ? first_opencl : 0) + device.devid);
     if (gpu == nullptr) gpu = &workers().gpus().front();  // StarPU was told that all GPUs are alike
     const std::size_t sharing = own.urgent ? 1 : gpu->lanes.size();
     return 1e6 * seconds(own, gpu) * static_cast<double>(sharing);
@@ -146,22 +147,43 @@ struct Batch::Job {
     });
   }
 
-  static void on_cuda([[maybe_unused]] void** buffers, void* argument) {
-    Job& job = of(argument);
+  Gpu& start_on_gpu() {
     const Worker& worker = workers().worker(starpu_worker_get_id());
     Gpu& gpu = workers().gpus()[worker.gpu];
-    job.run = {job.task.name, gpu.id, worker.lane, Clock::now(), {}};
+    run = {task.name, gpu.id, worker.lane, Clock::now(), {}};
     gpu.pool.task_started();
+    return gpu;
+  }
+
+  Tile<std::byte> scratch(void** buffers, const Gpu& gpu) const {
+    const Replica own = plan.needs_scratch ? *static_cast<Replica*>(buffers[0]) : Replica{};
+    if (own.is_lost) throw lost_tile(own, gpu.node);
+    return own.bytes;
+  }
+
+  static void on_cuda([[maybe_unused]] void** buffers, void* argument) {
+    Job& job = of(argument);
+    [[maybe_unused]] Gpu& gpu = job.start_on_gpu();
     if constexpr (is_simulated) simulate(job.task, gpu.node, &gpu, job.overtakes());
 #if TEGULA_WITH_CUDA
     job.batch.guard(job.task, [&] {
-      const Replica scratch = job.plan.needs_scratch ? *static_cast<Replica*>(buffers[0]) : Replica{};
-      if (scratch.is_lost) throw lost_tile(scratch, gpu.node);
-      std::shared_ptr<kernels::Cuda>& lane = gpu.lanes[worker.lane];
+      const Tile<std::byte> scratch = job.scratch(buffers, gpu);
+      std::shared_ptr<kernels::Cuda>& lane = gpu.lanes[job.run.lane];
       if (!lane) lane = cuda::make_lane(gpu.id);
-      const kernels::Cuda::Task scope(*lane, starpu_cuda_get_local_stream(), job.overtakes(), scratch.bytes);
+      const kernels::Cuda::Task scope(*lane, starpu_cuda_get_local_stream(), job.overtakes(), scratch);
       lane->let_products_round(job.task.rounds);
       execute(job.task, *lane, gpu.node);
+    });
+#endif
+  }
+
+  static void on_opencl([[maybe_unused]] void** buffers, [[maybe_unused]] void* argument) {
+#if TEGULA_WITH_OPENCL
+    Job& job = of(argument);
+    const Gpu& gpu = job.start_on_gpu();
+    job.batch.guard(job.task, [&] {
+      gpu.opencl->run(job.scratch(buffers, gpu),
+                      [&](kernels::OpenCl& worker) { execute(job.task, worker, gpu.node); });
     });
 #endif
   }
@@ -176,8 +198,12 @@ struct Batch::Job {
   }
 
   starpu_codelet& codelet() const {
-    constexpr Callbacks callbacks{can_execute, microseconds, footprint, on_cpu,
-                                  drives_gpus ? on_cuda : nullptr};
+    constexpr Callbacks callbacks{can_execute,
+                                  microseconds,
+                                  footprint,
+                                  on_cpu,
+                                  drives_gpus ? on_cuda : nullptr,
+                                  TEGULA_WITH_OPENCL != 0 ? on_opencl : nullptr};
     return codelet_for(task.name, workers().uses_history_models(), callbacks);
   }
 };

@@ -42,7 +42,10 @@ int cuda_devices() {
 #endif
 }
 
-int opencl_devices() {
+int opencl_devices([[maybe_unused]] bool are_used) {
+#ifdef STARPU_OPENCL_ON_DEMAND
+  if (!are_used) return 0;
+#endif
   unsigned total = 0;
 #ifdef STARPU_USE_OPENCL
   cl_device_type type = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR;
@@ -78,11 +81,12 @@ bool user_keeps_models() {
          starpu_getenv_number("STARPU_BUS_CALIBRATE") > 0;
 }
 
-BusModel::BusModel(const Topology& topology, std::span<const int> devices, ScopedEnvironment& environment) {
+BusModel::BusModel(const Topology& topology, std::span<const int> devices, bool on_opencl,
+                   ScopedEnvironment& environment) {
   const auto gpus = static_cast<int>(devices.size());
   const int numa = std::min(topology.numa_nodes(), STARPU_MAXNUMANODES);
   const int cuda = std::min(cuda_devices(), STARPU_MAXCUDADEVS);
-  const int opencl = opencl_devices();
+  const int opencl = opencl_devices(on_opencl);
 
   // The cores, then the nodes of each kind of memory. Any count that differs from StarPU's makes it measure.
   std::string config = text(topology.cores(), "\n", numa, "\n", cuda, "\n", opencl, "\n");
@@ -101,7 +105,7 @@ BusModel::BusModel(const Topology& topology, std::span<const int> devices, Scope
   const auto peer_bandwidth = [&](int from, int to) {
     const auto source = std::ranges::find(devices, from);
     const auto target = std::ranges::find(devices, to);
-    if (source == devices.end() || target == devices.end() || !cuda::reaches(to, from))
+    if (on_opencl || source == devices.end() || target == devices.end() || !cuda::reaches(to, from))
       return nominal_host_bandwidth / 2;
     const auto distance = static_cast<unsigned>((target - source + gpus) % gpus);
     return nominal_peer_bandwidth * (std::has_single_bit(distance) ? 1 + distance / 1000.0 : 1);

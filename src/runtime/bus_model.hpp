@@ -22,7 +22,8 @@ bool user_keeps_models();
 class BusModel {
  public:
   /// `devices` are the GPUs that will run tasks.
-  BusModel(const Topology& topology, std::span<const int> devices, ScopedEnvironment& environment);
+  BusModel(const Topology& topology, std::span<const int> devices, bool on_opencl,
+           ScopedEnvironment& environment);
   BusModel(const BusModel&) = delete;
   BusModel& operator=(const BusModel&) = delete;
   ~BusModel();

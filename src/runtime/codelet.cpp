@@ -39,6 +39,7 @@ starpu_codelet& codelet_for(std::string_view name, bool history, const Callbacks
   codelet.cpu_funcs[0] = callbacks.on_cpu;
   codelet.cuda_funcs[0] = callbacks.on_cuda;
   codelet.cuda_flags[0] = STARPU_CUDA_ASYNC;
+  codelet.opencl_funcs[0] = callbacks.on_opencl;
   return codelet;
 }
 

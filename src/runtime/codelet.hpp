@@ -15,6 +15,7 @@ struct Callbacks {
   std::uint32_t (*footprint)(starpu_task* task);
   starpu_cpu_func_t on_cpu;
   starpu_cuda_func_t on_cuda;
+  starpu_opencl_func_t on_opencl;  ///< waits for its kernels, since StarPU would not notice their failure
 };
 
 /// It lasts as long as the process, and so must the name. Its model is the formula or, with `history`, the

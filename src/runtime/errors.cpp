@@ -10,8 +10,9 @@ InvalidArgument::InvalidArgument(const std::string& routine, const std::string& 
                                  const std::string& problem)
     : Error(text(routine, ": argument '", argument, "' ", problem)), argument_(argument) {}
 
-OutOfMemory::OutOfMemory(std::size_t bytes, std::optional<int> device, const std::string& purpose)
-    : Error(text("out of memory on ", device ? text("CUDA device ", *device) : "the host", ": ", bytes,
+OutOfMemory::OutOfMemory(std::size_t bytes, std::optional<int> device, const std::string& purpose,
+                         const char* backend)
+    : Error(text("out of memory on ", device ? text(backend, " device ", *device) : "the host", ": ", bytes,
                  " bytes are needed for ", purpose)),
       bytes_(bytes),
       device_(device) {}

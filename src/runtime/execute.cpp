@@ -4,6 +4,7 @@
 #include <array>
 #include <climits>
 
+#include "kernels/opencl/primitives.hpp"
 #include "src/runtime/tile_interface.hpp"
 
 namespace tegula::runtime {
@@ -112,6 +113,13 @@ void execute(const Task& task, kernels::Cpu& worker, Place place) {
 void execute(const Task& task, kernels::Cuda& worker, Place place) {
   if (task.parts.empty()) return execute(task, worker, place, task.on_cuda);
   for (const Task& part : task.parts) execute(part, worker, place, part.on_cuda);
+}
+#endif
+
+#if TEGULA_WITH_OPENCL
+void execute(const Task& task, kernels::OpenCl& worker, Place place) {
+  if (task.parts.empty()) return execute(task, worker, place, task.on_opencl);
+  for (const Task& part : task.parts) execute(part, worker, place, part.on_opencl);
 }
 #endif
 

@@ -23,5 +23,6 @@ using Place = std::variant<unsigned, const Mirrors*>;
 
 void execute(const Task& task, kernels::Cpu& worker, Place place);
 void execute(const Task& task, kernels::Cuda& worker, Place place);
+void execute(const Task& task, kernels::OpenCl& worker, Place place);
 
 }  // namespace tegula::runtime

@@ -61,7 +61,8 @@ class Graph {
   };
 
   struct Rules {
-    bool keeps_to_gpus = false;  ///< if there is a GPU, no core runs a task
+    bool keeps_to_gpus = false;  ///< no core runs a task that a GPU can
+    bool keeps_to_cores = false;
     bool deterministic = false;  ///< and all GPUs that run tasks are of one kind
     /// Neighbours in a stage become one task. Where the graph is a chain anyway, their kernels then follow
     /// each other without a trip through the scheduler.

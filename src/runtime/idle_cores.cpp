@@ -18,9 +18,10 @@ IdleCores::Needed::~Needed() {
 
 IdleCores::~IdleCores() {
   if (hook_ >= 0) starpu_idle_hook_deregister(hook_);
+  if (polling_hook_ >= 0) starpu_progression_hook_deregister(polling_hook_);
 }
 
-void IdleCores::take_over(bool may_sleep) {
+void IdleCores::take_over(bool may_sleep, bool has_opencl) {
   if (!may_sleep) ++needs_;
   const auto when_idle = [](void* argument) {
     IdleCores& cores = *static_cast<IdleCores*>(argument);
@@ -31,6 +32,11 @@ void IdleCores::take_over(bool may_sleep) {
     return 1U;
   };
   hook_ = starpu_idle_hook_register(when_idle, this);
+  const auto when_polling = [](void* /*argument*/) {
+    std::this_thread::yield();
+    return 1U;
+  };
+  if (has_opencl) polling_hook_ = starpu_progression_hook_register(when_polling, nullptr);
 }
 
 }  // namespace tegula::runtime

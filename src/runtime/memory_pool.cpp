@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "src/runtime/cuda.hpp"
+#include "kernels/primitives.hpp"
 
 namespace tegula::runtime {
 namespace {
 
-/// Left free for the kernels and workspaces that CUDA's libraries load on demand.
+/// Left free for the kernels and workspaces that the vendors' libraries load on demand.
 constexpr Index reserve = Index{512} << 20;
 constexpr std::chrono::seconds patience{10};
 
@@ -18,7 +18,7 @@ Index MemoryPool::rounded(Index bytes) { return round_up(bytes, kernels::scratch
 Index MemoryPool::plan(Index wanted, Index cap) {
   const std::scoped_lock lock(mutex_);
   if (wanted > held_ - in_use_) {  // asking the device is slow
-    const auto free = static_cast<Index>(cuda::free_bytes(device_));
+    const Index free = source_.free_bytes();
     budget_ = held_ + std::max(free - reserve, free / 2);
   }
   budget_ = std::min(std::max(budget_, held_), cap);
@@ -37,7 +37,7 @@ void* MemoryPool::allocate(Index bytes) {
   } else {
     if (in_use_ + bytes > budget_) return nullptr;
     release_down_to(std::min(most_in_use_, budget_) - bytes);
-    block = cuda::allocate(device_, Memory::device, bytes);
+    block = source_.allocate(bytes);
     if (block == nullptr) {
       release_down_to(0);
       return nullptr;
@@ -61,7 +61,7 @@ void MemoryPool::release_down_to(Index bytes) {
     // The smallest block that is enough, or else the largest.
     auto victim = unused_.lower_bound(held_ - bytes);
     if (victim == unused_.end()) --victim;
-    cuda::release(device_, Memory::device, victim->second);
+    source_.release(victim->second, victim->first);
     held_ -= victim->first;
     unused_.erase(victim);
   }

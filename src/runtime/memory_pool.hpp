@@ -3,8 +3,10 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "tegula/types.hpp"
 
@@ -14,7 +16,14 @@ namespace tegula::runtime {
 /// one time.
 class MemoryPool {
  public:
-  explicit MemoryPool(int device) : device_(device) {}
+  /// The device's own allocator.
+  struct Source {
+    std::function<Index()> free_bytes;
+    std::function<void*(Index bytes)> allocate;  ///< null if there is no room
+    std::function<void(void* block, Index bytes)> release;
+  };
+
+  explicit MemoryPool(Source source) : source_(std::move(source)) {}
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
   ~MemoryPool() { release_unused(); }
@@ -46,7 +55,7 @@ class MemoryPool {
 
   void release_down_to(Index bytes);
 
-  int device_;
+  Source source_;
   std::mutex mutex_;
   std::multimap<Index, void*> unused_;
   Index budget_ = 0;

@@ -72,6 +72,10 @@ void check_scheduler(const char* name, const std::string& scheduler) {
   refuse(name, text("is '", scheduler, "', not one of ", known));
 }
 
+void check_backend(const char* name, const std::string& backend) {
+  if (backend != "cuda" && backend != "opencl") refuse(name, text("is '", backend, "', not cuda or opencl"));
+}
+
 void check_trace(const char* name, const std::string& file) {
   if (!has_trace_format(file))
     refuse(name, text("is '", file, "', but must name a .json, .dot or .html file"));
@@ -99,6 +103,7 @@ std::vector<int> starpu_devices(const char* name, const std::string& list) {
 
 Options complete(Options options) {
   settle(options.tile, "tile", "TEGULA_TILE", between(1, INT_MAX));
+  settle(options.backend, "backend", "TEGULA_BACKEND", check_backend);
   settle(options.cpus, "cpus", "TEGULA_CPUS", between(0, STARPU_MAXCPUS));
   settle(options.gpu_memory_mib, "gpu_memory_mib", "TEGULA_GPU_MEMORY", between(1, INT_MAX));
   settle(options.scheduler, "scheduler", "TEGULA_SCHEDULER", check_scheduler);
@@ -130,36 +135,44 @@ Options complete(Options options) {
   return options;
 }
 
-Options with_starpu_variables(Options options) {
+bool asks_starpu_for_opencl() {
+  std::optional<int> count;
+  settle(count, "gpus", "STARPU_NOPENCL", between(-1, INT_MAX));
+  return count > 0;
+}
+
+Options with_starpu_variables(Options options, bool on_opencl) {
+  const char* const cap = on_opencl ? "STARPU_LIMIT_OPENCL_MEM" : "STARPU_LIMIT_CUDA_MEM";
+  const char* const ids = on_opencl ? "STARPU_WORKERS_OPENCLID" : "STARPU_WORKERS_CUDAID";
   settle(options.scheduler, "scheduler", "STARPU_SCHED", check_scheduler);
   settle(options.cpus, "cpus", "STARPU_NCPU", between(-1, STARPU_MAXCPUS));
   settle(options.cpus, "cpus", "STARPU_NCPUS", between(-1, STARPU_MAXCPUS));
   settle(options.streams, "streams", "STARPU_NWORKER_PER_CUDA", between(1, max_streams));
-  settle(options.gpu_memory_mib, "gpu_memory_mib", "STARPU_LIMIT_CUDA_MEM", between(1, INT_MAX));
+  settle(options.gpu_memory_mib, "gpu_memory_mib", cap, between(1, INT_MAX));
   if (options.cpus == -1) options.cpus.reset();  // StarPU's word for "all"
   if (!options.devices.empty()) return options;
 
-  settle(options.gpus, "gpus", "STARPU_NCUDA", between(-1, INT_MAX));
+  settle(options.gpus, "gpus", on_opencl ? "STARPU_NOPENCL" : "STARPU_NCUDA", between(-1, INT_MAX));
   if (options.gpus == -1) options.gpus.reset();
-  if (const auto list = variable("STARPU_WORKERS_CUDAID"); list && options.gpus != 0) {
-    options.devices = starpu_devices("STARPU_WORKERS_CUDAID", *list);
+  if (const auto list = variable(ids); list && options.gpus != 0) {
+    options.devices = starpu_devices(ids, *list);
     if (options.gpus > std::ssize(options.devices))
-      refuse("STARPU_WORKERS_CUDAID",
-             text("names fewer than the ", *options.gpus, " GPUs that are asked for"));
+      refuse(ids, text("names fewer than the ", *options.gpus, " GPUs that are asked for"));
     if (options.gpus) options.devices.resize(*std::exchange(options.gpus, std::nullopt));
   }
   return options;
 }
 
 void prepare_starpu_variables(ScopedEnvironment& environment) {
-  for (const char* name : {"STARPU_SCHED", "STARPU_NCPU", "STARPU_NCPUS", "STARPU_NCUDA",
-                           "STARPU_WORKERS_CUDAID", "STARPU_LIMIT_CUDA_MEM"})
+  for (const char* name :
+       {"STARPU_SCHED", "STARPU_NCPU", "STARPU_NCPUS", "STARPU_NCUDA", "STARPU_WORKERS_CUDAID",
+        "STARPU_LIMIT_CUDA_MEM", "STARPU_NOPENCL", "STARPU_WORKERS_OPENCLID", "STARPU_LIMIT_OPENCL_MEM"})
     environment.unset(name);
   for (const char* name :
        {"STARPU_RESERVE_NCPU", "STARPU_WORKERS_NOBIND", "STARPU_CALIBRATE", "STARPU_BUS_CALIBRATE",
         "STARPU_PREFETCH", "STARPU_MIN_PRIO", "STARPU_MAX_PRIO", "STARPU_CUDA_PIPELINE", "STARPU_SILENT",
         "STARPU_CATCH_SIGNALS", "STARPU_MINIMUM_CLEAN_BUFFERS", "STARPU_PROFILING", "STARPU_WORKER_STATS",
-        "STARPU_BUS_STATS"}) {
+        "STARPU_BUS_STATS", "STARPU_OPENCL_ON_CPUS", "STARPU_OPENCL_ONLY_ON_CPUS"}) {
     std::optional<int> value;
     settle(value, name, name, between(0, INT_MAX));
     if (value) environment.set(name, text(*value));
@@ -169,7 +182,7 @@ void prepare_starpu_variables(ScopedEnvironment& environment) {
 bool is_known_scheduler(std::string_view name) { return find_scheduler(std::string(name)) != nullptr; }
 
 bool same_start(const Options& a, const Options& b) {
-  return a.cpus == b.cpus && a.gpus == b.gpus && a.devices == b.devices &&
+  return a.backend == b.backend && a.cpus == b.cpus && a.gpus == b.gpus && a.devices == b.devices &&
          a.gpu_memory_mib == b.gpu_memory_mib && a.scheduler == b.scheduler && a.trace == b.trace &&
          a.streams == b.streams && a.profile == b.profile && a.history_models == b.history_models;
 }

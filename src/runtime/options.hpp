@@ -17,7 +17,8 @@ bool is_known_scheduler(std::string_view name);
 Options complete(Options options);
 
 /// For starting StarPU ourselves: its own variables stand in for options that are still unset.
-Options with_starpu_variables(Options options);
+Options with_starpu_variables(Options options, bool on_opencl);
+bool asks_starpu_for_opencl();
 
 /// Hides those variables from StarPU, which would put them before the options. Checks the usual numbers among
 /// the others, since StarPU aborts on one that it cannot read.

@@ -20,6 +20,51 @@ Index bytes(const Operand& operand, Region region) {
   return region.rows * region.cols * operand.storage->array().entry_bytes;
 }
 
+/// An OpenCL device lacks some kernels, perhaps double precision, and buffers beyond some size.
+bool has_all_for(const Gpu& gpu, const Task& task) {
+  if (!task.parts.empty())
+    return std::ranges::all_of(task.parts, [&](const Task& part) { return has_all_for(gpu, part); });
+  Index largest = scratch_on(gpu, task);
+  for (const Operand& operand : task.operands) {
+    for (const Storage::Slot* slot : operand.slots) largest = std::max(largest, bytes(operand, slot->region));
+  }
+  return task.on_opencl && (gpu.has_double || !task.needs_double) &&
+         MemoryPool::rounded(largest) <= gpu.largest_block;
+}
+
+Index tile_bytes_of(const Task& task) {
+  std::unordered_set<const Storage::Slot*> seen;
+  Index total = 0;
+  for (const Operand& operand : task.operands) {
+    for (const Storage::Slot* slot : operand.slots)
+      total += seen.insert(slot).second ? MemoryPool::rounded(bytes(operand, slot->region)) : 0;
+  }
+  return total;
+}
+
+/// Finds the GPUs that could run each task, and the scratch that they need. Beside OpenCL devices there is
+/// always a core, and it also takes the tasks that are too large for them.
+void find_able_gpus(const std::deque<Task>& graph, Workers& workers, Plan& plan) {
+  std::vector<Index> rooms;
+  for (Gpu& gpu : workers.gpus()) {
+    const std::size_t place = rooms.size();
+    rooms.push_back(gpu.opencl ? gpu.pool.plan(gpu.total_bytes, workers.memory_cap()) : 0);
+    for (std::size_t i = 0; i < graph.size(); ++i) {
+      const Index scratch = scratch_on(gpu, graph[i]);
+      if (gpu.opencl && (!has_all_for(gpu, graph[i]) || scratch > rooms.back() / 3)) continue;
+      plan.tasks[i].able.set(place);
+      plan.tasks[i].needs_scratch = plan.tasks[i].needs_scratch || scratch > 0;
+      plan.scratch_bytes = std::max(plan.scratch_bytes, scratch);
+    }
+  }
+  for (std::size_t i = 0; i < graph.size() && workers.has_opencl(); ++i) {
+    const Index needed = tile_bytes_of(graph[i]) + MemoryPool::rounded(plan.scratch_bytes);
+    for (std::size_t place = 0; place < rooms.size(); ++place) {
+      if (needed > rooms[place]) plan.tasks[i].able.reset(place);
+    }
+  }
+}
+
 /// Walks the graph backward. A task precedes the next writer of each of its tiles, and if it writes the
 /// tile, also the readers before that writer.
 void rank_by_critical_path(const std::deque<Task>& graph, const Gpu* gpu, std::vector<TaskPlan>& plans) {
@@ -87,10 +132,13 @@ struct Replicas {
   Index staying = 0;  ///< of these, those that are worked on where they lie, and at most pass through
 };
 
-Replicas replicas_on(const Gpu& gpu, const std::deque<Task>& graph) {
+Replicas replicas_on(const Gpu& gpu, std::size_t place, const std::deque<Task>& graph,
+                     const std::vector<TaskPlan>& plans) {
   std::unordered_map<const Storage::Slot*, const Task*> counted_for;
   Replicas replicas;
-  for (const Task& task : graph) {
+  for (std::size_t i = 0; i < graph.size(); ++i) {
+    if (!plans[i].able[place]) continue;
+    const Task& task = graph[i];
     Index own = 0;
     for (const Operand& operand : task.operands) {
       const Array& array = operand.storage->array();
@@ -111,6 +159,7 @@ Replicas replicas_on(const Gpu& gpu, const std::deque<Task>& graph) {
 
 /// Whether the work outweighs sending device data to the other GPUs and back.
 bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
+  if (gpu.opencl) return true;  // its tiles all come from the host
   std::unordered_set<const Storage::Slot*> seen;
   double work = 0;
   double travel = 0;
@@ -172,7 +221,9 @@ void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, Pla
 
 /// Cards of different kinds round differently, so then one of them takes all tasks.
 void keep_to_one_kind(const std::deque<Gpu>& gpus, Plan& plan) {
-  const auto is_alike = [&](const Gpu& gpu) { return gpu.rates == gpus.front().rates; };
+  const auto is_alike = [&](const Gpu& gpu) {
+    return gpu.rates == gpus.front().rates && gpu.has_double == gpus.front().has_double;
+  };
   if (std::all_of(gpus.begin(), gpus.end(), is_alike)) return;
   const auto first_with_room =
       std::find_if(plan.lanes.begin(), plan.lanes.end(), [](int open) { return open > 0; });
@@ -196,7 +247,7 @@ double seconds(const Task& task, const Gpu* gpu) {
 }
 
 Index scratch_on(const Gpu& gpu, const Task& task) {
-  Index total = task.cost.gpu_scratch;
+  Index total = gpu.opencl ? task.cost.opencl_scratch.value_or(task.cost.gpu_scratch) : task.cost.gpu_scratch;
   for (const Task& part : task.parts) total = std::max(total, scratch_on(gpu, part));
   if (!task.parts.empty()) return total;
   for (const Operand& operand : task.operands) {
@@ -211,33 +262,32 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
   const Gpu* const first = gpus.empty() ? nullptr : &gpus.front();
   rank_by_critical_path(graph, first, tasks);
 
-  if (first != nullptr && rules.places_tasks && !rules.keeps_to_gpus && !rules.deterministic)
+  // Beside OpenCL devices, the cores have the panels to do.
+  const bool has_cuda = first != nullptr && !first->opencl;
+  if (has_cuda && rules.places_tasks && !rules.keeps_to_gpus && !rules.deterministic)
     share_with_cores(graph, workers, tasks);
   for (std::size_t i = 0; i < graph.size(); ++i) {
-    tasks[i].on_cpus = tasks[i].on_cpus || first == nullptr || (!rules.places_tasks && !rules.deterministic);
+    tasks[i].on_cpus = tasks[i].on_cpus || (!rules.places_tasks && !rules.deterministic);
     has_urgent = has_urgent || (graph[i].urgent && rules.places_tasks);
-    for (const Gpu& gpu : gpus) {
-      const Index scratch = scratch_on(gpu, graph[i]);
-      tasks[i].needs_scratch = tasks[i].needs_scratch || scratch > 0;
-      scratch_bytes = std::max(scratch_bytes, scratch);
-    }
   }
+  if (!rules.keeps_to_cores) find_able_gpus(graph, workers, *this);
 
   Index room = 0;
   Index tile_bytes = 0;
   for (Gpu& gpu : gpus) {
-    const auto [largest, all, staying] = replicas_on(gpu, graph);
+    const auto [largest, all, staying] = replicas_on(gpu, lanes.size(), graph, tasks);
     const auto all_lanes = static_cast<Index>(gpu.lanes.size());
     const Index per_lane = std::max<Index>(largest + scratch_bytes, 1);
     const Index wanted = std::max(all + all_lanes * scratch_bytes, all_lanes * per_lane);
     const Index budget = gpu.pool.plan(wanted, workers.memory_cap());
-    lanes.push_back(static_cast<int>(std::min(all_lanes, budget / per_lane)));
+    const bool holds_scratch = MemoryPool::rounded(scratch_bytes) <= gpu.largest_block;
+    lanes.push_back(holds_scratch ? static_cast<int>(std::min(all_lanes, budget / per_lane)) : 0);
     room += budget - lanes.back() * scratch_bytes;
     tile_bytes = std::max(tile_bytes, all - staying);
     is_tight = is_tight || lanes.back() < all_lanes;
     if (&gpu != &gpus.back() || *std::max_element(lanes.begin(), lanes.end()) > 0) continue;
-    throw OutOfMemory(
-        per_lane, gpu.id,
+    throw gpu.out_of_memory(
+        per_lane,
         text("one task, but ", budget == workers.memory_cap() ? "the cap is " : "there is room for ", budget,
              "; a smaller tile size needs less"));
   }
@@ -252,8 +302,15 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
     for (TaskPlan& task : tasks) task.rank = 0;
   }
   if (rules.places_tasks) place_with_owners(graph, gpus, *this);
-  relays_panels = rules.places_tasks && gpus.size() > 2 && !is_tight && !window;
+  relays_panels = has_cuda && rules.places_tasks && gpus.size() > 2 && !is_tight && !window;
   if (rules.deterministic) keep_to_one_kind(gpus, *this);
+  for (TaskPlan& task : tasks) {
+    for (int place = 0; place < std::ssize(gpus); ++place) {
+      if (lanes[place] == 0 || (task.gpu >= 0 && task.gpu != place)) task.able.reset(place);
+    }
+    task.on_cpus = task.on_cpus || task.able.none();
+    task.needs_scratch = task.needs_scratch && task.able.any();
+  }
 }
 
 std::optional<unsigned> Plan::node_of(Index task, Workers& workers) const {
@@ -263,10 +320,10 @@ std::optional<unsigned> Plan::node_of(Index task, Workers& workers) const {
 }
 
 bool Plan::allows(const Task& task, const TaskPlan& own, const Worker& worker) const {
-  if (worker.gpu < 0) return own.on_cpus;
-  if (own.gpu >= 0 && own.gpu != worker.gpu) return false;
+  if (worker.gpu < 0) return worker.is_core && own.on_cpus;
+  if (!own.able[worker.gpu]) return false;
   const int open = lanes[worker.gpu];
-  if (only_lane) return open > 0 && worker.lane == static_cast<int>(*only_lane % open);
+  if (only_lane) return worker.lane == static_cast<int>(*only_lane % open);
   const bool reserves_first_lane = has_urgent && open > 2;
   return worker.lane < open && (!reserves_first_lane || task.urgent == (worker.lane == 0));
 }

@@ -2,6 +2,7 @@
 // they may run, and whether they fit in the GPUs' memory.
 #pragma once
 
+#include <bitset>
 #include <deque>
 #include <optional>
 #include <vector>
@@ -20,12 +21,13 @@ Index scratch_on(const Gpu& gpu, const Task& task);
 struct TaskPlan {
   double rank = 0;  ///< the longest path from it to the end of the graph, relative to the longest of all
   bool on_cpus = false;
-  int gpu = -1;  ///< the only GPU that may run it, as a place in Workers::gpus; -1 for any
+  std::bitset<64> able;  ///< the GPUs that could run it, by their places in Workers::gpus
+  int gpu = -1;          ///< the only one that may; -1 for any
   bool needs_scratch = false;
 };
 
 struct Plan {
-  /// Throws OutOfMemory if no GPU has room for the largest task.
+  /// Throws OutOfMemory if no CUDA device has room for the largest task.
   Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers);
 
   bool allows(const Task& task, const TaskPlan& own, const Worker& worker) const;

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include "src/runtime/cuda.hpp"
 #include "src/runtime/options.hpp"
 #include "src/runtime/profile_file.hpp"
 #include "src/runtime/profile_format.hpp"
@@ -48,14 +47,13 @@ std::string file_of(const Options& options) {
 
 }  // namespace
 
-LoadedProfile load_profile(const Options& options, const std::vector<int>& devices, int cpus) {
+LoadedProfile load_profile(const Options& options, int cpus,
+                           const std::function<std::vector<Device>()>& devices) {
   try {
     const std::string file = file_of(options);
     std::error_code unreachable;  // as another user's home is
     if (file.empty() || (!options.profile && !std::filesystem::exists(file, unreachable))) return {};
-    std::vector<Device> described(devices.size());
-    std::ranges::transform(devices, described.begin(), cuda::describe);
-    return {parse_profile(read_small_file(file), file, hardware_of(described, cpus)), file, {}};
+    return {parse_profile(read_small_file(file), file, hardware_of(devices(), cpus)), file, {}};
   } catch (const std::exception& error) {
     return {{}, {}, error.what()};
   }

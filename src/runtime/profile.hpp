@@ -1,10 +1,12 @@
 // The tuning profile, as the runtime uses it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "tegula/runtime.hpp"
 #include "tegula/tuning.hpp"
 
 namespace tegula::runtime {
@@ -15,9 +17,10 @@ struct LoadedProfile {
   std::string why_ignored;
 };
 
-/// The profile that the options name, or else this host's, if it was made for these workers: the GPUs with
-/// CUDA's numbers `devices`, or without any, this many cores. It does not throw.
-LoadedProfile load_profile(const Options& options, const std::vector<int>& devices, int cpus);
+/// The profile that the options name, or else this host's, if it was made for these workers: the GPUs that
+/// `devices` describes, or without any, this many cores. It does not throw.
+LoadedProfile load_profile(const Options& options, int cpus,
+                           const std::function<std::vector<Device>()>& devices);
 
 /// The tile size that was tuned for the nearest order, if one is near enough. The `tile` of `wanted` is
 /// unused.

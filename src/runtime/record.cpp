@@ -15,8 +15,6 @@
 namespace tegula::runtime {
 namespace {
 
-std::string device_name(int device) { return device == the_host ? "cpu" : text("cuda", device); }
-
 /// A task waits for the last writer of each of its tiles, and if it writes one, for the readers since.
 void follow(Storage::Slot& slot, Access access, TracedTask& task) {
   if (slot.writer) task.after.push_back(*slot.writer);
@@ -88,7 +86,7 @@ void Record::moved(const Transfer& transfer) {
 Statistics Record::totals() {
   const std::scoped_lock lock(mutex_);
   Statistics totals = totals_;
-  for (const auto& [device, count] : tasks_) totals.tasks[device_name(device)] = count;
+  for (const auto& [device, count] : tasks_) totals.tasks[processor_name(device)] = count;
   return totals;
 }
 
@@ -123,7 +121,9 @@ void Record::describe_workers(const Machine& machine, bool is_simulated) {
   trace_.is_simulated = is_simulated;
   trace_.processors.clear();
   if (machine.cpus > 0) trace_.processors.push_back({the_host, machine.cpus, "CPU"});
-  for (const Device& gpu : machine.devices) trace_.processors.push_back({gpu.id, gpu.streams, gpu.name});
+  const int first = machine.backend == "opencl" ? first_opencl : 0;
+  for (const Device& gpu : machine.devices)
+    trace_.processors.push_back({first + gpu.id, gpu.streams, gpu.name});
 }
 
 std::vector<TracedTask> Record::outline(const char* routine, const std::deque<Task>& tasks,

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "src/runtime/admission.hpp"
+#include "src/runtime/devices.hpp"
 #include "src/runtime/host.hpp"
 #include "src/runtime/options.hpp"
 #include "src/runtime/record.hpp"
@@ -167,15 +168,25 @@ std::optional<int> first_device(std::string& why_none) {
     why_none = "CUDA does not survive fork";
     return {};
   }
-  if (starpu_is_initialized() != 0) {
-    now.start();
+  const bool has_started = starpu_is_initialized() != 0;
+  if (has_started) now.start();
+  if (has_started ? now.workers->has_opencl() : now.settled_options().backend == "opencl") {
+    why_none = "with OpenCL, matrices lie on the host";
+    return {};
+  }
+  if (has_started) {
     why_none = now.workers->why_no_gpu();
     return now.workers->gpus().empty() ? std::nullopt : std::optional(now.workers->gpus().front().id);
   }
   if (!now.first_device) {
     now.ever_started = true;
-    const std::vector<int> devices =
-        choose_devices(with_starpu_variables(now.settled_options()), now.why_no_device);
+    Options options = with_starpu_variables(now.settled_options(), false);
+    std::string ignored;
+    if (cuda::device_count(ignored) == 0 && !options.backend) {  // these may yet be OpenCL's
+      options.devices.clear();
+      if (options.gpus != 0) options.gpus.reset();
+    }
+    const std::vector<int> devices = choose_devices(options, false, now.why_no_device);
     now.first_device = devices.empty() ? std::nullopt : std::optional(devices.front());
   }
   why_none = now.why_no_device;
@@ -232,6 +243,7 @@ Machine machine() {
   }
   found.starpu_version = text(STARPU_MAJOR_VERSION, ".", STARPU_MINOR_VERSION, ".", STARPU_RELEASE_VERSION);
   found.cuda_version = runtime::cuda::version();
+  found.clblast_version = runtime::opencl::version();
   return found;
 }
 

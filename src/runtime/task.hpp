@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -41,7 +42,8 @@ struct Cost {
   bool single = false;
   /// Short dependent steps, such as a panel's columns. They bound its time on a GPU however few its flops.
   Index steps = 0;
-  Index gpu_scratch = 0;  ///< bytes that the kernel takes from allocate_scratch on a GPU
+  Index gpu_scratch = 0;                     ///< bytes that the kernel takes from allocate_scratch on a GPU
+  std::optional<Index> opencl_scratch = {};  ///< where that differs
 };
 
 /// The operands in the worker's memory, in their order, with rows and leading dimensions in bytes.
@@ -55,6 +57,8 @@ struct Task {
   std::vector<Operand> operands;
   std::function<void(kernels::Cpu&, Buffers)> on_cpu;
   std::function<void(kernels::Cuda&, Buffers)> on_cuda;
+  std::function<void(kernels::OpenCl&, Buffers)> on_opencl = nullptr;  ///< not every task has one
+  bool needs_double = false;
 
   // Set by the graph.
   bool urgent = false;

@@ -92,8 +92,9 @@ starpu_data_interface_ops& operations() {
 
 OutOfMemory lost_tile(const Replica& tile, unsigned node) {
   const Gpu* const gpu = workers().gpu_at_node(node);
-  return {static_cast<std::size_t>(size(tile)), gpu != nullptr ? std::optional(gpu->id) : std::nullopt,
-          "a tile, after something else took the memory that was free"};
+  const char* const purpose = "a tile, after something else took the memory that was free";
+  if (gpu != nullptr) return gpu->out_of_memory(size(tile), purpose);
+  return {static_cast<std::size_t>(size(tile)), {}, purpose};
 }
 
 void register_tile_interface() { starpu_data_register_ops(&operations()); }

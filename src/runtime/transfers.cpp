@@ -85,6 +85,30 @@ int queue_copy(void* source, unsigned source_node, void* target, unsigned target
 }
 #endif
 
+#if TEGULA_WITH_OPENCL
+/// Between the host and a device; StarPU sends nothing directly from one to another. A copy is waited for
+/// unless there is a place for its event, and always if it is to be timed.
+int copy_with_opencl(void* source, unsigned source_node, void* target, unsigned target_node,
+                     cl_event* event) {
+  try {
+    Copy copy = prepare(source, source_node, target, target_node);
+    if (copy.transfer.bytes == 0) return 0;
+    if (record().is_tracing()) event = nullptr;
+    const bool is_upload = copy.transfer.from == the_host;
+    copy.transfer.start = Clock::now();
+    workers()
+        .gpu_at_node(is_upload ? target_node : source_node)
+        ->opencl->copy(is_upload, copy.from, copy.to, static_cast<void*>(event));
+    copy.transfer.end = Clock::now();
+    record().moved(copy.transfer);
+    return event != nullptr ? -EAGAIN : 0;
+  } catch (const std::exception&) {  // must not unwind through StarPU
+    lose(*static_cast<Replica*>(target), std::current_exception());
+    return 0;
+  }
+}
+#endif
+
 int move_bytes(const Copy& copy, unsigned source_node, unsigned target_node, void* request) {
   if constexpr (is_simulated) {
     simulate(copy.transfer);
@@ -122,6 +146,13 @@ const starpu_data_copy_methods& copy_methods() {
     methods.any_to_any = copy_now;
 #if TEGULA_WITH_CUDA
     methods.ram_to_cuda_async = methods.cuda_to_ram_async = methods.cuda_to_cuda_async = queue_copy;
+#endif
+#if TEGULA_WITH_OPENCL
+    methods.ram_to_opencl_async = methods.opencl_to_ram_async = copy_with_opencl;
+    methods.ram_to_opencl =
+        methods.opencl_to_ram = [](void* source, unsigned from, void* target, unsigned to) {
+          return copy_with_opencl(source, from, target, to, nullptr);
+        };
 #endif
     return methods;
   }();

@@ -8,8 +8,10 @@
 #include <cstring>
 #include <future>
 #include <limits>
+#include <utility>
 
 #include "src/runtime/bus_model.hpp"
+#include "src/runtime/devices.hpp"
 #include "src/runtime/host.hpp"
 #include "src/runtime/options.hpp"
 #include "src/runtime/schedulers.hpp"
@@ -47,68 +49,37 @@ std::vector<int> current_signature() {
   return signature;
 }
 
-}  // namespace
-
-int max_gpus() { return STARPU_MAXCUDADEVS; }
-
-std::vector<int> choose_devices(const Options& options, std::string& why_none) {
-  if (options.gpus == 0) {
-    why_none = "the options allow none";
-    return {};
-  }
-  const int visible = std::min(cuda::device_count(why_none), max_gpus());
-  const auto shortage = [&](std::size_t usable) {
-    return text(", but ", usable, usable == 1 ? " GPU is" : " GPUs are", " available",
-                why_none.empty() ? "" : ": ", why_none);
-  };
-  for (const int device : options.devices) {
-    if (device >= visible)
-      throw InvalidArgument("options", "devices", text("names device ", device, shortage(visible)));
-    cuda::open(device);
-  }
-  if (!options.devices.empty()) return options.devices;
-
-  std::vector<int> devices;
-  const auto wanted = static_cast<std::size_t>(options.gpus.value_or(visible));
-  for (int device = 0; device < visible && devices.size() < wanted; ++device) {
-    try {
-      cuda::open(device);
-      devices.push_back(device);
-    } catch (const DeviceError& error) {  // too old, or another process has it to itself
-      why_none = error.what();
-    }
-  }
-  if (options.gpus && devices.size() < wanted) {
-    throw InvalidArgument("options", "gpus", text("is ", wanted, shortage(devices.size())));
-  }
+std::vector<Device> describe_devices(const std::deque<Gpu>& gpus) {
+  std::vector<Device> devices(gpus.size());
+  std::ranges::transform(gpus, devices.begin(), &Gpu::describe);
   return devices;
 }
 
+}  // namespace
+
 Workers::Workers(const Options& options)
     : joined_(starpu_is_initialized() != 0), uses_history_models_(options.history_models.value_or(false)) {
-  const Options all = joined_ ? options : with_starpu_variables(options);
-  memory_cap_ = all.gpu_memory_mib ? *all.gpu_memory_mib << 20 : std::numeric_limits<Index>::max();
   if (joined_) {
+    limit_memory(options);
     why_no_gpu_ = "the StarPU that the program started has none that this build can use";
   } else {
     // Workers inherit the cores and the signal mask of the thread that starts them. SimGrid has one thread.
-    std::async(is_simulated ? std::launch::deferred : std::launch::async, [&] { start_starpu(all); }).get();
+    std::async(is_simulated ? std::launch::deferred : std::launch::async, [&] {
+      start_starpu(options);
+    }).get();
   }
   try {
-    survey();
+    survey(options);
     if (joined_) {
-      std::vector<int> devices;
-      devices.reserve(gpus_.size());
-      for (const Gpu& gpu : gpus_) devices.push_back(gpu.id);
-      profile_ = load_profile(all, devices, cpus_);
-    } else if (!is_simulated) {
+      profile_ = load_profile(options, cpus_, [&] { return describe_devices(gpus_); });
+    } else if (!is_simulated && !has_opencl()) {
       bind_near_gpus();
     }
   } catch (...) {
     if (!joined_) starpu_shutdown();
     throw;
   }
-  if (!joined_ && !is_simulated) idle_cores_.take_over(!gpus_.empty());
+  if (!joined_ && !is_simulated) idle_cores_.take_over(!gpus_.empty(), has_opencl());
 }
 
 Workers::~Workers() {
@@ -116,37 +87,53 @@ Workers::~Workers() {
   if (!joined_) starpu_shutdown();
 }
 
-void Workers::start_starpu(const Options& options) {
+void Workers::limit_memory(const Options& options) {
+  memory_cap_ = options.gpu_memory_mib ? *options.gpu_memory_mib << 20 : std::numeric_limits<Index>::max();
+}
+
+void Workers::start_starpu(const Options& given) {
   const Topology topology;
   if (!is_simulated) {
     topology.bind_to_granted_cores();
     block_asynchronous_signals();
   }
 
-  const std::vector<int> devices = choose_devices(options, why_no_gpu_);
+  const bool wants_opencl = uses_opencl(given);
+  const Options options = with_starpu_variables(given, wants_opencl);
+  limit_memory(options);
+  ScopedEnvironment environment;
+  prepare_starpu_variables(environment);
+  if (wants_opencl && options.gpus != 0) opencl::prepare(environment);
+  const std::vector<int> devices = choose_devices(options, wants_opencl, why_no_gpu_);
   const int gpus = static_cast<int>(devices.size());
+  const bool on_opencl = wants_opencl && gpus > 0;
   if (gpus == 0 && options.cpus == 0) {
     throw InvalidArgument("options", "cpus", text("is 0, but there is no GPU: ", why_no_gpu_));
   }
-  ScopedEnvironment environment;
-  prepare_starpu_variables(environment);
   starpu_conf conf{};
   starpu_conf_init(&conf);
   // Each GPU is driven by a core, and must not wait for the caller's thread to get one.
   const int reserved = (gpus > 0 ? gpus + 1 : 0) + std::max(conf.reserve_ncpus, 0);
-  const int cpus = options.cpus.value_or(std::max(topology.granted_cores() - reserved, gpus > 0 ? 0 : 1));
-  profile_ = load_profile(options, devices, std::min(cpus, STARPU_MAXCPUS));
-  const int lanes = options.streams.value_or(profile().streams.value_or(default_lanes));
+  const int cpus =
+      std::max(options.cpus.value_or(topology.granted_cores() - reserved), gpus == 0 || on_opencl ? 1 : 0);
+  profile_ = load_profile(options, std::min(cpus, STARPU_MAXCPUS), [&] {
+    std::vector<Device> described(devices.size());
+    std::ranges::transform(devices, described.begin(), on_opencl ? opencl::open : cuda::describe);
+    return described;
+  });
+  const int lanes = on_opencl ? 1 : options.streams.value_or(profile().streams.value_or(default_lanes));
   const std::string scheduler = options.scheduler.value_or(profile().scheduler.value_or(default_scheduler));
   has_users_policy_ = options.scheduler.has_value();
 
   std::optional<BusModel> bus_model;
-  if (!uses_history_models_ && !user_keeps_models()) bus_model.emplace(topology, devices, environment);
+  if (!uses_history_models_ && !user_keeps_models())
+    bus_model.emplace(topology, devices, on_opencl, environment);
   environment.set("STARPU_NWORKER_PER_CUDA", text(lanes));
   environment.suggest("STARPU_SILENT", "1");
   environment.suggest("HWLOC_COMPONENTS",
                       "-pci,-gl,-opencl");           // slow plugins; one leaks, one probes X displays
   environment.suggest("STARPU_CUDA_PIPELINE", "1");  // or a task is bound to a lane before the lane is free
+  environment.set("STARPU_OPENCL_PIPELINE", "1");
   environment.suggest("STARPU_MINIMUM_CLEAN_BUFFERS", "0");  // or unfinished tiles are copied home
   if (!is_bound_by_user())
     environment.suggest("STARPU_WORKERS_NOBIND", "1");  // or two processes pin to the same first cores
@@ -158,26 +145,36 @@ void Workers::start_starpu(const Options& options) {
   if (!is_set("STARPU_CATCH_SIGNALS")) conf.catch_signals = 0;
   if (!is_set("STARPU_CALIBRATE")) conf.calibrate = uses_history_models_ ? 1 : 0;
   conf.ncpus = std::min({cpus, STARPU_MAXCPUS, STARPU_NMAXWORKERS - gpus * lanes});
-  conf.ncuda = gpus;
-  conf.use_explicit_workers_cuda_gpuid = gpus > 0 ? 1 : 0;
-  for (int i = 0; i < STARPU_NMAXWORKERS && gpus > 0; ++i) conf.workers_cuda_gpuid[i] = devices[i % gpus];
+  (on_opencl ? conf.nopencl : conf.ncuda) = gpus;
+  (on_opencl ? conf.use_explicit_workers_opencl_gpuid : conf.use_explicit_workers_cuda_gpuid) =
+      gpus > 0 ? 1 : 0;
+  unsigned* const ids = std::data(on_opencl ? conf.workers_opencl_gpuid : conf.workers_cuda_gpuid);
+  for (int i = 0; i < STARPU_NMAXWORKERS && gpus > 0; ++i) ids[i] = devices[i % gpus];
   if (const int status = starpu_init(&conf); status != 0) {
     throw Error(text("StarPU cannot start: ", std::strerror(-status)));
   }
   starpu_worker_wait_for_initialisation();  // they read the environment too
+  if (on_opencl && std::cmp_less(starpu_opencl_worker_get_count(), gpus)) {
+    starpu_shutdown();
+    throw Error("StarPU lists the OpenCL devices once in a process, and an earlier start had it list others");
+  }
 }
 
-void Workers::survey() {
+void Workers::survey(const Options& options) {
   signature_ = current_signature();
   workers_.resize(starpu_worker_get_count());
+  cpus_ = static_cast<int>(starpu_cpu_worker_get_count());
+  const bool on_cuda = drives_gpus && options.backend != "opencl" && starpu_cuda_worker_get_count() > 0;
+  const bool on_opencl = TEGULA_WITH_OPENCL != 0 && options.backend != "cuda" && !on_cuda && cpus_ > 0;
   for (int id = 0; id < static_cast<int>(workers_.size()); ++id) {
-    if (starpu_worker_get_type(id) == STARPU_CPU_WORKER) ++cpus_;
-    if (starpu_worker_get_type(id) != STARPU_CUDA_WORKER || !drives_gpus) continue;
-    const int device = starpu_worker_get_devid(id);
+    const starpu_worker_archtype type = starpu_worker_get_type(id);
+    workers_[id].is_core = type == STARPU_CPU_WORKER;
+    if (!(on_cuda && type == STARPU_CUDA_WORKER) && !(on_opencl && type == STARPU_OPENCL_WORKER)) continue;
+    const int device = (on_opencl ? first_opencl : 0) + starpu_worker_get_devid(id);
     if (gpus_.empty() || gpus_.back().id != device)
       gpus_.emplace_back(device, starpu_worker_get_memory_node(id));
     workers_[id] = {static_cast<int>(gpus_.size()) - 1, static_cast<int>(gpus_.back().lanes.size())};
-    gpus_.back().lanes.push_back(cuda::make_lane(device));
+    gpus_.back().lanes.push_back(on_opencl ? nullptr : cuda::make_lane(device));
   }
   if (cpus_ == 0 && gpus_.empty()) throw Error("StarPU has no worker that can run our tasks");
   register_tile_interface();
@@ -229,11 +226,8 @@ void Workers::release_memory(bool lanes_too) {
 Machine Workers::describe() const {
   Machine machine;
   machine.cpus = cpus_;
-  for (const Gpu& gpu : gpus_) {
-    Device& device = machine.devices.emplace_back(cuda::describe(gpu.id));
-    device.streams = static_cast<int>(gpu.lanes.size());
-    device.near_cpus = gpu.near_cpus;
-  }
+  machine.devices = describe_devices(gpus_);
+  if (!gpus_.empty()) machine.backend = has_opencl() ? "opencl" : "cuda";
   if (gpus_.empty()) machine.why_no_gpu = why_no_gpu_;
   const char* const policy = starpu_sched_get_sched_policy()->policy_name;
   machine.scheduler = policy == nullptr ? "unnamed" : policy;

@@ -1,58 +1,22 @@
-// The cores and GPUs that run tasks: choosing them, starting StarPU on them, and knowing them afterwards.
+// The cores and GPUs that run tasks: starting StarPU on them, and knowing them afterwards.
 #pragma once
 
 #include <deque>
-#include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
-#include "src/runtime/cuda.hpp"
+#include "src/runtime/gpu.hpp"
 #include "src/runtime/idle_cores.hpp"
-#include "src/runtime/memory_pool.hpp"
 #include "src/runtime/profile.hpp"
-#include "src/runtime/staging.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime {
 
-struct Gpu {
-  Gpu(int device, unsigned memory_node)
-      : id(device),
-        node(memory_node),
-        rates(cuda::rates(device)),
-        multiprocessors(cuda::multiprocessors(device)),
-        total_bytes(static_cast<Index>(cuda::describe(device).total_bytes)),
-        pool(device),
-        uploads(device, Staging::Way::up),
-        downloads(device, Staging::Way::down) {}
-
-  int id;
-  unsigned node;
-  cuda::Rates rates;
-  cuda::Multiprocessors multiprocessors;
-  Index total_bytes;
-  std::string near_cpus;
-  MemoryPool pool;
-  Staging uploads;
-  Staging downloads;
-  /// One for each StarPU worker of this GPU; null until it is needed again after release_memory().
-  std::vector<std::shared_ptr<kernels::Cuda>> lanes;
-  /// One more for shortcuts, made when it is first needed.
-  std::shared_ptr<kernels::Cuda> callers_lane;
-  std::mutex callers_lane_mutex;
-};
-
 struct Worker {
-  int gpu = -1;  ///< its place in Workers::gpus, or -1 for a CPU core
+  int gpu = -1;  ///< its place in Workers::gpus, or -1
   int lane = 0;
+  bool is_core = false;  ///< the program's own StarPU may have workers that are neither
 };
-
-/// The most that this build of StarPU can drive.
-int max_gpus();
-
-/// The devices that the options allow and that work. If there are none, `why_none` says why.
-std::vector<int> choose_devices(const Options& options, std::string& why_none);
 
 class Workers {
  public:
@@ -74,6 +38,7 @@ class Workers {
   int cpus() const { return cpus_; }
   IdleCores& idle_cores() { return idle_cores_; }
   std::deque<Gpu>& gpus() { return gpus_; }
+  bool has_opencl() const { return !gpus_.empty() && gpus_.front().opencl; }
   const Worker& worker(unsigned id) const { return workers_[id]; }
   /// Null if there is no such GPU among the workers.
   Gpu* gpu_with_id(int device);
@@ -86,9 +51,10 @@ class Workers {
   Machine describe() const;
 
  private:
-  void start_starpu(const Options& options);
-  void survey();
+  void start_starpu(const Options& given);
+  void survey(const Options& options);
   void bind_near_gpus();
+  void limit_memory(const Options& options);
 
   bool joined_;
   bool has_users_policy_ = true;

@@ -13,7 +13,8 @@ tegula_fetch_starpu(tarball)
 pkg_get_variable(simgrid_prefix simgrid prefix)
 tegula_build_starpu(tegula_simulated_starpu TARBALL "${tarball}" PREFIX "${prefix}"
   PATCHES starpu_simgrid.patch LIBRARY_DIRS ${TEGULA_SIMGRID_LIBRARY_DIRS}
-  OPTIONS --enable-simgrid "--with-simgrid-dir=${simgrid_prefix}" --enable-maxopencldev=1 "CFLAGS=-w -std=gnu17 -O1")
+  OPTIONS --disable-opencl --enable-simgrid "--with-simgrid-dir=${simgrid_prefix}" --enable-maxopencldev=1
+  "CFLAGS=-w -std=gnu17 -O1")
 
 # The library's own drivers, algorithms and codelets, and its runtime with another CUDA behind it.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp "${PROJECT_SOURCE_DIR}/src/runtime/*.cpp")
@@ -23,7 +24,8 @@ add_dependencies(tegula_simulate tegula_simulated_starpu)
 set_target_properties(tegula_simulate PROPERTIES
   OUTPUT_NAME tegula-simulate RUNTIME_OUTPUT_DIRECTORY "${prefix}/bin" LINKER_LANGUAGE CXX)
 target_compile_options(tegula_simulate PRIVATE $<$<CONFIG:Release>:-O1>)
-target_compile_definitions(tegula_simulate PRIVATE TEGULA_WITH_CUDA=0 TEGULA_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tegula_simulate PRIVATE
+  TEGULA_WITH_CUDA=0 TEGULA_WITH_OPENCL=0 TEGULA_VERSION="${PROJECT_VERSION}")
 target_include_directories(tegula_simulate PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(tegula_simulate SYSTEM PRIVATE "${prefix}/include/starpu/1.4")
 target_link_libraries(tegula_simulate PRIVATE "${prefix}/lib/libstarpu-1.4.so" PkgConfig::TEGULA_SIMGRID
@@ -31,6 +33,9 @@ target_link_libraries(tegula_simulate PRIVATE "${prefix}/lib/libstarpu-1.4.so" P
   Threads::Threads ${CMAKE_DL_LIBS})
 if(TEGULA_WITH_CUDA) # the codelets name their kernels
   target_link_libraries(tegula_simulate PRIVATE CUDA::cudart CUDA::cublas CUDA::cublasLt CUDA::cusolver)
+endif()
+if(TEGULA_WITH_OPENCL)
+  target_link_libraries(tegula_simulate PRIVATE tegula_opencl)
 endif()
 
 # What host.cpp stands in for.

@@ -9,6 +9,7 @@
 #include "src/cli/settings.hpp"
 #include "src/cli/support/spread_matrix.hpp"
 #include "src/runtime/bus_model.hpp"
+#include "src/runtime/devices.hpp"
 #include "src/runtime/options.hpp"
 #include "src/runtime/workers.hpp"
 #include "src/simulator/node.hpp"
@@ -52,7 +53,7 @@ void describe_node() {
   if (request.card_gib) node().card.memory_bytes = *request.card_gib << 30;
   const std::vector<Options> combinations = request.settings.combinations();
   if (combinations.size() > 1) throw Error("a simulation is of one scheduler and one tile size");
-  Options chosen = runtime::with_starpu_variables(runtime::complete(combinations.front()));
+  Options chosen = runtime::with_starpu_variables(runtime::complete(combinations.front()), false);
   if (chosen.history_models == true) throw Error("--history-models: nothing is measured in a simulation");
   if (chosen.gpus == 0) throw Error("--gpus: a simulation needs a GPU");
   if (chosen.cpus > node().cpus) throw Error(fmt::format("--cpus: the node has {}", node().cpus));
@@ -105,8 +106,8 @@ int reporting_errors(Action action) {
 int run_under_simgrid(char* program) {
   runtime::ScopedEnvironment environment;
   std::string why_none;
-  const runtime::BusModel folder(runtime::Topology(), runtime::choose_devices(options(), why_none),
-                                 environment);
+  const runtime::BusModel folder(runtime::Topology(), runtime::choose_devices(options(), false, why_none),
+                                 false, environment);
   std::ofstream(folder.platform_file()) << platform_xml(node());
   xbt_log_control_set("root.threshold:warning");
   std::array<char*, 2> arguments{program, nullptr};

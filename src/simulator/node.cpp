@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "src/runtime/workers.hpp"
+#include "src/runtime/devices.hpp"
 
 namespace tegula::simulator {
 namespace {

@@ -520,6 +520,23 @@ TEST_F(CInterface, ChoosesTheStreamsAndTheProfile) {
   expect_refused(tegula_configure(&chosen), "'streams'");
 }
 
+TEST_F(CInterface, ChoosesTheBackEnd) {
+  tegula_options chosen = tegula_default_options();
+  chosen.backend = "opencl";
+  chosen.cpus = 1;
+  chosen.gpus = 0;
+  ASSERT_EQ(tegula_configure(&chosen), TEGULA_SUCCESS);
+  tegula_options now{};
+  EXPECT_EQ(tegula_get_options(&now), TEGULA_SUCCESS);
+  EXPECT_STREQ(now.backend, "opencl");
+  tegula_machine node{};
+  EXPECT_EQ(tegula_get_machine(&node), TEGULA_SUCCESS);
+  EXPECT_STREQ(node.backend, "");
+
+  chosen.backend = "vulkan";
+  expect_refused(tegula_configure(&chosen), "'backend'");
+}
+
 TEST_F(CInterface, CountsTheBytesThatCrossToAGpu) {
   if (gpus().empty()) GTEST_SKIP() << "there is no GPU";
   configure({.tile = 2, .cpus = 0});

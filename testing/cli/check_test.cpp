@@ -46,7 +46,7 @@ std::unique_ptr<Problem<T>> solved_by(Peer<T>& peer, const Case& test, Memory me
 /// Makes the first GPU current, or says why there is none.
 std::string use_first_gpu() {
   const Machine node = machine();
-  if (node.devices.empty()) return "no GPU: " + node.why_no_gpu;
+  if (node.cuda_devices().empty()) return "no GPU: " + node.why_no_gpu;
   gpu::use(node.devices.front().id);
   return "";
 }

@@ -94,7 +94,7 @@ TYPED_TEST(EigenCheck, PassesOursAndLapacks) {
 
 TYPED_TEST(EigenCheck, PassesTheCudaPeerFromTheHostAndTheDevice) {
   const Machine node = machine();
-  if (node.devices.empty()) GTEST_SKIP() << "no GPU: " << node.why_no_gpu;
+  if (node.cuda_devices().empty()) GTEST_SKIP() << "no GPU: " << node.why_no_gpu;
   gpu::use(node.devices.front().id);
   for (const Memory memory : {Memory::pageable, Memory::device})
     expect_peer_to_agree(*cuda_peer<TypeParam>(memory), memory);

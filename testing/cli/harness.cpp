@@ -35,7 +35,7 @@ Rows read_as(MatrixReader& reader) {
 
 bool has_gpu() {
   static const bool found = [] {
-    const bool any = !machine().devices.empty();
+    const bool any = !machine().cuda_devices().empty();
     shutdown();
     return any;
   }();

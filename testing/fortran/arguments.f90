@@ -185,7 +185,7 @@ contains
 
   subroutine runtime()
     character(20) :: padded = "eager"
-    character(:), allocatable :: scheduler, trace, profile
+    character(:), allocatable :: scheduler, trace, profile, backend
     integer, allocatable :: devices(:)
     type(tegula_machine) :: machine
     type(tegula_statistics) :: statistics
@@ -193,16 +193,18 @@ contains
     integer :: tile, streams
     logical :: deterministic
     call succeeds(tegula_shutdown())
-    call succeeds(tegula_configure(tile=2, cpus=1, gpus=0, streams=3, scheduler=padded, deterministic=.true., &
+    call succeeds(tegula_configure(backend="opencl", &
+                                   tile=2, cpus=1, gpus=0, streams=3, scheduler=padded, deterministic=.true., &
                                    profile="none"))
     call succeeds(tegula_start())
-    call succeeds(tegula_get_options(tile=tile, devices=devices, scheduler=scheduler, trace=trace, &
+    call succeeds(tegula_get_options(tile=tile, devices=devices, scheduler=scheduler, trace=trace, backend=backend, &
                                      deterministic=deterministic, streams=streams, profile=profile))
     call check("the options", tile == 2 .and. size(devices) == 0 .and. deterministic)
     call check("their texts", scheduler == "eager" .and. len(scheduler) == 5 .and. len(trace) == 0)
     call check("the streams and the profile", streams == 3 .and. profile == "none")
     call succeeds(tegula_get_machine(machine))
     call check("the machine", machine%cpus == 1 .and. machine%gpus == 0 .and. len(machine%why_no_gpu) > 0)
+    call check("the back end", backend == "opencl" .and. len(machine%backend) == 0)
     call check("its texts", machine%scheduler == "eager" .and. len(machine%profile) == 0)
 
     call succeeds(tegula_fill(1.0_wp, 5.0_wp, a))

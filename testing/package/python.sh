@@ -9,7 +9,7 @@ export PYTHONDONTWRITEBYTECODE=1
 # Both builds see their sources by the same relative paths, so ccache serves the second from the first.
 mkdir temporary
 export TMPDIR=$scratch/temporary CCACHE_BASEDIR=$scratch
-settings=(--config-settings=build-dir=build --config-settings=cmake.define.TEGULA_CUDA=OFF)
+settings=(--config-settings=build-dir=build --config-settings=cmake.define.TEGULA_{CUDA,OPENCL}=OFF)
 for option in "$@"; do settings+=("--config-settings=cmake.define.${option#-D}"); done
 
 "$PYTHON" -m venv from_git

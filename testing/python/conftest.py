@@ -16,8 +16,8 @@ def dtype(request):
 
 
 def require_gpu():
-    if not (machine := tegula.machine()).devices:
-        pytest.skip(f"there is no GPU: {machine.why_no_gpu}")
+    if (machine := tegula.machine()).backend != "cuda":
+        pytest.skip(f"there is no CUDA device: {machine.why_no_gpu}")
 
 
 @pytest.fixture

@@ -27,7 +27,8 @@ def test_the_library_has_the_version_of_the_package():
 
 
 def test_options_reach_the_machine(configure):
-    configure(tile=16, cpus=1, gpus=0, scheduler="eager", deterministic=True)
+    configure(tile=16, backend="opencl", cpus=1, gpus=0, scheduler="eager", deterministic=True)
+    assert (tegula.options().backend, tegula.machine().backend) == ("opencl", "")
     options, machine = tegula.options(), tegula.machine()
     assert (options.tile, options.cpus, options.gpus, options.deterministic) == (16, 1, 0, True)
     assert (machine.cpus, machine.devices, machine.scheduler, machine.joined) == (1, [], "eager", False)

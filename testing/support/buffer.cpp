@@ -36,7 +36,7 @@ std::shared_ptr<std::byte> allocate(std::size_t bytes, Memory memory, [[maybe_un
 const std::vector<int>& gpus() {
   static const std::vector<int> ids = [] {
     std::vector<int> found;
-    for (const Device& device : machine().devices) found.push_back(device.id);
+    for (const Device& device : machine().cuda_devices()) found.push_back(device.id);
     if (!found.empty()) {
       // CUDA cuts small allocations from blocks that take milliseconds to map. These keep one of each alive.
       static const auto* const anchors =

@@ -45,5 +45,6 @@ class Buffer {
 }  // namespace tegula::test
 
 /// Skips a test that needs a GPU where there is none.
-#define TEGULA_REQUIRE_GPU() \
-  if (::tegula::test::gpus().empty()) GTEST_SKIP() << "needs a GPU: " << ::tegula::machine().why_no_gpu
+#define TEGULA_REQUIRE_GPU()          \
+  if (::tegula::test::gpus().empty()) \
+  GTEST_SKIP() << "needs a CUDA device: " << ::tegula::machine().why_no_gpu

@@ -41,13 +41,14 @@ int switch_or_unset(std::optional<bool> is_on) { return is_on ? static_cast<int>
 }  // namespace
 
 tegula_options tegula_default_options() {
-  return {-1, -1, -1, nullptr, -1, -1, nullptr, nullptr, -1, -1, nullptr, -1, -1, -1, -1};
+  return {-1, nullptr, -1, -1, nullptr, -1, -1, nullptr, nullptr, -1, -1, nullptr, -1, -1, -1, -1};
 }
 
 tegula_status tegula_configure(const tegula_options* options) {
   return run("configure", [&](const Arguments& x) {
     const tegula_options& given = x.at("options", options);
     Options chosen{.tile = unless<Index, Index>(-1, given.tile),
+                   .backend = unless<std::string, const char*>(nullptr, given.backend),
                    .cpus = unless<int>(-1, given.cpus),
                    .gpus = unless<int>(-1, given.gpus),
                    .gpu_memory_mib = unless<Index, Index>(-1, given.gpu_memory_mib),
@@ -76,6 +77,7 @@ tegula_status tegula_get_options(tegula_options* options) {
     const bool has_devices = !now.devices.empty();
     x.at("options", options) = {
         .tile = now.tile.value_or(-1),
+        .backend = text_or_null(now.backend),
         .cpus = now.cpus.value_or(-1),
         .gpus = has_devices ? static_cast<int>(now.devices.size()) : now.gpus.value_or(-1),
         .devices = has_devices ? lasting(now.devices).data() : nullptr,
@@ -117,6 +119,7 @@ tegula_status tegula_get_machine(tegula_machine* machine) {
               .gpus = static_cast<int>(found.devices.size()),
               .devices = {},
               .streams = {},
+              .backend = lasting(found.backend).c_str(),
               .why_no_gpu = lasting(found.why_no_gpu).c_str(),
               .scheduler = lasting(found.scheduler).c_str(),
               .profile = lasting(found.profile).c_str(),

@@ -40,13 +40,13 @@
 
   integer(c_int) function configure__fields(tile, cpus, gpus, devices, gpu_memory_mib, streams, scheduler, &
                                             trace, verbose, deterministic, profile, placement, priorities, &
-                                            shortcuts, history_models) result(status)
+                                            shortcuts, history_models, backend) result(status)
     integer, intent(in), optional :: tile, cpus, gpus, devices(:), gpu_memory_mib, streams
-    character(*), intent(in), optional :: scheduler, trace, profile
+    character(*), intent(in), optional :: scheduler, trace, profile, backend
     logical, intent(in), optional :: verbose, deterministic, placement, priorities, shortcuts, history_models
     type(c_options) :: options
     integer(c_int), allocatable, target :: c_devices(:)
-    character(kind=c_char), allocatable, target :: c_scheduler(:), c_trace(:), c_profile(:)
+    character(kind=c_char), allocatable, target :: c_scheduler(:), c_trace(:), c_profile(:), c_backend(:)
     if (present(tile)) options%tile = tile
     if (present(cpus)) options%cpus = int(cpus, c_int)
     if (present(gpus)) options%gpus = int(gpus, c_int)
@@ -70,6 +70,7 @@
     if (present(scheduler)) call write_option(scheduler, c_scheduler, options%scheduler)
     if (present(trace)) call write_option(trace, c_trace, options%trace)
     if (present(profile)) call write_option(profile, c_profile, options%profile)
+    if (present(backend)) call write_option(backend, c_backend, options%backend)
     status = c_configure(options)
   end function
 
@@ -84,10 +85,10 @@
 
   integer(c_int) function get_options__fields(tile, cpus, gpus, devices, gpu_memory_mib, streams, scheduler, &
                                               trace, verbose, deterministic, profile, placement, priorities, &
-                                              shortcuts, history_models) result(status)
+                                              shortcuts, history_models, backend) result(status)
     integer, intent(out), optional :: tile, cpus, gpus, gpu_memory_mib, streams
     integer, allocatable, intent(out), optional :: devices(:)
-    character(:), allocatable, intent(out), optional :: scheduler, trace, profile
+    character(:), allocatable, intent(out), optional :: scheduler, trace, profile, backend
     logical, intent(out), optional :: verbose, deterministic, placement, priorities, shortcuts, history_models
     type(c_options) :: options
     integer(c_int), pointer :: c_devices(:)
@@ -107,6 +108,7 @@
     if (present(scheduler)) call read_or_empty(options%scheduler, scheduler)
     if (present(trace)) call read_or_empty(options%trace, trace)
     if (present(profile)) call read_or_empty(options%profile, profile)
+    if (present(backend)) call read_or_empty(options%backend, backend)
     if (.not. present(devices)) return
     if (c_associated(options%devices)) then
       call c_f_pointer(options%devices, c_devices, [options%gpus])
@@ -124,6 +126,7 @@
     machine%gpus = found%gpus
     machine%devices = found%devices
     machine%streams = found%streams
+    call read_or_empty(found%backend, machine%backend)
     call read_or_empty(found%why_no_gpu, machine%why_no_gpu)
     call read_or_empty(found%scheduler, machine%scheduler)
     call read_or_empty(found%profile, machine%profile)

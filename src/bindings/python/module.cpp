@@ -44,6 +44,7 @@ Result without_gil(Result (&function)()) {
 template <class Visit>
 void for_each_field(Options& options, const Visit& visit) {
   visit("tile", options.tile);
+  visit("backend", options.backend);
   visit("cpus", options.cpus);
   visit("gpus", options.gpus);
   visit("devices", options.devices);
@@ -84,16 +85,18 @@ nb::dict get_machine() {
   nb::list devices;
   for (const Device& device : found.devices) {
     devices.append(nb::make_tuple(device.id, device.name, device.total_bytes, device.free_bytes,
-                                  device.streams, device.near_cpus));
+                                  device.streams, device.near_cpus, device.has_double));
   }
   nb::dict fields;
   fields["cpus"] = found.cpus;
   fields["devices"] = devices;
+  fields["backend"] = found.backend;
   fields["why_no_gpu"] = found.why_no_gpu;
   fields["scheduler"] = found.scheduler;
   fields["joined"] = found.joined;
   fields["starpu_version"] = found.starpu_version;
   fields["cuda_version"] = found.cuda_version;
+  fields["clblast_version"] = found.clblast_version;
   fields["profile"] = found.profile;
   fields["why_no_profile"] = found.why_no_profile;
   return fields;

@@ -65,13 +65,13 @@ void require_flags(const Routine<T>& routine, const Request& request) {
 }
 
 SvdRoutine choose_svd_routine(const Request& request, const Machine& node) {
-  const bool on_gpu = !node.devices.empty();
+  const bool on_gpu = !node.cuda_devices().empty();
   const SvdRoutine routine = request.peer_routine.value_or(on_gpu ? SvdRoutine::gesvd : SvdRoutine::gesdd);
   if (on_gpu && routine == SvdRoutine::gesdd) {
     throw BadInput("--peer-routine gesdd is LAPACK's, which is the peer only with --gpus 0");
   }
   if (!on_gpu && routine == SvdRoutine::gesvdp) {
-    throw BadInput("--peer-routine gesvdp is cuSOLVER's, and needs a GPU: {}", node.why_no_gpu);
+    throw BadInput("--peer-routine gesvdp is cuSOLVER's, and needs a GPU: {}", gpu::why_none(node));
   }
   return routine;
 }
@@ -80,15 +80,15 @@ SvdRoutine choose_svd_routine(const Request& request, const Machine& node) {
 template <Scalar T>
 void require_room(const Routine<T>& routine, const Request& request, const Machine& node) {
   const Shape shape = request.shape(*std::max_element(request.sizes.begin(), request.sizes.end()));
-  const double workspace = node.devices.empty() ? routine.workspace.entries(shape.m, shape.n) : 0;
+  const double workspace = node.cuda_devices().empty() ? routine.workspace.entries(shape.m, shape.n) : 0;
   double bytes = sizeof(T) * (routine.arguments.entries(shape.m, shape.n) + workspace);
   const std::string purpose =
       fmt::format("{}{} of size {} x {}", request.precision, routine.name, shape.m, shape.n);
-  const bool is_dealt_out = shape.block && !node.devices.empty();
+  const bool is_dealt_out = shape.block && !node.cuda_devices().empty();
   if (shape.memory != Memory::device && !is_dealt_out) return require_memory(bytes, purpose);
-  if (is_dealt_out) bytes /= static_cast<double>(node.devices.size());
-  if (node.devices.empty()) throw BadInput("--where device needs a GPU: {}", node.why_no_gpu);
-  const Device& device = node.devices.front();
+  if (is_dealt_out) bytes /= static_cast<double>(node.cuda_devices().size());
+  if (node.cuda_devices().empty()) throw BadInput("--where device needs a GPU: {}", gpu::why_none(node));
+  const Device device = node.cuda_devices().front();
   if (bytes > static_cast<double>(device.free_bytes)) {
     throw BadInput("{} needs {} on GPU {}, but only {} is free; try --where pinned", purpose,
                    format_bytes(bytes), device.id, format_bytes(static_cast<double>(device.free_bytes)));
@@ -117,8 +117,8 @@ void bench(const Request& request, const std::function<void(Entry)>& report) {
   const Machine node = machine();  // This starts the runtime, so that no timed call does.
   const SvdRoutine svd = choose_svd_routine(request, node);
   require_room(routine, request, node);
-  Protocol protocol{request.repeat, {}, !node.devices.empty()};
-  if (protocol.on_gpu) gpu::use(node.devices.front().id);
+  Protocol protocol{request.repeat, {}, !node.cuda_devices().empty()};
+  if (protocol.on_gpu) gpu::use(node.cuda_devices().front().id);
 
   for (const Index n : request.sizes) {
     const Shape shape = request.shape(n);

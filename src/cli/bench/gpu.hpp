@@ -3,8 +3,17 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
+
+#include "tegula/runtime.hpp"
 
 namespace tegula::cli::gpu {
+
+/// Why no CUDA device is in use.
+inline std::string why_none(const Machine& node) {
+  return node.devices.empty() ? node.why_no_gpu
+                              : "with OpenCL, matrices lie on the host and the peer is LAPACK";
+}
 
 void use(int device);
 void synchronize();

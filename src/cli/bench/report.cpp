@@ -40,6 +40,7 @@ Json settings_of(const Label& label) {
   return {{"scheduler", label.machine.scheduler},
           {"tile", or_null(label.options.tile)},
           {"cpus", label.machine.cpus},
+          {"backend", devices.empty() ? Json() : Json(label.machine.backend)},
           {"devices", devices},
           {"gpu_memory_mib", or_null(label.options.gpu_memory_mib)},
           {"deterministic", label.options.deterministic.value_or(false)},

@@ -116,7 +116,7 @@ Exit run_eig(const Request& request) {
   files.vectors = files.results.add("--vectors", request.vectors);
 
   const EigenJob job{static_cast<Pencil>(request.type), request.options, request.vectors.has_value()};
-  const bool on_gpu = start_if_wanted(n) && !machine().devices.empty();
+  const bool on_gpu = start_if_wanted(n) && !machine().cuda_devices().empty();
   require_memory(eigen_bytes(n, files.complex(), files.b != nullptr, job, on_gpu),
                  fmt::format("{}: a {} x {} eigenproblem", request.a, n, n));
   return files.complex() ? solve_files<Complex>(files, job) : solve_files<double>(files, job);

@@ -27,11 +27,13 @@ void print_setting(const char* label, const std::optional<Value>& value, const c
 
 void print_switch(const char* label, bool on) { print_row(std::string("  ") + label, on ? "yes" : "no"); }
 
-void print_device(const Device& device) {
+void print_device(const Device& device, const std::string& backend) {
   print_row(
       fmt::format("GPU {}", device.id),
       fmt::format("{}, {} free of {}", device.name, format_bytes(static_cast<double>(device.free_bytes)),
                   format_bytes(static_cast<double>(device.total_bytes))));
+  print_row("  tasks as", fmt::format("{}{}", backend, device.id));
+  if (!device.has_double) print_row("  precision", "single only");
   print_row("  streams", device.streams);
   if (!device.near_cpus.empty()) print_row("  near CPUs", device.near_cpus);
 }
@@ -61,8 +63,9 @@ Exit run_info() {
   print_row("Tegula", version());
   print_row("StarPU", node.starpu_version);
   print_row("CUDA", node.cuda_version.empty() ? "not in this build" : node.cuda_version);
+  print_row("CLBlast", node.clblast_version.empty() ? "not in this build" : node.clblast_version);
   print_row("CPU workers", node.cpus);
-  for (const Device& device : node.devices) print_device(device);
+  for (const Device& device : node.devices) print_device(device, node.backend);
   if (node.devices.empty()) print_row("GPU", "none: " + node.why_no_gpu);
   print_row("Scheduler", node.scheduler);
 
@@ -70,6 +73,7 @@ Exit run_info() {
   print_profile(node, set);
   fmt::print("Settings\n");
   print_setting("tile", set.tile, "automatic");
+  print_setting("backend", set.backend, "automatic");
   print_setting("cpus", set.cpus, "automatic");
   print_setting("gpus", set.gpus, "automatic");
   print_row("  devices", set.devices.empty() ? "automatic" : fmt::format("{}", fmt::join(set.devices, ",")));

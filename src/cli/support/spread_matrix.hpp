@@ -29,7 +29,7 @@ class SpreadMatrix {
       view_ = parts_.emplace_back(rows, cols + spare, memory).view().block(0, 0, rows, cols);
       return;
     }
-    const std::vector<Device> gpus = machine().devices;
+    const std::vector<Device> gpus = machine().cuda_devices();
     const Index count = gpus.empty() ? 2 : std::ssize(gpus);
     for (Index i = 0; i < count; ++i) {
       const Index width = columns_of_part(cols, *block, count, i);

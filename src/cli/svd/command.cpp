@@ -81,7 +81,7 @@ Exit run_svd(const Request& request) {
   files.left = files.results.add("--left", request.left);
   files.right = files.results.add("--right", request.right);
 
-  const bool on_gpu = start_if_wanted(std::max(a.rows, a.cols)) && !machine().devices.empty();
+  const bool on_gpu = start_if_wanted(std::max(a.rows, a.cols)) && !machine().cuda_devices().empty();
   require_memory(svd_bytes(a.rows, a.cols, a.complex, files.need_vectors(), on_gpu),
                  fmt::format("{}: the decomposition of a {} x {} matrix", request.a, a.rows, a.cols));
   return a.complex ? decompose_file<Complex>(files) : decompose_file<double>(files);

@@ -84,7 +84,7 @@ class Tuning {
     }
     const std::vector<TileResult> results = [&] {
       const Progress shown = progress("trying tile sizes");
-      return search_tiles(*rig_, problems_, !node_.devices.empty(), deadline());
+      return search_tiles(*rig_, problems_, !node_.cuda_devices().empty(), deadline());
     }();
     fmt::print("\n{}", tile_table(results));
     for (const TileResult& each : results) {

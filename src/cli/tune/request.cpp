@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "src/cli/bench/gpu.hpp"
 #include "src/cli/support/error.hpp"
 #include "src/cli/support/memory.hpp"
 #include "src/cli/tune/names.hpp"
@@ -31,14 +32,14 @@ double room_for(const TunedTile& problem, const Machine& node) {
 /// Each factorization, precision and memory that is asked for, without an order.
 std::vector<TunedTile> kinds_of(const TuneRequest& request, const Machine& node) {
   for (const char* memory : {"pinned", "device"}) {
-    if (has(request.where, memory) && node.devices.empty()) {
-      throw BadInput("--where {} needs a GPU: {}", memory, node.why_no_gpu);
+    if (has(request.where, memory) && node.cuda_devices().empty()) {
+      throw BadInput("--where {} needs a GPU: {}", memory, gpu::why_none(node));
     }
   }
   std::vector<std::string> where = request.where;
   if (where.empty())
-    where =
-        node.devices.empty() ? std::vector<std::string>{"host"} : std::vector<std::string>{"device", "host"};
+    where = node.cuda_devices().empty() ? std::vector<std::string>{"host"}
+                                        : std::vector<std::string>{"device", "host"};
   std::vector<TunedTile> kinds;
   for (const std::string& memory : where) {
     for (const std::string& precision : request.precisions) {
@@ -60,7 +61,7 @@ Memory TuneRequest::host_memory() const {
   return has(where, "pinned") ? Memory::pinned : Memory::pageable;
 }
 
-Index quick_order(const Machine& node) { return node.devices.empty() ? 1024 : 4096; }
+Index quick_order(const Machine& node) { return node.cuda_devices().empty() ? 1024 : 4096; }
 
 std::vector<TunedTile> problems_of(const TuneRequest& request, const Machine& node) {
   std::vector<TunedTile> problems;
@@ -92,7 +93,7 @@ SettingsPlan settings_plan(const Options& set, const Machine& node) {
     plan.schedulers = {"tegula", "dmdas", "dmdar", "lws", "prio"};
     std::erase(plan.schedulers, node.scheduler);
   }
-  if (!node.devices.empty() && !set.streams && !is_set("STARPU_NWORKER_PER_CUDA")) {
+  if (!node.cuda_devices().empty() && !set.streams && !is_set("STARPU_NWORKER_PER_CUDA")) {
     plan.streams = {4, 3, 6, 2};
     std::erase(plan.streams, node.devices.front().streams);
   }

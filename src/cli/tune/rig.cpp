@@ -75,7 +75,7 @@ class LibraryRig : public Rig {
     configure(options_);
     const Machine node = machine();
     if (!node.why_no_profile.empty()) throw Error(node.why_no_profile);
-    on_gpu_ = !node.devices.empty();
+    on_gpu_ = !node.cuda_devices().empty();
     if (on_gpu_) gpu::use(node.devices.front().id);
   }
 

@@ -12,7 +12,7 @@ using json::microseconds;
 
 constexpr int process_of_transfers = 1000;
 
-int process_of(int device) { return device + 2; }
+int process_of(int device) { return number_of(device) + 2; }
 
 class EventWriter {
  public:

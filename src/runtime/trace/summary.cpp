@@ -224,8 +224,4 @@ Summary summarize(const Trace& trace) {
   return summary;
 }
 
-std::string processor_name(int device) { return device == the_host ? "cpu" : text("cuda", device); }
-
-std::string memory_name(int device) { return device == the_host ? "host" : processor_name(device); }
-
 }  // namespace tegula::runtime

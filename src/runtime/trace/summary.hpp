@@ -61,9 +61,4 @@ struct Summary {
 
 Summary summarize(const Trace& trace);
 
-/// "cpu", "cuda0", ...
-std::string processor_name(int device);
-/// "host", "cuda0", ...
-std::string memory_name(int device);
-
 }  // namespace tegula::runtime

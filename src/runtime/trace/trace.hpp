@@ -8,12 +8,10 @@
 #include <vector>
 
 #include "src/runtime/clock.hpp"
+#include "src/runtime/device_id.hpp"
 #include "tegula/types.hpp"
 
 namespace tegula::runtime {
-
-/// In place of CUDA's number for a device: the host's memory, or its cores.
-inline constexpr int the_host = -1;
 
 /// A task's run as the host saw it: on a GPU, from its first launch until its end was noticed.
 struct Run {

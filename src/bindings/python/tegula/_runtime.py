@@ -12,6 +12,7 @@ class Options:
     """The arguments of configure. None, or no devices, leaves the choice to the library."""
 
     tile: int | None
+    backend: str | None
     cpus: int | None
     gpus: int | None
     devices: list[int]
@@ -30,7 +31,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Device:
-    """A GPU. `id` is CUDA's number for it, and it runs `streams` tasks at once.
+    """A GPU. `id` is its number in its back end, and it runs `streams` tasks at once.
 
     `near_cpus`, such as "0-15", are those to which its threads are bound, if some are nearer than others.
     """
@@ -41,22 +42,26 @@ class Device:
     free_bytes: int
     streams: int
     near_cpus: str
+    has_double: bool
 
 
 @dataclass(frozen=True)
 class Machine:
-    """The cores and GPUs that run tasks. `cuda_version` is empty in a build without CUDA.
+    """The cores and GPUs that run tasks. `backend` is "cuda" or "opencl", or empty without a GPU.
 
+    `cuda_version` and `clblast_version` are empty in a build without CUDA or OpenCL.
     `profile` is the file of the tuning profile in use, if any, and `why_no_profile` says why one is ignored.
     """
 
     cpus: int
     devices: list[Device]
+    backend: str
     why_no_gpu: str
     scheduler: str
     joined: bool
     starpu_version: str
     cuda_version: str
+    clblast_version: str
     profile: str
     why_no_profile: str
 
@@ -79,6 +84,7 @@ class Statistics:
 def configure(
     *,
     tile: int | None = None,
+    backend: str | None = None,
     cpus: int | None = None,
     gpus: int | None = None,
     devices: Sequence[int] | None = None,
@@ -101,6 +107,7 @@ def configure(
     """
     _core.set_options(
         tile=tile,
+        backend=backend,
         cpus=cpus,
         gpus=gpus,
         devices=devices,

@@ -1,0 +1,46 @@
+// A device that runs tasks, through CUDA or OpenCL.
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "src/runtime/device_id.hpp"
+#include "src/runtime/memory_pool.hpp"
+#include "src/runtime/opencl.hpp"
+#include "src/runtime/staging.hpp"
+#include "tegula/errors.hpp"
+
+namespace tegula::runtime {
+
+struct Gpu {
+  Gpu(int device, unsigned memory_node);
+
+  Device describe() const;
+  OutOfMemory out_of_memory(Index bytes, const std::string& purpose) const;
+
+  int id;  ///< as in device_id.hpp
+  unsigned node;
+  std::unique_ptr<opencl::Link> opencl;  ///< null for a CUDA device
+  cuda::Rates rates;
+  Index total_bytes = 0;
+  Index largest_block = std::numeric_limits<Index>::max();
+  bool has_double = true;
+  MemoryPool pool;
+  /// One for each StarPU worker of this GPU. It is null with OpenCL, and after release_memory() until it is
+  /// needed again.
+  std::vector<std::shared_ptr<kernels::Cuda>> lanes;
+
+  // With CUDA only.
+  cuda::Multiprocessors multiprocessors;
+  std::string near_cpus;
+  Staging uploads;
+  Staging downloads;
+  /// One more lane for shortcuts, made when it is first needed.
+  std::shared_ptr<kernels::Cuda> callers_lane;
+  std::mutex callers_lane_mutex;
+};
+
+}  // namespace tegula::runtime

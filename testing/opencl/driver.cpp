@@ -1,0 +1,85 @@
+#include "testing/opencl/driver.hpp"
+
+#include <CL/cl.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+
+// The loader's own function of that name.
+#define REAL(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
+
+namespace tegula::test {
+namespace {
+
+Pretence pretended;
+std::atomic<int> overreached = 0;
+
+bool lacks_double(cl_device_id device) {
+  if (pretended.without_double == 0) return false;
+  cl_platform_id platform = nullptr;
+  REAL(clGetDeviceInfo)
+  (device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), static_cast<void*>(&platform), nullptr);
+  std::array<cl_device_id, 8> all{};
+  REAL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, all.size(), all.data(), nullptr);
+  return std::ranges::find(all, device) - all.begin() < pretended.without_double;
+}
+
+}  // namespace
+
+void pretend(const Pretence& pretence) {
+  shutdown();
+  pretended = pretence;
+}
+
+int overreaches() { return overreached.exchange(0); }
+
+Index tasks_on(const std::string& processor) { return statistics().tasks[processor]; }
+
+}  // namespace tegula::test
+
+using tegula::test::pretended;
+
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name): OpenCL's
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type types, cl_uint room, cl_device_id* devices,
+                      cl_uint* count) {
+  if (pretended.are_absent) return CL_DEVICE_NOT_FOUND;
+  return REAL(clGetDeviceIDs)(platform, pretended.are_gpus ? CL_DEVICE_TYPE_ALL : types, room, devices,
+                              count);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, void* value, size_t* size) {
+  const cl_int status = REAL(clGetDeviceInfo)(device, what, room, value, size);
+  const auto answer = [&](cl_ulong number) {
+    if (value != nullptr) std::memcpy(value, &number, sizeof(number));
+  };
+  if (what == CL_DEVICE_DOUBLE_FP_CONFIG && tegula::test::lacks_double(device)) answer(0);
+  if (what == CL_DEVICE_GLOBAL_MEM_SIZE && pretended.memory > 0) answer(pretended.memory);
+  if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && pretended.largest_buffer > 0) answer(pretended.largest_buffer);
+  return status;
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* status) {
+  if (pretended.largest_buffer > 0 && bytes > pretended.largest_buffer) ++tegula::test::overreached;
+  return REAL(clCreateBuffer)(context, flags, bytes, host, status);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                      void (*notify)(cl_program, void*), void* argument) {
+  if (pretended.builds_fail) return CL_BUILD_PROGRAM_FAILURE;
+  const bool is_ours_in_double = options != nullptr && std::strstr(options, "IS_DOUBLE=1") != nullptr;
+  if (is_ours_in_double && tegula::test::lacks_double(*devices)) ++tegula::test::overreached;
+  return REAL(clBuildProgram)(program, count, devices, options, notify, argument);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t* offset, const size_t* all, const size_t* group, cl_uint waits,
+                              const cl_event* events, cl_event* event) {
+  if (pretended.launches_fail) return CL_OUT_OF_RESOURCES;
+  return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, all, group, waits, events, event);
+}
+
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

@@ -4,6 +4,8 @@
 
 #include <clblast.h>
 
+#include <algorithm>
+
 #include "kernels/opencl/worker.hpp"
 
 namespace tegula::kernels {
@@ -71,20 +73,46 @@ void update(OpenCl& worker, Uplo uplo, T alpha, Tile<T> a, Tile<T> b, Real<T> be
     update(worker, uplo, alpha, part(a, half), part(b, half), beta, part(c, half, half));
 }
 
+/// False, with nothing done, if there is no room for CLBlast's workspace.
+template <Scalar T>
+bool try_gemm(OpenCl& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
+  const auto buffer = [](Tile<T> x) { return opencl::locate(x.data).buffer; };
+  const auto offset = [](Tile<T> x) { return opencl::locate(x.data).offset / sizeof(T); };
+  const auto check = [](clblast::StatusCode status) {
+    opencl::check(static_cast<cl_int>(status), "running CLBlast's gemm");
+  };
+  constexpr clblast::Layout layout = clblast::Layout::kColMajor;
+  const clblast::Transpose op_a = operation_of(a.orientation);
+  const clblast::Transpose op_b = operation_of(b.orientation);
+  cl_command_queue queue = worker.queue();
+  std::size_t bytes = 0;
+  check(clblast::GemmTempBufferSize<T>(layout, op_a, op_b, c.rows, c.cols, a.cols, offset(a), a.ld, offset(b),
+                                       b.ld, offset(c), c.ld, &queue, bytes));
+  cl_mem workspace = bytes == 0 ? nullptr : worker.blas_workspace(static_cast<Index>(bytes));
+  if (bytes > 0 && workspace == nullptr) return false;
+  check(clblast::Gemm<T>(layout, op_a, op_b, c.rows, c.cols, a.cols, alpha, buffer(a), offset(a), a.ld,
+                         buffer(b), offset(b), b.ld, beta, buffer(c), offset(c), c.ld, &queue, nullptr,
+                         workspace));
+  return true;
+}
+
 }  // namespace
 
 template <Scalar T>
 void blas_gemm(OpenCl& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
   if (c.rows == 0 || c.cols == 0) return;
   if (a.cols == 0) return beta == T{0} ? fill(worker, {}, beta, beta, c) : copy(worker, {}, beta, c, c);
-  const auto buffer = [](Tile<T> x) { return opencl::locate(x.data).buffer; };
-  const auto offset = [](Tile<T> x) { return opencl::locate(x.data).offset / sizeof(T); };
-  cl_command_queue queue = worker.queue();
-  const clblast::StatusCode status =
-      clblast::Gemm<T>(clblast::Layout::kColMajor, operation_of(a.orientation), operation_of(b.orientation),
-                       c.rows, c.cols, a.cols, alpha, buffer(a), offset(a), a.ld, buffer(b), offset(b), b.ld,
-                       beta, buffer(c), offset(c), c.ld, &queue);
-  opencl::check(static_cast<cl_int>(status), "running CLBlast's gemm");
+  if (try_gemm(worker, alpha, a, b, beta, c)) return;
+
+  // Halves the longest side. Small products need no workspace.
+  const Index longest = std::max({c.rows, c.cols, a.cols});
+  if (longest == 1) opencl::check(CL_MEM_OBJECT_ALLOCATION_FAILURE, "running CLBlast's gemm");
+  for (const Range half : {Range{0, longest / 2}, Range{longest / 2, longest}}) {
+    const Range i = longest == c.rows ? half : Range{0, c.rows};
+    const Range j = longest != c.rows && longest == c.cols ? half : Range{0, c.cols};
+    const Range k = longest != c.rows && longest != c.cols ? half : Range{0, a.cols};
+    blas_gemm(worker, alpha, part(a, i, k), part(b, k, j), k.begin == 0 ? beta : T{1}, part(c, i, j));
+  }
 }
 
 template <Scalar T>

@@ -57,17 +57,23 @@ void check(cl_int status, const char* doing) {
                     (means_no_room(status) ? ", for lack of memory or other resources" : ""));
 }
 
-void* allocate(cl_context context, cl_command_queue queue, Index bytes) {
+cl_mem make_buffer(cl_context context, cl_command_queue queue, Index bytes) {
   cl_int status = CL_SUCCESS;
   cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, &status);
   if (status == CL_SUCCESS) {  // a driver may find the memory only when it is first used
     const char zero = 0;
     status = clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 1, &zero, 0, nullptr, nullptr);
+    if (status == CL_SUCCESS) status = clFinish(queue);  // or the zero might land after another queue's data
     if (status != CL_SUCCESS) clReleaseMemObject(buffer);
   }
   if (means_no_room(status)) return nullptr;
   check(status, "allocating memory");
+  return buffer;
+}
 
+void* allocate(cl_context context, cl_command_queue queue, Index bytes) {
+  cl_mem buffer = make_buffer(context, queue, bytes);
+  if (buffer == nullptr) return nullptr;
   Buffers& all = buffers();
   const std::scoped_lock lock(all.mutex);
   all.by_address.emplace(all.next, buffer);

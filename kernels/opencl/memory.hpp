@@ -13,7 +13,10 @@ namespace tegula::kernels::opencl {
 /// Throws DeviceError, which says what the library was `doing`, unless the call succeeded.
 void check(cl_int status, const char* doing);
 
-/// Null if the device has no room. The queue is one of that device's, with nothing long in it.
+/// Null if the device has no room. The queue is one of that device's, and is waited for.
+cl_mem make_buffer(cl_context context, cl_command_queue queue, Index bytes);
+
+/// The same, with an address.
 void* allocate(cl_context context, cl_command_queue queue, Index bytes);
 void release(void* block) noexcept;
 

@@ -1,5 +1,6 @@
 #include "kernels/opencl/worker.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "opencl_source.hpp"
@@ -47,8 +48,25 @@ opencl::Owned<cl_command_queue> opencl::make_queue(cl_context context, cl_device
   return queue;
 }
 
-OpenCl::OpenCl(cl_context context, cl_device_id device)
-    : context_(context), device_(device), queue_(opencl::make_queue(context, device)) {}
+OpenCl::OpenCl(cl_context context, cl_device_id device, Index largest_buffer)
+    : context_(context),
+      device_(device),
+      queue_(opencl::make_queue(context, device)),
+      workspace_limit_(std::min(largest_buffer, Index{256} << 20)) {}
+
+cl_mem OpenCl::blas_workspace(Index bytes) {
+  if (bytes <= workspace_bytes_) return workspace_.get();
+  if (bytes > workspace_limit_) return nullptr;
+  release_blas_workspace();
+  workspace_.reset(opencl::make_buffer(context_, queue(), bytes));
+  if (workspace_) workspace_bytes_ = bytes;
+  return workspace_.get();
+}
+
+void OpenCl::release_blas_workspace() {
+  workspace_.reset();
+  workspace_bytes_ = 0;
+}
 
 cl_kernel OpenCl::kernel(const char* name, bool is_double, bool has_two_parts) {
   Program& program = programs_.at((is_double ? 1 : 0) + (has_two_parts ? 2 : 0));

@@ -29,9 +29,15 @@ inline constexpr Index leaf_size = 32;
 /// It runs one task at a time.
 class OpenCl {
  public:
-  OpenCl(cl_context context, cl_device_id device);
+  OpenCl(cl_context context, cl_device_id device, Index largest_buffer);
 
   cl_command_queue queue() const { return queue_.get(); }
+
+  /// For CLBlast's padded copies of its operands, or null if the device has no room. CLBlast would end the
+  /// process if it failed to allocate that itself. It is not part of the scratch, since only the device's
+  /// tuning says how large it is.
+  cl_mem blas_workspace(Index bytes);
+  void release_blas_workspace();
 
   /// Calls `work`, which queues a task's kernels, and waits for them, also if it throws.
   template <class Work>
@@ -106,6 +112,9 @@ class OpenCl {
   std::array<Program, 4> programs_;
   Tile<std::byte> scratch_;
   Index scratch_used_ = 0;
+  Index workspace_limit_;
+  opencl::Owned<cl_mem> workspace_{nullptr, clReleaseMemObject};
+  Index workspace_bytes_ = 0;
 };
 
 /// Frees the programs that CLBlast keeps, and with them their contexts.

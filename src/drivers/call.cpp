@@ -96,7 +96,7 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
       all_in_place = all_in_place && (in_place(storage) || storage.array().extent.cols == 1);
     }
     const matrix::Wishes wishes{graph_.rules().deterministic, options_.shortcuts.value_or(true),
-                                tuned_tile(main.array(), shape)};
+                                tuned_tile(main.array(), shape), precision_ == 'd' || precision_ == 'z'};
     tile_size_ = matrix::choose_tile_size(shape, size, main.array().entry_bytes, all_in_place, wishes);
   }
 

@@ -61,8 +61,9 @@ class SingleFactors {
   /// panels do not use the tensor cores, so they should not be wide.
   Index width() const {
     if (call_.options().tile || !call_.has_workers()) return problem_.a.step();
-    const Index usual = matrix::choose_tile_size(Shape::columns, {n_, n_}, sizeof(T), false,
-                                                 {call_.graph().rules().deterministic});
+    const Index usual =
+        matrix::choose_tile_size(Shape::columns, {n_, n_}, sizeof(T), false,
+                                 {.deterministic = call_.graph().rules().deterministic, .is_double = false});
     return problem_.pivots ? std::min<Index>(usual, 1536) : usual;
   }
 

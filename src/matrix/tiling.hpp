@@ -23,6 +23,7 @@ struct Wishes {
   bool deterministic = false;
   bool shortcuts = true;
   std::optional<Index> tuned = {};
+  bool is_double = true;
 };
 
 /// For a problem of this size on the running workers. On GPUs, their lanes' tasks fit in memory together

@@ -97,6 +97,11 @@ Device describe_unused(int number, cl_device_id device) {
           .has_double = ask<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0};
 }
 
+/// CLBlast's indices have 32 bits.
+Index largest_buffer(cl_device_id device) {
+  return static_cast<Index>(std::min<cl_ulong>(ask<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE), INT_MAX));
+}
+
 /// PoCL 3's CPU devices share their loaded kernels, and miscount the users of one that two of them run at
 /// once. That ends the process, so they take turns.
 bool takes_turns(cl_device_id device) {
@@ -111,7 +116,7 @@ class StarPuLink final : public Link {
       : number_(number),
         context_(context),
         device_(device),
-        worker_(context, device),
+        worker_(context, device, largest_buffer(device)),
         allocations_(make_queue(context, device)),
         uploads_(make_queue(context, device)),
         downloads_(make_queue(context, device)) {}
@@ -134,10 +139,7 @@ class StarPuLink final : public Link {
                   : cuda::Rates{2 * cycles, cycles, cycles};
   }
 
-  Index largest_block() const override {  // CLBlast's indices have 32 bits
-    return static_cast<Index>(
-        std::min<cl_ulong>(ask<cl_ulong>(device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE), INT_MAX));
-  }
+  Index largest_block() const override { return largest_buffer(device_); }
 
   void* allocate(Index bytes) override {
     void* const block = kernels::opencl::allocate(context_, allocations_.get(), bytes);
@@ -149,6 +151,8 @@ class StarPuLink final : public Link {
     kernels::opencl::release(block);
     held_ -= bytes;
   }
+
+  void release_workspace() override { worker_.release_blas_workspace(); }
 
   void copy(bool is_upload, Tile<std::byte> from, Tile<std::byte> to, void* event) override {
     cl_command_queue queue = is_upload ? uploads_.get() : downloads_.get();

@@ -46,6 +46,8 @@ class Link {
   /// Null if there is no room.
   virtual void* allocate(Index bytes) = 0;
   virtual void release(void* block, Index bytes) noexcept = 0;
+  /// CLBlast's. No task may be running.
+  virtual void release_workspace() = 0;
 
   /// Copies up or down. With a place for an event it does not wait, and the event is the caller's.
   virtual void copy(bool is_upload, Tile<std::byte> from, Tile<std::byte> to, void* event) = 0;

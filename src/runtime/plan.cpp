@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "src/runtime/ability.hpp"
 #include "src/runtime/bus_model.hpp"
 #include "src/runtime/execute.hpp"
 #include "src/runtime/text.hpp"
@@ -15,55 +16,6 @@ namespace {
 constexpr cuda::Rates core_rates{60e9, 30e9, 8e9};
 constexpr double task_seconds = 10e-6;
 constexpr double gpu_step_seconds = 1e-6;
-
-Index bytes(const Operand& operand, Region region) {
-  return region.rows * region.cols * operand.storage->array().entry_bytes;
-}
-
-/// An OpenCL device lacks some kernels, perhaps double precision, and buffers beyond some size.
-bool has_all_for(const Gpu& gpu, const Task& task) {
-  if (!task.parts.empty())
-    return std::ranges::all_of(task.parts, [&](const Task& part) { return has_all_for(gpu, part); });
-  Index largest = scratch_on(gpu, task);
-  for (const Operand& operand : task.operands) {
-    for (const Storage::Slot* slot : operand.slots) largest = std::max(largest, bytes(operand, slot->region));
-  }
-  return task.on_opencl && (gpu.has_double || !task.needs_double) &&
-         MemoryPool::rounded(largest) <= gpu.largest_block;
-}
-
-Index tile_bytes_of(const Task& task) {
-  std::unordered_set<const Storage::Slot*> seen;
-  Index total = 0;
-  for (const Operand& operand : task.operands) {
-    for (const Storage::Slot* slot : operand.slots)
-      total += seen.insert(slot).second ? MemoryPool::rounded(bytes(operand, slot->region)) : 0;
-  }
-  return total;
-}
-
-/// Finds the GPUs that could run each task, and the scratch that they need. Beside OpenCL devices there is
-/// always a core, and it also takes the tasks that are too large for them.
-void find_able_gpus(const std::deque<Task>& graph, Workers& workers, Plan& plan) {
-  std::vector<Index> rooms;
-  for (Gpu& gpu : workers.gpus()) {
-    const std::size_t place = rooms.size();
-    rooms.push_back(gpu.opencl ? gpu.pool.plan(gpu.total_bytes, workers.memory_cap()) : 0);
-    for (std::size_t i = 0; i < graph.size(); ++i) {
-      const Index scratch = scratch_on(gpu, graph[i]);
-      if (gpu.opencl && (!has_all_for(gpu, graph[i]) || scratch > rooms.back() / 3)) continue;
-      plan.tasks[i].able.set(place);
-      plan.tasks[i].needs_scratch = plan.tasks[i].needs_scratch || scratch > 0;
-      plan.scratch_bytes = std::max(plan.scratch_bytes, scratch);
-    }
-  }
-  for (std::size_t i = 0; i < graph.size() && workers.has_opencl(); ++i) {
-    const Index needed = tile_bytes_of(graph[i]) + MemoryPool::rounded(plan.scratch_bytes);
-    for (std::size_t place = 0; place < rooms.size(); ++place) {
-      if (needed > rooms[place]) plan.tasks[i].able.reset(place);
-    }
-  }
-}
 
 /// Walks the graph backward. A task precedes the next writer of each of its tiles, and if it writes the
 /// tile, also the readers before that writer.
@@ -145,7 +97,7 @@ Replicas replicas_on(const Gpu& gpu, std::size_t place, const std::deque<Task>& 
       for (const Storage::Slot* slot : operand.slots) {
         if (array.device_with(slot->region.col) == gpu.id) continue;
         const Task* const last = std::exchange(counted_for[slot], &task);
-        const Index size = MemoryPool::rounded(bytes(operand, slot->region));
+        const Index size = MemoryPool::rounded(operand.bytes_of(slot->region));
         if (last != &task) own += size;
         if (last != nullptr) continue;
         replicas.all += size;
@@ -169,7 +121,7 @@ bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
       if (is_on_several_gpus(operand.storage->array())) return true;
       for (const Storage::Slot* slot : operand.slots) {
         if (!operand.storage->array().device || !seen.insert(slot).second) continue;
-        travel += 2 * static_cast<double>(bytes(operand, slot->region)) / nominal_peer_bandwidth;
+        travel += 2 * static_cast<double>(operand.bytes_of(slot->region)) / nominal_peer_bandwidth;
       }
     }
   }
@@ -178,7 +130,7 @@ bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
 
 Index tile_bytes_of(const Operand& operand) {
   Index total = 0;
-  for (const Storage::Slot* slot : operand.slots) total += bytes(operand, slot->region);
+  for (const Storage::Slot* slot : operand.slots) total += operand.bytes_of(slot->region);
   return total;
 }
 
@@ -252,7 +204,7 @@ Index scratch_on(const Gpu& gpu, const Task& task) {
   if (!task.parts.empty()) return total;
   for (const Operand& operand : task.operands) {
     const bool in_place = operand.storage->array().device_with(operand.region.col) == gpu.id;
-    if (is_packed(operand, in_place)) total += MemoryPool::rounded(bytes(operand, operand.region));
+    if (is_packed(operand, in_place)) total += MemoryPool::rounded(operand.bytes_of(operand.region));
   }
   return total;
 }

@@ -27,6 +27,7 @@ struct Operand {
   std::vector<Storage::Slot*> slots = {};  ///< the tiles that it touches; the graph finds them
 
   bool needs_old_entries() const { return access == Access::read || access == Access::update; }
+  Index bytes_of(Region part) const { return part.rows * part.cols * storage->array().entry_bytes; }
 };
 
 /// An entry of an array, whose tile's owner runs a task.
@@ -72,8 +73,7 @@ struct Task {
 
   double operand_bytes() const {
     Index total = 0;
-    for (const Operand& operand : operands)
-      total += operand.region.rows * operand.region.cols * operand.storage->array().entry_bytes;
+    for (const Operand& operand : operands) total += operand.bytes_of(operand.region);
     return static_cast<double>(total);
   }
 };

@@ -112,8 +112,11 @@ void Workers::start_starpu(const Options& given) {
   }
   starpu_conf conf{};
   starpu_conf_init(&conf);
-  // Each GPU is driven by a core, and must not wait for the caller's thread to get one.
-  const int reserved = (gpus > 0 ? gpus + 1 : 0) + std::max(conf.reserve_ncpus, 0);
+  // Each GPU is driven by a core, and must not wait for the caller's thread to get one. But without double
+  // precision on any of them, the cores will have whole problems to solve.
+  const bool reserves =
+      std::ranges::any_of(devices, [&](int device) { return !on_opencl || opencl::open(device).has_double; });
+  const int reserved = (reserves ? gpus + 1 : 0) + std::max(conf.reserve_ncpus, 0);
   const int cpus =
       std::max(options.cpus.value_or(topology.granted_cores() - reserved), gpus == 0 || on_opencl ? 1 : 0);
   profile_ = load_profile(options, std::min(cpus, STARPU_MAXCPUS), [&] {
@@ -176,6 +179,8 @@ void Workers::survey(const Options& options) {
     workers_[id] = {static_cast<int>(gpus_.size()) - 1, static_cast<int>(gpus_.back().lanes.size())};
     gpus_.back().lanes.push_back(on_opencl ? nullptr : cuda::make_lane(device));
   }
+  if (joined_ && options.backend && options.gpus != 0 && gpus_.empty())
+    throw InvalidArgument("options", "backend", text("is '", *options.backend, "', but ", why_no_gpu_));
   if (cpus_ == 0 && gpus_.empty()) throw Error("StarPU has no worker that can run our tasks");
   register_tile_interface();
 }
@@ -218,6 +223,7 @@ Gpu* Workers::gpu_at_node(unsigned node) {
 void Workers::release_memory(bool lanes_too) {
   for (Gpu& gpu : gpus_) {
     gpu.pool.release_unused();
+    if (lanes_too && gpu.opencl) gpu.opencl->release_workspace();
     if (lanes_too) std::fill(gpu.lanes.begin(), gpu.lanes.end(), nullptr);
     if (const std::unique_lock lock(gpu.callers_lane_mutex, std::try_to_lock); lock) gpu.callers_lane.reset();
   }

@@ -146,6 +146,42 @@ TEST_F(Backend, AFailureOfTheDriverIsThrownAndTheNextCallWorks) {
   solved();
 }
 
+// CLBlast takes a product of this size through padded copies of all three operands, in one buffer.
+TEST_F(Backend, ALargeProductRunsWithOrWithoutRoomForItsWorkspace) {
+  constexpr Index n = 1031;
+  Random random(Precision::s, 1);
+  const Dense left = random.matrix(n, n);
+  const Dense right = random.matrix(n, n);
+  const Dense expected = adjoint(left) * right;
+  for (const std::size_t largest : {0, 5 << 20}) {
+    pretend({.largest_buffer = largest});
+    configure({.tile = n, .backend = "opencl", .gpus = 1});
+    reset_statistics();
+    const Operand a(Precision::s, left);
+    const Operand b(Precision::s, right);
+    Operand c(Precision::s, Dense(n, n, not_a_number));
+    gemm(Op::transpose, Op::none, 1, a.view<float>(), b.view<float>(), 0, c.view<float>());
+    EXPECT_LT(difference_ratio(Precision::s, c.read(), expected, norm_of(left) * norm_of(right)), threshold);
+    EXPECT_EQ(tasks_on("opencl0"), 1);
+  }
+}
+
+TEST_F(Backend, WithoutDoublePrecisionSuchProblemsGetAllCores) {
+  const auto tasks_with = [](const Options& options) {
+    configure(options);
+    reset_statistics();
+    Matrix<double> a(700, 700);
+    std::vector<Index> pivots(700);
+    tegula::fill(0, 2, a.view());
+    EXPECT_TRUE(getrf(a.view(), pivots).ok());
+    return std::pair(machine().cpus, statistics().tasks);
+  };
+  pretend({.without_double = static_cast<int>(devices().size())});
+  const auto with_devices = tasks_with({.backend = "opencl"});
+  EXPECT_EQ(with_devices.first, tasks_with({.gpus = 0}).first);
+  EXPECT_THAT(with_devices.second, SizeIs(1));
+}
+
 TEST_F(Backend, TheProgramKeepsItsSignals) {
   configure({.tile = 24, .backend = "opencl"});
   solved();
@@ -171,7 +207,8 @@ TEST_F(Backend, ItJoinsAStarPuThatHasOpenClWorkers) {
   solved();
   EXPECT_TRUE(machine().joined);
   EXPECT_GT(tasks_on("opencl0"), 0);
-  shutdown();
+  configure({.backend = "cuda"});
+  EXPECT_EQ(rejected_argument(start), "backend");
   starpu_shutdown();
   unsetenv("STARPU_PERF_MODEL_DIR");
   std::filesystem::remove_all(models);

@@ -67,8 +67,8 @@ Environment cpu_only(Environment changes) {
   changes.emplace("TEGULA_GPUS", "0");
   changes.emplace("TEGULA_PROFILE", "none");
   for (const char* name :
-       {"TILE", "CPUS", "DEVICES", "GPU_MEMORY", "SCHEDULER", "TRACE", "VERBOSE", "DETERMINISTIC", "STREAMS",
-        "PLACEMENT", "PRIORITIES", "SHORTCUTS", "HISTORY_MODELS"}) {
+       {"TILE", "BACKEND", "CPUS", "DEVICES", "GPU_MEMORY", "SCHEDULER", "TRACE", "VERBOSE", "DETERMINISTIC",
+        "STREAMS", "PLACEMENT", "PRIORITIES", "SHORTCUTS", "HISTORY_MODELS"}) {
     changes.emplace(std::string("TEGULA_") + name, std::nullopt);
   }
   return changes;

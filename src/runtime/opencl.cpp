@@ -7,12 +7,12 @@
 #include <array>
 #include <atomic>
 #include <climits>
-#include <csignal>
 #include <mutex>
 #include <vector>
 
 #include "kernels/opencl/worker.hpp"
 #include "src/runtime/host.hpp"
+#include "src/runtime/kept_state.hpp"
 #include "src/runtime/text.hpp"
 
 #ifndef STARPU_USE_OPENCL
@@ -42,30 +42,9 @@ std::string ask_text(Query query, Handle handle, cl_uint what) {
   return letters.data();
 }
 
-/// Gives the program its signal handlers back. A driver with LLVM inside installs its own when it starts.
-class KeptSignals {
- public:
-  KeptSignals() {
-    for (int number = 1; number < count; ++number) sigaction(number, nullptr, &before_.at(number));
-  }
-  KeptSignals(const KeptSignals&) = delete;
-  KeptSignals& operator=(const KeptSignals&) = delete;
-  ~KeptSignals() {
-    for (int number = 1; number < count; ++number) {
-      struct sigaction now {};
-      sigaction(number, nullptr, &now);
-      if (now.sa_handler != before_.at(number).sa_handler) sigaction(number, &before_.at(number), nullptr);
-    }
-  }
-
- private:
-  static constexpr int count = 32;
-  std::array<struct sigaction, count> before_{};
-};
-
 /// In StarPU's order.
 std::vector<cl_device_id> devices_of(cl_device_type types) {
-  const KeptSignals kept;
+  const KeptState kept;
   std::array<cl_platform_id, 4> platforms{};  // as many as StarPU looks at
   if (clGetPlatformIDs(platforms.size(), platforms.data(), nullptr) != CL_SUCCESS) return {};
   std::vector<cl_device_id> all;

@@ -102,6 +102,7 @@ TEST_F(Bench, RecordsTheSettingsAndRepetitionsOfEachCombination) {
     const json expected = {{"scheduler", i < 2 ? "lws" : "dmdar"},
                            {"tile", i % 2 == 0 ? 16 : 48},
                            {"cpus", 1},
+                           {"backend", nullptr},
                            {"devices", json::array()},
                            {"gpu_memory_mib", nullptr},
                            {"deterministic", false},

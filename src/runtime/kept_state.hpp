@@ -1,0 +1,25 @@
+// Drivers change the process when they load: one with LLVM inside takes the signals, and PoCL sets a variable
+// that turns off hwloc's plugins.
+#pragma once
+
+#include <array>
+#include <csignal>
+#include <map>
+#include <string>
+
+namespace tegula::runtime {
+
+/// At its end, the signal handlers and the environment are as they were at its start.
+class KeptState {
+ public:
+  KeptState();
+  KeptState(const KeptState&) = delete;
+  KeptState& operator=(const KeptState&) = delete;
+  ~KeptState();
+
+ private:
+  std::array<struct sigaction, SIGSYS + 1> handlers_{};
+  std::map<std::string, std::string> variables_;
+};
+
+}  // namespace tegula::runtime

@@ -107,6 +107,9 @@ void Workers::start_starpu(const Options& given) {
   const std::vector<int> devices = choose_devices(options, wants_opencl, why_no_gpu_);
   const int gpus = static_cast<int>(devices.size());
   const bool on_opencl = wants_opencl && gpus > 0;
+  std::string ignored;
+  if (TEGULA_WITH_OPENCL != 0 && !wants_opencl && options.gpus != 0 && cuda::device_count(ignored) == 0)
+    why_no_gpu_ += ", and OpenCL has no GPU";
   if (gpus == 0 && options.cpus == 0) {
     throw InvalidArgument("options", "cpus", text("is 0, but there is no GPU: ", why_no_gpu_));
   }

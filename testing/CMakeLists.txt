@@ -17,8 +17,11 @@ function(tegula_add_test_program name)
   add_executable(test_${name} ${sources})
   tegula_set_up_target(test_${name})
   target_link_libraries(test_${name} PRIVATE ${ARGN} tegula_test_support)
+  # Those of the runtime watch the cores and the GPUs' memory, so no other may run beside them.
+  string(COMPARE EQUAL ${name} runtime is_alone)
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT "TEGULA_SHARED_DIR=${PROJECT_SOURCE_DIR}/../shared")
+    PROPERTIES LABELS ${name} TIMEOUT 600 RUN_SERIAL ${is_alone}
+    ENVIRONMENT "TEGULA_SHARED_DIR=${PROJECT_SOURCE_DIR}/../shared")
 endfunction()
 
 tegula_add_test_program(drivers)

@@ -5,14 +5,14 @@ tegula_set_up_target(test_opencl)
 target_link_libraries(test_opencl PRIVATE tegula_test_support Tegula::starpu)
 set_target_properties(test_opencl PROPERTIES ENABLE_EXPORTS ON) # for driver.cpp
 
-# The first test compiles the kernels, in about a minute, and PoCL keeps them in that folder.
+# They take turns: the first compiles the kernels, in about a minute, and PoCL keeps them in that folder.
 function(add_opencl_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "FILTER" "COMMAND;ENVIRONMENT")
   if(arg_FILTER)
     list(APPEND arg_COMMAND --gtest_brief=1 "--gtest_filter=${arg_FILTER}")
   endif()
   add_test(NAME opencl.${name} COMMAND ${arg_COMMAND})
-  set_tests_properties(opencl.${name} PROPERTIES LABELS opencl TIMEOUT 1200
+  set_tests_properties(opencl.${name} PROPERTIES LABELS opencl TIMEOUT 1200 RESOURCE_LOCK pocl COST 100
     SKIP_REGULAR_EXPRESSION "is 'opencl', but 0 GPUs"
     ENVIRONMENT "POCL_DEVICES=basic basic;POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;${arg_ENVIRONMENT}")
 endfunction()

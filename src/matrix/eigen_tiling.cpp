@@ -77,7 +77,7 @@ EigenTiling within(EigenTiling tiling, Index n, Index columns) {
 /// column.
 Index useful_gpus(EigenSize size) {
   return std::ranges::count_if(runtime::workers().gpus(), [&](const runtime::Gpu& gpu) {
-    return (gpu.has_double || !size.is_double) && !(gpu.opencl && size.spreading == Spreading::if_it_must);
+    return (gpu.has_double || !size.is_double) && (!gpu.opencl || size.spreading != Spreading::if_it_must);
   });
 }
 

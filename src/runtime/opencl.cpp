@@ -31,6 +31,7 @@ constexpr cl_device_type gpu_types = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELER
 template <class Value>
 Value ask(cl_device_id device, cl_device_info what) {
   Value value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a platform is a pointer
   check(clGetDeviceInfo(device, what, sizeof(value), &value, nullptr), "asking about a device");
   return value;
 }

@@ -175,7 +175,8 @@ void Workers::survey(const Options& options) {
   for (int id = 0; id < static_cast<int>(workers_.size()); ++id) {
     const starpu_worker_archtype type = starpu_worker_get_type(id);
     workers_[id].is_core = type == STARPU_CPU_WORKER;
-    if (!(on_cuda && type == STARPU_CUDA_WORKER) && !(on_opencl && type == STARPU_OPENCL_WORKER)) continue;
+    const bool is_used = on_opencl ? type == STARPU_OPENCL_WORKER : on_cuda && type == STARPU_CUDA_WORKER;
+    if (!is_used) continue;
     const int device = (on_opencl ? first_opencl : 0) + starpu_worker_get_devid(id);
     if (gpus_.empty() || gpus_.back().id != device)
       gpus_.emplace_back(device, starpu_worker_get_memory_node(id));

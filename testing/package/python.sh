@@ -10,8 +10,6 @@ export PYTHONDONTWRITEBYTECODE=1
 mkdir temporary
 export TMPDIR=$scratch/temporary CCACHE_BASEDIR=$scratch
 settings=(--config-settings=build-dir=build --config-settings=cmake.define.TEGULA_{CUDA,OPENCL}=OFF)
-# The compiler takes longer to optimize than the tests do to run.
-settings+=(--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0)
 for option in "$@"; do settings+=("--config-settings=cmake.define.${option#-D}"); done
 
 "$PYTHON" -m venv from_git

@@ -1,21 +1,25 @@
 #pragma once
 
 #include <chrono>
+#include <cmath>
 #include <condition_variable>
 #include <mutex>
 
 namespace tegula::runtime {
 
-/// A graph's turn to run. Graphs overlap freely, except that one which counts on all of a GPU's memory for
-/// a few of its lanes runs alone. Unlike a shared_mutex, it may end in another thread than it began in.
+/// A graph's turn to run. Graphs overlap as long as their shares of the GPUs' memory come to no more than 1.
+/// Unlike a lock, it may end in another thread than it began in.
 class Admission {
  public:
-  explicit Admission(bool alone) {
+  /// The share of a graph that counts on all of a GPU's memory for a few of its lanes.
+  static constexpr double alone = 2;
+
+  explicit Admission(double share) : parts_(std::lround(share * whole)) {
     Turns& all = turns();
     std::unique_lock lock(all.mutex);
-    all.changed.wait(lock, [&] { return all.running == 0 || (!alone && !all.alone); });
+    all.changed.wait(lock, [&] { return all.running == 0 || all.parts + parts_ <= whole; });
     ++all.running;
-    all.alone = alone;
+    all.parts += parts_;
   }
 
   Admission(const Admission&) = delete;
@@ -25,6 +29,7 @@ class Admission {
     Turns& all = turns();
     const std::scoped_lock lock(all.mutex);
     --all.running;
+    all.parts -= parts_;
     all.changed.notify_all();
   }
 
@@ -36,17 +41,21 @@ class Admission {
   }
 
  private:
+  static constexpr long whole = 1L << 30;
+
   struct Turns {
     std::mutex mutex;
     std::condition_variable changed;
     int running = 0;
-    bool alone = false;
+    long parts = 0;
   };
 
   static Turns& turns() {
     static auto& instance = *new Turns;  // a worker may still come here at exit
     return instance;
   }
+
+  long parts_;
 };
 
 }  // namespace tegula::runtime

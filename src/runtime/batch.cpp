@@ -73,10 +73,10 @@ Index read_condition(const Storage& info) { return *reinterpret_cast<const Index
 struct Batch::Scheduled {
   explicit Scheduled(const Graph& graph) : plan(graph.tasks_, graph.rules_, workers()) {
     require_running();
-    admission.emplace(plan.is_tight);
+    admission.emplace(plan.is_tight ? Admission::alone : plan.share);
     if (std::any_of(plan.tasks.begin(), plan.tasks.end(), std::mem_fn(&TaskPlan::on_cpus)))
       cores.emplace(workers().idle_cores());
-    if (plan.window) window.emplace(graph.tasks_, *plan.window);
+    if (!plan.rooms.empty()) window.emplace(graph.tasks_, plan, workers());
     if (plan.relays_panels) relay.emplace();
   }
 
@@ -309,7 +309,7 @@ void Batch::submit_all() {
   for (Index i = 0; i < total; ++i) {
     while (remaining_ - (total - i) > max_in_flight)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    if (own.window) own.window->extend_to(i, own.plan.node_of(i, workers()));
+    if (own.window) own.window->extend_to(i);
     try {
       submit(own.jobs.emplace_back(Job{*this, graph_.tasks_[i], own.plan.tasks[i], i}));
     } catch (...) {

@@ -224,17 +224,25 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
   }
   if (!rules.keeps_to_cores) find_able_gpus(graph, workers, *this);
 
+  scratch_bytes = MemoryPool::rounded(scratch_bytes);
   Index room = 0;
   Index tile_bytes = 0;
+  bool fits_on_each = true;
   for (Gpu& gpu : gpus) {
     const auto [largest, all, staying] = replicas_on(gpu, lanes.size(), graph, tasks);
     const auto all_lanes = static_cast<Index>(gpu.lanes.size());
     const Index per_lane = std::max<Index>(largest + scratch_bytes, 1);
     const Index wanted = std::max(all + all_lanes * scratch_bytes, all_lanes * per_lane);
     const Index budget = gpu.pool.plan(wanted, workers.memory_cap());
-    const bool holds_scratch = MemoryPool::rounded(scratch_bytes) <= gpu.largest_block;
+    const bool holds_scratch = scratch_bytes <= gpu.largest_block;
     lanes.push_back(holds_scratch ? static_cast<int>(std::min(all_lanes, budget / per_lane)) : 0);
-    room += budget - lanes.back() * scratch_bytes;
+    rooms.push_back({budget - lanes.back() * scratch_bytes, lanes.back() * largest});
+    room += rooms.back().tiles;
+    if (lanes.back() > 0) {
+      fits_on_each = fits_on_each && all <= rooms.back().tiles;
+      const Index taken = std::min(all + lanes.back() * scratch_bytes, budget);
+      share = std::max(share, static_cast<double>(taken) / static_cast<double>(budget));
+    }
     tile_bytes = std::max(tile_bytes, all - staying);
     is_tight = is_tight || lanes.back() < all_lanes;
     if (&gpu != &gpus.back() || *std::max_element(lanes.begin(), lanes.end()) > 0) continue;
@@ -243,7 +251,9 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
         text("one task, but ", budget == workers.memory_cap() ? "the cap is " : "there is room for ", budget,
              "; a smaller tile size needs less"));
   }
-  if (tile_bytes > room) {
+  if (fits_on_each) {
+    rooms.clear();
+  } else if (tile_bytes > room) {
     window = room / 20 * 17;  // the rest holds tiles on their way home
     // The oldest task keeps the window from moving on.
     for (std::size_t i = 0; i < graph.size(); ++i)

@@ -18,12 +18,21 @@ double seconds(const Task& task, const Gpu* gpu);
 /// The bytes of scratch that it takes there.
 Index scratch_on(const Gpu& gpu, const Task& task);
 
+/// By their places in Workers::gpus.
+using GpuSet = std::bitset<64>;
+
 struct TaskPlan {
   double rank = 0;  ///< the longest path from it to the end of the graph, relative to the longest of all
   bool on_cpus = false;
-  std::bitset<64> able;  ///< the GPUs that could run it, by their places in Workers::gpus
-  int gpu = -1;          ///< the only one that may; -1 for any
+  GpuSet able;   ///< those that could run it
+  int gpu = -1;  ///< the only one that may; -1 for any
   bool needs_scratch = false;
+};
+
+/// Bytes on one GPU.
+struct Room {
+  Index tiles = 0;    ///< beside the scratch
+  Index running = 0;  ///< the most of these that its lanes hold at once
 };
 
 struct Plan {
@@ -39,11 +48,14 @@ struct Plan {
   /// rest, so more than fit together could wait for each other for ever.
   std::vector<int> lanes;
   bool is_tight = false;  ///< some GPU has fewer than all its lanes
+  /// The most that the tiles and the scratch could take of one GPU's memory, up to 1.
+  double share = 0;
   bool has_urgent = false;
   bool relays_panels = false;
   /// A chain of joined tasks keeps to one lane, and so takes its scratch once.
   std::optional<unsigned> only_lane;
-  /// If the graph's tiles do not fit on the GPUs, the bytes of those that may be in use at once.
+  std::vector<Room> rooms;  ///< of each GPU, unless each can hold all the graph's tiles
+  /// If not even all GPUs together can, the bytes of those that may be in use at once.
   std::optional<Index> window;
   Index scratch_bytes = 0;  ///< for each lane
 };

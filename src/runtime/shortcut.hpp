@@ -37,7 +37,7 @@ class Shortcut {
   Gpu& gpu_;
   std::unique_lock<std::mutex> lane_;
   cuda::OnDevice device_;
-  Admission admission_{false};
+  Admission admission_{0};
   /// One block of the pool: the scratch, the host's arrays that matter, and the workspaces.
   Tile<std::byte> block_;
   Tile<std::byte> scratch_;

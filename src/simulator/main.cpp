@@ -92,6 +92,8 @@ void report(double seconds) {
   for (const StageTime& stage : counted.stages) fmt::print("  {} {:.6f}\n", stage.name, stage.seconds);
 }
 
+bool has_ended = false;
+
 template <class Action>
 int reporting_errors(Action action) {
   try {
@@ -111,7 +113,9 @@ int run_under_simgrid(char* program) {
   std::ofstream(folder.platform_file()) << platform_xml(node());
   xbt_log_control_set("root.threshold:warning");
   std::array<char*, 2> arguments{program, nullptr};
-  return reinterpret_cast<int (*)(int, char**)>(dlsym(RTLD_NEXT, "main"))(1, arguments.data());
+  const int status = reinterpret_cast<int (*)(int, char**)>(dlsym(RTLD_NEXT, "main"))(1, arguments.data());
+  if (!has_ended) throw Error("the simulated workers wait for each other");  // SimGrid then returns 0
+  return status;
 }
 
 }  // namespace
@@ -123,6 +127,7 @@ extern "C" int starpu_main(int /*argc*/, char** /*argv*/) {
     report(time_call(request.problem));
     return 0;
   });
+  has_ended = true;
   return reporting_errors([&] {
     tegula::shutdown();
     return status;

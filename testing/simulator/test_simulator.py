@@ -95,6 +95,15 @@ def test_a_matrix_larger_than_all_gpus_passes_through(routine):
     assert result["bytes_to_gpus"] > MATRIX_BYTES / 2
 
 
+@pytest.mark.parametrize("routine", ["getrf", "gesv"])
+@pytest.mark.parametrize("options", [["--gpus", 8], ["--gpus", 2, "--no-placement"]], ids=str)
+def test_gpus_with_room_for_one_task_do_not_wait_for_each_other(routine, options):
+    problem = [NVLINK, routine, "--where", "pinned", "--tile", 512, *options]
+    assert "needed for one task" in run(*problem, "--gpu-memory", 68, n=6000).stderr
+    result = simulate(*problem, "--gpu-memory", 69, n=6000)
+    assert result["gpu_extra_bytes"] <= result["gpus"] * 69 * 2**20
+
+
 @pytest.mark.parametrize("policy", ["dmdas", "dmdar", "lws", "prio"])
 def test_the_default_policy_is_no_slower_than(policy):
     options = ["getrf", "--gpus", 4, "--where", "cyclic"]

@@ -114,6 +114,16 @@ TEST_F(Backend, ThreadsShareItAndBitsRepeat) {
   const std::jthread other(again);
 }
 
+TEST_F(Backend, ThreadsShareACapThatHoldsLessThanTheirMatrices) {
+  configure({.tile = 128, .backend = "opencl", .gpu_memory_mib = 1});
+  {
+    std::vector<std::jthread> threads;
+    for (const Index n : {200, 380, 450, 600}) threads.emplace_back([n] { solved(n); });
+  }
+  EXPECT_GT(tasks_on("opencl0"), 0);
+  EXPECT_LE(statistics().peak_gpu_bytes, 1U << 20U);
+}
+
 TEST_F(Backend, MemoryAndCopiesAreCounted) {
   configure({.tile = 24, .backend = "opencl"});
   solved();

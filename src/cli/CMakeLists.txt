@@ -7,6 +7,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR
 list(REMOVE_ITEM sources main.cpp)
 add_library(tegula_cli_core STATIC ${sources})
 tegula_set_up_target(tegula_cli_core)
+# These are mostly CLI11's parser, which takes long to optimize and runs once.
+list(FILTER sources INCLUDE REGEX "(app|command)\\.cpp$")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 # fmt's soname changes with each release; its headers alone keep the installed command portable.
 target_link_libraries(tegula_cli_core PUBLIC
   Tegula::tegula CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json tegula_lapacke

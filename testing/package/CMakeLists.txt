@@ -5,13 +5,12 @@ string(REPLACE ";" "$<SEMICOLON>" blas_libraries "${BLAS_LIBRARIES}")
 string(REPLACE ";" "$<SEMICOLON>" prefix_path "${CMAKE_PREFIX_PATH};${TEGULA_STARPU_PREFIX}")
 set(inner_options
   "-DTEGULA_SYSTEM_STARPU=${TEGULA_SYSTEM_STARPU}" "-DTEGULA_STARPU_TARBALL=${starpu_tarball}"
-  "-DBLAS_LIBRARIES=${blas_libraries}"
+  "-DBLAS_LIBRARIES=${blas_libraries}" "-DCMAKE_COMPILE_WARNING_AS_ERROR=${CMAKE_COMPILE_WARNING_AS_ERROR}"
   "-DCMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER}"
   "-DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}")
 add_test(NAME package.fetched COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/fetched.sh"
   ${inner_options} "-DCMAKE_PREFIX_PATH=${prefix_path}")
-add_test(NAME package.python COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/python.sh"
-  ${inner_options} "-DCMAKE_COMPILE_WARNING_AS_ERROR=${CMAKE_COMPILE_WARNING_AS_ERROR}")
+add_test(NAME package.python COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/python.sh" ${inner_options})
 
 set(TEGULA_PYTHON python3 CACHE STRING "The Python for which the tests build the package")
 string(JOIN ":" prefixes ${CMAKE_PREFIX_PATH} ${TEGULA_STARPU_PREFIX})

@@ -7,8 +7,14 @@ make_repository
 unset CMAKE_BUILD_TYPE
 cp -R "$SOURCE_DIR/testing/package/consumer" .
 cp "$SOURCE_DIR/examples/chained_calls.cpp" consumer
-export CCACHE_BASEDIR=$scratch
-"$CMAKE" -S consumer -B build -DTEGULA_URL="file://$scratch/tegula" -DTEGULA_CUDA=OFF -DTEGULA_OPENCL=OFF "$@"
-"$CMAKE" --build build
-expect_loaded_from build/consumer libtegula "$scratch/build"
-build/consumer
+configure=("$CMAKE" -S consumer -DTEGULA_URL="file://$scratch/tegula" -DFETCHCONTENT_BASE_DIR="$scratch/fetched"
+  -DTEGULA_CUDA=OFF -DTEGULA_OPENCL=OFF "$@")
+"${configure[@]}" -B fetching
+
+# With the relative paths and the flags of python.sh's builds, so that ccache serves all three from one.
+build=fetched/tegula-src/build
+export CCACHE_BASEDIR=$scratch CXXFLAGS="${CXXFLAGS:-} -O3 -DNDEBUG"
+"${configure[@]}" -B $build -DFETCHCONTENT_FULLY_DISCONNECTED=ON
+"$CMAKE" --build $build
+expect_loaded_from $build/consumer libtegula "$scratch/fetched"
+$build/consumer

@@ -17,9 +17,13 @@ class Admission {
   explicit Admission(double share) : parts_(std::lround(share * whole)) {
     Turns& all = turns();
     std::unique_lock lock(all.mutex);
-    all.changed.wait(lock, [&] { return all.running == 0 || all.parts + parts_ <= whole; });
+    const long ticket = all.arrived++;  // or small graphs could keep a large one out for ever
+    all.changed.wait(
+        lock, [&] { return all.admitted == ticket && (all.running == 0 || all.parts + parts_ <= whole); });
+    ++all.admitted;
     ++all.running;
     all.parts += parts_;
+    all.changed.notify_all();
   }
 
   Admission(const Admission&) = delete;
@@ -46,6 +50,8 @@ class Admission {
   struct Turns {
     std::mutex mutex;
     std::condition_variable changed;
+    long arrived = 0;
+    long admitted = 0;
     int running = 0;
     long parts = 0;
   };

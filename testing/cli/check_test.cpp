@@ -3,6 +3,7 @@
 
 #include <array>
 #include <limits>
+#include <string_view>
 
 #include "src/cli/bench/gpu.hpp"
 #include "src/cli/bench/measure.hpp"
@@ -59,6 +60,37 @@ void expect_failure(Problem<T>& problem) {
   }
 }
 
+/// Gram–Schmidt in extended precision, which leaves only the error of rounding each entry.
+template <Scalar T>
+void orthonormalize(MatrixView<T> q) {
+  using Extended = std::conditional_t<is_complex<T>, std::complex<long double>, long double>;
+  for (Index j = 0; j < q.cols(); ++j) {
+    std::vector<Extended> column(q.rows());
+    for (Index i = 0; i < q.rows(); ++i) column[i] = q(i, j);
+    for (Index k = 0; k < j; ++k) {
+      Extended share = 0;
+      for (Index i = 0; i < q.rows(); ++i) share += Extended(conjugate(q(i, k))) * column[i];
+      for (Index i = 0; i < q.rows(); ++i) column[i] -= share * Extended(q(i, k));
+    }
+    long double square = 0;
+    for (const Extended& entry : column) square += std::norm(entry);
+    for (Index i = 0; i < q.rows(); ++i) q(i, j) = static_cast<T>(column[i] / std::sqrt(square));
+  }
+}
+
+/// LAPACK's result, but with orthonormal singular vectors. How far its own are from that depends on the
+/// kernels that the BLAS picks for the processor, and can exceed a ratio of 3.
+template <Scalar T>
+std::unique_ptr<Problem<T>> right_result(const Case& test) {
+  auto problem = solved_by(*lapack_peer<T>(), test);
+  if (std::string_view(test.routine) == "gesvd") {
+    const Outputs<T> out = problem->outputs();
+    orthonormalize(out.matrices[0]);
+    orthonormalize(out.matrices[1].transposed());
+  }
+  return problem;
+}
+
 template <class T>
 class Check : public ::testing::Test {
  protected:
@@ -66,7 +98,7 @@ class Check : public ::testing::Test {
   void for_each_result(const Body& body) {
     for (const Case& test : cases) {
       SCOPED_TRACE(fmt::format("{} {} x {}", test.routine, test.m, test.n));
-      body(*solved_by(*lapack_peer<T>(), test), std::string(test.routine));
+      body(*right_result<T>(test), std::string(test.routine));
     }
   }
 };
@@ -83,6 +115,21 @@ TYPED_TEST(Check, PassesRightResultsAndBothMethodsAgree) {
     EXPECT_LE(probed, exact * (1 + 1e-9));
     EXPECT_GT(probed, exact / 4);
   });
+}
+
+TYPED_TEST(Check, MeasuresASingularVectorOfKnownLength) {
+  using T = TypeParam;
+  constexpr double ratio = 200;
+  for (const bool left : {true, false}) {
+    const auto problem = right_result<T>({"gesvd", 51, 20});
+    const Outputs<T> out = problem->outputs();
+    const MatrixView<T> side = left ? out.matrices[0] : out.matrices[1].transposed();
+    const auto length =
+        static_cast<Real<T>>(std::sqrt(1 + ratio * static_cast<double>(side.rows()) * roundoff<T>));
+    for (Index i = 0; i < side.rows(); ++i) side(i, side.cols() - 1) *= length;
+    out.reals[0].back() /= length;
+    for (const CheckMethod method : methods) EXPECT_NEAR(problem->error(method), ratio, 2) << left;
+  }
 }
 
 TYPED_TEST(Check, FailsOneCorruptedEntryOrNan) {

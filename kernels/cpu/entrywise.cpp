@@ -1,11 +1,20 @@
 // Kernels that visit each entry of a tile once.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "kernels/primitives.hpp"
 
 namespace tegula::kernels {
 namespace {
+
+/// The rows of a column that lie under the mask.
+Range rows_under(Mask mask, Index rows, Index col) {
+  const Index diagonal = col - mask.shift;
+  if (mask.part == Part::lower) return {std::clamp<Index>(diagonal + (mask.strict ? 1 : 0), 0, rows), rows};
+  if (mask.part == Part::upper) return {0, std::clamp<Index>(diagonal + (mask.strict ? 0 : 1), 0, rows)};
+  return {0, rows};
+}
 
 /// Calls visit(i, j) for the entries under the mask, in the order in which `a` stores them.
 template <class T, class Visit>
@@ -13,10 +22,8 @@ void for_each_entry(Mask mask, Tile<T> a, Visit visit) {
   const Tile<T> array = a.stored();
   mask = mask.turned(a.orientation);
   for (Index j = 0; j < array.cols; ++j) {
-    for (Index i = 0; i < array.rows; ++i) {
-      if (!mask.contains(i, j)) continue;
-      a.orientation.transposed ? visit(j, i) : visit(i, j);
-    }
+    const Range rows = rows_under(mask, array.rows, j);
+    for (Index i = rows.begin; i < rows.end; ++i) a.orientation.transposed ? visit(j, i) : visit(i, j);
   }
 }
 
@@ -36,14 +43,21 @@ double modulus(T x) {
   return std::abs(x);
 }
 
-double larger(double a, double b) { return std::isnan(a) || a > b ? a : b; }
-
 }  // namespace
 
 template <Scalar T>
 void copy(Cpu& /*worker*/, Mask mask, T alpha, Tile<T> a, Tile<T> b) {
   const bool flip = a.orientation.conjugated != b.orientation.conjugated;
   const T factor = b.orientation.conjugated ? conjugate(alpha) : alpha;
+  if (factor == T{1} && a.orientation == b.orientation && !mask.real_diagonal) {
+    const Tile<T> from = a.stored();
+    const Tile<T> to = b.stored();
+    for (Index j = 0; j < to.cols; ++j) {
+      const Range rows = rows_under(mask.turned(b.orientation), to.rows, j);
+      if (rows.size() > 0) std::memmove(&to(rows.begin, j), &from(rows.begin, j), sizeof(T) * rows.size());
+    }
+    return;
+  }
   for_each_entry(mask, b, [&](Index i, Index j) {
     const T x = flip ? conjugate(entry(mask, a, i, j)) : entry(mask, a, i, j);
     b(i, j) = factor == T{1} ? x : factor * x;
@@ -64,7 +78,10 @@ void measure_columns(Cpu& worker, Measure measure, Mask mask, Tile<T> a, double*
   if (measure == Measure::sum) {
     for_each_entry(mask, a, [&](Index i, Index j) { totals[j] += size(i, j); });
   } else if (measure == Measure::max) {
-    for_each_entry(mask, a, [&](Index i, Index j) { totals[j] = larger(totals[j], size(i, j)); });
+    for_each_entry(mask, a, [&](Index i, Index j) {
+      // Few entries are stored, so the next need not wait for this one.
+      if (const double x = size(i, j); x > totals[j] || std::isnan(x)) totals[j] = x;
+    });
   } else {
     // Squares are taken relative to the column's largest term, so they neither overflow nor vanish.
     double* const largest = scratch<double>(worker, a.cols, 1).data;

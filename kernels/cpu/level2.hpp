@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
+#include <numeric>
+#include <utility>
 
 #include "kernels/householder.hpp"
 
@@ -28,9 +31,10 @@ template <Scalar T>
 T make_reflector(Index count, T* x, T* v) {
   using R = Real<T>;
   const T alpha = x[0];
-  double tail = 0;  // in single precision, a million equal terms would keep two digits
-  for (Index i = 1; i < count; ++i)
-    tail += std::real(x[i]) * std::real(x[i]) + std::imag(x[i]) * std::imag(x[i]);
+  // In single precision, a million equal terms would keep two digits.
+  const double tail = std::transform_reduce(x + 1, x + count, 0.0, std::plus(), [](T entry) -> double {
+    return std::real(entry) * std::real(entry) + std::imag(entry) * std::imag(entry);
+  });
   const R rest = static_cast<R>(tail) + std::imag(alpha) * std::imag(alpha);
   const bool is_identity = rest < negligible_squares<R>;
   const R beta =

@@ -42,11 +42,16 @@ struct Rectangle {
     const auto [whole, offset] = locate(bytes.data);
     buffer = whole;
     origin = {offset % pitch, offset / pitch, 0};
+    std::size_t size = 0;
+    check(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof(size), &size, nullptr), "asking about a buffer");
+    overhangs = (origin[1] + bytes.cols) * pitch > size;
   }
 
   cl_mem buffer = nullptr;  ///< null on the host
   std::size_t pitch;
   std::array<std::size_t, 3> origin{};
+  /// The buffer ends within the last column's pitch. NVIDIA's driver refuses that, even if the column fits.
+  bool overhangs = false;
 };
 
 }  // namespace
@@ -100,6 +105,10 @@ Location locate(const void* address) {
 void queue_copy(cl_command_queue queue, Tile<std::byte> from, Tile<std::byte> to, cl_event* event) {
   const Rectangle source(from);
   const Rectangle target(to);
+  if (const Index last = to.cols - 1; last > 0 && (source.overhangs || target.overhangs)) {
+    queue_copy(queue, from.block(0, 0, to.rows, last), to.block(0, 0, to.rows, last), nullptr);
+    return queue_copy(queue, from.block(0, last, to.rows, 1), to.block(0, last, to.rows, 1), event);
+  }
   const std::array<std::size_t, 3> size{static_cast<std::size_t>(to.rows), static_cast<std::size_t>(to.cols),
                                         1};
   cl_int status = CL_SUCCESS;

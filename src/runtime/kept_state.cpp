@@ -22,6 +22,7 @@ std::map<std::string, std::string> all_variables() {
 
 KeptState::KeptState() : variables_(all_variables()) {
   for (int number = 1; number <= SIGSYS; ++number) sigaction(number, nullptr, &handlers_[number]);
+  sigaltstack(nullptr, &signal_stack_);
 }
 
 KeptState::~KeptState() {
@@ -30,6 +31,7 @@ KeptState::~KeptState() {
     sigaction(number, nullptr, &now);
     if (now.sa_handler != handlers_[number].sa_handler) sigaction(number, &handlers_[number], nullptr);
   }
+  sigaltstack(&signal_stack_, nullptr);
   for (const auto& [name, value] : all_variables()) {
     const auto before = variables_.find(name);
     if (before == variables_.end()) {

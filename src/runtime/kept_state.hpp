@@ -1,5 +1,5 @@
-// Drivers change the process when they load: one with LLVM inside takes the signals, and PoCL sets a variable
-// that turns off hwloc's plugins.
+// Drivers change the process when they load: one with LLVM inside takes the signals and their stack, and PoCL
+// sets a variable that turns off hwloc's plugins.
 #pragma once
 
 #include <array>
@@ -9,7 +9,8 @@
 
 namespace tegula::runtime {
 
-/// At its end, the signal handlers and the environment are as they were at its start.
+/// At its end, the signal handlers, the thread's stack for them and the environment are as they were at its
+/// start.
 class KeptState {
  public:
   KeptState();
@@ -19,6 +20,7 @@ class KeptState {
 
  private:
   std::array<struct sigaction, SIGSYS + 1> handlers_{};
+  stack_t signal_stack_{};
   std::map<std::string, std::string> variables_;
 };
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <csignal>
 #include <cstring>
 
 // The loader's own function of that name.
@@ -27,6 +28,18 @@ bool lacks_double(cl_device_id device) {
   return std::ranges::find(all, device) - all.begin() < pretended.without_double;
 }
 
+void* signal_stack() {
+  stack_t stack{};
+  sigaltstack(nullptr, &stack);
+  return stack.ss_sp;
+}
+
+/// AddressSanitizer aborts if a thread ends with the signal stack that PoCL's compiler gives it.
+struct SignalStackCheck {
+  void* before = signal_stack();
+  ~SignalStackCheck() { EXPECT_EQ(signal_stack(), before) << "a driver has replaced the signal stack"; }
+};
+
 }  // namespace
 
 void pretend(const Pretence& pretence) {
@@ -43,6 +56,11 @@ Index tasks_on(const std::string& processor) { return statistics().tasks[process
 using tegula::test::pretended;
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name): OpenCL's
+
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+  thread_local const tegula::test::SignalStackCheck at_the_threads_end;
+  return REAL(clGetPlatformIDs)(room, platforms, count);
+}
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type types, cl_uint room, cl_device_id* devices,
                       cl_uint* count) {
@@ -65,6 +83,21 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, vo
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* status) {
   if (pretended.largest_buffer > 0 && bytes > pretended.largest_buffer) ++tegula::test::overreached;
   return REAL(clCreateBuffer)(context, flags, bytes, host, status);
+}
+
+// Bounds as NVIDIA's driver checks them, which is more strictly than PoCL.
+cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin,
+                               const size_t* to_origin, const size_t* region, size_t from_pitch,
+                               size_t from_slice, size_t to_pitch, size_t to_slice, cl_uint waits,
+                               const cl_event* events, cl_event* event) {
+  const auto fits = [&](cl_mem buffer, const size_t* origin, size_t pitch) {
+    size_t size = 0;
+    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof(size), &size, nullptr);
+    return (origin[1] + region[1]) * pitch <= size;
+  };
+  if (!fits(from, from_origin, from_pitch) || !fits(to, to_origin, to_pitch)) return CL_INVALID_VALUE;
+  return REAL(clEnqueueCopyBufferRect)(queue, from, to, from_origin, to_origin, region, from_pitch,
+                                       from_slice, to_pitch, to_slice, waits, events, event);
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,

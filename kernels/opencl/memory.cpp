@@ -1,6 +1,8 @@
 #include "kernels/opencl/memory.hpp"
 
+#include <algorithm>
 #include <array>
+#include <climits>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -54,6 +56,29 @@ struct Rectangle {
   bool overhangs = false;
 };
 
+/// One command.
+void queue_rectangle(cl_command_queue queue, Tile<std::byte> from, Tile<std::byte> to, cl_event* event) {
+  const Rectangle source(from);
+  const Rectangle target(to);
+  const std::array<std::size_t, 3> size{static_cast<std::size_t>(to.rows), static_cast<std::size_t>(to.cols),
+                                        1};
+  cl_int status = CL_SUCCESS;
+  if (source.buffer == nullptr) {
+    status =
+        clEnqueueWriteBufferRect(queue, target.buffer, CL_FALSE, target.origin.data(), source.origin.data(),
+                                 size.data(), target.pitch, 0, source.pitch, 0, from.data, 0, nullptr, event);
+  } else if (target.buffer == nullptr) {
+    status =
+        clEnqueueReadBufferRect(queue, source.buffer, CL_FALSE, source.origin.data(), target.origin.data(),
+                                size.data(), source.pitch, 0, target.pitch, 0, to.data, 0, nullptr, event);
+  } else {
+    status = clEnqueueCopyBufferRect(queue, source.buffer, target.buffer, source.origin.data(),
+                                     target.origin.data(), size.data(), source.pitch, 0, target.pitch, 0, 0,
+                                     nullptr, event);
+  }
+  check(status, "copying a tile");
+}
+
 }  // namespace
 
 void check(cl_int status, const char* doing) {
@@ -103,29 +128,15 @@ Location locate(const void* address) {
 }
 
 void queue_copy(cl_command_queue queue, Tile<std::byte> from, Tile<std::byte> to, cl_event* event) {
-  const Rectangle source(from);
-  const Rectangle target(to);
-  if (const Index last = to.cols - 1; last > 0 && (source.overhangs || target.overhangs)) {
-    queue_copy(queue, from.block(0, 0, to.rows, last), to.block(0, 0, to.rows, last), nullptr);
-    return queue_copy(queue, from.block(0, last, to.rows, 1), to.block(0, last, to.rows, 1), event);
+  // NVIDIA's driver refuses columns that lie gigabytes apart on the host.
+  const Index most = std::max<Index>(1, INT_MAX / std::max(from.ld, to.ld));
+  const Index together = Rectangle(from).overhangs || Rectangle(to).overhangs ? to.cols - 1 : to.cols;
+  for (Index first = 0; first < to.cols;) {
+    const Index count = std::clamp<Index>(together - first, 1, most);
+    queue_rectangle(queue, from.block(0, first, to.rows, count), to.block(0, first, to.rows, count),
+                    first + count == to.cols ? event : nullptr);
+    first += count;
   }
-  const std::array<std::size_t, 3> size{static_cast<std::size_t>(to.rows), static_cast<std::size_t>(to.cols),
-                                        1};
-  cl_int status = CL_SUCCESS;
-  if (source.buffer == nullptr) {
-    status =
-        clEnqueueWriteBufferRect(queue, target.buffer, CL_FALSE, target.origin.data(), source.origin.data(),
-                                 size.data(), target.pitch, 0, source.pitch, 0, from.data, 0, nullptr, event);
-  } else if (target.buffer == nullptr) {
-    status =
-        clEnqueueReadBufferRect(queue, source.buffer, CL_FALSE, source.origin.data(), target.origin.data(),
-                                size.data(), source.pitch, 0, target.pitch, 0, to.data, 0, nullptr, event);
-  } else {
-    status = clEnqueueCopyBufferRect(queue, source.buffer, target.buffer, source.origin.data(),
-                                     target.origin.data(), size.data(), source.pitch, 0, target.pitch, 0, 0,
-                                     nullptr, event);
-  }
-  check(status, "copying a tile");
 }
 
 }  // namespace tegula::kernels::opencl

@@ -157,7 +157,7 @@ struct Batch::Job {
 
   Tile<std::byte> scratch(void** buffers, const Gpu& gpu) const {
     const Replica own = plan.needs_scratch ? *static_cast<Replica*>(buffers[0]) : Replica{};
-    if (own.is_lost) throw lost_tile(own, gpu.node);
+    if (own.is_lost) std::rethrow_exception(lost_tile(own, gpu.node));
     return own.bytes;
   }
 

@@ -21,7 +21,7 @@ Tile<std::byte> window(Tile<std::byte> bytes, Region whole, Region part, Index e
 Replica find(const Operand& operand, const Storage::Slot& slot, Place place) {
   if (const unsigned* const node = std::get_if<unsigned>(&place)) {
     const Replica& found = replica(static_cast<starpu_data_handle_t>(slot.handle), *node);
-    if (found.is_lost) throw lost_tile(found, *node);
+    if (found.is_lost) std::rethrow_exception(lost_tile(found, *node));
     return found;
   }
   const Array& array = operand.storage->array();

@@ -38,6 +38,7 @@ starpu_ssize_t allocate(void* interface, unsigned node) {
   if (block == nullptr && gpu != nullptr && !gpu->pool.is_starved()) return -ENOMEM;
   tile.bytes.data = static_cast<std::byte*>(block);
   tile.is_lost = block == nullptr;
+  tile.copy_failure = nullptr;
   tile.changed_from = {};
   tile.in_use = {0, 0, tile.bytes.rows, tile.bytes.cols};
   return size(tile);
@@ -55,6 +56,7 @@ void reuse(void* interface, const void* evicted, unsigned /*node*/) {
   Replica& tile = as_replica(interface);
   tile.bytes.data = static_cast<const Replica*>(evicted)->bytes.data;
   tile.is_lost = tile.bytes.data == nullptr;
+  tile.copy_failure = nullptr;
   tile.changed_from = {};
   tile.in_use = {0, 0, tile.bytes.rows, tile.bytes.cols};
 }
@@ -90,11 +92,12 @@ starpu_data_interface_ops& operations() {
 
 }  // namespace
 
-OutOfMemory lost_tile(const Replica& tile, unsigned node) {
+std::exception_ptr lost_tile(const Replica& tile, unsigned node) {
+  if (tile.copy_failure != nullptr) return std::make_exception_ptr(DeviceError(tile.copy_failure));
   const Gpu* const gpu = workers().gpu_at_node(node);
   const char* const purpose = "a tile, after something else took the memory that was free";
-  if (gpu != nullptr) return gpu->out_of_memory(size(tile), purpose);
-  return {static_cast<std::size_t>(size(tile)), {}, purpose};
+  if (gpu != nullptr) return std::make_exception_ptr(gpu->out_of_memory(size(tile), purpose));
+  return std::make_exception_ptr(OutOfMemory(static_cast<std::size_t>(size(tile)), {}, purpose));
 }
 
 void register_tile_interface() { starpu_data_register_ops(&operations()); }

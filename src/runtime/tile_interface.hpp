@@ -3,6 +3,8 @@
 
 #include <starpu.h>
 
+#include <exception>
+
 #include "src/runtime/storage.hpp"
 #include "tegula/errors.hpp"
 
@@ -12,13 +14,15 @@ namespace tegula::runtime {
 struct Replica {
   Tile<std::byte> bytes;     ///< its rows and leading dimension count bytes
   Storage* owner = nullptr;  ///< set only at the tile's home, where it is part of the array
-  bool is_lost = false;      ///< it, or the replica that it was copied from, never got memory
+  bool is_lost = false;      ///< it, or the replica that it was copied from, never got memory or its bytes
+  /// The message of the copy that lost it, if one did. StarPU moves replicas as bytes, so they own nothing.
+  const char* copy_failure = nullptr;
   /// On a GPU, where it may differ from its home on the host: below and right of this corner, in bytes.
   Extent changed_from = {};
   Region in_use = {0, 0, bytes.rows, bytes.cols};  ///< the rest holds nothing that matters
 };
 
-OutOfMemory lost_tile(const Replica& tile, unsigned node);
+std::exception_ptr lost_tile(const Replica& tile, unsigned node);
 
 /// StarPU's table of interfaces has no lock, so this comes before any tile.
 void register_tile_interface();

@@ -1,6 +1,9 @@
 #include "src/runtime/transfers.hpp"
 
 #include <climits>
+#include <mutex>
+#include <set>
+#include <string>
 
 #include "src/runtime/record.hpp"
 #include "src/runtime/simulation.hpp"
@@ -13,6 +16,15 @@ namespace {
 void lose(Replica& tile, const std::exception_ptr& cause) {
   tile.is_lost = true;
   if (tile.owner != nullptr) tile.owner->fail(cause);
+}
+
+/// For a copy that has thrown. Its message is kept for good, as there are only a few different ones.
+[[maybe_unused]] void lose(Replica& tile, const std::exception& error) {
+  static std::mutex mutex;
+  static auto& messages = *new std::set<std::string>;  // workers outlive static destructors
+  const std::scoped_lock lock(mutex);
+  tile.copy_failure = messages.emplace(error.what()).first->c_str();
+  lose(tile, std::current_exception());
 }
 
 int device_at(unsigned node) {
@@ -34,10 +46,11 @@ Copy prepare(void* source_interface, unsigned source_node, void* target_interfac
   const Transfer route{device_at(source_node), device_at(target_node)};
   const Extent whole{target.bytes.rows, target.bytes.cols};
   target.is_lost = false;
+  target.copy_failure = source.copy_failure;
   target.changed_from = {};
   target.in_use = source.in_use;
   if (source.is_lost || target.bytes.data == nullptr) {
-    lose(target, std::make_exception_ptr(lost_tile(source, source_node)));
+    lose(target, lost_tile(source, source_node));
     return {};
   }
   Extent corner;
@@ -78,8 +91,8 @@ int queue_copy(void* source, unsigned source_node, void* target, unsigned target
       queue(stream, copy);
       record().moved(copy.transfer);
     }
-  } catch (const std::exception&) {  // must not unwind through StarPU
-    lose(*static_cast<Replica*>(target), std::current_exception());
+  } catch (const std::exception& error) {  // must not unwind through StarPU
+    lose(*static_cast<Replica*>(target), error);
   }
   return -EAGAIN;  // or StarPU never destroys the request's event
 }
@@ -102,8 +115,8 @@ int copy_with_opencl(void* source, unsigned source_node, void* target, unsigned 
     copy.transfer.end = Clock::now();
     record().moved(copy.transfer);
     return event != nullptr ? -EAGAIN : 0;
-  } catch (const std::exception&) {  // must not unwind through StarPU
-    lose(*static_cast<Replica*>(target), std::current_exception());
+  } catch (const std::exception& error) {  // must not unwind through StarPU
+    lose(*static_cast<Replica*>(target), error);
     return 0;
   }
 }

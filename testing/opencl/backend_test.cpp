@@ -1,6 +1,7 @@
 // Choosing OpenCL, what the library then reports, and how it meets a driver's failures.
 #include <gmock/gmock.h>
 #include <starpu.h>
+#include <sys/mman.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -152,8 +153,27 @@ TEST_F(Backend, AFailureOfTheDriverIsThrownAndTheNextCallWorks) {
   EXPECT_THAT([] { solved(); }, ThrowsMessage<DeviceError>(HasSubstr("launching a kernel")));
   pretend({.builds_fail = true});
   EXPECT_THAT([] { solved(); }, ThrowsMessage<DeviceError>(HasSubstr("cannot compile")));
+  for (const bool is_up : {true, false}) {
+    pretend({.uploads_fail = is_up, .downloads_fail = !is_up});
+    EXPECT_THAT([] { solved(); }, ThrowsMessage<DeviceError>(HasSubstr("copying a tile")));
+  }
   pretend({});
   solved();
+}
+
+TEST_F(Backend, S3_ColumnsMayLieGigabytesApart) {
+  constexpr Index ld = (Index{1} << 30) + 1;
+  constexpr std::size_t bytes = sizeof(float) * (2 * ld + 3);
+  void* const mapped =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  ASSERT_NE(mapped, MAP_FAILED);
+  configure({.tile = 3, .backend = "opencl", .cpus = 0, .gpus = 1});
+  const MatrixView<float> a(static_cast<float*>(mapped), 3, 3, ld);
+  tegula::fill(1, 2, a);
+  EXPECT_EQ(a(2, 2), 2);
+  EXPECT_EQ(norm(Norm::infinity, a), 4);
+  EXPECT_GE(statistics().bytes_to_gpus, sizeof(float) * 9);
+  munmap(mapped, bytes);
 }
 
 // CLBlast takes a product of this size through padded copies of all three operands, in one buffer.
@@ -192,14 +212,22 @@ TEST_F(Backend, WithoutDoublePrecisionSuchProblemsGetAllCores) {
   EXPECT_THAT(with_devices.second, SizeIs(1));
 }
 
-TEST_F(Backend, TheProgramKeepsItsSignals) {
-  configure({.tile = 24, .backend = "opencl"});
-  solved();
+std::vector<sighandler_t> signal_handlers() {
+  std::vector<sighandler_t> handlers;
   for (const int number : {SIGFPE, SIGINT, SIGSEGV, SIGTERM, SIGUSR2}) {
     struct sigaction action {};
     sigaction(number, nullptr, &action);
-    EXPECT_EQ(action.sa_handler, SIG_DFL) << "signal " << number;
+    handlers.push_back(action.sa_handler);
   }
+  return handlers;
+}
+
+const std::vector<sighandler_t> handlers_before_any_driver = signal_handlers();
+
+TEST_F(Backend, TheProgramKeepsItsSignals) {
+  configure({.tile = 24, .backend = "opencl"});
+  solved();
+  EXPECT_EQ(signal_handlers(), handlers_before_any_driver);
 }
 
 TEST_F(Backend, ItJoinsAStarPuThatHasOpenClWorkers) {

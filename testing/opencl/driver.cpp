@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <climits>
 #include <csignal>
 #include <cstring>
 
@@ -85,7 +86,8 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void
   return REAL(clCreateBuffer)(context, flags, bytes, host, status);
 }
 
-// Bounds as NVIDIA's driver checks them, which is more strictly than PoCL.
+// These three refuse the rectangles that NVIDIA's driver does, and PoCL does not.
+
 cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin,
                                const size_t* to_origin, const size_t* region, size_t from_pitch,
                                size_t from_slice, size_t to_pitch, size_t to_slice, cl_uint waits,
@@ -98,6 +100,24 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, c
   if (!fits(from, from_origin, from_pitch) || !fits(to, to_origin, to_pitch)) return CL_INVALID_VALUE;
   return REAL(clEnqueueCopyBufferRect)(queue, from, to, from_origin, to_origin, region, from_pitch,
                                        from_slice, to_pitch, to_slice, waits, events, event);
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocks, const size_t* origin,
+                                const size_t* host_origin, const size_t* region, size_t pitch, size_t slice,
+                                size_t host_pitch, size_t host_slice, const void* host, cl_uint waits,
+                                const cl_event* events, cl_event* event) {
+  if (pretended.uploads_fail || host_pitch > INT_MAX) return CL_INVALID_VALUE;
+  return REAL(clEnqueueWriteBufferRect)(queue, buffer, blocks, origin, host_origin, region, pitch, slice,
+                                        host_pitch, host_slice, host, waits, events, event);
+}
+
+cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocks, const size_t* origin,
+                               const size_t* host_origin, const size_t* region, size_t pitch, size_t slice,
+                               size_t host_pitch, size_t host_slice, void* host, cl_uint waits,
+                               const cl_event* events, cl_event* event) {
+  if (pretended.downloads_fail || host_pitch > INT_MAX) return CL_INVALID_VALUE;
+  return REAL(clEnqueueReadBufferRect)(queue, buffer, blocks, origin, host_origin, region, pitch, slice,
+                                       host_pitch, host_slice, host, waits, events, event);
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,

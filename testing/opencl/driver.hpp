@@ -19,6 +19,8 @@ struct Pretence {
   std::size_t largest_buffer = 0;
   bool launches_fail = false;
   bool builds_fail = false;
+  bool uploads_fail = false;
+  bool downloads_fail = false;
 };
 
 /// Stops the runtime, so that the next call meets such devices.

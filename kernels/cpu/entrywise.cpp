@@ -79,7 +79,7 @@ void measure_columns(Cpu& worker, Measure measure, Mask mask, Tile<T> a, double*
     for_each_entry(mask, a, [&](Index i, Index j) { totals[j] += size(i, j); });
   } else if (measure == Measure::max) {
     for_each_entry(mask, a, [&](Index i, Index j) {
-      // Few entries are stored, so the next need not wait for this one.
+      // A rare store is faster than a running maximum, for which each entry would wait.
       if (const double x = size(i, j); x > totals[j] || std::isnan(x)) totals[j] = x;
     });
   } else {

@@ -86,6 +86,7 @@ TEST_F(Bench, PrintsTheFixedFieldsForEachSize) {
   EXPECT_LT(line.at("error").get<double>(), 30);
   EXPECT_TRUE(line.at("tasks").is_object() && !line.at("tasks").empty());
   EXPECT_EQ(line.at("peer"), has_gpu() ? "cuSOLVER" : "LAPACK");
+  EXPECT_THAT(line.at("peer_version").get<std::string>(), testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"));
   EXPECT_GT(line.at("peer_seconds").get<double>(), 0);
   EXPECT_GT(line.at("first_seconds").get<double>(), 0);
   EXPECT_TRUE(line.at("gpu_extra_bytes").is_number_unsigned());
@@ -298,10 +299,10 @@ TEST_F(Bench, ShowsTheStagesOfAnSvdAndThePeersRoutine) {
     return line;
   };
   const json values = line_with({"--peer", "--values-only"});
-  EXPECT_EQ(values.at("peer_routine"), has_gpu() ? "gesvd" : "gesdd");
+  EXPECT_EQ(values.at("peer_routine"), has_gpu() ? "gesvdp" : "gesdd");
   EXPECT_NEAR(values.at("gflops").get<double>() * values.at("seconds").get<double>() * 1e9,
               4 * 90 * 90 * (600 - 90 / 3.0), 1);
-  const char* const other = has_gpu() ? "gesvdp" : "gesvd";
+  const char* const other = "gesvd";
   EXPECT_EQ(line_with({"--peer-routine", other}).at("peer_routine"), other);
 }
 
@@ -322,12 +323,13 @@ TEST_F(Bench, ShowsATableWithThePeersTimeOverOurs) {
   result.seconds = 2;
   result.flops = 8e9;
   result.peer = "LAPACK";
+  result.peer_version = "3.11.0";
   result.peer_seconds = 3;
   result.tasks = {{"cpu", 12}, {"cuda0", 340}};
   EXPECT_THAT(table_header(true), HasSubstr("peer/ours"));
-  EXPECT_THAT(
-      table_row({"potrf", "d", {}, 100, "host"}, result, true),
-      ::testing::MatchesRegex("dpotrf +100 +host +2.0+ +4.0 +- +ok +LAPACK +3.0+ +1.50 +cpu 12, cuda0 340"));
+  EXPECT_THAT(table_row({"potrf", "d", {}, 100, "host"}, result, true),
+              ::testing::MatchesRegex(
+                  "dpotrf +100 +host +2.0+ +4.0 +- +ok +LAPACK 3.11.0 +3.0+ +1.50 +cpu 12, cuda0 340"));
   result.stages = {{"band", 1.5}, {"chase", 0.25}};
   EXPECT_THAT(table_row({"heevd", "d", {}, 100, "host"}, result, true),
               ::testing::EndsWith("cuda0 340\n  stages: band 1.500000, chase 0.250000"));

@@ -66,7 +66,7 @@ void require_flags(const Routine<T>& routine, const Request& request) {
 
 SvdRoutine choose_svd_routine(const Request& request, const Machine& node) {
   const bool on_gpu = !node.cuda_devices().empty();
-  const SvdRoutine routine = request.peer_routine.value_or(on_gpu ? SvdRoutine::gesvd : SvdRoutine::gesdd);
+  const SvdRoutine routine = request.peer_routine.value_or(on_gpu ? SvdRoutine::gesvdp : SvdRoutine::gesdd);
   if (on_gpu && routine == SvdRoutine::gesdd) {
     throw BadInput("--peer-routine gesdd is LAPACK's, which is the peer only with --gpus 0");
   }
@@ -107,6 +107,7 @@ void add_peer(Problem<T>& problem, Memory memory, SvdRoutine svd, const Protocol
     fmt::print(stderr, "tegula: warning: {} has no time: {}\n", peer->name(), error.what());
   }
   result.peer = peer->name();
+  result.peer_version = peer->version();
 }
 
 /// Calls report(run) for each size, with the library as it is configured.

@@ -31,6 +31,7 @@ struct Measurement {
   std::map<std::string, Index> tasks;
   std::size_t gpu_extra_bytes = 0;
   std::optional<std::string> peer;
+  std::optional<std::string> peer_version;
   std::optional<SvdRoutine> peer_routine;
   std::optional<double> peer_seconds;
 };

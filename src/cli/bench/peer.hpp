@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -32,6 +33,8 @@ class Peer {
 
   /// Such as "cuSOLVER": the library behind the call that was made last.
   virtual std::string name() const = 0;
+  /// Such as "12.4.2": that library's version as it is loaded, if it tells.
+  virtual std::optional<std::string> version() const = 0;
 
   /// C = C − A B.
   virtual PeerCall gemm(MatrixView<T> a, MatrixView<T> b, MatrixView<T> c) = 0;
@@ -60,6 +63,6 @@ std::unique_ptr<Peer<T>> lapack_peer(SvdRoutine svd = SvdRoutine::gesdd);
 
 /// cuSOLVER and cuBLAS on the current device, for matrices in `memory`.
 template <Scalar T>
-std::unique_ptr<Peer<T>> cuda_peer(Memory memory, SvdRoutine svd = SvdRoutine::gesvd);
+std::unique_ptr<Peer<T>> cuda_peer(Memory memory, SvdRoutine svd = SvdRoutine::gesvdp);
 
 }  // namespace tegula::cli

@@ -21,6 +21,9 @@ class CudaPeer : public Peer<T> {
   CudaPeer(Memory memory, SvdRoutine svd) : memory_(memory), svd_(svd) {}
 
   std::string name() const override { return name_; }
+  std::optional<std::string> version() const override {
+    return name_ == "cuBLAS" ? vendor::version(cublasGetProperty) : vendor::version(cusolverGetProperty);
+  }
 
   PeerCall gemm(MatrixView<T> a, MatrixView<T> b, MatrixView<T> c) override {
     return vendor::gemm(start("cuBLAS"), a, b, c);

@@ -84,6 +84,14 @@ class LapackPeer : public Peer<T> {
   explicit LapackPeer(SvdRoutine svd) : svd_(svd) {}
 
   std::string name() const override { return name_; }
+  std::optional<std::string> version() const override {
+    if (name_ == "BLAS") return {};
+    lapack_int major = 0;
+    lapack_int minor = 0;
+    lapack_int patch = 0;
+    LAPACKE_ilaver(&major, &minor, &patch);
+    return std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch);
+  }
 
   PeerCall gemm(MatrixView<T> a, MatrixView<T> b, MatrixView<T> c) override {
     name_ = "BLAS";

@@ -15,7 +15,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr const char* own_columns = "{:<13}{:>12}  {:<7}{:>10}{:>10}{:>10}  {:<7}";
-constexpr const char* peer_columns = "{:<9}{:>10}{:>11}  ";
+constexpr const char* peer_columns = "{:<17}{:>10}{:>11}  ";
 
 double gflops(const Measurement& result) {
   return result.flops == 0 ? 0 : result.flops / result.seconds / 1e9;
@@ -32,6 +32,10 @@ std::string cell(std::optional<double> value, const char* format) {
 
 std::string size_of(const Label& label) {
   return label.m && *label.m != label.n ? fmt::format("{}x{}", *label.m, label.n) : std::to_string(label.n);
+}
+
+std::string peer_of(const Measurement& result) {
+  return result.peer.value_or("-") + (result.peer_version ? " " + *result.peer_version : "");
 }
 
 Json settings_of(const Label& label) {
@@ -69,6 +73,7 @@ std::string json_line(const Label& label, const Measurement& result) {
   line["error"] = or_null(result.error);
   line["tasks"] = result.tasks;
   line["peer"] = or_null(result.peer);
+  line["peer_version"] = or_null(result.peer_version);
   if (result.peer_routine) line["peer_routine"] = name_of(*result.peer_routine);
   line["peer_seconds"] = or_null(result.peer_seconds);
   line["first_seconds"] = result.first_seconds;
@@ -96,7 +101,7 @@ std::string table_row(const Label& label, const Measurement& result, bool with_p
                                 cell(result.error, "{:.2g}"), ok ? "ok" : "failed");
   if (with_peer) {
     const auto ratio = result.peer_seconds ? if_ok(*result.peer_seconds / result.seconds) : std::nullopt;
-    row += fmt::format(peer_columns, result.peer.value_or("-"), cell(result.peer_seconds, "{:.6f}"),
+    row += fmt::format(peer_columns, peer_of(result), cell(result.peer_seconds, "{:.6f}"),
                        cell(ratio, "{:.2f}"));
   }
   std::string tasks;
@@ -141,6 +146,7 @@ std::string comparison(std::vector<Entry> runs) {
         cell(result.peer_seconds ? if_ok(*result.peer_seconds / result.seconds) : std::nullopt, "{:.2f}"),
         ok ? "ok" : "failed");
   }
+  if (!runs.empty() && runs.front().result.peer) table += "\npeer: " + peer_of(runs.front().result);
   return table;
 }
 

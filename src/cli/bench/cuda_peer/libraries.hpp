@@ -35,6 +35,16 @@ auto make_handle(Code (*create)(Handle*), Code (*destroy)(Handle), const std::st
   return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, destroy);
 }
 
+template <class Code>
+std::string version(Code (*get_property)(libraryPropertyType, int*)) {
+  const auto part = [&](libraryPropertyType which) {
+    int value = 0;
+    check(get_property(which, &value), "asking for the version");
+    return std::to_string(value);
+  };
+  return part(MAJOR_VERSION) + "." + part(MINOR_VERSION) + "." + part(PATCH_LEVEL);
+}
+
 /// Copies share the handles.
 struct Libraries {
   Memory memory;  ///< where the matrices lie

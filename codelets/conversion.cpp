@@ -21,12 +21,39 @@ void rescale(Graph& graph, Conversion how, Block<int> exponent, Block<T> a) {
   submit(graph, "rescale", {}, kernel, read(exponent), update(a));
 }
 
-void find_exponent(Graph& graph, Block<double> sizes, Block<int> exponent, Block<Index> info) {
-  const auto kernel = [](auto& worker, Tile<double> all, Tile<int> power, Tile<Index> status) {
-    kernels::find_exponent(worker, all, power.data, status.data);
+void find_exponent(Graph& graph, Block<double> sizes, Block<int> exponent, Block<Index> info, int wanted) {
+  const auto kernel = [=](auto& worker, Tile<double> all, Tile<int> power, Tile<Index> status) {
+    kernels::find_exponent(worker, all, wanted, power.data, status.data);
   };
   submit<On::cores_or_cuda>(graph, "find_exponent", {.gpu_scratch = kernels::exponent_scratch_bytes}, kernel,
                             read(sizes), write(exponent), update(info));
+}
+
+void add_exponents(Graph& graph, kernels::ExponentSum sum, Block<int> other, Block<int> exponent) {
+  const auto kernel = [=](auto& worker, Tile<int> term, Tile<int> power) {
+    kernels::add_exponents(worker, sum, term.data, power.data);
+  };
+  submit<On::cores_or_cuda>(graph, "add_exponents", {}, kernel, read(other), update(exponent));
+}
+
+template <std::floating_point R>
+void clamp(Graph& graph, R lowest, R highest, Block<R> values) {
+  const auto kernel = [=](auto& worker, Tile<R> own) { kernels::clamp(worker, lowest, highest, own); };
+  submit<On::cores_or_cuda>(graph, "clamp", {}, kernel, update(values));
+}
+
+template <Scalar T>
+void reverse_rows(Graph& graph, Block<T> a) {
+  const auto kernel = [](auto& worker, Tile<T> own) { kernels::reverse_rows(worker, own); };
+  submit<On::cores_or_cuda>(graph, "reverse_rows", {}, kernel, update(a));
+}
+
+template <Scalar T>
+void swap_mirrored(Graph& graph, Block<T> a, Block<T> b) {
+  const auto kernel = [](auto& worker, Tile<T> left, Tile<T> right) {
+    kernels::swap_mirrored(worker, left, right);
+  };
+  submit<On::cores_or_cuda>(graph, "swap_mirrored", {}, kernel, update(a), update(b));
 }
 
 template <Scalar T>
@@ -46,7 +73,11 @@ void normalize_phases(Graph& graph, Block<T> z) {
 
 #define INSTANTIATE(From, To) template decltype(convert<From, To>) convert<From, To>;
 TEGULA_FOR_EACH_CONVERSION(INSTANTIATE)
+template decltype(clamp<float>) clamp<float>;
+template decltype(clamp<double>) clamp<double>;
 TEGULA_INSTANTIATE(rescale)
+TEGULA_INSTANTIATE(reverse_rows)
+TEGULA_INSTANTIATE(swap_mirrored)
 TEGULA_INSTANTIATE(take_band)
 TEGULA_INSTANTIATE(normalize_phases)
 

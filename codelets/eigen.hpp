@@ -19,7 +19,18 @@ void convert(Graph& graph, Conversion how, Block<int> exponent, Block<From> a, B
 template <Scalar T>
 void rescale(Graph& graph, Conversion how, Block<int> exponent, Block<T> a);
 
-void find_exponent(Graph& graph, Block<double> sizes, Block<int> exponent, Block<Index> info);
+void find_exponent(Graph& graph, Block<double> sizes, Block<int> exponent, Block<Index> info, int wanted = 0);
+
+void add_exponents(Graph& graph, kernels::ExponentSum sum, Block<int> other, Block<int> exponent);
+
+template <std::floating_point R>
+void clamp(Graph& graph, R lowest, R highest, Block<R> values);
+
+template <Scalar T>
+void reverse_rows(Graph& graph, Block<T> a);
+
+template <Scalar T>
+void swap_mirrored(Graph& graph, Block<T> a, Block<T> b);
 
 template <Scalar T>
 void take_band(Graph& graph, Index width, Block<T> a, Block<T> band);

@@ -7,6 +7,7 @@ namespace tegula::task {
 void bisect(Graph& graph, Block<double> t, double epsilon, Index first, Block<double> values) {
   Cost cost = multiply_adds<double>(t.rows(), values.rows(), 200);
   cost.steps = t.rows();
+  cost.gpu_scratch = kernels::survey_scratch_bytes;
   const auto kernel = [=](auto& worker, Tile<double> matrix, Tile<double> found) {
     kernels::bisect(worker, matrix, epsilon, first, found);
   };

@@ -49,6 +49,7 @@ struct FindLargest {
 
 struct FindExponent {
   const FindLargest::Found* found;
+  int wanted;
   int* exponent;
   Index* info;
 
@@ -59,8 +60,45 @@ struct FindExponent {
       if (all.size < HUGE_VAL && !(own.size <= all.size)) all = own;
     }
     const bool is_finite = all.size < HUGE_VAL;
-    *exponent = is_finite && all.size > 0 ? ilogb(all.size) : 0;
+    *exponent = is_finite && all.size > 0 ? ilogb(all.size) - wanted : 0;
     if (!is_finite && *info == 0) *info = -all.place;
+  }
+};
+
+struct AddExponents {
+  ExponentSum sum;
+  const int* other;
+  int* exponent;
+
+  TEGULA_ANYWHERE void operator()(Index /*only*/) const {
+    const int total = *exponent + sum.weight * *other + sum.constant;
+    *exponent = total < sum.most ? total : sum.most;
+  }
+};
+
+template <class R>
+struct Clamp {
+  R lowest;
+  R highest;
+  Tile<R> values;
+
+  TEGULA_ANYWHERE void operator()(Index i) const {
+    if (values(i, 0) < lowest) values(i, 0) = lowest;
+    if (values(i, 0) > highest) values(i, 0) = highest;
+  }
+};
+
+template <Scalar T>
+struct Swap {
+  Entries<T> a;
+  Entries<T> b;
+
+  TEGULA_ANYWHERE void operator()(Index j, Share share) const {
+    for (Index i = share.first; i < a.rows; i += share.stride) {
+      const Parts x = a.get(i, j);
+      a.set(i, j, b.get(i, j));
+      b.set(i, j, x);
+    }
   }
 };
 
@@ -167,11 +205,33 @@ void convert(Worker& worker, Conversion how, const int* exponent, Tile<From> a, 
 
 template <class Worker>
 // NOLINTNEXTLINE(readability-non-const-parameter): the step writes to both
-void find_exponent(Worker& worker, Tile<double> sizes, int* exponent, Index* info) {
+void find_exponent(Worker& worker, Tile<double> sizes, int wanted, int* exponent, Index* info) {
   using conversion::FindLargest;
   auto* const found = scratch<FindLargest::Found>(worker, FindLargest::runs, 1).data;
   for_each_index(worker, FindLargest::runs, FindLargest{sizes, found});
-  for_each_index(worker, 1, conversion::FindExponent{found, exponent, info});
+  for_each_index(worker, 1, conversion::FindExponent{found, wanted, exponent, info});
+}
+
+template <class Worker>
+// NOLINTNEXTLINE(readability-non-const-parameter): the step writes to it
+void add_exponents(Worker& worker, ExponentSum sum, const int* other, int* exponent) {
+  for_each_index(worker, 1, conversion::AddExponents{sum, other, exponent});
+}
+
+template <std::floating_point R, class Worker>
+void clamp(Worker& worker, R lowest, R highest, Tile<R> values) {
+  for_each_index(worker, values.rows, conversion::Clamp<R>{lowest, highest, values});
+}
+
+template <Scalar T, class Worker>
+void reverse_rows(Worker& worker, Tile<T> a) {
+  const Entries top(a.block(0, 0, a.rows / 2, a.cols));
+  for_each_column(worker, a.cols, conversion::Swap<T>{top, Entries(a).upside_down()});
+}
+
+template <Scalar T, class Worker>
+void swap_mirrored(Worker& worker, Tile<T> a, Tile<T> b) {
+  for_each_column(worker, a.cols, conversion::Swap<T>{Entries(a), Entries(b, true).upside_down()});
 }
 
 template <Scalar T, class Worker>

@@ -2,6 +2,9 @@
 // diag(values) + rho z zᵀ, and needs only the first and last entry of its children's eigenvectors. So the
 // whole tree is solved here in O(n²), a level at a time, and the products are left to kernels/merge.hpp.
 //
+// Each merge works in a unit of its own, a power of two near rho. What deflates is judged beside the member's
+// own value, never beside the largest, so the small eigenpairs of a graded matrix keep their digits.
+//
 // A class of rules says how the matrix is torn and what deflates: kernels/divide_tridiagonal.hpp explains its
 // members, and kernels/divide_bidiagonal.hpp has the other one.
 #pragma once
@@ -16,6 +19,10 @@ using secular::Pole;
 using secular::Root;
 using tree::Column;
 using tree::Kind;
+
+/// In a merge's unit, no z² and no gap between poles is smaller. That keeps the secular equation in range.
+inline constexpr double least_square = 0x1p-200;
+inline constexpr double least_unit = 0x1p-1020;
 
 /// The first and last entry of an eigenvector.
 struct alignas(16) Ends {
@@ -32,7 +39,7 @@ struct Pair {
 
 /// A child's eigenpair in a merge. Each turns into one eigenpair of the node.
 struct Member {
-  double value;
+  double value;  ///< once it is active, in the terms of the poles
   double z;
   Ends ends;
   double norm_before;  ///< of z in the group so far
@@ -59,6 +66,7 @@ struct Level {
   double* couplings;  ///< z, as the computed roots imply it
   int* counts;        ///< of poles, for each node
   double* rhos;
+  double* units;
 
   TEGULA_ANYWHERE Node node_of(Index row) const { return Node::holding(row, tree.n, level); }
 
@@ -77,7 +85,7 @@ struct Level {
 template <class Rules>
 struct Tear : Level {
   TEGULA_ANYWHERE void operator()(Index i) const {
-    pairs[i] = {Rules::leaf(t, i), {1, 1}, {{0, 0}, 0, 0, Kind::copy, 0, 0}};
+    pairs[i] = {Rules::leaf(*this, i), {1, 1}, {{0, 0}, 0, 0, Kind::copy, 0, 0}};
   }
 };
 
@@ -138,10 +146,10 @@ struct Deflate : Level {
         pole_ends[rows.begin + member.group] = ends;
       }
       members[i] = member;
-      values[i] = member.value;
     }
     counts[number] = count;
     rhos[number] = rules.rho();
+    units[number] = rules.unit();
     for (int half = 0; half < 2; ++half) {
       int* const starts = tree.layouts[node.id()].starts[half];
       starts[0] = 0;
@@ -156,13 +164,18 @@ struct Deflate : Level {
     const double norm = sqrt(pole.weight * pole.weight + member.z * member.z);
     const double c = pole.weight / norm;
     const double s = member.z / norm;
-    const double shift = (member.value - pole.at) * fmin(s * s, 1.0);
+    // Each value moves by the lesser part of the gap, so that a small one is never a difference of large
+    // ones.
+    const bool trade_places = fabs(s) > c;
+    const double shift = (member.value - pole.at) * (trade_places ? c * c : s * s);
+    const double lower = pole.at + shift;
+    const double upper = member.value - shift;
     const Ends kept{c * ends.first + s * member.ends.first, c * ends.last + s * member.ends.last};
     member.ends = {s * ends.first - c * member.ends.first, s * ends.last - c * member.ends.last};
     member.norm_before = pole.weight;
     member.kind = Kind::rotated;
-    pole = {fmin(pole.at + shift, member.value), norm};
-    member.value -= shift;
+    pole = {trade_places ? upper : lower, norm};
+    member.value = trade_places ? lower : upper;
     ends = kept;
   }
 };
@@ -179,13 +192,16 @@ struct Solve : Level {
 };
 
 /// Löwner's formula gives the √rho z for which the computed roots are exact.
+template <class Rules>
 struct Recouple : Level {
   TEGULA_ANYWHERE void operator()(Index i) const {
     const Node node = node_of(i);
     const Index begin = node.rows().begin;
     const Index end = begin + counts[node.number];
+    double value = members[i].value;
     if (members[i].kind == Kind::root)
-      values[i] = roots[begin + members[i].group].origin + roots[begin + members[i].group].offset;
+      value = roots[begin + members[i].group].origin + roots[begin + members[i].group].offset;
+    values[i] = members[i].kind == Kind::copy ? value : Rules::value(value, units[node.number]);
     if (i >= end) return;
     const double own = poles[i].at;
     double product = 1;
@@ -272,7 +288,7 @@ template <class Rules, class Worker>
 void solve(Worker& worker, Tile<double> t, double epsilon, tree::Tree tree, double* values) {
   const Index n = tree.n;
   const auto array = [&]<class Item>(Item*& start) { start = scratch<Item>(worker, n, 1).data; };
-  Level all{t, epsilon, tree, 0, {}, {}, {}, {}, {}, {}, {}, {}, {}};
+  Level all{t, epsilon, tree, 0, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}};
   array(all.pairs);
   array(all.members);
   array(all.values);
@@ -282,13 +298,14 @@ void solve(Worker& worker, Tile<double> t, double epsilon, tree::Tree tree, doub
   array(all.couplings);
   array(all.counts);
   array(all.rhos);
+  array(all.units);
 
   for_each_index(worker, n, Tear<Rules>{all});
   for (all.level = all.tree.depth; all.level-- > 0;) {
     for_each_index(worker, n, Sort{all});
     for_each_index(worker, Index{1} << all.level, Deflate<Rules>{all});
     for_each_index(worker, n, Solve{all});
-    for_each_index(worker, n, Recouple{all});
+    for_each_index(worker, n, Recouple<Rules>{all});
     for_each_index(worker, n, Finish{all});
   }
   for_each_index(worker, n, FileRoot<Rules>{all, values});

@@ -1,5 +1,5 @@
 // Gu and Eisenstat's divide and conquer for the singular values of an upper bidiagonal B, as rules for
-// kernels/divide.hpp. The values in its merges are squares, and its vectors are the right ones.
+// kernels/divide.hpp. The poles in its merges are squares, and its vectors are the right ones.
 //
 // B gets a last column of zeros. A node has some columns, and the rows that lie wholly in them, which are one
 // fewer. So it has one null vector, whose value alone is exactly 0. The row between two children is the z of
@@ -7,52 +7,77 @@
 #pragma once
 
 #include "kernels/divide.hpp"
+#include "kernels/polish.hpp"
 
 namespace tegula::kernels {
 namespace divide {
 
 class Bidiagonal {
  public:
-  TEGULA_ANYWHERE static double leaf(Tile<double> /*b*/, Index /*column*/) { return 0; }
+  TEGULA_ANYWHERE static double leaf(const Level& /*level*/, Index /*column*/) { return 0; }
 
-  /// The root's values go in descending order. Those of the size of the least tolerance are its own making.
+  /// The root's values go in descending order.
   TEGULA_ANYWHERE static Index rank(Index place, Index n) { return n - 1 - place; }
-  TEGULA_ANYWHERE static double result(double square) { return square < 0x1p-180 ? 0 : sqrt(square); }
+  TEGULA_ANYWHERE static double result(double value) { return value <= least_unit ? 0 : value; }
 
-  TEGULA_ANYWHERE Bidiagonal(const Level& level, Node node)
-      : is_alone_(node.rows().size() == 1),
-        alpha_(is_alone_ ? 0 : level.t(node.child(0).rows().end - 1, 0)),
-        beta_(fabs(level.tie(node))) {
-    // Deflation is judged on the values themselves: on their squares it would lose the small ones.
-    const double size = fmax(fmax(fabs(alpha_), beta_), sqrt(level.members[node.rows().end - 1].value));
-    tolerance_ = fmax(2 * level.epsilon * size, 0x1p-100);
-    length_ = ldexp(2.0, ilogb(sqrt(alpha_ * alpha_ + beta_ * beta_ + tolerance_ * tolerance_)));
+  /// Only a null vector's value may be 0.
+  TEGULA_ANYWHERE static double value(double pole, double unit) {
+    return pole == 0 ? 0 : fmax(sqrt(pole) * unit, least_unit);
   }
 
-  TEGULA_ANYWHERE double rho() const { return length_ * length_; }
+  /// The unit is a power of two above the length of z.
+  TEGULA_ANYWHERE Bidiagonal(const Level& level, Node node)
+      : is_alone_(node.rows().size() == 1), tolerance_(2 * level.epsilon) {
+    const double alpha = is_alone_ ? 0 : level.t(node.child(0).rows().end - 1, 0);
+    const double beta = fabs(level.tie(node));
+    unit_ = ldexp(2.0, ilogb(fmax(hypot(alpha, beta), least_unit)));
+    per_unit_ = 1 / unit_;
+    alpha_ = alpha * per_unit_;
+    beta_ = beta * per_unit_;
+  }
 
-  /// The pole at 0 is never deflated, and no other comes closer to it than the tolerance.
+  TEGULA_ANYWHERE double unit() const { return unit_; }
+  TEGULA_ANYWHERE static double rho() { return 1; }
+
+  /// The pole at 0 is never deflated. Dropping a z that is negligible beside its own member's value changes
+  /// every singular value by that fraction at most.
   TEGULA_ANYWHERE bool activate(Member& member) const {
-    const bool is_null = member.value == 0;
-    double z = member.z * (member.half == 0 ? alpha_ : beta_);
-    if (is_null && member.half == 0 && fabs(z) < tolerance_) z = tolerance_;
-    member.z = z / length_;
-    if (is_null) return !is_alone_;
-    if (fabs(z) <= tolerance_) return false;
-    member.value = fmax(member.value, tolerance_ * tolerance_);
+    constexpr double least = 0x1p-100;
+    static_assert(least * least == least_square);
+    member.z *= member.half == 0 ? alpha_ : beta_;
+    if (member.value == 0) {
+      if (member.half == 0 && fabs(member.z) < least) member.z = least;
+      return !is_alone_;
+    }
+    const double size = member.value * per_unit_;
+    if (fabs(member.z) <= fmax(tolerance_ * size, least)) return false;
+    member.value = fmax(size * size, least_square);
     return true;
   }
 
   TEGULA_ANYWHERE bool joins(Pole group, const Member& member) const {
-    return group.at == 0 ? member.value == 0 : sqrt(member.value) - sqrt(group.at) <= tolerance_;
+    if (group.at == 0) return member.value == 0;
+    return member.value - group.at <= fmax(2 * tolerance_ * member.value, least_square);
   }
 
  private:
   bool is_alone_;
-  double alpha_;
-  double beta_;
-  double tolerance_ = 0;
-  double length_ = 0;  ///< a power of two above that of z
+  double tolerance_;
+  double unit_ = 1;
+  double per_unit_ = 1;
+  double alpha_ = 0;  ///< the two entries of the row between the children, in units
+  double beta_ = 0;
+};
+
+/// The tridiagonal matrix whose eigenvalues are B's singular values and their negatives.
+struct GolubKahan {
+  Tile<double> b;
+  Tile<double> t;
+
+  TEGULA_ANYWHERE void operator()(Index i) const {
+    t(i, 0) = 0;
+    t(i, 1) = b(i / 2, i % 2);
+  }
 };
 
 /// Turns the tree of the right vectors v into that of the left ones, u = M v / σ. M has z in its first row,
@@ -87,7 +112,11 @@ struct TurnLeft {
 
 template <class Worker>
 void divide_bidiagonal(Worker& worker, Tile<double> b, double epsilon, std::byte* tree, double* values) {
-  divide::solve<divide::Bidiagonal>(worker, b, epsilon, {tree, b.rows + 1}, values);
+  const Index n = b.rows;
+  divide::solve<divide::Bidiagonal>(worker, b, epsilon, {tree, n + 1}, values);
+  const Tile<double> t = scratch<double>(worker, 2 * n, 2);
+  for_each_index(worker, 2 * n, divide::GolubKahan{b, t});
+  polish(worker, t, epsilon, {values + n - 1, n, -1});
 }
 
 template <class Worker>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 
 #include "kernels/primitives.hpp"
 
@@ -21,11 +22,33 @@ struct Conversion {
 template <Scalar From, Scalar To, class Worker>
 void convert(Worker& worker, Conversion how, const int* exponent, Tile<From> a, Tile<To> b);
 
-/// The exponent of the largest of some sizes. The first that is not finite is reported through `info`, unless
-/// that is set already, as minus its place.
+/// The exponent of the largest of some sizes, less `wanted`. The first that is not finite is reported through
+/// `info`, unless that is set already, as minus its place.
 template <class Worker>
-void find_exponent(Worker& worker, Tile<double> sizes, int* exponent, Index* info);
+void find_exponent(Worker& worker, Tile<double> sizes, int wanted, int* exponent, Index* info);
 inline constexpr Index exponent_scratch_bytes = 2048;
+
+/// exponent = min(exponent + weight other + constant, most)
+struct ExponentSum {
+  int weight = 1;
+  int constant = 0;
+  int most = std::numeric_limits<int>::max();
+};
+
+template <class Worker>
+void add_exponents(Worker& worker, ExponentSum sum, const int* other, int* exponent);
+
+/// Moves each entry of a column that lies outside [lowest, highest] to the nearer end.
+template <std::floating_point R, class Worker>
+void clamp(Worker& worker, R lowest, R highest, Tile<R> values);
+
+/// Turns A upside down.
+template <Scalar T, class Worker>
+void reverse_rows(Worker& worker, Tile<T> a);
+
+/// A and B trade their entries, and the last column of each becomes the first of the other.
+template <Scalar T, class Worker>
+void swap_mirrored(Worker& worker, Tile<T> a, Tile<T> b);
 
 /// band(i - j, j) = A(i, j) from the diagonal to `width` below it, and 0 further down.
 template <Scalar T, class Worker>
@@ -40,10 +63,12 @@ template <Scalar T, class Worker>
 void normalize_phases(Worker& worker, Tile<T> z);
 constexpr Index phase_scratch_bytes(Index cols) { return scratch_bytes<double>(cols + 8, 256 + 4); }
 
-// A real tridiagonal matrix T is an n × 2 array, of the diagonal and the off-diagonal. Its norm is at least
-// 1 and at most 2n, unless it is zero. `epsilon` is that of the precision in which the caller wants results.
+// A real tridiagonal matrix T is an n × 2 array, of the diagonal and the off-diagonal. Its norm is below
+// 2^505. `epsilon` is that of the precision in which the caller wants results.
 
 // kernels/bisection.hpp
+
+inline constexpr Index survey_scratch_bytes = 4096;
 
 /// Sets `values` to T's eigenvalues from number `first` on.
 template <class Worker>

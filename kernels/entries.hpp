@@ -23,6 +23,13 @@ struct Entries {
         across((reversed ? -parts : parts) * a.col_stride()),
         conjugated(a.orientation.conjugated) {}
 
+  Entries upside_down() const {
+    Entries turned = *this;
+    turned.data += (rows - 1) * down;
+    turned.down = -down;
+    return turned;
+  }
+
   TEGULA_ANYWHERE Parts get(Index i, Index j) const {
     const Real<T>* const entry = data + i * down + j * across;
     if constexpr (is_complex<T>) return {entry[0], conjugated ? -entry[1] : entry[1]};

@@ -1,6 +1,7 @@
 // The kernels that make and apply reflectors H = I - tau v vᴴ, with v(0) = 1 and Hᴴ x = beta e₁ for a real
 // beta, as in LAPACK. Each has a file in kernels/cuda/, and a plain twin in kernels/cpu/. They take plain
-// column-major tiles unless they say otherwise, of a matrix that is scaled to entries of about 1.
+// column-major tiles unless they say otherwise, of a matrix whose entries are below
+// 2^(scaled_exponent + 1).
 #pragma once
 
 #include <limits>
@@ -14,9 +15,21 @@ namespace tegula::kernels {
 template <Scalar T>
 inline constexpr Index band_width = is_complex<T> ? 32 : 64;
 
-/// A sum of squares below this may have lost digits. It is negligible beside the matrix, and taken as zero.
+/// That of the largest entry of a matrix that is to be reduced. It is as high as the square of the norm
+/// allows, which leaves the most room for small entries.
+template <Scalar T>
+inline constexpr int scaled_exponent = std::same_as<Real<T>, float> ? 40 : 480;
+
+/// A column whose sum of squares is below `faint_squares` is multiplied by `faint_lift` before its reflector
+/// is made, or those squares would underflow. Its products with any other column then stay in range.
 template <std::floating_point R>
-inline constexpr R negligible_squares = std::numeric_limits<R>::min() / std::numeric_limits<R>::epsilon();
+inline constexpr R faint_squares = static_cast<R>(std::same_as<R, float> ? 0x1p-80 : 0x1p-880);
+template <std::floating_point R>
+inline constexpr R faint_lift = static_cast<R>(std::same_as<R, float> ? 0x1p90 : 0x1p930);
+
+/// A column that is shorter than this has subnormal entries and no reciprocal length. Its tail is dropped.
+template <std::floating_point R>
+inline constexpr R negligible_length = 4 * std::numeric_limits<R>::min();
 
 /// A = Q R for at most band_width columns, with Q = I - V T Vᴴ. V is left below the diagonal. Where there are
 /// fewer rows than columns, the surplus reflectors have tau = 0.

@@ -16,9 +16,12 @@ namespace tegula::kernels {
   template void take_band(TEGULA_WORKER&, Index, Tile<T>, Tile<T>);                  \
   template void sum_blocks(TEGULA_WORKER&, Tile<T>, Tile<T>);                        \
   template void equilibrate(TEGULA_WORKER&, Mask, Powers, Powers, Tile<T>, Tile<T>); \
+  template void reverse_rows(TEGULA_WORKER&, Tile<T>);                               \
+  template void swap_mirrored(TEGULA_WORKER&, Tile<T>, Tile<T>);                     \
   template void make_probe(TEGULA_WORKER&, Tile<T>);                                 \
   template void normalize_phases(TEGULA_WORKER&, Tile<T>);
 #define INSTANTIATE_REAL(R)                                            \
+  template void clamp(TEGULA_WORKER&, R, R, Tile<R>);                  \
   template void form_leaves(TEGULA_WORKER&, std::byte*, int, Tile<R>); \
   template void merge_vectors(TEGULA_WORKER&, std::byte*, Merge, Tile<R>, Tile<R>);
 
@@ -26,7 +29,8 @@ TEGULA_FOR_EACH_CONVERSION(INSTANTIATE_CONVERSION)
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE_SCALAR)
 INSTANTIATE_REAL(float)
 INSTANTIATE_REAL(double)
-template void find_exponent(TEGULA_WORKER&, Tile<double>, int*, Index*);
+template void find_exponent(TEGULA_WORKER&, Tile<double>, int, int*, Index*);
+template void add_exponents(TEGULA_WORKER&, ExponentSum, const int*, int*);
 template void bisect(TEGULA_WORKER&, Tile<double>, double, Index, Tile<double>);
 template void count_eigenvalues(TEGULA_WORKER&, Tile<double>, const int*, double, double, Index*);
 template void divide_and_conquer(TEGULA_WORKER&, Tile<double>, double, std::byte*, double*);

@@ -26,24 +26,33 @@ void hemv(T alpha, Tile<T> a, const T* x, T* y);
 template <Scalar T>
 void her2(const T* x, const T* y, Tile<T> a);
 
+/// In double precision, since in single a million equal terms would keep two digits.
+template <Scalar T>
+Real<T> sum_of_squares(const T* begin, const T* end) {
+  return static_cast<Real<T>>(std::transform_reduce(begin, end, 0.0, std::plus(), [](T entry) -> double {
+    return std::real(entry) * std::real(entry) + std::imag(entry) * std::imag(entry);
+  }));
+}
+
 /// Overwrites x with beta e₁, writes v, and returns tau.
 template <Scalar T>
 T make_reflector(Index count, T* x, T* v) {
   using R = Real<T>;
+  R tail = sum_of_squares(x + 1, x + count);
+  const R lift = tail + sum_of_squares(x, x + 1) < faint_squares<R> ? faint_lift<R> : 1;
+  if (lift != 1) {
+    for (Index i = 0; i < count; ++i) x[i] *= lift;
+    tail = sum_of_squares(x + 1, x + count);
+  }
   const T alpha = x[0];
-  // In single precision, a million equal terms would keep two digits.
-  const double tail = std::transform_reduce(x + 1, x + count, 0.0, std::plus(), [](T entry) -> double {
-    return std::real(entry) * std::real(entry) + std::imag(entry) * std::imag(entry);
-  });
-  const R rest = static_cast<R>(tail) + std::imag(alpha) * std::imag(alpha);
-  const bool is_identity = rest < negligible_squares<R>;
-  const R beta =
-      is_identity ? std::real(alpha)
-                  : -std::copysign(std::sqrt(std::real(alpha) * std::real(alpha) + rest), std::real(alpha));
+  const R rest = tail + std::imag(alpha) * std::imag(alpha);
+  const R length = std::sqrt(std::real(alpha) * std::real(alpha) + rest);
+  const bool is_identity = rest == 0 || length < negligible_length<R> * lift;
+  const R beta = is_identity ? std::real(alpha) : -std::copysign(length, std::real(alpha));
   const T scale = is_identity ? T{0} : T{1} / (alpha - beta);
   for (Index i = 1; i < count; ++i) v[i] = std::exchange(x[i], T{0}) * scale;
   v[0] = 1;
-  x[0] = beta;
+  x[0] = beta / lift;
   return is_identity ? T{0} : (beta - alpha) / beta;
 }
 

@@ -8,7 +8,7 @@ Index tree_bytes(Index n) { return tree::Tree::bytes(n); }
 
 Index divide_scratch_bytes(Index n) {
   return scratch_bytes<divide::Pair>(n, 1) + scratch_bytes<divide::Member>(n, 1) +
-         7 * scratch_bytes<secular::Pole>(n, 1);
+         10 * scratch_bytes<secular::Pole>(n, 1) + survey_scratch_bytes;
 }
 
 }  // namespace tegula::kernels

@@ -115,19 +115,34 @@ class Chaser {
   /// Finishes the old reflector and makes the new one. Each warp does so for itself, which saves a barrier.
   __device__ RealOf<N> make_reflector() {
     N y[rows];
-    RealOf<N> squares = 0;
     for_rows([&](int r, int i) {
       y[r] = tau_ * sum_of<warps>(shared_.bulge_shares, i);
       v_[r] = shared_.first_column[i] - y[r];
-      if (i > 0) squares += real_part(conj(v_[r]) * v_[r]);
     });
-    squares = warp_sum(squares);
+    N alpha = from_lane(v_[0], 0);
+    RealOf<N> squares = tail_squares();
     for_entries([&](int r, int c, int /*i*/, int j) {
       bulge_[r][c] = subtract_product(bulge_[r][c], y[r], conj(v_at(j)));
     });
-    const Reflector<N> h(from_lane(v_[0], 0), squares);
+    const bool is_lifted = is_faint(alpha, squares);
+    if (is_lifted) lift(alpha, squares);
+    const Reflector<N> h(alpha, squares, is_lifted);
     adopt(h);
     return h.beta;
+  }
+
+  __device__ RealOf<N> tail_squares() const {
+    RealOf<N> squares = 0;
+    for_rows([&](int r, int i) {
+      if (i > 0) squares += square(v_[r]);
+    });
+    return warp_sum(squares);
+  }
+
+  __device__ void lift(N& alpha, RealOf<N>& squares) {
+    for_rows([&](int r, int /*i*/) { v_[r] = faint_lift<RealOf<N>> * v_[r]; });
+    alpha = faint_lift<RealOf<N>> * alpha;
+    squares = tail_squares();
   }
 
   /// Turns `v_` from what the reflector clears into its vector.
@@ -193,19 +208,21 @@ class Chaser {
   /// of that is the sum of squares from which x's reflector is made, so one barrier serves both.
   __device__ void reflect_diagonal_rows() {
     N scaled[rows];
-    N sums[rows];
-    for_rows([&](int r, int /*i*/) {
-      scaled[r] = conj(tau_) * v_[r];
-      sums[r] = zero<N>();
-    });
+    for_rows([&](int r, int /*i*/) { scaled[r] = conj(tau_) * v_[r]; });
     for_entries([&](int r, int c, int i, int j) {
       diagonal_[r][c] = subtract_product(diagonal_[r][c], scaled[r], shared_.diagonal_shares[warps][j]);
       if (i == 0) shared_.diagonal_row[j] = conj(diagonal_[r][c]);
       if (j == 0) shared_.diagonal_column[i] = diagonal_[r][c];
     });
     __syncwarp();
+    share_row_product(1);
+  }
+
+  __device__ void share_row_product(RealOf<N> factor) {
+    N sums[rows];
+    for_rows([&](int r, int /*i*/) { sums[r] = zero<N>(); });
     for_entries([&](int r, int c, int /*i*/, int j) {
-      if (j > 0) sums[r] = add_product(sums[r], diagonal_[r][c], shared_.diagonal_row[j]);
+      if (j > 0) sums[r] = add_product(sums[r], diagonal_[r][c], factor * shared_.diagonal_row[j]);
     });
     for_rows([&](int r, int i) { shared_.diagonal_shares[warp_][i] = sums[r]; });
   }
@@ -217,7 +234,17 @@ class Chaser {
       y[r] = sum_of<warps>(shared_.diagonal_shares, i);
       v_[r] = shared_.diagonal_row[i];
     });
-    const Reflector<N> g(shared_.diagonal_row[0], real_part(from_lane(y[0], 0)));
+    N alpha = shared_.diagonal_row[0];
+    RealOf<N> squares = real_part(from_lane(y[0], 0));
+    const bool is_lifted = is_faint(alpha, squares);  // alike in all warps
+    if (is_lifted) {
+      lift(alpha, squares);
+      __syncthreads();
+      share_row_product(faint_lift<RealOf<N>>);
+      __syncthreads();
+      for_rows([&](int r, int i) { y[r] = sum_of<warps>(shared_.diagonal_shares, i); });
+    }
+    const Reflector<N> g(alpha, squares, is_lifted);
     adopt(g);
     for_rows([&](int r, int i) { y[r] = tau_ * add_product(shared_.diagonal_column[i], g.scale, y[r]); });
     for_entries([&](int r, int c, int i, int j) {

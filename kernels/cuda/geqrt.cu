@@ -15,7 +15,7 @@ constexpr int max_width = 64;
 /// Up to so many blocks each sum all shares. More first divide the columns among them.
 constexpr int few_blocks = 16;
 
-/// A number in pieces of 32 bits, each under a tag that names the column. A piece is stored and loaded whole,
+/// A number in pieces of 32 bits, each under a tag that names the round. A piece is stored and loaded whole,
 /// so a reader that sees the tags has the number, without a fence or a barrier over the grid.
 template <class N>
 class alignas(2 * sizeof(N)) Mailbox {
@@ -60,7 +60,7 @@ class alignas(2 * sizeof(N)) Mailbox {
   volatile unsigned long long pieces_[sizeof(N) / 4];
 };
 
-/// Even and odd columns take turns: a block posts for a column only when all are done with the last but one.
+/// Even and odd rounds take turns: a block posts for a round only when all are done with the last but one.
 template <class N, int width>
 struct Exchange {
   Mailbox<N> pivot_row[2][width];
@@ -169,6 +169,8 @@ __global__ void __launch_bounds__(warps* warp_size, 1)
     for (int c = 0; c < own; ++c) x[r][c] = top + r < rows && exists(c) ? at(top + r, c) : zero<N>();
   }
 
+  unsigned round = 0;
+  bool is_lifted = false;
 #pragma unroll
   for (int at_hand = 0; at_hand < own; ++at_hand) {  // so that no register is indexed at run time
     for (int k = at_hand * warp_size; k < min(cols, (at_hand + 1) * warp_size); ++k) {
@@ -201,16 +203,30 @@ __global__ void __launch_bounds__(warps* warp_size, 1)
           if (top + r / own == k) shared.own_pivot_row[r % own * warp_size + lane] = x[r / own][r % own];
         }
       }
+      ++round;
       __syncthreads();
       if (warp < warps / 2) {
-        agree(exchange, k + 1, shared);
+        agree(exchange, round, shared);
       } else if (forms_t && k > 0) {
         extend_t(k - 1, shared);
       }
       __syncthreads();
 
+      if (!is_lifted && is_faint(shared.pivot_row[k], real_part(shared.totals[k]))) {
+        constexpr auto lift = faint_lift<RealOf<N>>;
+        if (lane == k % warp_size) {
+#pragma unroll
+          for (int r = 0; r < held; ++r) x[r][at_hand] = top + r >= k ? lift * x[r][at_hand] : x[r][at_hand];
+          for (int i = first_extra; i < rows; i += all_warps) at(i, at_hand) = lift * at(i, at_hand);
+        }
+        is_lifted = true;
+        --k;  // the column takes another round
+        continue;
+      }
+
       // Each entry below the diagonal becomes x - step column, except in column k, which becomes v.
-      const Reflector<N> h(shared.pivot_row[k], real_part(shared.totals[k]));
+      const Reflector<N> h(shared.pivot_row[k], real_part(shared.totals[k]), is_lifted);
+      is_lifted = false;
       N steps[own];
       N pivots[own];
 #pragma unroll

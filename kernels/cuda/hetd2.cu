@@ -100,10 +100,11 @@ class Reducer {
     load();
     for (; live_ > 0; boxes += live_, --live_) {
       update_and_multiply();
-      __syncthreads();
+      const bool is_lifted = __syncthreads_and(is_faint_here()) != 0;
+      if (is_lifted) multiply_lifted();
       send(boxes);
       if (static_cast<int>(blockIdx.x) >= live_ - 1 && blockIdx.x > 0) return;
-      const Reflector<N> h(shared_.head, total(shared_.squares));
+      const Reflector<N> h(shared_.head, total(shared_.squares), is_lifted);
       receive(boxes, h);
       __syncthreads();
       next_column(h);
@@ -151,7 +152,7 @@ class Reducer {
     R squares = 0;
     for_live_rows([&](int r, int i) {
       if (i == live_ - 1) shared_.head = x_[r];
-      if (i < live_ - 1) squares += real_part(conj(x_[r]) * x_[r]);
+      if (i < live_ - 1) squares += square(x_[r]);
     });
     share(shared_.squares, squares);
     if (warp_ * warp_size >= live_) return;
@@ -176,6 +177,22 @@ class Reducer {
       const int c = first + lane_ / (warp_size / group);
       if (lane_ % (warp_size / group) == 0 && column_at(c) < live_) columns_[c].shares[warp_] = sum;
     }
+  }
+
+  __device__ bool is_faint_here() const {
+    bool all = true;
+    for_live_rows([&](int r, int /*i*/) { all = all && square(x_[r]) < faint_squares<R>; });
+    return all;
+  }
+
+  /// Takes the products again, with x lifted and the last reflector already applied.
+  __device__ void multiply_lifted() {
+    for_live_rows([&](int r, int /*i*/) {
+      x_[r] = faint_lift<R> * x_[r];
+      v_[r] = w_[r] = zero<N>();
+    });
+    update_and_multiply();
+    __syncthreads();
   }
 
   __device__ void send(Message<N>* boxes) const {

@@ -42,7 +42,7 @@ class Reducer {
       update_column(k, tau);
       if (k == p_.count) return;
       wait_for_grid();
-      const Reflector<N> h(load_fresh(&p_.a(k + 1, k)), total(p_.shares));
+      const Reflector<N> h = make_reflector(k);
       project(k, h.scale);
       multiply(k, h.scale);
       wait_for_grid();
@@ -119,10 +119,24 @@ class Reducer {
       sum = sum_over_warps(sum);
       if (!counts || warp_ > 0) return;
       p_.a(i, k) = i == k ? from_real<N>(real_part(sum)) : sum;
-      if (i > k + 1) squares += real_part(conj(sum) * sum);
+      if (i > k + 1) squares += square(sum);
     });
     squares = warp_sum(squares);
     if (threadIdx.x == 0) p_.shares[blockIdx.x] = squares;
+  }
+
+  /// Its scale is for the column as it is stored. Each warp sums a faint column again for itself.
+  __device__ Reflector<N> make_reflector(int k) const {
+    const N alpha = load_fresh(&p_.a(k + 1, k));
+    const R squares = total(p_.shares);
+    if (!is_faint(alpha, squares)) return {alpha, squares, false};
+    R lifted = 0;
+#pragma unroll 4
+    for (int i = k + 2 + lane_; i < m_; i += warp_size)
+      lifted += square(faint_lift<R> * load_fresh(&p_.a(i, k)));
+    Reflector<N> h(faint_lift<R> * alpha, warp_sum(lifted), true);
+    h.scale = faint_lift<R> * h.scale;
+    return h;
   }
 
   __device__ void project(int k, N scale) const {

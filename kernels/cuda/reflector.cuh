@@ -82,24 +82,38 @@ __device__ N load_fresh(const N* address) {
   }
 }
 
-/// For x = (alpha, tail): v = (1, scale tail).
+template <class N>
+__device__ RealOf<N> square(N x) {
+  return real_part(conj(x) * x);
+}
+
+/// Whether x = (alpha, tail) must be lifted by faint_lift.
+template <class N>
+__device__ bool is_faint(N alpha, RealOf<N> tail_squares) {
+  return square(alpha) + tail_squares < faint_squares<RealOf<N>>;
+}
+
+/// For x = (alpha, tail): v = (1, scale tail). If x has been lifted, beta is that of x as it was before.
 template <class N>
 struct Reflector {
-  __device__ Reflector(N alpha, RealOf<N> tail_squares) {
+  __device__ Reflector(N alpha, RealOf<N> tail_squares, bool is_lifted) {
     using R = RealOf<N>;
     const R re = real_part(alpha);
     const N imaginary = alpha - from_real<N>(re);
-    const R rest = tail_squares + real_part(conj(imaginary) * imaginary);
-    beta = re;
+    const R rest = tail_squares + square(imaginary);
+    const R length = sqrt(fma(re, re, rest));
+    const R unlift = is_lifted ? 1 / faint_lift<R> : 1;
+    beta = re * unlift;
     tau = scale = zero<N>();
-    if (rest < negligible_squares<R>) return;
-    beta = -copysign(sqrt(fma(re, re, rest)), re);
-    const N apart = alpha - from_real<N>(beta);
-    tau = by_parts(apart, [&](R part) { return part / -beta; });
+    if (rest == 0 || (is_lifted && length < negligible_length<R> * faint_lift<R>)) return;
+    const R away = copysign(length, re);
+    beta = -away * unlift;
+    const N apart = alpha + from_real<N>(away);
+    tau = by_parts(apart, [&](R part) { return part / away; });
     if constexpr (std::floating_point<N>) {
       scale = 1 / apart;
     } else {
-      scale = (1 / real_part(conj(apart) * apart)) * conj(apart);
+      scale = (1 / square(apart)) * conj(apart);
     }
   }
 

@@ -31,8 +31,8 @@ Block<double> column_sizes(Graph& graph, Measure measure, Mask mask, Block<T> a,
 }
 
 template <Scalar T>
-void find_exponent(Graph& graph, Mask mask, Block<T> a, Block<int> exponent, Block<Index> info) {
-  task::find_exponent(graph, column_sizes(graph, Measure::max, mask, a), exponent, info);
+void find_exponent(Graph& graph, Mask mask, Block<T> a, Block<int> exponent, Block<Index> info, int wanted) {
+  task::find_exponent(graph, column_sizes(graph, Measure::max, mask, a), exponent, info, wanted);
 }
 
 template <Scalar T>
@@ -42,10 +42,22 @@ void scale_down(Graph& graph, Block<int> exponent, Block<T> a) {
   }
 }
 
+template <Scalar T>
+void reverse_hermitian(Graph& graph, Block<T> a) {
+  const Index n = a.rows();
+  const Cuts own = a.across();
+  const Cuts mirrored{round_up(own.origin + n, own.spacing) - own.origin - n, own.spacing};
+  copy(graph, {.part = Part::upper, .strict = true}, adjoint(a), a);
+  for (const Range j : pieces({0, n / 2}, own, mirrored))
+    task::swap_mirrored(graph, a({0, n}, j), a({0, n}, {n - j.end, n - j.begin}));
+  for (const Range j : pieces({0, n}, own)) task::reverse_rows(graph, a({0, n}, j));
+}
+
 #define INSTANTIATE(From, To) template decltype(convert<From, To>) convert<From, To>;
 TEGULA_FOR_EACH_CONVERSION(INSTANTIATE)
 TEGULA_INSTANTIATE(column_sizes)
 TEGULA_INSTANTIATE(find_exponent)
 TEGULA_INSTANTIATE(scale_down)
+TEGULA_INSTANTIATE(reverse_hermitian)
 
 }  // namespace tegula::algorithms

@@ -32,13 +32,19 @@ template <Scalar T>
 Block<double> column_sizes(Graph& graph, Measure measure, Mask mask, Block<T> a,
                            std::optional<Index> height = {});
 
-/// Sets `exponent` to that of the largest entry under the mask. If one is not finite, `info` is set to minus
-/// its column, unless it is set already.
+/// Sets `exponent` to that of the largest entry under the mask, less `wanted`. If one is not finite, `info`
+/// is set to minus its column, unless it is set already.
 template <Scalar T>
-void find_exponent(Graph& graph, Mask mask, Block<T> a, Block<int> exponent, Block<Index> info);
+void find_exponent(Graph& graph, Mask mask, Block<T> a, Block<int> exponent, Block<Index> info,
+                   int wanted = 0);
 
 /// Divides a lower triangle by 2^exponent.
 template <Scalar T>
 void scale_down(Graph& graph, Block<int> exponent, Block<T> a);
+
+/// Reverses the order of the rows and of the columns of a Hermitian matrix, given by its lower triangle. The
+/// upper one is overwritten.
+template <Scalar T>
+void reverse_hermitian(Graph& graph, Block<T> a);
 
 }  // namespace tegula::algorithms

@@ -43,8 +43,15 @@ void reduce_to_upper_band(Graph& graph, const EigenTiling& tiling, Reflectors<T>
   const Block<T> terms = workspace<T>(graph, n, b * std::max<Index>(graph.rules().gpus, 1), b);
   Passes pass(tiling, a);
   task::fill(graph, {}, T{0}, T{0}, band);
+  const auto update = [&](Range rest, Range terms_due) {
+    for (const Range j : pass(rest))
+      task::gemm(graph, -1, l(rest, terms_due), adjoint(r(j, terms_due)), 1, a(rest, j));
+  };
 
-  for (const Range k : pieces({0, n}, Cuts{0, block})) {
+  for (Range k{}; k.end < n;) {
+    const bool is_prompt = k.end < prompt_columns;
+    const Index applied = is_prompt ? b : 0;  // columns of L and R that do not wait for the second half
+    k = {k.end, std::min(n, k.end + (is_prompt ? b : block))};
     for (const Range own : pieces(k, Cuts{0, b})) {
       const Range from_diagonal{own.begin, n};
       const Range rest{own.end, n};
@@ -65,12 +72,13 @@ void reduce_to_upper_band(Graph& graph, const EigenTiling& tiling, Reflectors<T>
         task::factor_panel(graph, first.end, panel(rest), p.tau(own), r(rest, both), l(own, both), u(rest));
         task::take_band(graph, b, panel({own.begin, std::min(n, own.end + b)}), band({b, 3 * b}, own));
       }
+      if (is_prompt) update(rest, first);
       const Block<T> product = multiply_by_rows(graph, tiling, pass, rest, a, u, y, terms);
       const Graph::Placement with_panel(graph, a(own, own));
-      task::complete_side(graph, u(rest), product, r(rest, both), l(rest, both));
+      task::complete_side(graph, u(rest), product, r(rest, {applied, both.end}),
+                          l(rest, {applied, both.end}));
     }
-    const Range rest{k.end, n};
-    for (const Range j : pass(rest)) task::gemm(graph, -1, l(rest), adjoint(r(j)), 1, a(rest, j));
+    update({k.end, n}, {applied, 2 * k.size()});
   }
 }
 

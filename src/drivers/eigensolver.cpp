@@ -37,13 +37,15 @@ Range checked_subset(const Call& call, const Eigenproblem<T>& problem, const Eig
   return wanted;
 }
 
-/// Leaves the standard problem in the lower triangle of `work.a`.
+/// Leaves the standard problem in the lower triangle of `work.a`. That of a pencil is divided by 2 to the
+/// power that it returns, which is 0 unless the problem might underflow.
 template <Scalar T>
-void make_standard(Call& call, const Eigenproblem<T>& problem, const Reduction<T>& work) {
+std::optional<Block<int>> make_standard(Call& call, const Eigenproblem<T>& problem,
+                                        const Reduction<T>& work) {
   Graph& graph = call.graph();
   graph.begin_stage("prepare");
   algorithms::copy(graph, hermitian, as_lower(problem.uplo, problem.a), work.a);
-  if (!problem.b) return;
+  if (!problem.b || work.a.rows() == 0) return {};
   // Afterwards NaN would have spread from where it was, and an infinite B might have left zeros.
   const Block<T> l = as_lower(problem.uplo, *problem.b);
   algorithms::find_exponent(graph, hermitian, l, work.exponent, call.info());
@@ -52,8 +54,25 @@ void make_standard(Call& call, const Eigenproblem<T>& problem, const Reduction<T
                         : algorithms::potrf(graph, l, call.info());
   graph.begin_stage("standard");
   // Only now, since B would not get its factor with `info` set.
-  algorithms::find_exponent(graph, hermitian, work.a, work.exponent, call.info());
-  algorithms::hegst(graph, problem.pencil == Pencil::ax_bx, l, work.a);
+  const Block<int> shift = call.workspace<int>(1, 1, 1);
+  algorithms::find_exponent(graph, hermitian, work.a, shift, call.info());
+  const bool inverts = problem.pencil == Pencil::ax_bx;
+  const int power_of_b = (inverts ? -1 : 1) * (problem.b_is_factored ? 2 : 1);
+  task::add_exponents(graph, {power_of_b, std::numeric_limits<Real<T>>::max_exponent / 2, 0}, work.exponent,
+                      shift);
+  algorithms::scale_down(graph, shift, work.a);
+  algorithms::hegst(graph, inverts, l, work.a);
+  return shift;
+}
+
+/// The least and the greatest number of a precision that lie in an interval.
+template <std::floating_point R>
+std::pair<R, R> ends_of(ValueRange interval) {
+  constexpr R infinity = std::numeric_limits<R>::infinity();
+  const auto lower = static_cast<R>(interval.lower);
+  const auto upper = static_cast<R>(interval.upper);
+  return {lower > interval.lower ? lower : std::nextafter(lower, infinity),
+          upper <= interval.upper ? upper : std::nextafter(upper, -infinity)};
 }
 
 /// Waits for T and for the numbers of the eigenvalues in the interval. There are none if `info` is set.
@@ -65,7 +84,8 @@ Range find_interval(Call& call, const Reduction<T>& work, ValueRange interval) {
                           Block<Index>(*counts));
   call.submit()->get();
   const std::span<const Index> below = entries<Index>(*counts);
-  return {below[0], std::max(below[0], below[1])};
+  const auto [lowest, highest] = ends_of<Real<T>>(interval);
+  return {below[0], lowest <= highest ? std::max(below[0], below[1]) : below[0]};
 }
 
 template <Scalar T>
@@ -95,6 +115,9 @@ void find_pairs(Call& call, const Eigenproblem<T>& problem, const Reduction<T>& 
   apply_q(graph, work.tiling, Uplo::lower, work.width, false, work.a, work.tau, z);
 
   graph.begin_stage("finish");
+  if (problem.uplo == Uplo::upper) {
+    for (const Range strip : pieces(z.all_cols(), z.across())) task::reverse_rows(graph, z({0, n}, strip));
+  }
   if (problem.b) {
     const Block<T> l = as_lower(problem.uplo, *problem.b);
     problem.pencil == Pencil::bax ? algorithms::trmm(graph, Uplo::lower, Diag::non_unit, 1, l, z)
@@ -124,16 +147,24 @@ Pending<EigenStatus> solve(Call& call, const Eigenproblem<T>& problem, const Eig
                                  ? tiling.prefers_one_stage(n, problem.z ? wanted.size() : 0)
                                  : options.stages == Stages::one;
   const Reduction<T> work(call, tiling, n, has_one_stage ? 1 : kernels::band_width<T>);
-  make_standard(call, problem, work);
+  const std::optional<Block<int>> shift = make_standard(call, problem, work);
+  // A reduction keeps the small eigenvalues of a graded matrix only if it starts at the large end. LAPACK
+  // starts an upper triangle at its last column, and its users have ordered their rows to suit.
+  if (problem.uplo == Uplo::upper) algorithms::reverse_hermitian(call.graph(), work.a);
   work.run(call, problem.z.has_value());
+  if (shift) task::add_exponents(call.graph(), {}, *shift, work.exponent);
 
-  if (const auto* const interval = std::get_if<ValueRange>(&options.subset))
-    wanted = find_interval(call, work, *interval);
+  const auto* const interval = std::get_if<ValueRange>(&options.subset);
+  if (interval != nullptr) wanted = find_interval(call, work, *interval);
   const Index count = wanted.size();
   const bool fits = count <= problem.w.rows() && (!problem.z || count <= problem.z->cols());
   if (fits && count > 0) {
     const Block<Real<T>> w = problem.w({0, count});
     problem.z ? find_pairs(call, problem, work, wanted, w) : find_values(call, work, wanted, w);
+    if (interval != nullptr) {  // rounding may have carried a value past an end
+      const auto [lowest, highest] = ends_of<Real<T>>(*interval);
+      for (const Range i : pieces(w.all_rows(), w.down())) task::clamp(call.graph(), lowest, highest, w(i));
+    }
   }
   return Pending<EigenStatus>([n, count, fits, ended = call.end(Outcome::b_not_positive_definite)]() mutable {
     const Status status = ended.get();

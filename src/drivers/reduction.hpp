@@ -84,7 +84,7 @@ struct Reduction {
   /// Reduces the lower triangle of `a`, unless it is not finite or `info` is set: then nothing later runs.
   void run(Call& call, bool keeps_reflectors) const {
     Graph& graph = call.graph();
-    algorithms::find_exponent(graph, hermitian, a, exponent, call.info());
+    algorithms::find_exponent(graph, hermitian, a, exponent, call.info(), kernels::scaled_exponent<T>);
     graph.continue_only_if_zero(call.info().storage());
     graph.begin_stage(width == 1 ? "tridiagonal" : "band");
     algorithms::scale_down(graph, exponent, a);

@@ -140,7 +140,7 @@ Pending<Status> gesvd(const A& given, S& s, Vectors&... u_and_vh) {
   const matrix::EigenTiling tiling = choose_tiles(call, svd);
   const Block<int> exponent = workspace<int>(graph, 1, 1);
   graph.begin_stage("prepare");
-  algorithms::find_exponent(graph, {}, a, exponent, call.info());
+  algorithms::find_exponent(graph, {}, a, exponent, call.info(), kernels::scaled_exponent<T>);
   graph.continue_only_if_zero(call.info().storage());
   decompose(call, svd, tiling, exponent);
   return call.end(Outcome::not_finite);

@@ -8,7 +8,9 @@
 #include <system_error>
 
 #include "src/cli/command.hpp"
+#include "src/cli/io/result_files.hpp"
 #include "src/cli/support/error.hpp"
+#include "src/cli/support/signals.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::cli {
@@ -40,7 +42,7 @@ Exit parse_and_run(int argc, const char* const* argv) {
     if (combinations.size() > 1 && options().trace)
       throw BadInput("--trace: a trace is of one scheduler and one tile size");
     const Exit status = command.sweep ? command.sweep(combinations) : command.run();
-    shutdown();  // Writes the trace; at exit, a failure to do so could not change the status.
+    shut_down_and_write_trace();  // At exit, a failure to write it could not change the status.
     return status;
   }
   std::cerr << app.help();
@@ -65,6 +67,7 @@ void flush_standard_output() {
 
 int run(int argc, const char* const* argv) {
   (void)std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
+  clean_up_on_signals();
   try {
     const Exit status = parse_and_run(argc, argv);
     flush_standard_output();

@@ -48,14 +48,14 @@ std::string contents(const std::string& file) {
   return text.str();
 }
 
-Rows read_rows(const std::string& file) {
-  const auto reader = open_matrix(file);
+Rows read_rows(const std::string& file, const TableOptions& tables) {
+  const auto reader = open_matrix(file, tables);
   return reader->header().complex ? read_as<Complex>(*reader) : read_as<double>(*reader);
 }
 
-std::string refusal(const std::string& file) {
+std::string refusal(const std::string& file, const TableOptions& tables) {
   try {
-    read_rows(file);
+    read_rows(file, tables);
   } catch (const BadInput& error) {
     return error.what();
   }

@@ -32,10 +32,10 @@ bool has_gpu();
 std::string contents(const std::string& file);
 
 /// Reads a real file as real, then widens it.
-Rows read_rows(const std::string& file);
+Rows read_rows(const std::string& file, const TableOptions& tables = {});
 
 /// The message with which reading a file fails, or "accepted".
-std::string refusal(const std::string& file);
+std::string refusal(const std::string& file, const TableOptions& tables = {});
 
 /// A Matrix Market array, which is real if every entry is.
 std::string array_text(const Rows& rows);

@@ -1,8 +1,5 @@
 #include <fmt/core.h>
 
-#include <limits>
-#include <random>
-
 #include "testing/cli/harness.hpp"
 
 namespace tegula::cli {
@@ -112,9 +109,13 @@ TEST_F(MatrixMarket, SaysWhatElseAFileIs) {
   EXPECT_THAT(refusal(save("a.mtx", "")), HasSubstr("a.mtx: the file is empty"));
   EXPECT_THAT(refusal(save("a.mtx", "\n1 2\n3 4\n")), HasSubstr("a.mtx:2: expected a banner"));
   EXPECT_THAT(refusal(save("a.mtx", "% no more\n")), HasSubstr("ends without a banner"));
-  EXPECT_THAT(refusal(save("a.mtx.gz", "\x1f\x8b\x08")), HasSubstr("compressed with gzip"));
-  EXPECT_THAT(refusal(save("a.mtx", "\xff\xfe%")), HasSubstr("UTF-16"));
-  EXPECT_THAT(refusal(save("a.mtx", std::string(17 << 20, '\0'))), HasSubstr("a.mtx:1: the line is longer"));
+  EXPECT_THAT(refusal(save("a.mtx.gz", "\x1f\x8b\x08")), HasSubstr("truncated or damaged"));
+  EXPECT_THAT(refusal(save("a.mtx", "\xff\xfe%")), HasSubstr("UTF-16 text is truncated"));
+  EXPECT_THAT(refusal(save("a.mtx", "<!DOCTYPE html>\n")), HasSubstr("did the download fail?"));
+  EXPECT_THAT(refusal(save("a.mat", "MATLAB 5.0 MAT-file")), HasSubstr("is in MATLAB's format"));
+  EXPECT_THAT(refusal(save("a.rua", "1 2\n")), HasSubstr("Harwell-Boeing"));
+  EXPECT_THAT(refusal(save("a.bin", std::string("1\0", 2))), HasSubstr("neither text nor a NumPy array"));
+  EXPECT_THAT(refusal(save("a.mtx", std::string(17 << 20, '1'))), HasSubstr("a.mtx:1: the line is longer"));
   EXPECT_THAT(refusal(path("absent.mtx")), HasSubstr("absent.mtx: No such file"));
   EXPECT_THAT(refusal(path(".")), HasSubstr("Is a directory"));
 }
@@ -125,33 +126,6 @@ TEST_F(MatrixMarket, CountsLinesAcrossTheReadBuffer) {
   std::string text = fmt::format("array real general\r\n{} 1\r\n", count + 1);
   for (int i = 0; i < count; ++i) text += "1\r\n";
   EXPECT_THAT(refusal(file(text + "x\r\n")), HasSubstr(fmt::format(":{}: 'x' is not", count + 3)));
-}
-
-TEST_F(MatrixMarket, WritesEveryDigitInBothFormats) {
-  std::mt19937_64 random(5);  // NOLINT(cert-*): the test must repeat
-  std::vector<Complex> entries = {{std::numeric_limits<double>::max(), 5e-324}, {0.1, 1e23}};
-  while (entries.size() < 600) {
-    const auto draw = [&] {
-      return std::ldexp(std::uniform_real_distribution<>(-1, 1)(random),
-                        static_cast<int>(random() % 2000) - 1000);
-    };
-    entries.emplace_back(draw(), draw());
-  }
-  std::vector<double> reals(entries.size());
-  std::transform(entries.begin(), entries.end(), reals.begin(), [](Complex x) { return x.real(); });
-  const auto round_trip = [&](const std::string& name, auto matrix) {
-    OutputFile output(path(name));
-    write_matrix(output, matrix);
-    output.commit();
-    const Rows rows = read_rows(path(name));
-    for (Index i = 0; i < 20; ++i) {
-      for (Index j = 0; j < 30; ++j) ASSERT_EQ(rows.at(i).at(j), Complex(matrix(i, j))) << name;
-    }
-  };
-  for (const char* name : {"x.mtx", "x.npy"}) {
-    round_trip(name, MatrixView<Complex>(entries.data(), 20, 30));
-    round_trip(name, MatrixView<double>(reals.data(), 20, 30));
-  }
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "src/cli/io/result_files.hpp"
 #include "src/cli/support/eigen_flags.hpp"
 #include "src/cli/support/error.hpp"
+#include "src/cli/support/file_flags.hpp"
 #include "src/cli/support/memory.hpp"
 #include "tegula/runtime.hpp"
 
@@ -24,6 +25,7 @@ struct Request {
   std::optional<std::string> vectors;
   int type = 1;
   EigenOptions options;
+  TableOptions tables;
 };
 
 /// All but A may be absent.
@@ -42,6 +44,9 @@ void require_sizes(const Files& files) {
   const std::string& name = files.a->file().name();
   if (a.rows != a.cols) throw BadInput("{} is {} x {}, but A must be square", name, a.rows, a.cols);
   if (a.rows == 0) throw BadInput("{} is 0 x 0: it has no eigenvalues", name);
+  if (files.b && files.b->file().name() == name && files.b->file().is_one_of_several()) {
+    throw BadInput("A and B are both {}; name B's member of the archive after a colon", name);
+  }
   const Header b = files.b ? files.b->header() : a;
   if (b.rows != a.rows || b.cols != a.cols) {
     throw BadInput("the sizes do not match: {} is {} x {}, but {} is {} x {}", name, a.rows, a.cols,
@@ -99,16 +104,16 @@ Exit solve_files(const Files& files, const EigenJob& job) {
   if (files.values == nullptr) print_values(report, "W", result.values);
   flush_standard_output();
   const Index count = std::ssize(result.values);
-  files.results.write(
-      {{files.values, MatrixView<double>(result.values.data(), count, 1), true},
-       {files.vectors, result.vectors.view().block(0, 0, result.vectors.rows(), job.vectors ? count : 0)}});
+  files.results.write({{files.values, "W", MatrixView<double>(result.values.data(), count, 1), true},
+                       {files.vectors, "V",
+                        result.vectors.view().block(0, 0, result.vectors.rows(), job.vectors ? count : 0)}});
   return Exit::success;
 }
 
 Exit run_eig(const Request& request) {
   Files files;
-  files.a = open_matrix(request.a);
-  if (request.b) files.b = open_matrix(*request.b);
+  files.a = open_matrix(request.a, request.tables);
+  if (request.b) files.b = open_matrix(*request.b, request.tables, "_B");
   require_sizes(files);
   const Index n = files.a->header().rows;
   require_index_within(request.options, n);
@@ -128,11 +133,9 @@ Command add_eig(CLI::App& app) {
   const auto request = std::make_shared<Request>();
   CLI::App* parser =
       app.add_subcommand("eig", "Find eigenvalues and eigenvectors of a Hermitian matrix or pair");
-  add_file(*parser, "A", request->a, "A symmetric or Hermitian matrix, in Matrix Market or .npy format")
-      ->required();
+  add_file(*parser, "A", request->a, "A symmetric or Hermitian matrix")->required();
   auto* b = add_file(*parser, "B", request->b, "The positive definite matrix of a generalized problem");
-  add_file(*parser, "-o", request->values,
-           "Where to write the eigenvalues; NumPy's format if the name ends in .npy");
+  add_file(*parser, "-o", request->values, "Where to write the eigenvalues");
   add_file(*parser, "--vectors", request->vectors,
            "Compute the eigenvectors too, and write them there as columns");
   auto* index = add_index_flag(*parser, request->options);
@@ -143,6 +146,7 @@ Command add_eig(CLI::App& app) {
       ->transform(whole_number(1, 3))
       ->capture_default_str()
       ->needs(b);
+  add_file_flags(*parser, request->tables);
   return {parser, [request] { return run_eig(*request); }};
 }
 

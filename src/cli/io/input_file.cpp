@@ -1,41 +1,92 @@
 #include "src/cli/io/input_file.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <cctype>
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
-#include "src/cli/support/error.hpp"
+#include "src/cli/io/text_fields.hpp"
+#include "src/cli/io/utf16.hpp"
+#include "src/cli/support/memory.hpp"
+#include "src/cli/support/progress.hpp"
 
 namespace tegula::cli {
 namespace {
 
-constexpr std::size_t chunk_bytes = std::size_t{1} << 16;
-constexpr std::size_t longest_line = std::size_t{1} << 24;
+constexpr std::size_t most_members = 100000;
+constexpr std::size_t longest_member_name = 1024;
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 }  // namespace
 
-InputFile::InputFile(std::string name)
-    : name_(std::move(name)), file_(std::fopen(name_.c_str(), "rbe"), std::fclose) {
-  if (!file_) throw BadInput("cannot read {}: {}", name_, std::generic_category().message(errno));
-  struct stat status {};
-  if (fstat(fileno(file_.get()), &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+InputFile::InputFile(const std::string& argument, std::string_view companion)
+    : argument_(argument), name_(argument_.path), stored_(argument_.path) {
+  open_archive();
+  if (archive_->is_archive()) {
+    list_members();
+    member_ = choose_member(members_, argument_, companion);
+    name_ += ":" + members_[member_];
+    rewind();
+  } else if (argument_.member) {
+    throw BadInput("{} is no archive, so it has no member {}", name_, quote(*argument_.member));
+  } else {
+    open_contents();
+  }
+}
+
+std::optional<std::string> InputFile::companion(std::string_view suffix) const {
+  const auto found = find_companion(members_, suffix);
+  if (!found || member_ != find_companion(members_, "")) return std::nullopt;
+  return argument_.path + ":" + members_[*found];
+}
+
+void InputFile::open_archive() {
+  decompressed_.emplace(stored_, Unpacker::Wrapping::compression, argument_.path);
+  archive_.emplace(*decompressed_, Unpacker::Wrapping::archive, argument_.path);
+}
+
+void InputFile::list_members() {
+  const Progress progress("Listing the archive", [this] { return fraction(); });
+  for (; archive_->member(); archive_->next_member()) {
+    if (members_.size() == most_members) {
+      throw BadInput("{}: the archive holds more than {} files; unpack the one that you need", name_,
+                     most_members);
+    }
+    members_.push_back(printable(*archive_->member()).substr(0, longest_member_name));
+  }
+  // The checksum of a compressed archive comes last.
+  while (!decompressed_->next().empty()) {
+  }
+}
+
+void InputFile::open_contents() {
+  contents_ = &*archive_;
+  if (archive_->is_archive()) {
+    for (std::size_t i = 0; i < member_ && archive_->member(); ++i) archive_->next_member();
+    contents_ = &decompressed_member_.emplace(*archive_, Unpacker::Wrapping::compression, name_);
+  }
+  if (const std::string_view start = peek(2); start == "\xff\xfe" || start == "\xfe\xff") {
+    decoded_ = std::make_unique<Utf16Decoder>(*contents_, std::exchange(buffer_, {}), name_);
+    contents_ = decoded_.get();
+  }
+  while (peek(byte_order_mark.size()) == byte_order_mark) take(byte_order_mark.size());
+}
+
+void InputFile::rewind() {
+  decoded_.reset();
+  decompressed_member_.reset();
+  archive_.reset();
+  buffer_.clear();
+  next_ = 0;
+  line_number_ = 0;
+  stored_.rewind();
+  open_archive();
+  open_contents();
 }
 
 bool InputFile::refill() {
   buffer_.erase(0, std::exchange(next_, 0));
-  const std::size_t kept = buffer_.size();
-  buffer_.resize(kept + chunk_bytes);
-  const std::size_t count = std::fread(&buffer_[kept], 1, chunk_bytes, file_.get());
-  if (std::ferror(file_.get()) != 0) {
-    throw BadInput("cannot read {}: {}", name_, std::generic_category().message(errno));
-  }
-  buffer_.resize(kept + count);
-  bytes_read_ += count;
-  return count > 0;
+  const std::string_view bytes = contents_->next();
+  buffer_ += bytes;
+  return !bytes.empty();
 }
 
 std::string_view InputFile::peek(std::size_t count) {
@@ -50,14 +101,15 @@ std::string_view InputFile::take(std::size_t count) {
   return bytes;
 }
 
-std::optional<std::string_view> InputFile::line() {
+std::optional<std::string_view> InputFile::line(std::size_t longest) {
   std::size_t length = 0;
   do {
     const auto start = buffer_.begin() + static_cast<std::ptrdiff_t>(next_);
     const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
     length = std::find_if(start + static_cast<std::ptrdiff_t>(length), buffer_.end(), ends_line) - start;
-    if (length > longest_line) {
-      throw BadInput("{}:{}: the line is longer than 16 MiB; is this a text file?", name_, line_number_ + 1);
+    if (length > longest) {
+      throw BadInput("{}:{}: the line is longer than {}; is this a text file?", name_, line_number_ + 1,
+                     format_bytes(static_cast<double>(longest)));
     }
   } while (next_ + length == buffer_.size() && refill());
 
@@ -65,26 +117,6 @@ std::optional<std::string_view> InputFile::line() {
   if (text.empty()) return std::nullopt;
   ++line_number_;
   return text.substr(0, length);
-}
-
-std::optional<double> InputFile::fraction() const {
-  if (size_ == 0) return std::nullopt;
-  return static_cast<double>(bytes_read_) / static_cast<double>(size_);
-}
-
-std::string quote(std::string_view text) {
-  constexpr std::size_t longest = 48;
-  std::string quoted = "'";
-  for (const unsigned char c : text.substr(0, longest)) {
-    quoted += std::isprint(c) != 0 ? std::string(1, static_cast<char>(c)) : fmt::format("\\x{:02x}", c);
-  }
-  return quoted + (text.size() > longest ? "...'" : "'");
-}
-
-std::string lowercase(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
 }
 
 }  // namespace tegula::cli

@@ -8,6 +8,7 @@
 
 #include "src/cli/io/input_file.hpp"
 #include "src/cli/io/output_file.hpp"
+#include "src/cli/io/table_options.hpp"
 #include "src/cli/support/progress.hpp"
 #include "tegula/matrix.hpp"
 
@@ -22,7 +23,7 @@ struct Header {
   Index rows = 0;
   Index cols = 0;
   bool complex = false;
-  bool vector = false;  ///< a one-dimensional NumPy array, taken as a column
+  bool vector = false;  ///< a one-dimensional NumPy array or a table of one line or column, taken as a column
   bool single = false;  ///< whether the entries were rounded to single precision, or less
 };
 
@@ -34,6 +35,9 @@ class MatrixReader {
   InputFile& file() const { return *file_; }
   virtual Header header() const = 0;
 
+  /// Says that a column of this length is expected. A table of one such row then counts as that column.
+  virtual void expect_column(Index /*rows*/) {}
+
   /// Sets every entry of a matrix of the header's size, which is complex if the file is. A malformed file,
   /// NaN and infinity throw BadInput. It can be called once.
   virtual void read(HostMatrix matrix) = 0;
@@ -42,8 +46,10 @@ class MatrixReader {
   std::unique_ptr<InputFile> file_;
 };
 
-/// Opens a Matrix Market or NumPy file and reads its header.
-std::unique_ptr<MatrixReader> open_matrix(const std::string& name);
+/// Opens a Matrix Market file, a NumPy file or a table, and finds its size. `name` and `companion` are as for
+/// InputFile.
+std::unique_ptr<MatrixReader> open_matrix(const std::string& name, const TableOptions& tables = {},
+                                          std::string_view companion = {});
 
 /// Reads the entries into a new matrix, and shows its progress under `label`.
 template <Scalar T>
@@ -54,7 +60,11 @@ Matrix<T> read_matrix(MatrixReader& reader, const char* label) {
   return matrix;
 }
 
+/// Throws BadInput if the name promises a format that write_matrix() cannot give.
+void require_known_output(const std::string& name);
+
 /// Writes every digit, in the format that the file's name asks for. In NumPy's, a `vector` has one dimension.
-void write_matrix(OutputFile& file, HostMatrix matrix, bool vector = false);
+/// `symbol` names the array in an .npz file.
+void write_matrix(OutputFile& file, HostMatrix matrix, bool vector = false, const std::string& symbol = "X");
 
 }  // namespace tegula::cli

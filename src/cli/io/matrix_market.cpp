@@ -17,13 +17,12 @@ namespace {
 enum class Field { real, integer, complex, pattern };
 enum class Symmetry { general, symmetric, skew, hermitian };
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr const char* sample_banner = "%%MatrixMarket matrix coordinate real general";
 
 class Reader : public MatrixReader {
  public:
   explicit Reader(std::unique_ptr<InputFile> source) : MatrixReader(std::move(source)) {
-    if (file().peek(byte_order_mark.size()) == byte_order_mark) file().take(byte_order_mark.size());
+    file().last_pass();
     read_banner();
     read_sizes();
   }
@@ -59,7 +58,8 @@ class Reader : public MatrixReader {
       split_words(std::string_view(text).substr(start), words_);
       if (words_.empty()) continue;
       if (text.find('%') > start) {
-        fail("expected a banner such as '{}', but found {}", sample_banner, quote(*line));
+        fail("expected a banner such as '{}', but found {}; if this is a plain table, name it .txt",
+             sample_banner, quote(*line));
       }
       // A comment may begin with the format's name too.
       const bool names_matrix = words_.size() > 1 && words_[1] == "matrix";
@@ -253,7 +253,7 @@ class Reader : public MatrixReader {
 };
 
 template <Scalar T>
-void write_array(OutputFile& file, MatrixView<T> a) {
+void write_array(ByteSink& file, MatrixView<T> a) {
   file.write(fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
                          is_complex<T> ? "complex" : "real", a.rows(), a.cols()));
   // fmt prints the shortest digits that read back as the same double.
@@ -265,11 +265,24 @@ void write_array(OutputFile& file, MatrixView<T> a) {
 
 }  // namespace
 
+bool has_banner(InputFile& file) {
+  const std::string start = lowercase(file.peek(std::size_t{1} << 16));
+  for (std::string_view rest = start; !rest.empty();) {
+    const std::size_t length = std::min(rest.find_first_of("\r\n"), rest.size() - 1) + 1;
+    const std::string_view line = rest.substr(0, length);
+    const std::size_t text = std::min(line.find_first_not_of("% \t\r\n"), length);
+    if (line.substr(text).starts_with("matrixmarket")) return true;
+    if (text < length && line.find('%') > text) return false;
+    rest.remove_prefix(length);
+  }
+  return false;
+}
+
 std::unique_ptr<MatrixReader> open_matrix_market(std::unique_ptr<InputFile> file) {
   return std::make_unique<Reader>(std::move(file));
 }
 
-void write_matrix_market(OutputFile& file, HostMatrix matrix) {
+void write_matrix_market(ByteSink& file, HostMatrix matrix) {
   std::visit([&](auto a) { write_array(file, a); }, matrix);
 }
 

@@ -7,9 +7,12 @@
 
 namespace tegula::cli {
 
+/// Whether the comments that start the file name this format. It takes nothing from the file.
+bool has_banner(InputFile& file);
+
 std::unique_ptr<MatrixReader> open_matrix_market(std::unique_ptr<InputFile> file);
 
 /// As a general array.
-void write_matrix_market(OutputFile& file, HostMatrix matrix);
+void write_matrix_market(ByteSink& file, HostMatrix matrix);
 
 }  // namespace tegula::cli

@@ -67,6 +67,7 @@ constexpr std::array types = {
 class Reader : public MatrixReader {
  public:
   explicit Reader(std::unique_ptr<InputFile> source) : MatrixReader(std::move(source)) {
+    file().last_pass();
     const std::string dictionary = read_dictionary();
     parse_type(field(dictionary, "descr"));
     parse_shape(field(dictionary, "shape"));
@@ -211,7 +212,7 @@ class Reader : public MatrixReader {
 };
 
 template <Scalar T>
-void write_array(OutputFile& file, MatrixView<T> a, bool vector) {
+void write_array(ByteSink& file, MatrixView<T> a, bool vector) {
   constexpr std::size_t preamble = npy_magic.size() + 4;
   constexpr std::size_t data_offset = 128;  // A multiple of 64, with room for any two sizes.
   const std::string dictionary =
@@ -230,7 +231,7 @@ std::unique_ptr<MatrixReader> open_npy(std::unique_ptr<InputFile> file) {
   return std::make_unique<Reader>(std::move(file));
 }
 
-void write_npy(OutputFile& file, HostMatrix matrix, bool vector) {
+void write_npy(ByteSink& file, HostMatrix matrix, bool vector) {
   std::visit([&](auto a) { write_array(file, a, vector); }, matrix);
 }
 

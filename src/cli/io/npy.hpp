@@ -13,6 +13,6 @@ inline constexpr std::string_view npy_magic = "\x93NUMPY";
 std::unique_ptr<MatrixReader> open_npy(std::unique_ptr<InputFile> file);
 
 /// As float64 or complex128, in Fortran order.
-void write_npy(OutputFile& file, HostMatrix matrix, bool vector);
+void write_npy(ByteSink& file, HostMatrix matrix, bool vector);
 
 }  // namespace tegula::cli

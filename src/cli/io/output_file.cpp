@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "src/cli/support/error.hpp"
+#include "src/cli/support/signals.hpp"
 
 namespace tegula::cli {
 namespace {
@@ -70,9 +71,11 @@ void OutputFile::open() {
   }
   const fs::path path =
       target_.parent_path() / fmt::format(".tegula-{}-{:08x}", getpid(), std::random_device()());
+  const SignalsHeld held;
   file_.reset(std::fopen(path.c_str(), "wbxe"));
   check(file_ != nullptr);
   temporary_ = path;
+  remove_on_signal(temporary_);
   struct stat old {};
   if (stat(target_.c_str(), &old) == 0) {
     // Either may be refused: not every user may give a file away, and not every file system has modes.
@@ -83,8 +86,9 @@ void OutputFile::open() {
 
 void OutputFile::discard() {
   file_.reset();
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-  temporary_.clear();
+  if (temporary_.empty()) return;
+  unlink(temporary_.c_str());
+  keep_on_signal(std::exchange(temporary_, {}));
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -103,8 +107,9 @@ void OutputFile::finish() {
 
 void OutputFile::commit() {
   finish();
-  if (!target_.empty()) check(std::rename(temporary_.c_str(), target_.c_str()) == 0);
-  temporary_.clear();
+  if (target_.empty()) return;
+  check(std::rename(temporary_.c_str(), target_.c_str()) == 0);
+  keep_on_signal(std::exchange(temporary_, {}));
 }
 
 }  // namespace tegula::cli

@@ -10,16 +10,20 @@
 
 namespace tegula::cli {
 
+/// A signal waits for the trace, since the library's partial file would stay behind.
+void shut_down_and_write_trace();
+
 struct Result {
-  OutputFile* file;  ///< null if the result is not wanted
+  OutputFile* file;    ///< null if the result is not wanted
+  const char* symbol;  ///< the name of the array in an .npz file
   HostMatrix matrix;
   bool vector = false;
 };
 
 class ResultFiles {
  public:
-  /// The file that `flag` names, or null without a name. Throws BadInput if it cannot be written, or if an
-  /// earlier flag names it too.
+  /// The file that `flag` names, or null without a name. Throws BadInput if it cannot be written in the
+  /// format that it names, or if an earlier flag names it too.
   OutputFile* add(const std::string& flag, const std::optional<std::string>& name);
 
   /// Standard output, unless a result goes there.

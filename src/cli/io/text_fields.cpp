@@ -1,6 +1,9 @@
 #include "src/cli/io/text_fields.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -17,14 +20,36 @@ std::optional<Number> parse_plain(std::string_view word) {
   return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(value) : std::nullopt;
 }
 
-/// The bytes of the blank that starts the text. Text pasted from a web page has no-break spaces.
-std::size_t blank_length(std::string_view text) {
-  const char c = text.front();
-  if (c == ' ' || c == '\t' || c == '\f' || c == '\v') return 1;
-  return text.starts_with("\xc2\xa0") ? 2 : 0;
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  while (const std::size_t length = blank_length(text)) text.remove_prefix(length);
+  while (!text.empty()) {
+    const std::size_t length = text.ends_with("\xc2\xa0") ? 2 : blank_length(text.substr(text.size() - 1));
+    if (length == 0) break;
+    text.remove_suffix(length);
+  }
+  return text;
 }
 
-}  // namespace
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (const unsigned char c : text) {
+    result += std::isprint(c) != 0 ? std::string(1, static_cast<char>(c)) : fmt::format("\\x{:02x}", c);
+  }
+  return result;
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 48;
+  return fmt::format("'{}{}'", printable(text.substr(0, longest)), text.size() > longest ? "..." : "");
+}
 
 void split_words(std::string_view text, std::vector<std::string_view>& words) {
   words.clear();

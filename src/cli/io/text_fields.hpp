@@ -2,12 +2,31 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "tegula/types.hpp"
 
 namespace tegula::cli {
+
+/// The bytes of the blank that starts the text, or 0. Text pasted from a web page has no-break spaces.
+inline std::size_t blank_length(std::string_view text) {
+  const char c = text.empty() ? '\0' : text.front();
+  if (c == ' ' || c == '\t' || c == '\f' || c == '\v') return 1;
+  return text.starts_with("\xc2\xa0") ? 2 : 0;
+}
+
+/// Without the blanks at either end.
+std::string_view trim(std::string_view text);
+
+std::string lowercase(std::string_view text);
+
+/// Text from a file, with all but printable ASCII escaped, so that it cannot command a terminal.
+std::string printable(std::string_view text);
+
+/// Text from a file, made fit for a message: printable, shortened and quoted.
+std::string quote(std::string_view text);
 
 /// Replaces `words` by those of the text, which blanks and tabs separate.
 void split_words(std::string_view text, std::vector<std::string_view>& words);

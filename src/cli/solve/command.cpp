@@ -10,6 +10,7 @@
 #include "src/cli/solve/least_squares.hpp"
 #include "src/cli/solve/solver.hpp"
 #include "src/cli/support/error.hpp"
+#include "src/cli/support/file_flags.hpp"
 #include "src/cli/support/memory.hpp"
 #include "src/cli/support/mixed_method.hpp"
 #include "tegula/runtime.hpp"
@@ -22,6 +23,7 @@ struct Request {
   std::optional<std::string> b;
   std::optional<std::string> x;
   bool mixed = false;
+  TableOptions tables;
 };
 
 void require_system(const MatrixReader& a_file, const MatrixReader* b_file, bool mixed) {
@@ -114,13 +116,20 @@ Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, const ResultFiles& 
     return Exit::numerical_failure;
   }
   if (output == nullptr) print_preview(result.x);
-  results.write({{output, result.x.view(), b_file == nullptr || b_file->header().vector}});
+  results.write({{output, "X", result.x.view(), b_file == nullptr || b_file->header().vector}});
   return Exit::success;
 }
 
 Exit run_solve(const Request& request) {
-  const auto a = open_matrix(request.a);
-  const auto b = request.b ? open_matrix(*request.b) : nullptr;
+  const auto a = open_matrix(request.a, request.tables);
+  const auto b = request.b ? open_matrix(*request.b, request.tables, "_b") : nullptr;
+  if (b) {
+    b->expect_column(a->header().rows);
+  } else if (const auto sides = a->file().companion("_b")) {
+    fmt::print(stderr,
+               "tegula: note: B is A times ones; for the archive's own right-hand sides, give '{}' as B\n",
+               *sides);
+  }
   require_system(*a, b.get(), request.mixed);
   ResultFiles results;
   OutputFile* const output = results.add("-o", request.x);
@@ -137,10 +146,11 @@ Command add_solve(CLI::App& app) {
   const auto request = std::make_shared<Request>();
   CLI::App* parser =
       app.add_subcommand("solve", "Solve A X = B by Cholesky, LU or least squares, as A demands");
-  add_file(*parser, "A", request->a, "A matrix of any shape, in Matrix Market or .npy format")->required();
+  add_file(*parser, "A", request->a, "A matrix of any shape")->required();
   add_file(*parser, "B", request->b, "The right-hand sides; by default, A times ones");
-  add_file(*parser, "-o", request->x, "Where to write X; NumPy's format if the name ends in .npy");
+  add_file(*parser, "-o", request->x, "Where to write X");
   parser->add_flag("--mixed", request->mixed, "Factor a square A in single precision, and refine to double");
+  add_file_flags(*parser, request->tables);
   return {parser, [request] { return run_solve(*request); }};
 }
 

@@ -8,6 +8,7 @@
 
 #include "src/cli/io/result_files.hpp"
 #include "src/cli/support/error.hpp"
+#include "src/cli/support/file_flags.hpp"
 #include "src/cli/support/memory.hpp"
 #include "src/cli/svd/solver.hpp"
 #include "tegula/runtime.hpp"
@@ -20,6 +21,7 @@ struct Request {
   std::optional<std::string> values;
   std::optional<std::string> left;
   std::optional<std::string> right;
+  TableOptions tables;
 };
 
 /// All but A may be absent.
@@ -65,14 +67,15 @@ Exit decompose_file(const Files& files) {
   if (files.values == nullptr) print_values(report, "S", result.values);
   flush_standard_output();
   const MatrixView<double> s(result.values.data(), std::ssize(result.values), 1);
-  files.results.write(
-      {{files.values, s, true}, {files.left, result.u.view()}, {files.right, result.v.view()}});
+  files.results.write({{files.values, "S", s, true},
+                       {files.left, "U", result.u.view()},
+                       {files.right, "V", result.v.view()}});
   return Exit::success;
 }
 
 Exit run_svd(const Request& request) {
   Files files;
-  files.a = open_matrix(request.a);
+  files.a = open_matrix(request.a, request.tables);
   const Header a = files.a->header();
   if (a.rows == 0 || a.cols == 0) {
     throw BadInput("{} is {} x {}: it has no singular values", request.a, a.rows, a.cols);
@@ -92,11 +95,11 @@ Exit run_svd(const Request& request) {
 Command add_svd(CLI::App& app) {
   const auto request = std::make_shared<Request>();
   CLI::App* parser = app.add_subcommand("svd", "Find singular values and vectors: A = U diag(S) V^H");
-  add_file(*parser, "A", request->a, "A matrix of any shape, in Matrix Market or .npy format")->required();
-  add_file(*parser, "-o", request->values,
-           "Where to write the singular values; NumPy's format if the name ends in .npy");
+  add_file(*parser, "A", request->a, "A matrix of any shape")->required();
+  add_file(*parser, "-o", request->values, "Where to write the singular values");
   add_file(*parser, "--left", request->left, "Where to write U, with a column for each singular value");
   add_file(*parser, "--right", request->right, "Where to write V, not V^H, with a column for each value");
+  add_file_flags(*parser, request->tables);
   return {parser, [request] { return run_svd(*request); }};
 }
 

@@ -4,6 +4,7 @@
 
 #include "src/cli/io/output_file.hpp"
 #include "src/cli/support/error.hpp"
+#include "src/cli/support/signals.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::cli {
@@ -51,6 +52,7 @@ Profile Destination::read() {
 }
 
 void Destination::save(const Profile& profile) const {
+  const SignalsHeld held;
   if (backup_ && fs::exists(file_)) fs::rename(file_, *backup_);
   write_profile(file_, profile);
 }

@@ -25,14 +25,15 @@ class Table : public ScratchTest {
 };
 
 TEST_F(Table, ReadsWhatNumPyMatlabAndFortranWrite) {
-  expect_all({"1.500000000000000000e+00 -2.000000000000000000e+00 3.0e+00\n4.0e+00 2.5e-01 6.0e+03\n",
-              "# a, b; c\n# 1 2 3\n1.5,-2,3\n4,0.25,6000\n# end\n",
-              "% from MATLAB\n   1.5  -2   3 % first\n\n   4\t0.25  6e3 # second",
-              "1.5, -2, 3 # first\n4, 0.25, 6000\n",
-              "# name: A\n# type: matrix\n# rows: 2\n# columns: 3\n 1.5 -2 3\n 4 0.25 6000\n\n\n",
-              "  0.15D+01 -0.20D+01  0.3+001\n  0.40d+01  .25  0.6E+004\n", "1.5,-2,3,\n4,0.25,6000,\n",
-              "a | b | c\n---|---|---\n1.5 | -2 | 3\n4 | 0.25 | 6000\n"},
-             sample_);
+  expect_all(
+      {"1.500000000000000000e+00 -2.000000000000000000e+00 3.0e+00\n4.0e+00 2.5e-01 6.0e+03\n",
+       "# a, b; c\n# 1 2 3\n1.5,-2,3\n4,0.25,6000\n# end\n",
+       "% from MATLAB\n   1.5  -2   3 % first\n\n   4\t0.25  6e3 # second",
+       "1.5, -2, 3 # first\n4, 0.25, 6000\n",
+       "# name: A\n# type: matrix\n# rows: 2\n# columns: 3\n 1.5 -2 3\n 4 0.25 6000\n\n\n",
+       "  0.15D+01 -0.20D+01  0.3+001\n  0.40d+01  .25  0.6E+004\n", "1.5,-2,3,\n4,0.25,6000,\n",
+       "```csv\n1.5,-2,3\n4,0.25,6000\n```\n", "a | b | c\n---|---|---\n1.5 | -2 | 3\n4 | 0.25 | 6000\n"},
+      sample_);
   expect_all({" 2*1.5, 0.25-300\n 3*0.\n", "2*1.5 2.5e-301\n0 2*0\n"}, {{1.5, 1.5, 0.25e-300}, {0, 0, 0}});
 }
 
@@ -86,7 +87,7 @@ TEST_F(Table, ReadsComplexNumbers) {
 TEST_F(Table, TakesSmallWholeNumbersAsData) {
   expect_all({"0,1\n1,0\n", "0 1\n1 0\n"}, {{0, 1}, {1, 0}});
   expect_all({"1,2,3\n2,5,6\n3,6,9\n"}, {{1, 2, 3}, {2, 5, 6}, {3, 6, 9}});
-  expect_all({"t,y\n0,5\n1,7\n2,8\n", "0 5\n1 7\n2 8\n"}, {{0, 5}, {1, 7}, {2, 8}});
+  expect_all({"t,y\n0,5\n1,7\n2,8\n"}, {{0, 5}, {1, 7}, {2, 8}});
   expect_all({"0\n1\n2\n"}, {{0}, {1}, {2}});
 }
 
@@ -114,9 +115,13 @@ TEST_F(Table, AsksWhereItIsAmbiguousAndTakesEitherAnswer) {
          {"1,234\n5,678\n", "1: '1,234' may be two numbers", {{1.234}, {5.678}}, {{1, 234}, {5, 678}}},
          {"1,5\n7,25\n3,5\n", "1: '1,5' may be two", {{1.5}, {7.25}, {3.5}}, {{1, 5}, {7, 25}, {3, 5}}}});
   check(&TableOptions::header, "--header no",
-        {{"0,1,2\n4.5,5,6\n", "1: the row counts from 0 to 2", {{4.5, 5, 6}}, {{0, 1, 2}, {4.5, 5, 6}}},
-         {"0\n4.5\n5.0\n", "1: the row counts from 0", {{4.5}, {5}}, {{0}, {4.5}, {5}}},
-         {"site,2020,2021\nx,4.5,5\n", "1: the row counts from 2020", {{4.5, 5}}, {{2020, 2021}, {4.5, 5}}},
+        {{"0,1,2\n4.5,5,6\n",
+          "1: the row, from '0' on, may number the columns",
+          {{4.5, 5, 6}},
+          {{0, 1, 2}, {4.5, 5, 6}}},
+         {"0 1 2\n4 5 6\n", "1: the row, from '0' on", {{4, 5, 6}}, {{0, 1, 2}, {4, 5, 6}}},
+         {"0\n4.5\n5.0\n", "1: the row, from '0' on", {{4.5}, {5}}, {{0}, {4.5}, {5}}},
+         {"site,2020,2021\nx,4.5,5\n", "1: the row, from '2020' on", {{4.5, 5}}, {{2020, 2021}, {4.5, 5}}},
          {"2 2 3\n1 1 5\n1 2 6\n2 2 7\n",
           "1: this looks like the sizes of a Matrix Market file",
           {{1, 1, 5}, {1, 2, 6}, {2, 2, 7}},
@@ -124,6 +129,7 @@ TEST_F(Table, AsksWhereItIsAmbiguousAndTakesEitherAnswer) {
   check(&TableOptions::row_labels, "--row-labels no",
         {{"id,a\n7,1.5\n9,2\n", "2: the first column, from '7' on", {{1.5}, {2}}, {{7, 1.5}, {9, 2}}},
          {"0,1.5\n1,2.0\n2,3.0\n", "1: the first column", {{1.5}, {2}, {3}}, {{0, 1.5}, {1, 2}, {2, 3}}},
+         {"0 5\n1 7\n2 8\n", "1: the first column", {{5}, {7}, {8}}, {{0, 5}, {1, 7}, {2, 8}}},
          {"\"1\" 5\n\"2\" 6\n", "1: the first column", {{5}, {6}}, {{1, 5}, {2, 6}}},
          {"a b\n1 5 6\n2 7 8\n", "2: the first column", {{5, 6}, {7, 8}}, {{1, 5, 6}, {2, 7, 8}}}});
 }
@@ -132,6 +138,7 @@ TEST_F(Table, NamesTheLineAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"1 2 3\n4 5\n", ":2: the row '4 5' has 2 cells, but line 1 has 3"},
       {"2 3\n1 2 3\n4 5 6\n", ":2: the row '1 2 3' has 3 cells, but line 1 has 2"},
+      {"a,b,c\n1,2,\n4,5,\n", ":2: the row has 2 cells, but line 1 names 3 columns"},
       {"1,2,3\n4,,6\n", ":2: column 2 is empty"},
       {"1\t2\t3\n4\t\t6\n7\t\t9\n", ":2: column 2 is empty"},
       {",5,3\n4,5,6\n", ":1: the first cell is empty"},

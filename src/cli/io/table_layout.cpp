@@ -41,6 +41,7 @@ class Judge {
       ++text_rows_;
     }
     refuse_damaged_first_row();
+    refuse_empty_column();
     layout.labels = labels();
     layout.text_rows = text_rows_;
     layout.header = std::move(header_);
@@ -117,6 +118,15 @@ class Judge {
           line,
           "the row has both text and numbers; mend it if it is data, or give --header yes if it is not");
     }
+  }
+
+  /// Among blanks, a name may have several words.
+  void refuse_empty_column() const {
+    if (separator_ == blanks || header_.cells.size() <= first_.cells.size()) return;
+    rows_.fail(first_.line,
+               "the row has {} cells, but line {} names {} columns; fill in the empty ones, or put a # "
+               "before that line if it is a title",
+               first_.cells.size(), header_.line, header_.cells.size());
   }
 
   Labels labels() const {

@@ -11,10 +11,10 @@ namespace {
 
 constexpr auto none = std::string_view::npos;
 
-/// A spreadsheet's #N/A or #DIV/0! is a cell.
+/// A spreadsheet's #N/A or #DIV/0! is a cell. Text pasted from Markdown has a fence around it.
 bool starts_comment(std::string_view text) {
   if (text.starts_with('#')) return !is_missing(text.substr(0, text.find_first_of(",;| \t")));
-  return text.starts_with('%');
+  return text.starts_with('%') || text.starts_with("```");
 }
 
 void skip_padding(std::string_view& text, char separator) {

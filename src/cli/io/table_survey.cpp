@@ -96,7 +96,7 @@ class Surveyor {
       advice = "; Fortran writes that where the format is too narrow";
     } else if (is_missing(text)) {
       advice = "; a matrix can have no missing values";
-    } else if (found_.rows == 0 && !options_.header) {
+    } else if (found_.rows == 0 && layout_.text_rows == 0) {
       advice = "; give --header yes if this row names the columns";
     }
     const bool may_be_label = column == layout_.margin && layout_.cols() > 1 && !is_missing(text);
@@ -184,20 +184,21 @@ class Surveyor {
     bool numbered = false;
     if (cells.size() == 1) {
       numbered = cells[0] == "0" && !whole_below_first_;
-    } else if (layout_.separator != blanks) {
-      const bool small_square = found_.rows == 2 && layout_.cols() == 2;
+    } else {
+      const bool plain_square =
+          found_.rows == layout_.cols() && (found_.rows == 2 || (layout_.separator == blanks && whole_));
       const bool one_row_too_many = found_.rows == layout_.cols() + 1 && layout_.cols() > 1 && !whole_;
       numbered =
-          (count_up(cells, first, 0) && !small_square) || (count_up(cells, first, 1) && one_row_too_many);
+          (count_up(cells, first, 0) && !plain_square) || (count_up(cells, first, 1) && one_row_too_many);
       const Index year = parse_integer(cells[first]).value_or(0);
       numbered =
           numbered || (year >= 1800 && year <= 2200 && layout_.cols() > 1 && count_up(cells, first, year));
     }
     if (numbered) {
       rows_.fail(layout_.first.line,
-                 "the row counts from {} to {}, as names of columns may; give --header "
-                 "yes if it is those, or --header no if it is data",
-                 cells[first], cells.back());
+                 "the row, from {} on, may number the columns; give --header yes if it does, or --header no "
+                 "if it is data",
+                 quote(cells[first]));
     }
   }
 
@@ -206,14 +207,16 @@ class Surveyor {
     const std::vector<std::string>& names = layout_.header.cells;
     const bool named = std::ssize(names) == layout_.cols();
     const bool counts = found_.rows > 1 && (counts_from_[0] || counts_from_[1]);
-    const bool one_column_too_many = layout_.cols() == found_.rows + 1 && !whole_;
-    bool doubtful =
-        named && is_one_of(names[0], {"id", "index", "idx", "row", "no", "no.", "nr", "unnamed: 0"});
-    if (counts && !named) {
-      doubtful = std::ssize(names) + 1 == layout_.cols() ||
-                 (layout_.first.first_is_quoted && !layout_.first.last_is_quoted) ||
-                 (layout_.separator != blanks &&
-                  (one_column_too_many || (counts_from_[0] && found_.rows > 2 && !whole_)));
+    const bool one_column_too_many = layout_.cols() == found_.rows + 1;
+    bool doubtful = false;
+    if (named) {
+      doubtful = is_one_of(names[0], {"id", "index", "idx", "row", "no", "no.", "nr", "unnamed: 0"}) ||
+                 (counts && ((one_column_too_many && found_.rows > 2) || names[1] == "0"));
+    } else if (counts) {
+      const bool lacks_name = std::ssize(names) + 1 == layout_.cols();
+      const bool quoted = layout_.first.first_is_quoted && !layout_.first.last_is_quoted;
+      doubtful =
+          lacks_name || quoted || (counts_from_[0] && found_.rows > 2) || (one_column_too_many && !whole_);
     }
     if (doubtful) {
       rows_.fail(layout_.first.line,

@@ -73,6 +73,9 @@ std::string_view Unpacker::pull() {
 
 void Unpacker::fail() const {
   if (source_failure_) std::rethrow_exception(source_failure_);
+  if (archive_read_has_encrypted_entries(archive_.get()) > 0) {
+    throw BadInput("{}: the archive needs a password; unpack it first", name_);
+  }
   const char* const cause = archive_error_string(archive_.get());
   throw BadInput("{}: cannot unpack the file ({}); is it truncated or damaged?", name_,
                  printable(trim(cause != nullptr ? cause : "it ends too soon")));

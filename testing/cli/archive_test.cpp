@@ -54,23 +54,25 @@ std::string random_column(int rows) {
 
 class Archive : public ScratchTest {
  protected:
-  const Rows a_ = {{4, 1}, {2, 3}};
-  const std::string text_ = array_text(a_);
+  const Rows matrix = {{4, 1}, {2, 3}};
+  const std::string matrix_text = array_text(matrix);
 };
 
 TEST_F(Archive, ReadsEveryCompressionWhateverTheName) {
   for (const char* filter : {"gzip", "bzip2", "xz", "zstd"}) {
-    EXPECT_EQ(read_rows(save("a.mtx", compress(filter, text_))), a_) << filter;
-    EXPECT_EQ(read_rows(save("a", compress(filter, "4,1\n") + compress(filter, "2,3\n"))), a_) << filter;
-    EXPECT_EQ(read_rows(save("a", pack("ustar", filter, {{"a.mtx", text_}}))), a_) << filter;
-    EXPECT_EQ(read_rows(save("a", pack("zip", nullptr, {{"a.mtx.x", compress(filter, text_)}}))), a_)
+    EXPECT_EQ(read_rows(save("a.mtx", compress(filter, matrix_text))), matrix) << filter;
+    EXPECT_EQ(read_rows(save("a", compress(filter, "4,1\n") + compress(filter, "2,3\n"))), matrix) << filter;
+    EXPECT_EQ(read_rows(save("a", pack("ustar", filter, {{"a.mtx", matrix_text}}))), matrix) << filter;
+    EXPECT_EQ(read_rows(save("a", pack("zip", nullptr, {{"a.mtx.x", compress(filter, matrix_text)}}))),
+              matrix)
         << filter;
     EXPECT_THAT(refusal(save("a", compress(filter, ""))), HasSubstr("the file is empty")) << filter;
   }
-  EXPECT_EQ(read_rows(save("padded.gz", compress("gzip", text_) + std::string(600000, '\0'))), a_);
-  EXPECT_EQ(read_rows(save("twice.gz", compress("gzip", compress("gzip", text_)))), a_);
+  EXPECT_EQ(read_rows(save("padded.gz", compress("gzip", matrix_text) + std::string(600000, '\0'))), matrix);
+  EXPECT_EQ(read_rows(save("twice.gz", compress("gzip", compress("gzip", matrix_text)))), matrix);
   for (const char* options : {"zip64", "compression=store", "zip64,compression=store"}) {
-    EXPECT_EQ(read_rows(save("a.zip", pack("zip", nullptr, {{"a.mtx", text_}}, options))), a_) << options;
+    EXPECT_EQ(read_rows(save("a.zip", pack("zip", nullptr, {{"a.mtx", matrix_text}}, options))), matrix)
+        << options;
   }
 }
 
@@ -91,8 +93,8 @@ TEST_F(Archive, ReadsWhatSavezCompressedWrites) {
   std::string bytes;
   for (std::size_t at = 0; at < digits.size(); at += 2)
     bytes += static_cast<char>(std::stoi(digits.substr(at, 2), nullptr, 16));
-  EXPECT_EQ(read_rows(save("a.npz", bytes)), a_);
-  EXPECT_EQ(read_rows(path("a.npz:A")), a_);
+  EXPECT_EQ(read_rows(save("a.npz", bytes)), matrix);
+  EXPECT_EQ(read_rows(path("a.npz:A")), matrix);
 }
 
 TEST_F(Archive, TakesTheMatrixAndItsRightHandSidesFromSuiteSparse) {
@@ -100,10 +102,10 @@ TEST_F(Archive, TakesTheMatrixAndItsRightHandSidesFromSuiteSparse) {
                                  {{"m/", ""},
                                   {"m/m_b.mtx", array_text({{6}, {8}})},
                                   {"m/m_coord.mtx", array_text({{1}})},
-                                  {"m/m.mtx", text_},
+                                  {"m/m.mtx", matrix_text},
                                   {"m/m_names.txt", "a\nb\n"}});
   const std::string file = save("m.tar.gz", bytes);
-  EXPECT_EQ(read_rows(file), a_);
+  EXPECT_EQ(read_rows(file), matrix);
   EXPECT_THAT(tegula({"solve", file}).err, HasSubstr("give '" + file + ":m/m_b.mtx' as B"));
   for (const std::string& b : {file, file + ":m/m_b.mtx", file + ":m_b"}) {
     ASSERT_EQ(tegula({"solve", "/dev/stdin", b, "-o", path("x.txt")}, bytes).status, 0);
@@ -115,23 +117,23 @@ TEST_F(Archive, TakesTheMatrixAndItsRightHandSidesFromSuiteSparse) {
 TEST_F(Archive, PassesOverNotesAndHiddenFiles) {
   const Members members = {
       {"README.txt", "1\n"}, {"d/", ""}, {"d/a.csv", "4,1\n2,3\n"}, {"__MACOSX/d/._a.csv", "x"}};
-  EXPECT_EQ(read_rows(save("a.zip", pack("zip", nullptr, members))), a_);
+  EXPECT_EQ(read_rows(save("a.zip", pack("zip", nullptr, members))), matrix);
 }
 
 TEST_F(Archive, ListsItsMembersIfItLeavesAChoice) {
   const Members members = {
-      {"p/a.mtx", text_}, {"q/a.mtx", array_text({{5}})}, {"b.txt", "7\n"}, {"\033[2J.txt", "8\n"}};
+      {"p/a.mtx", matrix_text}, {"q/a.mtx", array_text({{5}})}, {"b.txt", "7\n"}, {"\033[2J.txt", "8\n"}};
   for (const char* format : {"gnutar", "zip"}) {
     const std::string file = save("at 12:30", pack(format, nullptr, members));
     EXPECT_THAT(refusal(file), AllOf(HasSubstr("holds 4 files"), HasSubstr("as in '" + file + ":p/a.mtx'"),
                                      HasSubstr("\n  p/a.mtx\n  q/a.mtx\n  b.txt\n  \\x1b[2J.txt")));
-    EXPECT_EQ(read_rows(file + ":p/a.mtx"), a_);
+    EXPECT_EQ(read_rows(file + ":p/a.mtx"), matrix);
     EXPECT_EQ(read_rows(file + ":b"), Rows{{7}});
     EXPECT_EQ(read_rows(file + ":\\x1b[2J.txt"), Rows{{8}});
     EXPECT_THAT(refusal(file + ":a.mtx"), HasSubstr("several members are called 'a.mtx'"));
     EXPECT_THAT(refusal(file + ":c"), AllOf(HasSubstr("has no member 'c'"), HasSubstr("\n  b.txt")));
   }
-  EXPECT_THAT(refusal(save("a.mtx", text_) + ":a"), HasSubstr("is no archive"));
+  EXPECT_THAT(refusal(save("a.mtx", matrix_text) + ":a"), HasSubstr("is no archive"));
 }
 
 TEST_F(Archive, KeepsNamesThatAreNotAscii) {
@@ -198,7 +200,7 @@ TEST_F(Archive, RefusesABombWithoutUnpackingIt) {
     for (int i = 0; i < 4096; ++i) bytes += part;  // 64 GiB
     return save("bomb", bytes);
   };
-  EXPECT_THAT(refusal(bomb(text_, ' ')), HasSubstr("the line is longer than 16.0 MiB"));
+  EXPECT_THAT(refusal(bomb(matrix_text, ' ')), HasSubstr("the line is longer than 16.0 MiB"));
   EXPECT_THAT(tegula({"svd", bomb("%%MatrixMarket matrix array real general\n9000000 9000000\n", '\n')}).err,
               HasSubstr("of memory, but only"));
 }

@@ -21,7 +21,7 @@ class Table : public ScratchTest {
     }
   }
 
-  const Rows sample_ = {{1.5, -2, 3}, {4, 0.25, 6000}};
+  const Rows sample = {{1.5, -2, 3}, {4, 0.25, 6000}};
 };
 
 TEST_F(Table, ReadsWhatNumPyMatlabAndFortranWrite) {
@@ -33,22 +33,18 @@ TEST_F(Table, ReadsWhatNumPyMatlabAndFortranWrite) {
        "# name: A\n# type: matrix\n# rows: 2\n# columns: 3\n 1.5 -2 3\n 4 0.25 6000\n\n\n",
        "  0.15D+01 -0.20D+01  0.3+001\n  0.40d+01  .25  0.6E+004\n", "1.5,-2,3,\n4,0.25,6000,\n",
        "```csv\n1.5,-2,3\n4,0.25,6000\n```\n", "a | b | c\n---|---|---\n1.5 | -2 | 3\n4 | 0.25 | 6000\n"},
-      sample_);
+      sample);
   expect_all({" 2*1.5, 0.25-300\n 3*0.\n", "2*1.5 2.5e-301\n0 2*0\n"}, {{1.5, 1.5, 0.25e-300}, {0, 0, 0}});
 }
 
 TEST_F(Table, ReadsWhatSpreadsheetsWrite) {
-  expect_all({"\xef\xbb\xbf"
-              "1.5,-2,3\r\n4,0.25,6000\r\n",
-              "1.5,-2,3\r4,0.25,6000\r", "\"1.5\",\"-2\",\"3\"\n\"4\",\"0.25\",\"6,000.00\"\n",
-              "\"1,5\",-2,3\n4,\"0,25\",6000\n", "1,5;-2;3\n4;0,25;6.000\n",
-              "sep=;\n1,5;\u22122;3\n4;2,5E-01;6\u202f000,0\n", "1.5;-2;3\n4;0.25;6'000\n",
-              "1,5\t-2\t3\n4\t0,25\t6000\n", "1,5 -2 3\n4 0,25 6000\n",
+  expect_all({"\ufeff1.5,-2,3\r\n4,0.25,6000\r\n", "1.5,-2,3\r4,0.25,6000\r",
+              "\"1.5\",\"-2\",\"3\"\n\"4\",\"0.25\",\"6,000.00\"\n", "\"1,5\",-2,3\n4,\"0,25\",6000\n",
+              "1,5;-2;3\n4;0,25;6.000\n", "sep=;\n1,5;\u22122;3\n4;2,5E-01;6\u202f000,0\n",
+              "1.5;-2;3\n4;0.25;6'000\n", "1,5\t-2\t3\n4\t0,25\t6000\n", "1,5 -2 3\n4 0,25 6000\n",
               "Table 1: loads,,,\n,,,\n\"a, \"\"in\"\"\nkN\",b,c,\n1.5,-2,3,,\n4,0.25,6000,,\n,,,\n,,,\n",
-              ",,,\n,a,b,c\n,1.5,-2,3\n,4,0.25,6000\n",
-              "Gr\xf6\xdf"
-              "e;b;c\nm;s;kg\n1,5;-2;3\n4;0,25;6000\n"},
-             sample_);
+              ",,,\n,a,b,c\n,1.5,-2,3\n,4,0.25,6000\n", "Gr\366\337e;b;c\nm;s;kg\n1,5;-2;3\n4;0,25;6000\n"},
+             sample);
   expect_all({"1,5\n-2\n0,25\n", "x\n1,5\n-2\n0,25\n", "1.5\n-2\n.25", "\"1,5\"\n-2\n\"0,25\"\n"},
              {{1.5}, {-2}, {0.25}});
 }
@@ -60,8 +56,8 @@ TEST_F(Table, ReadsUtf16InBothByteOrders) {
     little += {c, 0};
     big += {0, c};
   }
-  EXPECT_EQ(read_rows(file(little)), sample_);
-  EXPECT_EQ(read_rows(file(big)), sample_);
+  EXPECT_EQ(read_rows(file(little)), sample);
+  EXPECT_EQ(read_rows(file(big)), sample);
 }
 
 TEST_F(Table, LeavesOutTheNamesAndLabelsOfPandasAndR) {
@@ -73,7 +69,7 @@ TEST_F(Table, LeavesOutTheNamesAndLabelsOfPandasAndR) {
        "\"\";\"1\";\"2\";\"3\"\n\"1\";1,5;-2;3\n\"2\";4;0,25;6000\n",
        "\"V1\" \"V2\" \"V3\"\n\"1\" 1.5 -2 3\n\"2\" 4 0.25 6000\n",
        "     [,1]  [,2] [,3]\n[1,]  1.5 -2.00    3\n[2,]  4.0  0.25 6000\n"},
-      sample_);
+      sample);
 }
 
 TEST_F(Table, ReadsComplexNumbers) {
@@ -172,7 +168,7 @@ TEST_F(Table, NamesTheLineAndTheCause) {
 }
 
 TEST_F(Table, IsToldFromMatrixMarketByItsContents) {
-  EXPECT_EQ(read_rows(file("% a note\n" + array_text(sample_))), sample_);
+  EXPECT_EQ(read_rows(file("% a note\n" + array_text(sample))), sample);
 }
 
 TEST_F(Table, ServesEveryCommandAndSaysWhatItLeavesOut) {

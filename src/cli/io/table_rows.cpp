@@ -68,7 +68,7 @@ bool is_numeric_row(const std::vector<Cell>& cells, char separator) {
   const auto number = [&](const Cell& cell) {
     // Among tabs, a space is more likely to part two numbers than the digits of one.
     return is_number(cell.text) &&
-           !(separator == '\t' && cell.text.find(' ') != none && cell.text.find(',') == none);
+           (separator != '\t' || cell.text.find(' ') == none || cell.text.find(',') != none);
   };
   const auto fits = [&](const Cell& cell) { return number(cell) || is_missing(cell.text); };
   return std::any_of(cells.begin(), end, number) && std::all_of(cells.begin() + 1, end, fits) &&

@@ -17,7 +17,7 @@ namespace {
 class Utf8Names {
  public:
   Utf8Names() {
-    static const auto utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    static auto* const utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
     before_ = uselocale(utf8);
   }
   Utf8Names(const Utf8Names&) = delete;

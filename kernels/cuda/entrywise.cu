@@ -56,9 +56,19 @@ __global__ void fill_entries(Mask mask, N off_diagonal, N diagonal, Strided<N> a
   });
 }
 
+/// CUDA's hypot may be two ulps too large, which at the top of the range is infinity. The slower formula
+/// gives the larger number itself where the smaller is negligible.
+__device__ double length(double a, double b) {
+  const double quick = hypot(a, b);
+  if (quick < HUGE_VAL || isinf(a) || isinf(b)) return quick;
+  const double larger = fmax(fabs(a), fabs(b));
+  const double ratio = fmin(fabs(a), fabs(b)) / larger;
+  return larger * sqrt(1 + ratio * ratio);
+}
+
 __device__ double combine(Measure measure, double a, double b) {
   if (measure == Measure::sum || isnan(a) || isnan(b)) return a + b;
-  return measure == Measure::max ? fmax(a, b) : hypot(a, b);
+  return measure == Measure::max ? fmax(a, b) : length(a, b);
 }
 
 template <std::floating_point R>

@@ -61,9 +61,19 @@ kernel void swap_rows(long is_forward, MATRIX(a), POINTER(pivots), long count, l
 #ifdef cl_khr_fp64
 enum { measure_sum, measure_max, measure_euclidean };
 
+// OpenCL's hypot may be four ulps too large, which at the top of the range is infinity. The slower formula
+// gives the larger number itself where the smaller is negligible.
+double length_of(double a, double b) {
+  const double quick = hypot(a, b);
+  if (!isinf(quick) || isinf(a) || isinf(b)) return quick;
+  const double larger = fmax(fabs(a), fabs(b));
+  const double ratio = fmin(fabs(a), fabs(b)) / larger;
+  return larger * sqrt(1 + ratio * ratio);
+}
+
 double combine(long measure, double a, double b) {
   if (measure == measure_sum || isnan(a) || isnan(b)) return a + b;
-  return measure == measure_max ? fmax(a, b) : hypot(a, b);
+  return measure == measure_max ? fmax(a, b) : length_of(a, b);
 }
 
 // A group for each column.

@@ -210,6 +210,21 @@ TEST_P(LeastSquares, EntriesNearOverflowAndBelowUnderflow) {
   });
 }
 
+// Each column's length rounds to the largest number, and a hypot that is an ulp too large would overflow.
+TEST_P(LeastSquares, TheLargestNumberOnTheDiagonal) {
+  sweep({{40, 16}, {600}}, [](Trial& trial) {
+    const Precision precision = trial.precision();
+    const Index n = trial.size().n;
+    const double largest = std::ldexp(2 - 2 * epsilon(precision), max_exponent(precision));
+    Dense a = trial.matrix(n, n);
+    for (Index i = 0; i < n; ++i) a(i, i) = largest;
+    const Solved solved = run_gels(trial, Op::none, a, Dense(n, 1, 1024));
+    ASSERT_TRUE(solved.status.ok()) << solved.status.message();
+    const Dense ones(n, 1, 1);
+    EXPECT_LT(norm_of(largest / 1024 * solved.x - ones, Norm::max), threshold * epsilon(precision));
+  });
+}
+
 TEST_P(LeastSquares, WhatIsNotFiniteIsReported) {
   sweep(both_shapes, [](Trial& trial) {
     const Op op = trial.op();

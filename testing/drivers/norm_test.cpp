@@ -56,6 +56,16 @@ TEST_P(Norms, LargeNorm) { sweep(repeated(4, large_sizes()), check_norm); }
 TEST_P(Norms, LargeHermitianNorm) { sweep(repeated(4, large_sizes()), check_hermitian_norm); }
 TEST_P(Norms, ThinNorm) { sweep(repeated(4, {{2, {}, 70000}, {70000, {}, 2}}), check_norm); }
 
+TEST_P(Norms, TheLargestNumberBesideSmallOnesStaysFinite) {
+  sweep(repeated(2, {{70, 32}, {70}}), [](Trial& trial) {
+    const double largest = std::ldexp(2 - 2 * epsilon(trial.precision()), max_exponent(trial.precision()));
+    Dense a = trial.matrix(70, 70);
+    a(40, 3).real(largest);
+    const Norm kind = trial.cycle({Norm::max, Norm::frobenius});
+    expect_norm(trial, general_norm_of(trial, kind, Part::all, a), kind, a);
+  });
+}
+
 /// For each norm and each way to store a Hermitian matrix.
 std::vector<Size> all_variants() { return repeated(12, {{20}, {20, 8}}); }
 

@@ -1,5 +1,9 @@
 // Each row of a residual is divided by its sum in |A|, so that small rows count as much as large ones. A
 // residual is small only beside the terms of A x: badly scaled columns make ‖A‖ ‖x‖ far larger than those.
+//
+// Refinement also converges for a singular A if B is in its range. So a random column, which is not, goes
+// along with B's until its residual is small enough to show that it has a solution too. That takes fewer
+// steps than B's columns need.
 #include "src/drivers/refinement.hpp"
 
 #include <algorithm>
@@ -20,17 +24,22 @@ constexpr double deepest_cycle = 1e-10;
 /// With terms so much larger than b, A may be singular, which is for double precision to tell.
 constexpr double most_cancellation = 1e10;
 constexpr std::size_t probes_of_column = 3;
+/// About the chance that the random column lies nearer than this to a singular A's range.
+constexpr double solvable_length = 1e-5;
 
 template <DoubleScalar T>
 class Refinement {
  public:
-  explicit Refinement(const RefinedSystem<T>& system) : system_(system) {
+  explicit Refinement(const RefinedSystem<T>& system) : system_(system), b_(system.b) {
+    std::vector<T>& random = b_.emplace_back();
+    for (const double sum : system.row_sums) random.push_back(sum * factor_(engine_));
     result_.method = MixedMethod::refinement;
-    result_.x.assign(system.b.size(), std::vector<T>(system.row_sums.size()));
-    for (std::size_t j = 0; j < system.b.size(); ++j) {
-      std::vector<T> residual = weighted(system.b[j]);
+    result_.x.assign(b_.size(), std::vector<T>(system.row_sums.size()));
+    for (std::size_t j = 0; j < b_.size(); ++j) {
+      std::vector<T> residual = weighted(b_[j]);
       const double size = largest(residual);
-      if (size != 0) open_.push_back({j, std::move(residual), size});
+      const double enough = j < system.b.size() ? 0 : solvable_length / std::sqrt(std::ssize(residual));
+      if (size != 0) open_.push_back({j, std::move(residual), size, enough});
     }
   }
 
@@ -46,6 +55,7 @@ class Refinement {
       take_residuals(system_.multiply(solutions));
       judge();
     }
+    result_.x.pop_back();
     result_.iterations = std::max<Index>(solves_ - 1, 0);
     return std::move(result_);
   }
@@ -56,6 +66,7 @@ class Refinement {
     std::size_t column;
     std::vector<T> residual;
     double size;
+    double enough;  ///< a size at which it needs no more digits
     double b_size = size;
     double size_before = 0;
     double x_size = 0;
@@ -88,8 +99,9 @@ class Refinement {
     std::vector<Gmres<T>> cycles;
     cycles.reserve(open_.size());
     for (Open& open : open_) {
+      const double goal = std::max(roundoff * open.scale(), open.enough);
       cycles.emplace_back(std::move(open.residual), open.size,
-                          std::clamp(roundoff * open.scale() / open.size / 2, deepest_cycle, slow));
+                          std::clamp(goal / open.size / 2, deepest_cycle, slow));
     }
     while (solves_ <= max_iterations) {
       std::vector<Gmres<T>*> running;
@@ -129,7 +141,7 @@ class Refinement {
   void take_residuals(Vectors<T> products) {
     for (std::size_t k = 0; k < open_.size(); ++k) {
       Open& open = open_[k];
-      const std::vector<T>& b = system_.b[open.column];
+      const std::vector<T>& b = b_[open.column];
       std::transform(b.begin(), b.end(), products[k].begin(), products[k].begin(), std::minus());
       open.residual = weighted(std::move(products[k]));
       open.size_before = std::exchange(open.size, largest(open.residual));
@@ -148,6 +160,7 @@ class Refinement {
     const auto seems_solved = [&](const Open& open) {
       return open.size <= (has_stalled(open) ? allowance : was_gmres ? roundoff : 0) * open.x_size;
     };
+    std::erase_if(open_, [](const Open& open) { return open.enough > 0 && open.size <= open.enough; });
     std::vector<Open*> candidates;
     for (Open& open : open_) {
       if (seems_solved(open)) candidates.push_back(&open);
@@ -171,6 +184,7 @@ class Refinement {
   }
 
   const RefinedSystem<T>& system_;
+  Vectors<T> b_;  ///< with the random column at the end
   Refined<T> result_;
   std::vector<Open> open_;
   Index solves_ = 0;

@@ -204,6 +204,34 @@ TEST_P(Mixed, ASystemWithoutASolutionIsLeftToDoublePrecision) {
   });
 }
 
+/// Of a ring with some chords. Its rows sum to 0, but for rounding if it is weighted. In complex arithmetic
+/// each vertex has a phase.
+Dense laplacian(Trial& trial, Index n, bool is_weighted) {
+  Dense a(n, n);
+  for (Index edge = 0; edge < n + n / 4; ++edge) {
+    const Index i = edge % n;
+    const Index j = (i + 1 + (edge < n ? 0 : trial.below(n - 1))) % n;
+    const double weight = is_weighted ? 1.5 + trial.number().real() : 1;
+    const Complex turn = is_real(trial.precision()) || i % 2 == j % 2 ? 1 : Complex(0, i % 2 == 0 ? 1 : -1);
+    a(i, i) += weight;
+    a(j, j) += weight;
+    a(i, j) -= weight * turn;
+    a(j, i) -= weight * std::conj(turn);
+  }
+  return a;
+}
+
+// Only the factors in double precision tell the caller what the plain solve would.
+TEST_P(Mixed, ASingularSystemWithASolutionIsLeftToDoublePrecision) {
+  sweep(repeated(12, {{20}, {60, 16}, {270}}), [](Trial& trial) {
+    const std::optional<Uplo> uplo = either_routine(trial);
+    const Index n = trial.size().n;
+    const Dense a = laplacian(trial, n, trial.cycle({false, true}));
+    const Dense b = trial.cycle({1.0, 0.0}) * a * trial.matrix(n, 1);
+    EXPECT_EQ(solve(trial, uplo, a, b).status.method(), MixedMethod::double_precision);
+  });
+}
+
 TEST_P(Mixed, FailsAsTheDoubleSolversDo) {
   sweep(some_sizes(), [](Trial& trial) {
     const std::optional<Uplo> uplo = either_routine(trial);

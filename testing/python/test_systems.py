@@ -1,6 +1,7 @@
 """solve and inv."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -119,3 +120,21 @@ def test_huge_entries_are_still_finite():
 
 def test_nan_passes_through_if_it_is_not_checked():
     assert np.isnan(tegula.solve([[np.nan, 0], [0, 1]], [1, 1], check_finite=False)).any()
+
+
+@pytest.mark.parametrize("assume_a", [None, "pos"])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("n", [30, 100])
+def test_mixed_reports_a_singular_system_that_has_a_solution(rng, assume_a, weighted, n):
+    edges = np.triu(rng.random((n, n)) < 0.3, 1) * (rng.uniform(1, 2, (n, n)) if weighted else 1.0)
+    a = np.diag((edges + edges.T).sum(0)) - edges - edges.T
+    b = a @ rng.standard_normal(n)
+
+    def report(mixed):
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            with pytest.raises((tegula.LinAlgError, tegula.LinAlgWarning)) as caught:
+                tegula.solve(a, b, assume_a=assume_a, mixed=mixed)
+        return caught.type, str(caught.value)
+
+    assert report(mixed=True) == report(mixed=False)

@@ -66,6 +66,26 @@ TEST_F(Solve, MixedRefinesOrFallsBack) {
   expect_failure(solve({{1, 2}, {1, 2}}, {}, true), 1, "(info = 2)");
 }
 
+TEST_F(Solve, MixedReportsASingularSystemThatHasASolution) {
+  // The Laplacian of a weighted ring, whose rows sum to 0 but for rounding.
+  constexpr std::size_t n = 12;
+  Rows a(n, std::vector<Complex>(n));
+  Rows b(n, {0});
+  for (std::size_t i = 0; i < n; ++i) {
+    const std::size_t j = (i + 1) % n;
+    const double weight = 1 / static_cast<double>(i + 3);
+    a[i][j] = a[j][i] = -weight;
+    a[i][i] += weight;
+    a[j][j] += weight;
+    b[i][0] = i % 2 == 0 ? 1 : -1;
+  }
+  const Finished plain = solve(a, b);
+  const Finished mixed = solve(a, b, true);
+  EXPECT_THAT(plain.err, HasSubstr("singular"));
+  EXPECT_EQ(mixed.err, plain.err);
+  EXPECT_EQ(mixed.status, plain.status);
+}
+
 TEST_F(Solve, MixesRealAndComplexFiles) {
   expect_solution(solve({{2, 0}, {1, 4}}, {{2i, 4}, {4. + 1i, 6}}), "LU", {{1i, 2}, {1, 1}});
   expect_solution(solve({{2i}}, {{4}}), "LU", {{-2i}});

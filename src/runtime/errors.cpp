@@ -12,8 +12,8 @@ InvalidArgument::InvalidArgument(const std::string& routine, const std::string& 
 
 OutOfMemory::OutOfMemory(std::size_t bytes, std::optional<int> device, const std::string& purpose,
                          const char* backend)
-    : Error(text("out of memory on ", device ? text(backend, " device ", *device) : "the host", ": ", bytes,
-                 " bytes are needed for ", purpose)),
+    : Error(text("out of memory on ", device ? text(backend, " device ", *device) : "the host", ": ",
+                 bytes > 0 ? text(bytes) : "more", " bytes are needed for ", purpose)),
       bytes_(bytes),
       device_(device) {}
 

@@ -8,7 +8,7 @@ void apply_reflectors(Graph& graph, Index block, Uplo uplo, bool adjoint, Block<
                       Block<T> c) {
   constexpr Index widest_strip = 8192;  // which bounds the scratch
   if (a.cols() == 0 || c.cols() == 0) return;
-  ReflectorBlocks<T> blocks(graph, 2, std::min(block, a.cols()), c);
+  ReflectorBlocks<T> blocks(graph, 2, c);
 
   // The upper triangle's Q = … H₁ H₀ is the adjoint of H₀ᴴ H₁ᴴ ….
   const bool is_lower = uplo == Uplo::lower;

@@ -6,7 +6,7 @@ namespace tegula::algorithms {
 template <Scalar T>
 void geqrf(Graph& graph, Block<T> a, Block<T> tau) {
   const Index count = std::min(a.rows(), a.cols());
-  ReflectorBlocks<T> blocks(graph, graph.rules().gpus > 1 ? 4 : 3, std::min(a.step(), count), a);
+  ReflectorBlocks<T> blocks(graph, graph.rules().gpus > 1 ? 4 : 3, a);
   for (const Range slab : a.slabs(Part::all)) {
     for (const Range k : a.steps({0, std::min(slab.end, count)})) {
       const Range rest{k.begin, a.rows()};

@@ -2,6 +2,7 @@
 // before it are applied.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "kernels/blas.hpp"
@@ -17,22 +18,25 @@ class ReflectorBlocks {
     Block<T> t;
   };
 
-  /// For up to `width` reflectors each, to be applied to rows of C. Joined tasks do not overlap, and get one.
-  ReflectorBlocks(Graph& graph, int count, Index width, Block<T> c) {
-    const Orientation turn = kernels::hermitian_turn(c.orientation());  // so that no product needs a copy
-    for (int i = 0; i < (graph.rules().joins_tasks ? 1 : count); ++i) {
-      ring_.push_back({workspace<T>(graph, c.rows(), width).turned(turn),
-                       workspace<T>(graph, width, width).turned(turn)});
-    }
-  }
+  /// For rows of C. Joined tasks do not overlap, and get one workspace instead of `count`.
+  ReflectorBlocks(Graph& graph, int count, Block<T> c)
+      : graph_(graph), c_(c), ring_(graph.rules().joins_tasks ? 1 : count) {}
 
+  /// Each workspace is made when it is needed, so together they are no wider than the reflectors.
   Factors next(Index rows, Index cols) {
-    const auto [v, t] = ring_[turn_++ % ring_.size()];
-    return {v({0, rows}, {0, cols}), t({0, cols}, {0, cols})};
+    std::optional<Factors>& own = ring_[turn_++ % ring_.size()];
+    if (!own || own->t.cols() < cols) {
+      const Orientation turn = kernels::hermitian_turn(c_.orientation());  // so that no product needs a copy
+      own = {workspace<T>(graph_, c_.rows(), cols).turned(turn),
+             workspace<T>(graph_, cols, cols).turned(turn)};
+    }
+    return {own->v({0, rows}, {0, cols}), own->t({0, cols}, {0, cols})};
   }
 
  private:
-  std::vector<Factors> ring_;
+  Graph& graph_;
+  Block<T> c_;
+  std::vector<std::optional<Factors>> ring_;
   std::size_t turn_ = 0;
 };
 

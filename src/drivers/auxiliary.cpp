@@ -23,7 +23,7 @@ bool transfer(matrix::Attachment& from, matrix::Attachment& to) {
 }
 
 template <Scalar T, class In, class Out>
-void copy(const In& a, Out& b, Part part) {
+void copy(const In& a, Out& b, Part part) try {
   Call call(precision<T>, "copy");
   call.require_legal("part", part);
   const Block<T> from = call.input("a", a);
@@ -33,15 +33,19 @@ void copy(const In& a, Out& b, Part part) {
   if (std::same_as<Out, MatrixView<T>> && same_bytes && transfer(call.operand(0), call.operand(1))) return;
   algorithms::copy(call.begin(to), {part}, from, to);
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A>
-void fill(T off_diagonal, T diagonal, A& a, Part part) {
+void fill(T off_diagonal, T diagonal, A& a, Part part) try {
   Call call(precision<T>, "fill");
   call.require_legal("part", part);
   const Block<T> target = call.output("a", a);
   algorithms::fill(call.begin(target), {part}, off_diagonal, diagonal, target);
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 Measure measure_for(Norm kind) {
@@ -71,20 +75,22 @@ Pending<Real<T>> norm_of(Call& call, Norm kind, std::initializer_list<std::pair<
                                 Block<double>(*totals));
   }
   return Pending<Real<T>>([kind, totals, batch = call.end()] {
-    batch->get();
+    await(*batch);
     return static_cast<Real<T>>(norm_from_columns(kind, entries<double>(*totals)));
   });
 }
 
 template <Scalar T, class A>
-Pending<Real<T>> norm(Norm kind, const A& a, Part part) {
+Pending<Real<T>> norm(Norm kind, const A& a, Part part) try {
   Call call(precision<T>, "norm");
   call.require_legal("part", part);
   return norm_of<T>(call, kind, {{{part}, call.input("a", a)}});
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A>
-Pending<Real<T>> hermitian_norm(Norm kind, Uplo uplo, const A& a) {
+Pending<Real<T>> hermitian_norm(Norm kind, Uplo uplo, const A& a) try {
   Call call(precision<T>, "hermitian_norm");
   call.require_legal("uplo", uplo);
   const Block<T> given = call.input("a", a);
@@ -93,6 +99,8 @@ Pending<Real<T>> hermitian_norm(Norm kind, Uplo uplo, const A& a) {
   return norm_of<T>(call, kind,
                     {{{.part = Part::lower, .real_diagonal = true}, lower},
                      {{.part = Part::upper, .strict = true}, adjoint(lower)}});
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

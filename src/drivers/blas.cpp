@@ -32,7 +32,7 @@ void require_hermitian_update(const Call& call, Uplo uplo, Op op, Block<T> a, Bl
 }
 
 template <Scalar T, class In, class Out>
-void gemm(Op op_a, Op op_b, T alpha, const In& a, const In& b, T beta, Out& c) {
+void gemm(Op op_a, Op op_b, T alpha, const In& a, const In& b, T beta, Out& c) try {
   Call call(precision<T>, "gemm");
   call.require_legal("op_a", op_a);
   call.require_legal("op_b", op_b);
@@ -43,10 +43,12 @@ void gemm(Op op_a, Op op_b, T alpha, const In& a, const In& b, T beta, Out& c) {
   call.require_size("c", product, left.rows(), right.cols());
   algorithms::gemm(call.begin(product), alpha, left, right, beta, product);
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class In, class Out>
-void hemm(Side side, Uplo uplo, T alpha, const In& a, const In& b, T beta, Out& c) {
+void hemm(Side side, Uplo uplo, T alpha, const In& a, const In& b, T beta, Out& c) try {
   Call call(precision<T>, "hemm");
   call.require_legal("uplo", uplo);
   const Block<T> hermitian = call.input("a", a);
@@ -58,20 +60,24 @@ void hemm(Side side, Uplo uplo, T alpha, const In& a, const In& b, T beta, Out& 
                    as_lower(side == Side::left ? uplo : opposite(uplo), on_left(side, hermitian)),
                    on_left(side, other), beta, on_left(side, product));
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class In, class Out>
-void herk(Uplo uplo, Op op, Real<T> alpha, const In& a, Real<T> beta, Out& c) {
+void herk(Uplo uplo, Op op, Real<T> alpha, const In& a, Real<T> beta, Out& c) try {
   Call call(precision<T>, "herk");
   const Block<T> factor = with_op(op, call.input("a", a));
   const Block<T> sum = call.output("c", c);
   require_hermitian_update(call, uplo, op, factor, sum);
   algorithms::herk(call.begin(sum), alpha, factor, beta, as_lower(uplo, sum));
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class In, class Out>
-void her2k(Uplo uplo, Op op, T alpha, const In& a, const In& b, Real<T> beta, Out& c) {
+void her2k(Uplo uplo, Op op, T alpha, const In& a, const In& b, Real<T> beta, Out& c) try {
   Call call(precision<T>, "her2k");
   const Block<T> one = with_op(op, call.input("a", a));
   const Block<T> other = with_op(op, call.input("b", b));
@@ -80,12 +86,14 @@ void her2k(Uplo uplo, Op op, T alpha, const In& a, const In& b, Real<T> beta, Ou
   call.require_size("b", other, one.rows(), one.cols(), op);
   algorithms::her2k(call.begin(sum), alpha, one, other, beta, as_lower(uplo, sum));
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 /// trsm and trmm, which differ only in their algorithm.
 template <Scalar T, class In, class Out>
 void triangular(const char* routine, decltype(algorithms::trsm<T>) algorithm, Side side, Uplo uplo, Op op,
-                Diag diag, T alpha, const In& a, Out& b) {
+                Diag diag, T alpha, const In& a, Out& b) try {
   Call call(precision<T>, routine);
   call.require_legal("uplo", uplo);
   call.require_legal("op", op);
@@ -97,6 +105,8 @@ void triangular(const char* routine, decltype(algorithms::trsm<T>) algorithm, Si
   algorithm(call.begin(x), mirrored ? opposite(uplo) : uplo, diag, alpha,
             on_left(side, with_op(op, triangle)), on_left(side, x));
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

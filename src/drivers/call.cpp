@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "src/matrix/graph_limit.hpp"
 #include "src/runtime/workers.hpp"
 
 namespace tegula::drivers {
@@ -71,7 +72,28 @@ runtime::Tiling Call::tiling(const runtime::Array& array, Shape shape, bool tran
     chosen = matrix::tall_tiles(tile_size_, size_.rows);
   const bool is_factored = shape == Shape::columns || shape == Shape::triangle;
   if (hold_ && is_factored) chosen.resident = matrix::resident_entries(shape, array);
-  return chosen;
+  return stretched(chosen, array.extent, array.entry_bytes);
+}
+
+runtime::Tiling Call::stretched(const runtime::Tiling& tiling, runtime::Extent array,
+                                Index entry_bytes) const {
+  Index order = 0;
+  for (const Operand& operand : operands_) {
+    const runtime::Extent extent = operand.attachment->storage().array().extent;
+    order = std::max(order, std::min(extent.rows, extent.cols));
+  }
+  return matrix::stretched(tiling, array, entry_bytes, order, options_, has_workers());
+}
+
+void Call::require_moderate_graph() const {
+  std::vector<matrix::CutArray> arrays;
+  for (const Operand& operand : operands_) {
+    const runtime::Storage& storage = operand.attachment->storage();
+    const runtime::Array& array = storage.array();
+    arrays.push_back({operand.name, array.extent, array.entry_bytes, storage.tiling(),
+                      array.is_spread() && storage.tiling().step == array.width});
+  }
+  matrix::require_moderate_graph(routine_, arrays, std::min(size_.rows, size_.cols));
 }
 
 Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape) {
@@ -83,6 +105,7 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
   };
   for (const Operand& operand : operands_) require_reachable(operand);
 
+  bool is_own_choice = false;
   if (!operands_.front().is_view) {
     tile_size_ = main.tiling().step;
   } else if (options_.tile || !hold_) {
@@ -98,14 +121,17 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
     const matrix::Wishes wishes{graph_.rules().deterministic, options_.shortcuts.value_or(true),
                                 tuned_tile(main.array(), shape), precision_ == 'd' || precision_ == 'z'};
     tile_size_ = matrix::choose_tile_size(shape, size, main.array().entry_bytes, all_in_place, wishes);
+    is_own_choice = !wishes.tuned;
   }
 
   for (const Operand& operand : operands_) {
     runtime::Storage& storage = operand.attachment->storage();
     if (operand.is_view)
       storage.set_tiling(tiling(storage.array(), &storage == &main ? shape : Shape::squares, transposed));
-    operand.attachment->await_caller();
+    is_own_choice = is_own_choice && !storage.array().is_spread();
   }
+  if (!is_own_choice) require_moderate_graph();
+  for (const Operand& operand : operands_) operand.attachment->await_caller();
   return graph_;
 }
 
@@ -181,11 +207,15 @@ std::shared_ptr<runtime::Batch> Call::end() {
 
 Pending<Status> Call::end(Outcome failure) {
   return Pending<Status>([failure, status = info_, batch = end()] {
-    batch->get();
+    await(*batch);
     const Index value = entries<Index>(*status).front();
     if (value < 0) return Status(Outcome::not_finite, -value);
     return value == 0 ? Status() : Status(failure, value);
   });
+}
+
+void await(runtime::Batch& batch) try { batch.get(); } catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace tegula::drivers

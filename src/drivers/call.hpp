@@ -11,6 +11,7 @@
 
 #include "src/matrix/attachment.hpp"
 #include "src/matrix/tiling.hpp"
+#include "src/runtime/host_is_full.hpp"
 #include "src/runtime/text.hpp"
 #include "tegula/tile_matrix.hpp"
 
@@ -118,6 +119,13 @@ class Call {
               tiling(operand.storage().array(), Shape::columns, operand.orientation().transposed));
   }
 
+  /// The width of the block columns for a workspace of this operand's size.
+  template <class T>
+  Index strip_width(Block<T> operand) const {
+    return stretched(matrix::block_columns(tile_size_), {operand.rows(), operand.cols()}, sizeof(T))
+        .tile.cols;
+  }
+
   const Options& options() const { return options_; }
   /// Once it has begun: false if the call runs in the calling thread.
   bool has_workers() const { return hold_.has_value(); }
@@ -133,8 +141,8 @@ class Call {
   /// An array that lasts as long as the graph's tasks, tiled as the main operand is.
   template <class T>
   std::shared_ptr<runtime::Storage> temporary(Index rows, Index cols, runtime::Storage::Keep keep) {
-    return graph_.temporary({rows, cols}, sizeof(T), matrix::tiling(Shape::squares, tile_size_, false, false),
-                            keep);
+    const runtime::Tiling squares = matrix::tiling(Shape::squares, tile_size_, false, false);
+    return graph_.temporary({rows, cols}, sizeof(T), stretched(squares, {rows, cols}, sizeof(T)), keep);
   }
 
   /// An array in block columns of this width, which keeps its entries past submit() until the call's end.
@@ -185,6 +193,8 @@ class Call {
   void require_reachable(const Operand& operand) const;
   std::optional<Index> tuned_tile(const runtime::Array& main, Shape shape) const;
   runtime::Tiling tiling(const runtime::Array& array, Shape shape, bool transposed) const;
+  runtime::Tiling stretched(const runtime::Tiling& tiling, runtime::Extent array, Index entry_bytes) const;
+  void require_moderate_graph() const;
   Graph& begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape);
 
   char precision_;
@@ -201,6 +211,9 @@ class Call {
   Index tile_size_ = 1;
   Index tasks_ = 0;
 };
+
+/// Batch::get, for a Pending, which outlives its routine's handler of std::bad_alloc.
+void await(runtime::Batch& batch);
 
 /// op(Q) C or C op(Q), as Q or Qᴴ times a turned C.
 template <Scalar T>

@@ -16,26 +16,30 @@ Block<T> checked_lower(const Call& call, Uplo uplo, Block<T> a) {
 }
 
 template <Scalar T, class A>
-Pending<Status> potrf(Uplo uplo, A& a) {
+Pending<Status> potrf(Uplo uplo, A& a) try {
   Call call(precision<T>, "potrf");
   const Block<T> l = checked_lower(call, uplo, call.output("a", a));
   Graph& graph = call.begin(l, Shape::triangle);
   algorithms::potrf(graph, l, call.info());
   return call.end(Outcome::not_positive_definite);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A, class B>
-void potrs(Uplo uplo, const A& a, B& b) {
+void potrs(Uplo uplo, const A& a, B& b) try {
   Call call(precision<T>, "potrs");
   const Block<T> l = checked_lower(call, uplo, call.input("a", a));
   const Block<T> x = call.output("b", b);
   call.require_size("b", x, l.rows(), x.cols());
   algorithms::potrs(call.begin(l), l, x);
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A>
-Pending<Status> posv(Uplo uplo, A& a, A& b) {
+Pending<Status> posv(Uplo uplo, A& a, A& b) try {
   Call call(precision<T>, "posv");
   const Block<T> l = checked_lower(call, uplo, call.output("a", a));
   const Block<T> x = call.output("b", b);
@@ -45,10 +49,12 @@ Pending<Status> posv(Uplo uplo, A& a, A& b) {
   graph.continue_only_if_zero(call.info().storage());
   algorithms::potrs(graph, l, x);
   return call.end(Outcome::not_positive_definite);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A>
-Pending<Status> potri(Uplo uplo, A& a) {
+Pending<Status> potri(Uplo uplo, A& a) try {
   Call call(precision<T>, "potri");
   const Block<T> l = checked_lower(call, uplo, call.output("a", a));
   Graph& graph = call.begin(l);
@@ -57,14 +63,18 @@ Pending<Status> potri(Uplo uplo, A& a) {
   algorithms::trtri(graph, l);
   algorithms::lauum(graph, l);
   return call.end(Outcome::singular);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A>
-Real<T> pocon(Uplo uplo, const A& a, Real<T> a_norm) {
+Real<T> pocon(Uplo uplo, const A& a, Real<T> a_norm) try {
   Call call(precision<T>, "pocon");
   const Block<T> l = checked_lower(call, uplo, call.input("a", a));
   return reciprocal_condition<T>(
       call, l, a_norm, [&](Graph& graph, Op /*op*/, Block<T> x) { algorithms::potrs(graph, l, x); });
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ struct None {};
 /// A `b` that is const holds the factor.
 template <Scalar T, class A, class B, class W, class Z>
 Pending<EigenStatus> eigen(Pencil pencil, Uplo uplo, const A& a, B&& b, W& w, Z&& z,
-                           const EigenOptions& options) {
+                           const EigenOptions& options) try {
   constexpr bool has_b = !std::same_as<B, None>;
   constexpr bool is_factored = std::is_const_v<std::remove_reference_t<B>>;
   const char* const generalized = is_factored ? "hegvd_factored" : "hegvd";
@@ -32,10 +32,12 @@ Pending<EigenStatus> eigen(Pencil pencil, Uplo uplo, const A& a, B&& b, W& w, Z&
     problem.b = call.output("b", b);
   }
   return solve(call, problem, options);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A, class B>
-void hegst(Pencil pencil, Uplo uplo, A& a, const B& b) {
+void hegst(Pencil pencil, Uplo uplo, A& a, const B& b) try {
   Call call(precision<T>, "hegst");
   require_legal(call, pencil);
   call.require_legal("uplo", uplo);
@@ -46,6 +48,8 @@ void hegst(Pencil pencil, Uplo uplo, A& a, const B& b) {
   algorithms::hegst(call.begin(target), pencil == Pencil::ax_bx, as_lower(uplo, factor),
                     as_lower(uplo, target));
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

@@ -10,17 +10,19 @@ namespace drivers {
 namespace {
 
 template <Scalar T, class A, class Pivots>
-Pending<Status> getrf(A& a, Pivots& pivots) {
+Pending<Status> getrf(A& a, Pivots& pivots) try {
   Call call(precision<T>, "getrf");
   const Block<T> lu = call.output("a", a);
   const Block<Index> p = call.output("pivots", pivots, std::min(lu.rows(), lu.cols()));
   Graph& graph = call.begin(lu, Shape::columns);
   algorithms::getrf(graph, lu, p, call.info());
   return call.end(Outcome::singular);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A, class Pivots, class B>
-void getrs(Op op, const A& a, const Pivots& pivots, B& b) {
+void getrs(Op op, const A& a, const Pivots& pivots, B& b) try {
   Call call(precision<T>, "getrs");
   call.require_legal("op", op);
   const Block<T> lu = call.input("a", a);
@@ -32,10 +34,12 @@ void getrs(Op op, const A& a, const Pivots& pivots, B& b) {
   require_in_range(call, p);
   algorithms::getrs(graph, op, lu, p, x);
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A, class Pivots>
-Pending<Status> gesv(A& a, Pivots& pivots, A& b) {
+Pending<Status> gesv(A& a, Pivots& pivots, A& b) try {
   Call call(precision<T>, "gesv");
   const Block<T> lu = call.output("a", a);
   call.require_square("a", lu);
@@ -47,10 +51,12 @@ Pending<Status> gesv(A& a, Pivots& pivots, A& b) {
   graph.continue_only_if_zero(call.info().storage());
   algorithms::getrs(graph, Op::none, lu, p, x);
   return call.end(Outcome::singular);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A, class Pivots>
-Pending<Status> getri(A& a, const Pivots& pivots) {
+Pending<Status> getri(A& a, const Pivots& pivots) try {
   Call call(precision<T>, "getri");
   const Block<T> lu = call.output("a", a);
   call.require_square("a", lu);
@@ -63,10 +69,12 @@ Pending<Status> getri(A& a, const Pivots& pivots) {
   graph.continue_only_if_zero(call.info().storage());
   algorithms::getri(graph, lu, p, work);
   return call.end(Outcome::singular);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A>
-Real<T> gecon(Norm kind, const A& a, Real<T> a_norm) {
+Real<T> gecon(Norm kind, const A& a, Real<T> a_norm) try {
   Call call(precision<T>, "gecon");
   if (kind != Norm::one && kind != Norm::infinity) call.refuse("kind", "must be Norm::one or Norm::infinity");
   const Block<T> lu = call.input("a", a);
@@ -75,6 +83,8 @@ Real<T> gecon(Norm kind, const A& a, Real<T> a_norm) {
   return reciprocal_condition<T>(call, lu, a_norm, [&](Graph& graph, Op op, Block<T> x) {
     algorithms::solve_factors(graph, (op == Op::none) == (kind == Norm::one) ? Op::none : Op::adjoint, lu, x);
   });
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

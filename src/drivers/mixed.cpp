@@ -28,20 +28,24 @@ MixedStatus solve(Call& call, Block<T> a, std::optional<Block<Index>> pivots, co
 }
 
 template <DoubleScalar T, class A, class Pivots, class B>
-MixedStatus gesv_mixed(A& a, Pivots& pivots, const B& b, A& x) {
+MixedStatus gesv_mixed(A& a, Pivots& pivots, const B& b, A& x) try {
   Call call(precision<T>, "gesv_mixed");
   const Block<T> matrix = call.output("a", a);
   call.require_square("a", matrix);
   return solve<T>(call, matrix, call.output("pivots", pivots, matrix.rows()), b, x);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <DoubleScalar T, class A, class B>
-MixedStatus posv_mixed(Uplo uplo, A& a, const B& b, A& x) {
+MixedStatus posv_mixed(Uplo uplo, A& a, const B& b, A& x) try {
   Call call(precision<T>, "posv_mixed");
   call.require_legal("uplo", uplo);
   const Block<T> matrix = call.output("a", a);
   call.require_square("a", matrix);
   return solve<T>(call, as_lower(uplo, matrix), {}, b, x);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

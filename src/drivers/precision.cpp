@@ -20,19 +20,23 @@ Block<To> convert(Call& call, const In& a, Out& b) {
 }
 
 template <SingleScalar T, class In, class Out>
-Pending<Status> lag2s(const In& a, Out& b) {
+Pending<Status> lag2s(const In& a, Out& b) try {
   Call call(precision<Double<T>>, "lag2s");
   const Block<T> rounded = convert<T>(call, a, b);
   Graph& graph = call.graph();
   algorithms::find_exponent(graph, {}, rounded, algorithms::workspace<int>(graph, 1, 1), call.info());
   return call.end(Outcome::not_finite);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <DoubleScalar T, class In, class Out>
-void lag2d(const In& a, Out& b) {
+void lag2d(const In& a, Out& b) try {
   Call call(precision<Single<T>>, "lag2d");
   convert<T>(call, a, b);
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "src/algorithms/eigen.hpp"
 #include "src/algorithms/qr.hpp"
 #include "src/drivers/call.hpp"
+#include "src/matrix/graph_limit.hpp"
 
 namespace tegula::drivers {
 
@@ -57,6 +58,10 @@ matrix::EigenTiling choose_tiles(Call& call, matrix::EigenSize size,
   size.is_double = std::same_as<Real<T>, double>;
   size.other_bytes += call.copied_bytes();
   const matrix::EigenTiling tiling = matrix::choose_eigen_tiling(size, call.options(), call.has_workers());
+  if (call.options().tile) {  // which cuts the copy, also where the operands are tile matrices
+    const matrix::CutArray copy{"a", {size.n, size.n}, sizeof(T), matrix::block_columns(tiling.width)};
+    matrix::require_moderate_graph(call.graph().routine(), {&copy, 1}, size.n);
+  }
   for (const std::optional<Block<T>>& own : strips) {
     if (!own || own->cols() == 0) continue;
     const Index width = call.options().tile ? tiling.width : tiling.strip(own->cols(), call.gpus());

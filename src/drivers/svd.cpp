@@ -122,7 +122,7 @@ Block<T> checked(const Call& call, const char* name, Block<T> vectors, Index len
 
 /// With `u` and `vh`, or with neither.
 template <Scalar T, class A, class S, class... Vectors>
-Pending<Status> gesvd(const A& given, S& s, Vectors&... u_and_vh) {
+Pending<Status> gesvd(const A& given, S& s, Vectors&... u_and_vh) try {
   Call call(precision<T>, "gesvd");
   const Block<T> a = call.input("a", given);
   const Block<Real<T>> values = call.output("s", s, std::min(a.rows(), a.cols()));
@@ -144,6 +144,8 @@ Pending<Status> gesvd(const A& given, S& s, Vectors&... u_and_vh) {
   graph.continue_only_if_zero(call.info().storage());
   decompose(call, svd, tiling, exponent);
   return call.end(Outcome::not_finite);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

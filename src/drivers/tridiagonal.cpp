@@ -16,7 +16,7 @@ Block<T> checked(const Call& call, Uplo uplo, Block<T> a) {
 }
 
 template <Scalar T, class A, class Reals, class Tau>
-Pending<Status> hetrd(Uplo uplo, A& given, Reals& d, Reals& e, Tau& tau) {
+Pending<Status> hetrd(Uplo uplo, A& given, Reals& d, Reals& e, Tau& tau) try {
   Call call(precision<T>, "hetrd");
   const Block<T> a = checked(call, uplo, call.output("a", given));
   const Index n = a.rows();
@@ -43,12 +43,14 @@ Pending<Status> hetrd(Uplo uplo, A& given, Reals& d, Reals& e, Tau& tau) {
   give(call, work.exponent, work.t({0, n}, {0, 1}), diagonal, reversed);
   give(call, work.exponent, work.t(off_diagonal.all_rows(), {1, 2}), off_diagonal, reversed);
   return call.end(Outcome::not_finite);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 /// With `q` and `tau`, or with neither.
 template <Scalar T, class A, class Reals, class Q = std::nullptr_t, class Tau = std::nullptr_t>
 Pending<Status> hetrd_2stage(Uplo uplo, const A& given, Reals& d, Reals& e, Q* q = nullptr,
-                             Tau* tau = nullptr) {
+                             Tau* tau = nullptr) try {
   constexpr bool keeps_q = !std::same_as<Q, std::nullptr_t>;
   Call call(precision<T>, "hetrd_2stage");
   const auto [a, reflectors] = [&] {
@@ -80,10 +82,12 @@ Pending<Status> hetrd_2stage(Uplo uplo, const A& given, Reals& d, Reals& e, Q* q
     algorithms::copy(graph, {}, work.tau(taus->all_rows()), *taus);
   }
   return call.end(Outcome::not_finite);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A, class Tau, class C>
-void unmtr(Index width, Side side, Uplo uplo, Op op, const A& given, const Tau& tau, C& c) {
+void unmtr(Index width, Side side, Uplo uplo, Op op, const A& given, const Tau& tau, C& c) try {
   Call call(precision<T>, width == 1 ? "unmtr" : "unmtr_2stage");
   const char* const name = width == 1 ? "a" : "q";
   call.require_legal("side", side);
@@ -101,10 +105,12 @@ void unmtr(Index width, Side side, Uplo uplo, Op op, const A& given, const Tau& 
   Graph& graph = call.begin(a, Shape::columns);
   apply_q(graph, choose_tiles<T>(call, {n}, {strips}), uplo, width, is_adjoint, a, taus, strips);
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A, class Tau>
-void ungtr(Uplo uplo, A& given, const Tau& tau) {
+void ungtr(Uplo uplo, A& given, const Tau& tau) try {
   Call call(precision<T>, "ungtr");
   const Block<T> a = checked(call, uplo, call.output("a", given));
   const Index n = a.rows();
@@ -117,6 +123,8 @@ void ungtr(Uplo uplo, A& given, const Tau& tau) {
   algorithms::fill(graph, {}, 0, 1, a);
   apply_q(graph, tiling, uplo, 1, false, reflectors, taus, a);
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

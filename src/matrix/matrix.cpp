@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/worker.hpp"
 #include "src/runtime/cuda.hpp"
+#include "src/runtime/host_is_full.hpp"
 #include "src/runtime/runtime.hpp"
 #include "src/runtime/text.hpp"
 
@@ -19,7 +20,7 @@ Index bytes_of(Index rows, Index cols, Index entry_bytes) {
 }
 
 std::shared_ptr<void> allocate(Index rows, Index cols, Index entry_bytes, Memory memory,
-                               std::optional<int> device) {
+                               std::optional<int> device) try {
   const Index bytes = bytes_of(rows, cols, entry_bytes);
   const std::string purpose = text("a ", rows, " x ", cols, " matrix");
   if (memory != Memory::pageable && memory != Memory::pinned && memory != Memory::device) {
@@ -44,6 +45,8 @@ std::shared_ptr<void> allocate(Index rows, Index cols, Index entry_bytes, Memory
   return {block, [=](void* old) {
             if (!runtime::is_forked()) cuda::release(*device, memory, old);
           }};
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

@@ -4,30 +4,35 @@
 
 #include "src/matrix/attachment.hpp"
 #include "src/matrix/tiling.hpp"
+#include "src/runtime/host_is_full.hpp"
 #include "src/runtime/text.hpp"
 
 namespace tegula {
 namespace {
 
-std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::optional<Index> tile) {
+std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::optional<Index> tile) try {
   if (tile && (*tile < 1 || *tile > INT_MAX)) {
     throw InvalidArgument("TileMatrix", "tile", text("is ", *tile, ", but must be from 1 to ", INT_MAX));
   }
   auto attachment = std::make_shared<matrix::Attachment>(view, "TileMatrix", "array");
   runtime::Storage& storage = attachment->storage();
-  if (!tile) tile = options().tile;
-  bool in_place = false;
-  if (!runtime::is_forked()) {
-    const runtime::Hold hold;
-    in_place = matrix::stays_in_place(storage.array());
+  const Options chosen = options();
+  if (!tile) tile = chosen.tile;
+  std::optional<runtime::Hold> hold;
+  if (!runtime::is_forked()) hold.emplace();
+  const bool in_place = hold && matrix::stays_in_place(storage.array());
+  if (hold && !tile) {
     // Sized as a square, so that a matrix and its right-hand sides agree.
     const Index n = std::max(view.rows, view.cols);
-    if (!tile)
-      tile = matrix::choose_tile_size(matrix::Shape::swapped_squares, {n, n}, view.entry_bytes, in_place);
+    tile = matrix::choose_tile_size(matrix::Shape::swapped_squares, {n, n}, view.entry_bytes, in_place);
   }
-  storage.set_tiling(matrix::tiling(matrix::Shape::squares, tile.value_or(matrix::tile_size_without_workers),
-                                    false, in_place));
+  const runtime::Tiling squares = matrix::tiling(
+      matrix::Shape::squares, tile.value_or(matrix::tile_size_without_workers), false, in_place);
+  storage.set_tiling(matrix::stretched(squares, storage.array().extent, view.entry_bytes,
+                                       std::min(view.rows, view.cols), chosen, hold.has_value()));
   return attachment;
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace
@@ -47,9 +52,11 @@ TileMatrix<T>::TileMatrix(MatrixView<const T> array, std::optional<Index> tile)
       tile_size_(attachment_->storage().tiling().step) {}
 
 template <class T>
-void TileMatrix<T>::wait() {
+void TileMatrix<T>::wait() try {
   if (!attachment_) throw InvalidArgument("wait", "this", "has been moved from");
   attachment_->wait();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 #define INSTANTIATE(T) template class TileMatrix<T>;

@@ -129,6 +129,32 @@ runtime::Tiling tiling(Shape shape, Index tile_size, bool transposed, bool in_pl
   return {tile_size, {unbounded, tile_size}, {unbounded, span}};
 }
 
+runtime::Tiling stretched(runtime::Tiling tiling, runtime::Extent array, Index entry_bytes, Index order,
+                          const Options& options, bool has_workers) {
+  constexpr Index enough_entries = Index{1} << 17;
+  constexpr Index enough_pieces = 64;  // to keep all workers busy
+  const bool is_wide = array.cols > array.rows;
+  const auto [breadth, length] = std::minmax(array.rows, array.cols);
+  Index& along = is_wide ? tiling.tile.cols : tiling.tile.rows;
+  if (length <= 2 * order || length / along < 2 * enough_pieces) return tiling;
+
+  Index longest = length;
+  if (breadth > 0) {
+    const Index across = std::min(breadth, is_wide ? tiling.tile.rows : tiling.tile.cols);
+    longest = std::min(enough_entries / across, length / enough_pieces);
+    if (has_workers && !runtime::workers().gpus().empty()) {
+      // Row swaps take a whole strip of tiles, and each lane's task must fit with its scratch.
+      const Index per_entry = 32 * breadth * entry_bytes;
+      const Index room = gpu_room(longest * per_entry, options.deterministic.value_or(false));
+      longest = std::min(longest, task_room(room) / per_entry);
+    }
+  }
+  along *= std::max<Index>(longest / along, 1);
+  Index& of_task = is_wide ? tiling.task.cols : tiling.task.rows;
+  of_task = round_up(of_task, along);
+  return tiling;
+}
+
 runtime::Tiling tall_tiles(Index width, Index rows) {
   const runtime::Extent tile{round_up(std::max<Index>(rows / 12, 1), width), width};
   return {width, tile, tile};

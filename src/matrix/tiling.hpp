@@ -44,6 +44,11 @@ std::optional<Index> resident_entries(Shape shape, const runtime::Array& array);
 /// `transposed` says that the matrix's columns are the array's rows.
 runtime::Tiling tiling(Shape shape, Index tile_size, bool transposed, bool in_place);
 
+/// The same tiling, but with longer tiles along a side that is far longer than `order`, the size of the
+/// problem's squares. Each tile costs StarPU some 70 KiB, so a thin array must not be cut into crumbs.
+runtime::Tiling stretched(runtime::Tiling tiling, runtime::Extent array, Index entry_bytes, Index order,
+                          const Options& options, bool has_workers);
+
 /// For a triangle whose columns are dealt out to the GPUs. Tall products run faster than square ones, yet
 /// with several tiles to a column the next panel can begin before all of this one has arrived.
 runtime::Tiling tall_tiles(Index width, Index rows);

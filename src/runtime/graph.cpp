@@ -1,15 +1,7 @@
 #include "src/runtime/graph.hpp"
 
-#include <algorithm>
-
-#include "src/runtime/text.hpp"
-#include "tegula/errors.hpp"
-
 namespace tegula::runtime {
 namespace {
-
-/// The most times that a call's tasks may name a tile. More would take gigabytes to describe.
-constexpr Index max_weight = 20'000'000;
 
 /// A joined task ends here, so that progress shows and other calls get their turn.
 constexpr double max_joined_flops = 2e12;
@@ -33,16 +25,10 @@ void Graph::add(Task task) {
   for (Operand& operand : task.operands) {
     operand.storage->for_each_slot(operand.region,
                                    [&](Storage::Slot& slot) { operand.slots.push_back(&slot); });
-    weight_ += static_cast<Index>(operand.slots.size());
-    if (weight_ > max_weight) {
-      throw InvalidArgument(
-          routine_, "tile",
-          text("is ", operand.storage->tiling().step, ", which makes millions of tasks for this matrix"));
-    }
   }
   task.urgent = urgent_ && rules_.ranks_tasks;
   task.rounds = rounds_;
-  task.conditional = condition_ != nullptr;
+  task.conditional = is_conditional_;
   task.stage = stage_;
   task.anchor = anchor_;
   if (!rules_.joins_tasks || stage_ == nullptr) return tasks_.push_back(std::move(task));

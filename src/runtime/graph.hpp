@@ -84,7 +84,14 @@ class Graph {
   void begin_stage(const char* name) { stage_ = name; }
 
   /// Tasks added from now on do nothing unless the earlier ones leave 0 in `info`, which holds one Index.
-  void continue_only_if_zero(Storage& info) { condition_ = &info; }
+  /// A graph has one such condition.
+  void continue_only_if_zero(Storage& info) {
+    condition_ = &info;
+    is_conditional_ = true;
+  }
+
+  /// Tasks added from now on run whatever the condition.
+  void continue_in_any_case() { is_conditional_ = false; }
 
   /// An array that lasts as long as the tasks. With Keep::result it can be read when they are done.
   std::shared_ptr<Storage> temporary(Extent extent, Index entry_bytes, const Tiling& tiling,
@@ -108,7 +115,7 @@ class Graph {
   Anchor anchor_;
   bool urgent_ = false;
   bool rounds_ = false;
-  Index weight_ = 0;
+  bool is_conditional_ = false;
 };
 
 }  // namespace tegula::runtime

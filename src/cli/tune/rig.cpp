@@ -66,6 +66,9 @@ class LibraryRig : public Rig {
       throw Error(fmt::format("{} at n = {}: {}", routine_of(trial), trial.n, result.failure));
     } catch (const OutOfMemory&) {
       return std::numeric_limits<double>::infinity();
+    } catch (const InvalidArgument& error) {
+      if (error.argument() != "tile") throw;
+      return std::numeric_limits<double>::infinity();  // it is too small for this size
     }
   }
 

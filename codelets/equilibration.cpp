@@ -18,9 +18,24 @@ void equilibrate(Graph& graph, Mask mask, Powers columns, std::optional<Powers> 
 }
 
 template <Scalar T>
+void copy_unless_set(Graph& graph, Block<Index> info, Block<T> a, Block<T> b) {
+  const auto kernel = [](auto& worker, Tile<Index> status, Tile<T> from, Tile<T> to) {
+    kernels::copy_unless_set(worker, status.data, from, to);
+  };
+  submit<On::cores_or_cuda>(graph, "copy_unless_set", {}, kernel, read(info), read(a), update(b));
+}
+
+template <Scalar T>
 void make_probe(Graph& graph, Block<T> x) {
   const auto kernel = [](auto& worker, Tile<T> vector) { kernels::make_probe(worker, vector); };
   submit<On::cores_or_cuda>(graph, "make_probe", {}, kernel, write(x));
+}
+
+void flag_ratio_above(Graph& graph, double bound, Block<double> lengths, Block<Index> flag) {
+  const auto kernel = [=](auto& worker, Tile<double> both, Tile<Index> verdict) {
+    kernels::flag_ratio_above(worker, bound, both.data, verdict.data);
+  };
+  submit<On::cores_or_cuda>(graph, "flag_ratio_above", {}, kernel, read(lengths), write(flag));
 }
 
 void report_dependence(Graph& graph, double tolerance, Block<double> lengths, Block<double> moduli,
@@ -33,6 +48,7 @@ void report_dependence(Graph& graph, double tolerance, Block<double> lengths, Bl
 }
 
 TEGULA_INSTANTIATE(equilibrate)
+TEGULA_INSTANTIATE(copy_unless_set)
 TEGULA_INSTANTIATE(make_probe)
 
 }  // namespace tegula::task

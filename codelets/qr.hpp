@@ -36,7 +36,12 @@ template <Scalar T>
 void equilibrate(Graph& graph, Mask mask, Powers columns, std::optional<Powers> rows, Block<T> a);
 
 template <Scalar T>
+void copy_unless_set(Graph& graph, Block<Index> info, Block<T> a, Block<T> b);
+
+template <Scalar T>
 void make_probe(Graph& graph, Block<T> x);
+
+void flag_ratio_above(Graph& graph, double bound, Block<double> lengths, Block<Index> flag);
 
 void report_dependence(Graph& graph, double tolerance, Block<double> lengths, Block<double> moduli,
                        Block<Index> info);

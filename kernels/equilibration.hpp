@@ -37,6 +37,18 @@ struct Equilibrate {
 };
 
 template <Scalar T>
+struct CopyUnlessSet {
+  const Index* info;
+  Entries<T> a;
+  Entries<T> b;
+
+  TEGULA_ANYWHERE void operator()(Index j, Share share) const {
+    if (*info != 0) return;
+    for (Index i = share.first; i < b.rows; i += share.stride) b.set(i, j, a.get(i, j));
+  }
+};
+
+template <Scalar T>
 struct MakeProbe {
   Entries<T> x;
 
@@ -49,6 +61,19 @@ struct MakeProbe {
   }
 };
 
+/// Not if a length is NaN.
+TEGULA_ANYWHERE inline bool ratio_is_above(double bound, const double* lengths) {
+  return lengths[1] == 0 || lengths[0] / lengths[1] > bound;
+}
+
+struct FlagRatioAbove {
+  double bound;
+  const double* lengths;
+  Index* flag;
+
+  TEGULA_ANYWHERE void operator()(Index /*only*/) const { *flag = ratio_is_above(bound, lengths) ? 1 : 0; }
+};
+
 struct ReportDependence {
   double tolerance;
   const double* lengths;
@@ -57,7 +82,7 @@ struct ReportDependence {
 
   /// Of columns that share in a dependence alike, it names the last.
   TEGULA_ANYWHERE void operator()(Index /*only*/) const {
-    if (*info != 0 || lengths[0] / lengths[1] > tolerance) return;
+    if (*info != 0 || ratio_is_above(tolerance, lengths)) return;
     double largest = 0;
     for (Index i = 0; i < moduli.rows; ++i) largest = fmax(largest, moduli(i, 0));
     Index place = moduli.rows;
@@ -78,8 +103,21 @@ void equilibrate(Worker& worker, Mask mask, Powers rows, Powers columns, Tile<T>
 }
 
 template <Scalar T, class Worker>
+void copy_unless_set(Worker& worker, const Index* info, Tile<T> a, Tile<T> b) {
+  const Orientation turn{.transposed = b.orientation.transposed};  // so that the writes coalesce
+  for_each_column(worker, b.turned(turn).cols,
+                  equilibration::CopyUnlessSet<T>{info, Entries(a.turned(turn)), Entries(b.turned(turn))});
+}
+
+template <Scalar T, class Worker>
 void make_probe(Worker& worker, Tile<T> x) {
   for_each_index(worker, x.rows, equilibration::MakeProbe<T>{Entries(x)});
+}
+
+template <class Worker>
+// NOLINTNEXTLINE(readability-non-const-parameter): the step writes to it
+void flag_ratio_above(Worker& worker, double bound, const double* lengths, Index* flag) {
+  for_each_index(worker, 1, equilibration::FlagRatioAbove{bound, lengths, flag});
 }
 
 template <class Worker>

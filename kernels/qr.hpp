@@ -16,12 +16,20 @@ struct Powers {
 template <Scalar T, class Worker>
 void equilibrate(Worker& worker, Mask mask, Powers rows, Powers columns, Tile<T> a, Tile<T> b);
 
+/// B = A, unless `info` is set.
+template <Scalar T, class Worker>
+void copy_unless_set(Worker& worker, const Index* info, Tile<T> a, Tile<T> b);
+
 /// Fills a vector with fixed numbers of about 1 that follow no pattern.
 template <Scalar T, class Worker>
 void make_probe(Worker& worker, Tile<T> x);
 
-/// `lengths` has those of y and of R⁻ᴴ y, and `moduli` the entries of y. Unless the ratio of the lengths is
-/// above the tolerance or `info` is set, it is set to the place of a large entry, counted from 1.
+/// Sets `flag` if the ratio of two lengths is above the bound.
+template <class Worker>
+void flag_ratio_above(Worker& worker, double bound, const double* lengths, Index* flag);
+
+/// Unless the ratio of two lengths is above the tolerance or `info` is set, it is set to the place of a large
+/// entry of `moduli`, counted from 1.
 template <class Worker>
 void report_dependence(Worker& worker, double tolerance, const double* lengths, Tile<double> moduli,
                        Index* info);

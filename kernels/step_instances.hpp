@@ -16,6 +16,7 @@ namespace tegula::kernels {
   template void take_band(TEGULA_WORKER&, Index, Tile<T>, Tile<T>);                  \
   template void sum_blocks(TEGULA_WORKER&, Tile<T>, Tile<T>);                        \
   template void equilibrate(TEGULA_WORKER&, Mask, Powers, Powers, Tile<T>, Tile<T>); \
+  template void copy_unless_set(TEGULA_WORKER&, const Index*, Tile<T>, Tile<T>);     \
   template void make_probe(TEGULA_WORKER&, Tile<T>);                                 \
   template void normalize_phases(TEGULA_WORKER&, Tile<T>);
 #define INSTANTIATE_REAL(R)                                            \
@@ -32,6 +33,7 @@ template void count_eigenvalues(TEGULA_WORKER&, Tile<double>, const int*, double
 template void divide_and_conquer(TEGULA_WORKER&, Tile<double>, double, std::byte*, double*);
 template void divide_bidiagonal(TEGULA_WORKER&, Tile<double>, double, std::byte*, double*);
 template void turn_left(TEGULA_WORKER&, Index, Tile<std::byte>, Tile<std::byte>);
+template void flag_ratio_above(TEGULA_WORKER&, double, const double*, Index*);
 template void report_dependence(TEGULA_WORKER&, double, const double*, Tile<double>, Index*);
 
 }  // namespace tegula::kernels

@@ -32,6 +32,13 @@ void copy(Graph& graph, Mask mask, Block<T> a, Block<T> b) {
 }
 
 template <Scalar T>
+void copy_unless_set(Graph& graph, Block<Index> info, Block<T> a, Block<T> b) {
+  for_each_piece({}, a, b, [&](Mask /*all*/, Range i, Range j) {
+    task::copy_unless_set(graph, info, a(i, j), b(i, j));
+  });
+}
+
+template <Scalar T>
 void fill(Graph& graph, Mask mask, Value<T> off_diagonal, Value<T> diagonal, Block<T> a) {
   for_each_piece(mask, a, a, [&](Mask own, Range i, Range j) {
     task::fill(graph, own, off_diagonal, diagonal, a(i, j));
@@ -65,6 +72,7 @@ void check_diagonal(Graph& graph, Block<T> a, Block<Index> info) {
 }
 
 TEGULA_INSTANTIATE(copy)
+TEGULA_INSTANTIATE(copy_unless_set)
 TEGULA_INSTANTIATE(fill)
 TEGULA_INSTANTIATE(scale)
 TEGULA_INSTANTIATE(equilibrate)

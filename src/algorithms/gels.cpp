@@ -6,7 +6,7 @@
 namespace tegula::algorithms {
 
 template <Scalar T>
-void gels(Graph& graph, Least least, double tolerance, Index block, Block<T> a, Block<T> b, Block<T> x,
+void gels(Graph& graph, Least least, const RankTest& test, Index block, Block<T> a, Block<T> b, Block<T> x,
           Block<Index> info) {
   const Range top = a.all_cols();
   const Range bottom{top.end, a.rows()};
@@ -19,8 +19,7 @@ void gels(Graph& graph, Least least, double tolerance, Index block, Block<T> a, 
   task::find_exponent(graph, d, unused, info);
   task::find_exponent(graph, sizes_of_b, unused, info);
   equilibrate(graph, {}, a, {d, -1});
-  geqrf(graph, a, tau);
-  check_rank(graph, tolerance, r, info);
+  geqrf_and_check_rank(graph, test, a, tau, info);
 
   copy(graph, {}, b, x(b.all_rows()));
   if (least == Least::residual) {

@@ -26,18 +26,30 @@ void apply_reflectors(Graph& graph, Index block, Uplo uplo, bool adjoint, Block<
 template <Scalar T>
 void equilibrate(Graph& graph, Mask mask, Block<T> a, Powers columns, std::optional<Powers> rows = {});
 
-/// Sets `info`, unless it is set, to a column that depends on the others: the first with a zero on the
-/// diagonal of the upper triangle R, or else one that shares in a singular value of at most `tolerance`.
+/// B = A, unless `info` is set.
 template <Scalar T>
-void check_rank(Graph& graph, double tolerance, Block<T> r, Block<Index> info);
+void copy_unless_set(Graph& graph, Block<Index> info, Block<T> a, Block<T> b);
+
+/// Bounds on R's least singular value.
+struct RankTest {
+  double tolerance = 0;  ///< up to here A is rank deficient
+  /// Up to here it may be, and further tasks find out. They take the graph's condition.
+  std::optional<double> suspicion = {};
+  bool joins_tasks = false;  ///< those further tasks, which mostly have nothing to do, become one
+};
+
+/// A = Q R for a tall A. Sets `info`, unless it is set, to a column that depends on the others: the first
+/// with a zero on R's diagonal, or else one that shares in a singular value that fails the test.
+template <Scalar T>
+void geqrf_and_check_rank(Graph& graph, const RankTest& test, Block<T> a, Block<T> tau, Block<Index> info);
 
 /// The system is A X = B with the least residual, or else Aᴴ X = B with the least X.
 enum class Least { residual, norm };
 
 /// Factors a tall A, and sets `x`, which is as tall, to the solution and the residual's rows. `info` is set
-/// as check_rank does, or to minus a column of A, B or X that is not finite.
+/// as geqrf_and_check_rank does, or to minus a column of A, B or X that is not finite.
 template <Scalar T>
-void gels(Graph& graph, Least least, double tolerance, Index block, Block<T> a, Block<T> b, Block<T> x,
+void gels(Graph& graph, Least least, const RankTest& test, Index block, Block<T> a, Block<T> b, Block<T> x,
           Block<Index> info);
 
 }  // namespace tegula::algorithms

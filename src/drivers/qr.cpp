@@ -21,16 +21,18 @@ Index reflector_block(const Call& call, Block<T> a, Index columns) {
 }
 
 template <Scalar T, class A, class Tau>
-void geqrf(A& given, Tau& tau) {
+void geqrf(A& given, Tau& tau) try {
   Call call(precision<T>, "geqrf");
   const Block<T> a = call.output("a", given);
   const Block<T> taus = call.output("tau", tau, std::min(a.rows(), a.cols()));
   algorithms::geqrf(call.begin(a, Shape::columns), a, taus);
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A, class Tau, class C>
-void unmqr(Side side, Op op, const A& given, const Tau& tau, C& c) {
+void unmqr(Side side, Op op, const A& given, const Tau& tau, C& c) try {
   Call call(precision<T>, "unmqr");
   call.require_legal("side", side);
   call.require_legal("op", op);
@@ -51,10 +53,12 @@ void unmqr(Side side, Op op, const A& given, const Tau& tau, C& c) {
                                  taus, strips({0, m}, slab));
   }
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 template <Scalar T, class A, class Tau>
-void ungqr(Index k, A& given, const Tau& tau) {
+void ungqr(Index k, A& given, const Tau& tau) try {
   Call call(precision<T>, "ungqr");
   const Block<T> a = call.output("a", given);
   if (a.cols() > a.rows()) call.refuse("a", "is ", a.rows(), " x ", a.cols(), ", but must not be wide");
@@ -62,19 +66,42 @@ void ungqr(Index k, A& given, const Tau& tau) {
   const Block<T> taus = call.input("tau", tau, k);
   algorithms::ungqr(call.begin(a, Shape::columns), a, taus);
   call.end();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
+}
+
+/// A block of reflectors errs by ε ‖B‖ in each entry of Qᴴ B, and a single one only by ε times what is left
+/// of B. That is worth a digit in a close fit, and on cores it costs a small one nothing.
+template <Scalar T>
+Index reflector_block_for_fit(const Call& call, Block<T> a, Index columns) {
+  const bool is_small_fit = call.gpus() == 0 && a.cols() <= 32 && columns <= 4;
+  return is_small_fit ? 1 : reflector_block(call, a, columns);
+}
+
+/// Whether one task may have all of a tall A: on the cores, or on the only GPU if each lane has room for it.
+template <Scalar T>
+bool fits_one_task(Call& call, Block<T> tall) {
+  if (call.gpus() != 1 || !call.has_cuda()) return call.gpus() == 0;
+  constexpr Index most_lanes = 8;
+  const Index bytes = most_lanes * (call.copied_bytes() + tall.cols() * tall.cols() * Index{sizeof(T)});
+  return bytes <= matrix::gpu_room(bytes, call.graph().rules().deterministic);
 }
 
 /// What rounding may leave of a zero singular value. Sums of m equal terms, as of a constant column, err by
 /// up to m ε / 4, and of that error the share counts that lies outside the span of the other n - 1 columns.
+/// For many rows that is so much that it can only raise a suspicion. The n updates of each entry err by √n ε.
 template <Scalar T>
-double rank_tolerance(Block<T> tall) {
+algorithms::RankTest default_rank_test(Call& call, Block<T> tall) {
   constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
-  const double both = static_cast<double>(tall.rows()) * static_cast<double>(tall.rows() - tall.cols() + 1);
-  return std::min((4 + std::sqrt(both) / 4) * epsilon, std::sqrt(epsilon));
+  const auto m = static_cast<double>(tall.rows());
+  const auto n = static_cast<double>(tall.cols());
+  const double of_sums = (4 + std::sqrt(m * (m - n + 1)) / 4) * epsilon;
+  if (m < std::max(2 * n, 64.0)) return {std::min(of_sums, std::sqrt(epsilon))};
+  return {(4 + std::sqrt(n)) * epsilon, std::min(of_sums, 0.01), fits_one_task(call, tall)};
 }
 
 template <Scalar T, class A>
-Pending<Status> gels(Op op, A& given, A& b, const GelsOptions& options) {
+Pending<Status> gels(Op op, A& given, A& b, const GelsOptions& options) try {
   Call call(precision<T>, "gels");
   call.require_legal("op", op);
   const Block<T> a = call.output("a", given);
@@ -86,7 +113,7 @@ Pending<Status> gels(Op op, A& given, A& b, const GelsOptions& options) {
     call.refuse("b", "has ", both.rows(), " rows, but must have ", tall.rows(),
                 " to hold both B and X for A of ", a.rows(), " x ", a.cols());
   }
-  const double tolerance = options.tolerance.value_or(rank_tolerance(tall));
+  const double tolerance = options.tolerance.value_or(0);
   if (std::isnan(tolerance) || tolerance < 0 || tolerance >= 1)
     call.refuse("tolerance", "is ", tolerance, ", but must be at least 0 and less than 1");
 
@@ -94,12 +121,15 @@ Pending<Status> gels(Op op, A& given, A& b, const GelsOptions& options) {
   const Least least = (op == Op::none) == is_wide ? Least::norm : Least::residual;
   Graph& graph = call.begin(tall, Shape::columns);
   call.cut_in_columns(both);
-  const Block<T> x = algorithms::workspace<T>(graph, both.rows(), both.cols(), tall.step());
-  algorithms::gels(graph, least, tolerance, reflector_block(call, tall, x.cols()), tall,
+  const algorithms::RankTest test =
+      options.tolerance ? algorithms::RankTest{tolerance} : default_rank_test(call, tall);
+  const Block<T> x = algorithms::workspace<T>(graph, both.rows(), both.cols(), call.strip_width(both));
+  algorithms::gels(graph, least, test, reflector_block_for_fit(call, tall, x.cols()), tall,
                    least == Least::norm ? both(tall.all_cols()) : both, x, call.info());
-  graph.continue_only_if_zero(call.info().storage());
-  algorithms::copy(graph, {}, x, both);
+  algorithms::copy_unless_set(graph, call.info(), x, both);
   return call.end(Outcome::rank_deficient);
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace

@@ -144,6 +144,59 @@ TEST_P(LeastSquares, AnInterceptBesideAllIndicatorsOrAnotherConstant) {
   });
 }
 
+/// Solves a system whose solution is all ones but for the rounding of B, through A or through its adjoint.
+void expect_fitted(Trial& trial, const Dense& exact, double allowed_error) {
+  const Dense a = rounded(trial.precision(), exact);
+  const Dense ones(a.cols(), 1, 1);
+  const Dense b = rounded(trial.precision(), a * ones);
+  const Op op = trial.cycle({Op::none, Op::adjoint});
+  const Solved solved = run_gels(trial, op, applied(op, a), b);
+  ASSERT_TRUE(solved.status.ok()) << solved.status.message();
+  EXPECT_LT(norm_of(solved.x - ones, Norm::max), allowed_error);
+}
+
+double power_of_point(Index i, Index rows, Index exponent) {
+  return std::pow(static_cast<double>(i) / static_cast<double>(rows - 1), exponent);
+}
+
+// The condition number is 2 · 10⁴, and in single precision that is above 1 / √ε.
+TEST_P(LeastSquares, APolynomialIsFittedToManyPoints) {
+  sweep(repeated(2, {{7, {}, 10000}, {7, 3, 3000}, {7, {}, 100000}}), [](Trial& trial) {
+    const Index m = trial.size().m;
+    const Dense a = weighted(Dense(m, 7, 1), [&](Index i, Index j) { return power_of_point(i, m, j); });
+    expect_fitted(trial, a, threshold * 2e4 * epsilon(trial.precision()));
+  });
+}
+
+// In single precision these are years, such as from 2020 to 2022. The sums of so many rows could err by more
+// than the least singular value, but do not.
+TEST_P(LeastSquares, ALineIsFittedFarFromTheOrigin) {
+  sweep(repeated(4, {{2, {}, 20000}, {2, {}, 100000}}), [](Trial& trial) {
+    const Index m = trial.size().m;
+    const double span = 16000 * epsilon(trial.precision());
+    const Dense a = weighted(
+        Dense(m, 2, 1), [&](Index i, Index j) { return j == 0 ? 1 : 1 + span * power_of_point(i, m, 1); });
+    expect_fitted(trial, a, 0.1);
+  });
+}
+
+// The close pair has the smaller singular value in R, since the indicators' sums err most.
+TEST_P(LeastSquares, ADependenceIsFoundBesideColumnsThatAreOnlyClose) {
+  sweep(repeated(2, {{15, {}, 20000, 1}, {15, 4, 20000, 1}}), [](Trial& trial) {
+    const Index m = trial.size().m;
+    Dense a = trial.matrix(m, 15);
+    for (Index i = 0; i < m; ++i) {
+      a(i, 1) = a(i, 0) + 100 * epsilon(trial.precision()) * a(i, 1);
+      for (Index j = 2; j < 15; ++j) a(i, j) = j == 2 || i % 12 == j - 3 ? 1 : 0;
+    }
+    a = rounded(trial.precision(), a);
+    const Dense b = trial.matrix(m, 1);
+    const Op op = trial.cycle({Op::none, Op::adjoint});
+    EXPECT_EQ(run_gels(trial, op, applied(op, a), b).status.outcome(), Outcome::rank_deficient);
+    EXPECT_TRUE(run_gels(trial, op, applied(op, a.block(0, 0, m, 14)), b).status.ok());
+  });
+}
+
 // Kahan's triangle, whose diagonal hides its least singular value.
 TEST_P(LeastSquares, ANearlyZeroValueIsFoundWhereTheDiagonalHidesIt) {
   sweep({{200, 64, 210}}, [](Trial& trial) {

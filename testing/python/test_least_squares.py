@@ -120,3 +120,19 @@ def test_nan_and_overflow_are_never_a_success():
         with pytest.raises(tegula.LinAlgError) as caught:
             tegula.lstsq(a, b, check_finite=False)
         assert caught.value.outcome == "not_finite"
+
+
+@pytest.mark.parametrize("options", [{}, {"cond": 0}, {"lapack_driver": "gels"}])
+def test_single_precision_fits_to_many_points(kind, options):
+    powers = np.vander(np.linspace(0, 1, 100_000), 7, increasing=True)
+    years = np.vander(np.linspace(2020, 2022, 20_000), 2, increasing=True)
+    for a, x in (powers, np.ones(7)), (years, np.array([-2000.0, 1.0])):
+        found, *_ = tegula.lstsq(kind.put(a.astype("float32")), kind.put((a @ x).astype("float32")), **options)
+        np.testing.assert_allclose(kind.get(found), x, rtol=0.04)
+
+
+@pytest.mark.parametrize("options", [{}, {"cond": 0}])
+def test_an_intercept_beside_all_indicators_of_a_million_rows(options):
+    a = np.ones((1_000_000, 4), "float32")
+    a[:, 1:] = np.arange(len(a))[:, None] % 3 == np.arange(3)
+    assert refusal("column 4,", a, **options) == 4

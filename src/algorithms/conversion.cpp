@@ -24,7 +24,8 @@ void convert(Graph& graph, Conversion how, Block<int> exponent, Block<From> a, B
 template <Scalar T>
 Block<double> column_sizes(Graph& graph, Measure measure, Mask mask, Block<T> a,
                            std::optional<Index> height) {
-  const Block<double> sizes = workspace_by_rows<double>(graph, a.cols(), 1, height.value_or(a.cols()));
+  const Index count = a.rows() > 0 ? a.cols() : 0;  // an empty matrix may be of any width
+  const Block<double> sizes = workspace_by_rows<double>(graph, count, 1, height.value_or(count));
   fill(graph, {}, 0.0, 0.0, sizes);
   measure_columns(graph, measure, mask, a, sizes);
   return sizes;

@@ -69,7 +69,8 @@ Pending<Real<T>> norm_of(Call& call, Norm kind, std::initializer_list<std::pair<
   const Orientation turn{.transposed = kind == Norm::infinity};
   const Block<T> first = parts.begin()->second;
   Graph& graph = call.begin(first);
-  const auto totals = call.temporary<double>(first.turned(turn).cols(), 1, runtime::Storage::Keep::result);
+  const Index count = first.turned(turn).rows() > 0 ? first.turned(turn).cols() : 0;
+  const auto totals = call.temporary<double>(count, 1, runtime::Storage::Keep::result);
   for (const auto& [mask, a] : parts) {
     algorithms::measure_columns(graph, measure_for(kind), mask.turned(turn), a.turned(turn),
                                 Block<double>(*totals));

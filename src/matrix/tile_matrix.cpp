@@ -28,8 +28,10 @@ std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::opt
   }
   const runtime::Tiling squares = matrix::tiling(
       matrix::Shape::squares, tile.value_or(matrix::tile_size_without_workers), false, in_place);
-  storage.set_tiling(matrix::stretched(squares, storage.array().extent, view.entry_bytes,
-                                       std::min(view.rows, view.cols), chosen, hold.has_value()));
+  // It may belong to a square problem of many tiles, as a vector does to its matrix.
+  const Index order = std::max(std::min(view.rows, view.cols), 64 * squares.step);
+  storage.set_tiling(
+      matrix::stretched(squares, storage.array().extent, view.entry_bytes, order, chosen, hold.has_value()));
   return attachment;
 } catch (const std::bad_alloc&) {
   throw runtime::host_is_full();

@@ -133,21 +133,22 @@ runtime::Tiling stretched(runtime::Tiling tiling, runtime::Extent array, Index e
                           const Options& options, bool has_workers) {
   constexpr Index enough_entries = Index{1} << 17;
   constexpr Index enough_pieces = 64;  // to keep all workers busy
+  // Whoever asks for tiles below any of our own wants to see many tasks.
+  const Index least_entries = tiling.step < 64 ? 0 : enough_entries / 4;
   const bool is_wide = array.cols > array.rows;
   const auto [breadth, length] = std::minmax(array.rows, array.cols);
-  Index& along = is_wide ? tiling.tile.cols : tiling.tile.rows;
-  if (length <= 2 * order || length / along < 2 * enough_pieces) return tiling;
+  if (length <= 2 * order) return tiling;
 
+  Index& along = is_wide ? tiling.tile.cols : tiling.tile.rows;
+  const Index across = std::min(breadth, is_wide ? tiling.tile.rows : tiling.tile.cols);
   Index longest = length;
-  if (breadth > 0) {
-    const Index across = std::min(breadth, is_wide ? tiling.tile.rows : tiling.tile.cols);
-    longest = std::min(enough_entries / across, length / enough_pieces);
-    if (has_workers && !runtime::workers().gpus().empty()) {
-      // Row swaps take a whole strip of tiles, and each lane's task must fit with its scratch.
-      const Index per_entry = 32 * breadth * entry_bytes;
-      const Index room = gpu_room(longest * per_entry, options.deterministic.value_or(false));
-      longest = std::min(longest, task_room(room) / per_entry);
-    }
+  if (across > 0)
+    longest = std::clamp(length / enough_pieces, least_entries / across, enough_entries / across);
+  if (across > 0 && longest >= 2 * along && has_workers && !runtime::workers().gpus().empty()) {
+    // Row swaps take a whole strip of tiles, and each lane's task must fit with its scratch.
+    const Index per_entry = 32 * breadth * entry_bytes;
+    const Index room = gpu_room(longest * per_entry, options.deterministic.value_or(false));
+    longest = std::min(longest, task_room(room) / per_entry);
   }
   along *= std::max<Index>(longest / along, 1);
   Index& of_task = is_wide ? tiling.task.cols : tiling.task.rows;

@@ -298,5 +298,17 @@ TEST_P(Thin, LeastSquaresAndSingularValues) {
   }
 }
 
+TEST(EmptyMatrix, CostsNothingHoweverWide) {
+  const View none(nullptr, 0, 0);
+  const View wide(nullptr, 0, Index{1} << 40);
+  tegula::fill(1, 1, wide);
+  EXPECT_EQ(norm(Norm::frobenius, wide), 0);
+  EXPECT_EQ(norm(Norm::infinity, wide.transposed()), 0);
+  EXPECT_TRUE(getrf(wide, {}).ok());
+  EXPECT_TRUE(gesv(none, {}, wide).ok());
+  EXPECT_TRUE(gels(Op::none, none, wide).ok());
+  EXPECT_TRUE(gesvd(wide, {}).ok());
+}
+
 }  // namespace
 }  // namespace tegula::test

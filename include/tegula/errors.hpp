@@ -35,7 +35,7 @@ class OutOfMemory : public Error {
   OutOfMemory(std::size_t bytes, std::optional<int> device, const std::string& purpose,
               const char* backend = "CUDA");
 
-  /// How much was needed.
+  /// How much was needed, or 0 if that is not known.
   std::size_t bytes() const { return bytes_; }
   /// The number of the device, or nothing for the host.
   std::optional<int> device() const { return device_; }

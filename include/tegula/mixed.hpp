@@ -41,7 +41,7 @@ void lag2d(const TileMatrix<Single<T>>& a, TileMatrix<T>& b);
 enum class MixedMethod {
   refinement,        ///< plain iterative refinement was enough
   gmres,             ///< it was slow or stalled, and GMRES went on
-  double_precision,  ///< neither converged, or B has too many columns, so A was factored as it is
+  double_precision,  ///< neither converged, A may be singular, or B is too wide, so A was factored as it is
 };
 
 class [[nodiscard]] MixedStatus : public Status {

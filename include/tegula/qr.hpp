@@ -35,9 +35,10 @@ void ungqr(Index k, TileMatrix<T>& a, const TileMatrix<T>& tau);
 
 struct GelsOptions {
   /// A is rank deficient if, with its columns (its rows if it is wide) scaled to lengths from 1 to 2, an
-  /// estimate of its least singular value is at most this. The default is what rounding may leave of a zero:
-  /// (4 + √(max(m, n) (|m - n| + 1)) / 4) ε, but at most √ε. With 0 only an exact zero on R's diagonal
-  /// counts, as in LAPACK.
+  /// estimate of its least singular value is at most this. With 0 only an exact zero on R's diagonal
+  /// counts, as in LAPACK. The default is what rounding may leave of a zero. If the longer side is at least
+  /// 64 and twice the shorter side k, that is (4 + √k) ε, or as much as the factorization is found to have
+  /// erred. Otherwise it is (4 + √(max(m, n) (|m - n| + 1)) / 4) ε, but at most √ε.
   std::optional<double> tolerance = {};
 };
 

@@ -36,9 +36,9 @@ void ungqr(Index k, TileMatrix<T>& a, const TileMatrix<T>& tau);
 struct GelsOptions {
   /// A is rank deficient if, with its columns (its rows if it is wide) scaled to lengths from 1 to 2, an
   /// estimate of its least singular value is at most this. With 0 only an exact zero on R's diagonal
-  /// counts, as in LAPACK. The default is what rounding may leave of a zero. If the longer side is at least
-  /// 64 and twice the shorter side k, that is (4 + √k) ε, or as much as the factorization is found to have
-  /// erred. Otherwise it is (4 + √(max(m, n) (|m - n| + 1)) / 4) ε, but at most √ε.
+  /// counts, as in LAPACK. The default is what rounding may leave of a zero. With k = min(m, n), that is
+  /// (4 + √k) ε, or as much as the factorization is found to have erred. If |m - n| is less than 64, or in
+  /// double precision less than k, it is (4 + √(max(m, n) (|m - n| + 1)) / 4) ε.
   std::optional<double> tolerance = {};
 };
 

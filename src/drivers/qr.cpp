@@ -96,7 +96,10 @@ algorithms::RankTest default_rank_test(Call& call, Block<T> tall) {
   const auto m = static_cast<double>(tall.rows());
   const auto n = static_cast<double>(tall.cols());
   const double of_sums = (4 + std::sqrt(m * (m - n + 1)) / 4) * epsilon;
-  if (m < std::max(2 * n, 64.0)) return {std::min(of_sums, std::sqrt(epsilon))};
+  // Following up a suspicion takes a copy of n rows. Double precision has the digits to do without it where
+  // that is most of A.
+  const double least_surplus = std::same_as<Real<T>, float> ? 64 : std::max(n, 64.0);
+  if (m - n < least_surplus) return {of_sums};
   return {(4 + std::sqrt(n)) * epsilon, std::min(of_sums, 0.01), fits_one_task(call, tall)};
 }
 

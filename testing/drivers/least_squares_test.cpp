@@ -180,6 +180,16 @@ TEST_P(LeastSquares, ALineIsFittedFarFromTheOrigin) {
   });
 }
 
+TEST_P(LeastSquares, ASmallValueIsToldFromZeroInAMatrixThatIsNotVeryTall) {
+  const Index m = is_single(GetParam()) ? 590 : 640;
+  sweep({{300, 128, m, 1}}, [&](Trial& trial) {
+    for (const double least : {0.0, 80 * epsilon(trial.precision())}) {
+      const Dense a = with_singular_values(trial, m, 300, [&](Index i) { return i == 0 ? least : 1; });
+      EXPECT_EQ(run_gels(trial, Op::none, a, right_side(trial, Op::none)).status.ok(), least > 0);
+    }
+  });
+}
+
 // The close pair has the smaller singular value in R, since the indicators' sums err most.
 TEST_P(LeastSquares, ADependenceIsFoundBesideColumnsThatAreOnlyClose) {
   sweep(repeated(2, {{15, {}, 20000, 1}, {15, 4, 20000, 1}}), [](Trial& trial) {

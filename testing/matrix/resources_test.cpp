@@ -18,7 +18,8 @@ thread_local long allocations_to_failure = 0;
 }  // namespace
 
 void* operator new(std::size_t bytes) {
-  const bool fails = allocations_to_failure > 0 && --allocations_to_failure == 0;
+  const bool fails = allocations_to_failure == 1;
+  if (allocations_to_failure > 0) --allocations_to_failure;
   void* const block = fails ? nullptr : std::malloc(std::max<std::size_t>(bytes, 1));
   if (block == nullptr) throw std::bad_alloc();
   return block;

@@ -127,7 +127,9 @@ def test_single_precision_fits_to_many_points(kind, options):
     powers = np.vander(np.linspace(0, 1, 100_000), 7, increasing=True)
     years = np.vander(np.linspace(2020, 2022, 20_000), 2, increasing=True)
     for a, x in (powers, np.ones(7)), (years, np.array([-2000.0, 1.0])):
-        found, *_ = tegula.lstsq(kind.put(a.astype("float32")), kind.put((a @ x).astype("float32")), **options)
+        found, *_ = tegula.lstsq(
+            kind.put(a.astype("float32")), kind.put((a @ x).astype("float32")), **options
+        )
         np.testing.assert_allclose(kind.get(found), x, rtol=0.04)
 
 

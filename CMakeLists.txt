@@ -55,7 +55,7 @@ endif()
 add_library(tegula_objects OBJECT ${sources})
 tegula_set_up_target(tegula_objects)
 target_include_directories(tegula_objects PRIVATE include "${PROJECT_BINARY_DIR}/generated")
-target_link_libraries(tegula_objects PRIVATE tegula_blas Threads::Threads PkgConfig::TEGULA_HWLOC)
+target_link_libraries(tegula_objects PRIVATE Threads::Threads PkgConfig::TEGULA_HWLOC)
 if(TEGULA_WITH_CUDA)
   target_link_libraries(tegula_objects PRIVATE CUDA::cublasLt)
 endif()
@@ -79,7 +79,8 @@ target_compile_definitions(tegula PRIVATE
 target_include_directories(tegula PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tegula PRIVATE
-  Tegula::starpu PkgConfig::TEGULA_HWLOC tegula_blas Threads::Threads ${CMAKE_DL_LIBS})
+  Tegula::starpu PkgConfig::TEGULA_HWLOC Threads::Threads ${CMAKE_DL_LIBS})
+tegula_open_blas(tegula)
 if(TEGULA_WITH_CUDA)
   target_link_libraries(tegula PRIVATE CUDA::cublasLt)
 endif()

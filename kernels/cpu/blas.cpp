@@ -1,11 +1,16 @@
-// The host's BLAS, through the Fortran symbols that every implementation has.
+// Our BLAS, through the Fortran symbols that every implementation has.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <limits>
 #include <string>
+#include <type_traits>
 
+#include "kernels/cpu/blas_library/library.hpp"
 #include "kernels/cpu/level2.hpp"
 #include "tegula/errors.hpp"
 
+namespace tegula::kernels {
 namespace {
 
 // Fortran takes every argument by address, and then the length of each character argument.
@@ -20,23 +25,33 @@ using Herk = void(In, In, In, In, In, In, In, In, void*, In, Length, Length);
 using Her2k = void(In, In, In, In, In, In, In, In, In, In, void*, In, Length, Length);
 using Triangular = void(In, In, In, In, In, In, In, In, In, void*, In, Length, Length, Length, Length);
 
-}  // namespace
+/// One routine in the four precisions, by the names that blas_library/module.c lists.
+template <class Routine>
+class Routines {
+ public:
+  Routines(const char* s, const char* d, const char* c, const char* z)
+      : found_{find_in_blas(s), find_in_blas(d), find_in_blas(c), find_in_blas(z)} {}
 
-// NOLINTBEGIN(readability-identifier-naming): BLAS's names
-extern "C" {
-Gemm sgemm_, dgemm_, cgemm_, zgemm_;
-Gemv sgemv_, dgemv_, cgemv_, zgemv_;
-Gerc sger_, dger_, cgerc_, zgerc_;
-Hemv ssymv_, dsymv_, chemv_, zhemv_;
-Her2 ssyr2_, dsyr2_, cher2_, zher2_;
-Herk ssyrk_, dsyrk_, cherk_, zherk_;
-Her2k ssyr2k_, dsyr2k_, cher2k_, zher2k_;
-Triangular strsm_, dtrsm_, ctrsm_, ztrsm_, strmm_, dtrmm_, ctrmm_, ztrmm_;
-}
-// NOLINTEND(readability-identifier-naming)
+  template <Scalar T>
+  Routine* in() const {
+    void* const found = found_[by_precision<T>(0, 1, 2, 3)];
+    if (found == nullptr) require_blas();
+    return reinterpret_cast<Routine*>(found);
+  }
 
-namespace tegula::kernels {
-namespace {
+ private:
+  std::array<void*, 4> found_;
+};
+
+const Routines<Gemm> gemms("sgemm_", "dgemm_", "cgemm_", "zgemm_");
+const Routines<Gemv> gemvs("sgemv_", "dgemv_", "cgemv_", "zgemv_");
+const Routines<Gerc> gercs("sger_", "dger_", "cgerc_", "zgerc_");
+const Routines<Hemv> hemvs("ssymv_", "dsymv_", "chemv_", "zhemv_");
+const Routines<Her2> her2s("ssyr2_", "dsyr2_", "cher2_", "zher2_");
+const Routines<Herk> herks("ssyrk_", "dsyrk_", "cherk_", "zherk_");
+const Routines<Her2k> her2ks("ssyr2k_", "dsyr2k_", "cher2k_", "zher2k_");
+const Routines<Triangular> trsms("strsm_", "dtrsm_", "ctrsm_", "ztrsm_");
+const Routines<Triangular> trmms("strmm_", "dtrmm_", "ctrmm_", "ztrmm_");
 
 /// A size as BLAS's 32-bit integer, which converts to its address.
 class Int {
@@ -48,7 +63,9 @@ class Int {
   operator In() const { return &value_; }  // NOLINT(*-explicit-*)
 
  private:
-  int value_;
+  /// Zeros follow it, so it also reads right as 64 bits. A BLAS that we share with the program may have been
+  /// switched to those, as MKL's single library can be.
+  std::conditional_t<std::endian::native == std::endian::little, Index, int> value_;
 };
 
 const char* letter(Orientation a) {
@@ -94,52 +111,46 @@ template <Scalar T>
 void gemv(T alpha, Tile<T> a, const T* x, T beta, T* y) {
   const Tile<T> array = a.stored();
   if (beta == T{0}) std::fill_n(y, a.rows, beta);  // some libraries multiply by it, NaN and all
-  by_precision<T>(sgemv_, dgemv_, cgemv_, zgemv_)(letter(a.orientation), Int(array.rows), Int(array.cols),
-                                                  &alpha, a.data, Int(a.ld), x, Int(1), &beta, y, Int(1), 1);
+  gemvs.in<T>()(letter(a.orientation), Int(array.rows), Int(array.cols), &alpha, a.data, Int(a.ld), x, Int(1),
+                &beta, y, Int(1), 1);
 }
 
 template <Scalar T>
 void gerc(T alpha, const T* x, const T* y, Tile<T> a) {
-  by_precision<T>(sger_, dger_, cgerc_, zgerc_)(Int(a.rows), Int(a.cols), &alpha, x, Int(1), y, Int(1),
-                                                a.data, Int(a.ld));
+  gercs.in<T>()(Int(a.rows), Int(a.cols), &alpha, x, Int(1), y, Int(1), a.data, Int(a.ld));
 }
 
 template <Scalar T>
 void hemv(T alpha, Tile<T> a, const T* x, T* y) {
   const T beta = 0;
   std::fill_n(y, a.rows, beta);
-  by_precision<T>(ssymv_, dsymv_, chemv_, zhemv_)("L", Int(a.rows), &alpha, a.data, Int(a.ld), x, Int(1),
-                                                  &beta, y, Int(1), 1);
+  hemvs.in<T>()("L", Int(a.rows), &alpha, a.data, Int(a.ld), x, Int(1), &beta, y, Int(1), 1);
 }
 
 template <Scalar T>
 void her2(const T* x, const T* y, Tile<T> a) {
   const T alpha = -1;
-  by_precision<T>(ssyr2_, dsyr2_, cher2_, zher2_)("L", Int(a.rows), &alpha, x, Int(1), y, Int(1), a.data,
-                                                  Int(a.ld), 1);
+  her2s.in<T>()("L", Int(a.rows), &alpha, x, Int(1), y, Int(1), a.data, Int(a.ld), 1);
 }
 
 template <Scalar T>
 void blas_gemm(Cpu& /*worker*/, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
   // gemm would first copy A.
   if (c.cols == 1 && a.cols > 0 && !b.orientation.transposed) return gemv(alpha, a, b.data, beta, c.data);
-  by_precision<T>(sgemm_, dgemm_, cgemm_, zgemm_)(letter(a.orientation), letter(b.orientation), Int(c.rows),
-                                                  Int(c.cols), Int(a.cols), &alpha, a.data, Int(a.ld), b.data,
-                                                  Int(b.ld), &beta, c.data, Int(c.ld), 1, 1);
+  gemms.in<T>()(letter(a.orientation), letter(b.orientation), Int(c.rows), Int(c.cols), Int(a.cols), &alpha,
+                a.data, Int(a.ld), b.data, Int(b.ld), &beta, c.data, Int(c.ld), 1, 1);
 }
 
 template <Scalar T>
 void blas_herk(Cpu& /*worker*/, Uplo uplo, Real<T> alpha, Tile<T> a, Real<T> beta, Tile<T> c) {
-  by_precision<T>(ssyrk_, dsyrk_, cherk_, zherk_)(letter(uplo), letter(a.orientation), Int(c.rows),
-                                                  Int(a.cols), &alpha, a.data, Int(a.ld), &beta, c.data,
-                                                  Int(c.ld), 1, 1);
+  herks.in<T>()(letter(uplo), letter(a.orientation), Int(c.rows), Int(a.cols), &alpha, a.data, Int(a.ld),
+                &beta, c.data, Int(c.ld), 1, 1);
 }
 
 template <Scalar T>
 void blas_her2k(Cpu& /*worker*/, Uplo uplo, T alpha, Tile<T> a, Tile<T> b, Real<T> beta, Tile<T> c) {
-  by_precision<T>(ssyr2k_, dsyr2k_, cher2k_, zher2k_)(letter(uplo), letter(a.orientation), Int(c.rows),
-                                                      Int(a.cols), &alpha, a.data, Int(a.ld), b.data,
-                                                      Int(b.ld), &beta, c.data, Int(c.ld), 1, 1);
+  her2ks.in<T>()(letter(uplo), letter(a.orientation), Int(c.rows), Int(a.cols), &alpha, a.data, Int(a.ld),
+                 b.data, Int(b.ld), &beta, c.data, Int(c.ld), 1, 1);
 }
 
 template <Scalar T>
@@ -149,12 +160,12 @@ void blas_trsm(Cpu& /*worker*/, Side side, Uplo uplo, Diag diag, Tile<T> a, Tile
     return side == Side::left ? substitute(uplo, a, b)
                               : substitute(opposite(uplo), transposed(a), transposed(b));
   }
-  triangular(by_precision<T>(strsm_, dtrsm_, ctrsm_, ztrsm_), side, uplo, diag, T{1}, a, b);
+  triangular(trsms.in<T>(), side, uplo, diag, T{1}, a, b);
 }
 
 template <Scalar T>
 void blas_trmm(Cpu& /*worker*/, Side side, Uplo uplo, Diag diag, T alpha, Tile<T> a, Tile<T> b) {
-  triangular(by_precision<T>(strmm_, dtrmm_, ctrmm_, ztrmm_), side, uplo, diag, alpha, a, b);
+  triangular(trmms.in<T>(), side, uplo, diag, alpha, a, b);
 }
 
 TEGULA_INSTANTIATE(gemv)

@@ -8,23 +8,31 @@
 #include <array>
 #include <cstdlib>
 
+#include "kernels/cpu/blas_library/library.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::runtime {
 namespace {
 
-/// A function of a library that the process may or may not have loaded.
+/// A function that our own BLAS, or a library that it needs, may or may not have.
 template <class Function>
-Function* optional_function(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+Function* blas_function(const char* name) {
+  return reinterpret_cast<Function*>(kernels::find_in_blas(name));
+}
+
+/// The program's, or else that of our BLAS, if either uses OpenMP.
+template <class Function>
+Function* openmp_function(const char* name) {
+  void* const found = dlsym(RTLD_DEFAULT, name);
+  return found != nullptr ? reinterpret_cast<Function*>(found) : blas_function<Function>(name);
 }
 
 /// Under OMP_PROC_BIND, OpenMP narrows the main thread to one core as it loads, and only its places still
 /// tell what the process was given.
 void add_openmp_places(hwloc_bitmap_t set) {
-  auto* const places = optional_function<int()>("omp_get_num_places");
-  auto* const size = optional_function<int(int)>("omp_get_place_num_procs");
-  auto* const members = optional_function<void(int, int*)>("omp_get_place_proc_ids");
+  auto* const places = openmp_function<int()>("omp_get_num_places");
+  auto* const size = openmp_function<int(int)>("omp_get_place_num_procs");
+  auto* const members = openmp_function<void(int, int*)>("omp_get_place_proc_ids");
   if (places == nullptr || size == nullptr || members == nullptr) return;
   for (int place = 0; place < places(); ++place) {
     std::vector<int> ids(size(place));
@@ -50,9 +58,9 @@ hwloc_obj_type_t core_type(hwloc_topology_t topology) {
 
 /// The count of OpenBLAS built on pthreads. Built on OpenMP, it follows each thread's own count.
 struct OpenBlas {
-  int (*threading)() = optional_function<int()>("openblas_get_parallel");
-  int (*threads)() = optional_function<int()>("openblas_get_num_threads");
-  void (*set_threads)(int) = optional_function<void(int)>("openblas_set_num_threads");
+  int (*threading)() = blas_function<int()>("openblas_get_parallel");
+  int (*threads)() = blas_function<int()>("openblas_get_num_threads");
+  void (*set_threads)(int) = blas_function<void(int)>("openblas_set_num_threads");
   bool has_pool = threading != nullptr && threading() == 1;
 };
 
@@ -131,8 +139,10 @@ SerialBlas::~SerialBlas() {
 void keep_blas_serial_in_this_thread() {
   thread_local bool done = false;
   if (std::exchange(done, true)) return;
-  if (auto* const set = optional_function<void(int)>("omp_set_num_threads")) set(1);
-  if (auto* const set = optional_function<int(int)>("MKL_Set_Num_Threads_Local")) set(1);
+  // Our BLAS may be bound to the program's OpenMP, or to its own.
+  if (auto* const set = openmp_function<void(int)>("omp_set_num_threads")) set(1);
+  if (auto* const set = blas_function<void(int)>("omp_set_num_threads")) set(1);
+  if (auto* const set = blas_function<int(int)>("MKL_Set_Num_Threads_Local")) set(1);
 }
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }

@@ -29,8 +29,9 @@ target_compile_definitions(tegula_simulate PRIVATE
 target_include_directories(tegula_simulate PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(tegula_simulate SYSTEM PRIVATE "${prefix}/include/starpu/1.4")
 target_link_libraries(tegula_simulate PRIVATE "${prefix}/lib/libstarpu-1.4.so" PkgConfig::TEGULA_SIMGRID
-  PkgConfig::TEGULA_HWLOC tegula_blas CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json
+  PkgConfig::TEGULA_HWLOC CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json
   Threads::Threads ${CMAKE_DL_LIBS})
+tegula_open_blas(tegula_simulate)
 if(TEGULA_WITH_CUDA) # the codelets name their kernels
   target_link_libraries(tegula_simulate PRIVATE CUDA::cudart CUDA::cublas CUDA::cublasLt CUDA::cusolver)
 endif()

@@ -33,6 +33,9 @@ enum {
  * until the next such call. The number is LAPACK's `info` after a positive status, and else 0. */
 const char* tegula_last_error(void);
 int64_t tegula_last_info(void);
+/* After a negative status: 0 if that call has left every entry of an operand as it was, so that it may be
+ * tried again or elsewhere, and 1 if it may not have. `data` is the operand's, or that of its first part. */
+int tegula_last_call_changed(const void* data);
 /* For a binding that checks an argument itself: sets the text, and returns TEGULA_INVALID_ARGUMENT. */
 tegula_status tegula_refuse(const char* routine, const char* argument, const char* problem);
 

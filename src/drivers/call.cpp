@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "src/runtime/changes.hpp"
 #include "src/runtime/workers.hpp"
 
 namespace tegula::drivers {
@@ -38,6 +39,8 @@ matrix::Attachment& Call::take(const char* name, std::shared_ptr<matrix::Attachm
     if (is_output) refuse(name, "overlaps '", earlier.name, "'");
     if (earlier.is_output) refuse(earlier.name, "overlaps '", name, "'");
   }
+  if (runtime::Changes* const changes = runtime::Changes::watched(); changes != nullptr && is_output)
+    changes->add_output(attachment->storage().array().data);
   return *operands_.emplace_back(Operand{name, std::move(attachment), is_output, false}).attachment;
 }
 

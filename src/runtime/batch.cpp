@@ -8,8 +8,10 @@
 #include <functional>
 #include <thread>
 
+#include "kernels/cpu/blas_library/library.hpp"
 #include "kernels/cpu/worker.hpp"
 #include "src/runtime/admission.hpp"
+#include "src/runtime/changes.hpp"
 #include "src/runtime/codelet.hpp"
 #include "src/runtime/execute.hpp"
 #include "src/runtime/host.hpp"
@@ -65,6 +67,21 @@ int priority_of(double rank) {
   return least + static_cast<int>(rank * (most - least));
 }
 
+void note_outputs(Changes* changes, const Task& task) {
+  for (const Operand& operand : task.operands) {
+    if (changes != nullptr && operand.access != Access::read) changes->note(operand.storage->array().data);
+  }
+}
+
+/// A task on a GPU is given the tiles that it replaces without their entries. They go home even if it fails.
+void note_discarded(Changes* changes, const Task& task) {
+  for (const Operand& operand : task.operands) {
+    const bool keeps_entries =
+        operand.needs_old_entries() || (operand.access == Access::write && task.conditional);
+    if (changes != nullptr && !keeps_entries) changes->note(operand.storage->array().data);
+  }
+}
+
 Index read_condition(const Storage& info) { return *reinterpret_cast<const Index*>(info.array().data); }
 
 }  // namespace
@@ -81,6 +98,7 @@ struct Batch::Scheduled {
   }
 
   Hold hold;
+  Changes* changes = Changes::watched();
   std::optional<Awake> awake{std::in_place};
   Plan plan;
   std::optional<Admission> admission;
@@ -210,6 +228,7 @@ struct Batch::Job {
 
 Batch::Batch(Graph graph, Where where) : graph_(std::move(graph)) {
   if (graph_.tasks_.empty()) return;
+  kernels::require_blas();
   stops_at_exit_ = where != Where::calling_thread && !is_exiting_thread();
   if (where == Where::shortcut && run_by_shortcut()) return;
   if (where != Where::calling_thread) scheduled_ = std::make_unique<Scheduled>(graph_);
@@ -228,13 +247,16 @@ Batch::~Batch() {
 template <class Action>
 void Batch::guard(const Task& task, Action run) noexcept {
   if (task.conditional && !condition_holds_) return;
+  Changes* const changes = scheduled_ ? scheduled_->changes : Changes::watched();
   try {
     if (stops_at_exit_ && is_exiting()) throw Error("the process is exiting");
     for (const Operand& operand : task.operands) {
       if (const std::exception_ptr inherited = operand.storage->failure()) std::rethrow_exception(inherited);
     }
+    note_outputs(changes, task);
     run();
   } catch (...) {
+    if (scheduled_ && !workers().gpus().empty()) note_discarded(changes, task);
     for (const Operand& operand : task.operands) {
       if (operand.access != Access::read) operand.storage->fail(std::current_exception());
     }

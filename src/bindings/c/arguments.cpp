@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <new>
 
+#include "src/runtime/changes.hpp"
 #include "src/runtime/cuda.hpp"
 
 namespace tegula::c {
@@ -13,6 +14,8 @@ namespace {
 struct Last {
   std::array<char, 1024> text;
   Index info;
+  runtime::Changes changes;
+  bool has_results;
 };
 
 thread_local Last last{};
@@ -64,9 +67,12 @@ tegula_matrix Arguments::plain(const char* name, const tegula_matrix& a, int typ
 }
 
 tegula_status guarded(const char* routine, const std::function<Status(const Arguments&)>& call) noexcept {
+  last.has_results = false;
   try {
+    const runtime::Changes::Watch watch(last.changes);
     Copies copies;
     const Status status = call(Arguments(routine, copies));
+    last.has_results = true;
     copies.write_back(routine);
     return keep(static_cast<int>(status.outcome()), status.ok() ? "" : status.message().c_str(),
                 status.info());
@@ -87,6 +93,10 @@ tegula_status guarded(const char* routine, const std::function<Status(const Argu
 
 const char* tegula_last_error() { return tegula::c::last.text.data(); }
 int64_t tegula_last_info() { return tegula::c::last.info; }
+
+int tegula_last_call_changed(const void* data) {
+  return static_cast<int>(tegula::c::last.has_results || tegula::c::last.changes.has(data));
+}
 
 tegula_status tegula_refuse(const char* routine, const char* argument, const char* problem) {
   return tegula::c::guarded("refuse", [&](const tegula::c::Arguments& x) -> tegula::Status {

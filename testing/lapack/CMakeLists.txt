@@ -12,8 +12,43 @@ foreach(suite slin dlin clin zlin ds zc ssep dsep csep zsep ssg dsg csg zsg
   endif()
 endforeach()
 
+# What the Python tests load beside the drop-in.
+set(programs "${CMAKE_CURRENT_BINARY_DIR}/programs")
+function(add_test_module name source)
+  add_library(lapack_${name} MODULE programs/${source})
+  set_target_properties(lapack_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${programs}" BUILD_WITH_INSTALL_RPATH OFF)
+  target_link_options(lapack_${name} PRIVATE LINKER:--no-as-needed)
+  target_link_libraries(lapack_${name} PRIVATE ${ARGN})
+  add_dependencies(test_lapack lapack_${name})
+endfunction()
+
+add_test_module(failing_memory failing_memory.c stdc++)
+target_compile_options(lapack_failing_memory PRIVATE -fexceptions)
+add_test_module(foreign_blas foreign_blas.c)
+add_test_module(caller_alone caller.c)
+add_test_module(caller_32 caller.c tegula_lapacke)
+find_library(TEGULA_LAPACK64 liblapack64.so.3)
+if(TEGULA_LAPACK64)
+  add_test_module(caller_64 caller.c "${TEGULA_LAPACK64}")
+  add_test_module(linked_64 caller.c Tegula::lapack "${TEGULA_LAPACK64}")
+
+  add_executable(lapack_wide_program programs/wide_program.c)
+  target_link_libraries(lapack_wide_program PRIVATE Tegula::tegula "${TEGULA_LAPACK64}" m ${CMAKE_DL_LIBS})
+  add_dependencies(test_lapack lapack_wide_program)
+  add_preload_test(wide_program lapack_wide_program)
+else()
+  add_preload_test(wide_program bash -c "echo 'Skipped: there is no liblapack64.so.3.' && exit 77")
+endif()
+
 # The system's NumPy calls the system's LAPACK. PyPI's has its own, under other names.
-add_preload_test(numpy bash -c [[
-  /usr/bin/python3 -c 'import numpy, pytest, scipy' || exit 77
-  DROP_IN=$1 /usr/bin/python3 -B -m pytest -q -p no:cacheprovider "$0"
-]] "${CMAKE_CURRENT_SOURCE_DIR}/test_preloaded.py" $<TARGET_FILE:tegula_lapack>)
+function(add_python_test name file)
+  add_preload_test(${name} bash -c [[
+    /usr/bin/python3 -c 'import numpy, pytest, scipy' || exit 77
+    DROP_IN=$1 PROGRAMS=$2 /usr/bin/python3 -B -m pytest -q -p no:cacheprovider "$0"
+  ]] "${CMAKE_CURRENT_SOURCE_DIR}/${file}" $<TARGET_FILE:tegula_lapack> "${programs}")
+endfunction()
+
+add_python_test(numpy test_preloaded.py)
+add_python_test(failures test_failures.py)
+add_python_test(other_libraries test_other_libraries.py)

@@ -197,6 +197,55 @@ TEST_F(DropIn, TheSvdTellsNanFromInfinityAndOverflow) {
   EXPECT_NEAR(std::abs(a[0]), std::sqrt(0.5), 1e-15);
 }
 
+TEST_F(DropIn, GelsKeepsWhatLapackKeepsNearOverflow) {
+  constexpr double most = std::numeric_limits<double>::max();
+  std::array<double, 3> too_long{most, most, most};
+  std::array<double, 3> b{most, most, most};
+  LAPACK_dgels("N", &three, &one, &one, too_long.data(), &three, b.data(), &three, work.data(), &room, &info);
+  EXPECT_EQ(info, 0);
+  EXPECT_NEAR(b[0], 1, 1e-15);
+
+  // Only one entry of X overflows.
+  a = {1, 0, 0, 0x1p-600};
+  std::array<double, 4> x{1, 0x1p600, 1, 1};
+  LAPACK_dgels("N", &two, &two, &two, a.data(), &two, x.data(), &two, work.data(), &room, &info);
+  EXPECT_EQ(info, 0);
+  EXPECT_THAT(x, ElementsAre(testing::_, infinity, 1, 0x1p600));
+}
+
+TEST_F(DropIn, AnEigenvalueThatOverflowsLeavesTheOthers) {
+  constexpr double large = 0.75 * std::numeric_limits<double>::max();
+  a = {large, large / 2, large / 2, large};
+  LAPACK_dsyev("V", "L", &two, a.data(), &two, w.data(), work.data(), &room, &info);
+  EXPECT_EQ(info, 0);
+  EXPECT_THAT(w, ElementsAre(DoubleNear(large / 2, 1e-15 * large), infinity));
+  EXPECT_NEAR(a[3], std::sqrt(0.5), 1e-15);
+}
+
+TEST_F(DropIn, NanReachesTheVectorsToo) {
+  a[1] = nan;
+  std::array<double, 4> u{};
+  std::array<double, 4> vt{};
+  LAPACK_dgesvd("A", "S", &two, &two, a.data(), &two, w.data(), u.data(), &two, vt.data(), &two, work.data(),
+                &room, &info);
+  EXPECT_THAT(u, Each(IsNan()));
+  EXPECT_THAT(vt, Each(IsNan()));
+  LAPACK_dsyev("V", "L", &two, a.data(), &two, w.data(), work.data(), &room, &info);
+  EXPECT_THAT(a, Each(IsNan()));
+}
+
+TEST_F(DropIn, TheSupportOfAVectorEndsWithItsEntries) {
+  a = {2, 0, 0, 1};
+  std::array<double, 4> z{};
+  std::array<int, 4> supports{};
+  std::array<int, room> integers{};
+  int count = 0;
+  LAPACK_dsyevr("V", "A", "L", &two, a.data(), &two, &nan, &nan, &one, &one, &nan, &count, w.data(), z.data(),
+                &two, supports.data(), work.data(), &room, integers.data(), &room, &info);
+  EXPECT_EQ(count, 2);
+  EXPECT_THAT(supports, ElementsAre(2, 2, 1, 1));
+}
+
 /// The program's own LAPACK must accept the answer to a query, and the drop-in the least that it accepts.
 template <class T>
 void compare_workspaces(const std::function<int(T* work, int lwork)>& routine) {

@@ -12,8 +12,7 @@ Sizes qr_iteration_sizes(Index n) {
 
 template <Scalar T>
 Sizes divide_and_conquer_sizes(Letter jobz, Index n) {
-  // The bound keeps the squares within 64 bits; they are waived long before it.
-  const Index square = n * std::min<Index>(n, 1 << 30);
+  const Index square = squared(n);
   if (n <= 1) return {};
   if (is(jobz, "N")) return {is_complex<T> ? n + 1 : 2 * n + 1, n};
   return {is_complex<T> ? 2 * n + square : 1 + 6 * n + 2 * square, 1 + 5 * n + 2 * square, 3 + 5 * n};
@@ -22,8 +21,8 @@ Sizes divide_and_conquer_sizes(Letter jobz, Index n) {
 template <Scalar T>
 void solve(Call& call, const Eigenproblem<T>& p, const Workspace<T>& workspace, Sizes least) {
   if (!call.takes(*p.n >= large_eigenproblem)) return;
-  const bool has_b = p.itype != nullptr;
-  const Int shift = has_b ? 1 : 0;
+  const bool has_b = p.has_b();
+  const Index shift = has_b ? 1 : 0;
   if (call.accepts({{1, !has_b || is_pencil(p.itype)},
                     {1 + shift, is(p.jobz, "NV")},
                     {2 + shift, is(p.uplo, "UL")},
@@ -31,7 +30,8 @@ void solve(Call& call, const Eigenproblem<T>& p, const Workspace<T>& workspace, 
                     {5 + shift, holds(p.lda, p.n)},
                     {8, !has_b || holds(p.ldb, p.n)}}) &&
       workspace.suffices(call, has_b ? 11 : 8, *p.n, least)) {
-    p.solve(call, p.a, *p.n, *p.lda);
+    const tegula_matrix vectors = square(p.a, p.n, p.lda);
+    if (p.begin(call, vectors)) p.solve(call, vectors, vectors);
   }
 }
 
@@ -41,7 +41,7 @@ void heev(Call& call, Letter jobz, Letter uplo, In n, T* a, In lda, Real<T>* w, 
 }
 
 template <Scalar T>
-void heevd(Call& call, Letter jobz, Letter uplo, In n, T* a, In lda, Real<T>* w, auto*... work) {
+void heevd(Call& call, Letter jobz, Letter uplo, In n, T* a, In lda, Real<T>* w, auto... work) {
   solve<T>(call, {jobz, uplo, n, a, lda, w}, {work...}, divide_and_conquer_sizes<T>(jobz, *n));
 }
 
@@ -53,35 +53,37 @@ void hegv(Call& call, In itype, Letter jobz, Letter uplo, In n, T* a, In lda, T*
 
 template <Scalar T>
 void hegvd(Call& call, In itype, Letter jobz, Letter uplo, In n, T* a, In lda, T* b, In ldb, Real<T>* w,
-           auto*... work) {
+           auto... work) {
   solve<T>(call, {jobz, uplo, n, a, lda, w, itype, b, ldb}, {work...}, divide_and_conquer_sizes<T>(jobz, *n));
 }
 
 }  // namespace
 
 // clang-format off
-#define STANDARD(T) Letter jobz, Letter uplo, In n, T* a, In lda, Real<T>* w, T* work, In lwork
-#define GENERALIZED(T) \
-  In itype, Letter jobz, Letter uplo, In n, T* a, In lda, T* b, In ldb, Real<T>* w, T* work, In lwork
+#define STANDARD(T) Letter jobz, Letter uplo, Given n, T* a, Given lda, Real<T>* w, T* work, Given lwork
+#define GENERALIZED(T) Given itype, Letter jobz, Letter uplo, Given n, T* a, Given lda, T* b, Given ldb, \
+                       Real<T>* w, T* work, Given lwork
 
 #define EXPORT_REAL(p, T) \
-  LAPACK_ROUTINE p##syev_(STANDARD(T), Int* info) \
+  LAPACK_ROUTINE p##syev_(STANDARD(T), Integer* info) \
     SERVE_BY(heev, jobz, uplo, n, a, lda, w, work, lwork) \
-  LAPACK_ROUTINE p##syevd_(STANDARD(T), Int* iwork, In liwork, Int* info) \
+  LAPACK_ROUTINE p##syevd_(STANDARD(T), Integer* iwork, Given liwork, Integer* info) \
     SERVE_BY(heevd, jobz, uplo, n, a, lda, w, work, lwork, iwork, liwork) \
-  LAPACK_ROUTINE p##sygv_(GENERALIZED(T), Int* info) \
+  LAPACK_ROUTINE p##sygv_(GENERALIZED(T), Integer* info) \
     SERVE_BY(hegv, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork) \
-  LAPACK_ROUTINE p##sygvd_(GENERALIZED(T), Int* iwork, In liwork, Int* info) \
+  LAPACK_ROUTINE p##sygvd_(GENERALIZED(T), Integer* iwork, Given liwork, Integer* info) \
     SERVE_BY(hegvd, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, iwork, liwork)
 
 #define EXPORT_COMPLEX(p, T) \
-  LAPACK_ROUTINE p##heev_(STANDARD(T), void* rwork, Int* info) \
+  LAPACK_ROUTINE p##heev_(STANDARD(T), void* rwork, Integer* info) \
     SERVE_BY(heev, jobz, uplo, n, a, lda, w, work, lwork, rwork) \
-  LAPACK_ROUTINE p##heevd_(STANDARD(T), Real<T>* rwork, In lrwork, Int* iwork, In liwork, Int* info) \
+  LAPACK_ROUTINE p##heevd_(STANDARD(T), Real<T>* rwork, Given lrwork, Integer* iwork, Given liwork, \
+                           Integer* info) \
     SERVE_BY(heevd, jobz, uplo, n, a, lda, w, work, lwork, rwork, lrwork, iwork, liwork) \
-  LAPACK_ROUTINE p##hegv_(GENERALIZED(T), void* rwork, Int* info) \
+  LAPACK_ROUTINE p##hegv_(GENERALIZED(T), void* rwork, Integer* info) \
     SERVE_BY(hegv, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, rwork) \
-  LAPACK_ROUTINE p##hegvd_(GENERALIZED(T), Real<T>* rwork, In lrwork, Int* iwork, In liwork, Int* info) \
+  LAPACK_ROUTINE p##hegvd_(GENERALIZED(T), Real<T>* rwork, Given lrwork, Integer* iwork, Given liwork, \
+                           Integer* info) \
     SERVE_BY(hegvd, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, rwork, lrwork, iwork, liwork)
 // clang-format on
 

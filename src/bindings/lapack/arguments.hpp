@@ -6,17 +6,14 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <cstdint>
-#include <limits>
 #include <string_view>
 #include <tuple>
 
+#include "src/bindings/lapack/integers.hpp"
 #include "tegula/types.hpp"
 
 namespace tegula::lapack {
 
-using Int = std::int32_t;
-using In = const Int*;
 using Letter = const char*;
 using ComplexFloat = std::complex<float>;
 using ComplexDouble = std::complex<double>;
@@ -30,7 +27,7 @@ inline bool is(Letter letter, std::string_view capitals) {
   return capitals.find(capital(*letter)) != std::string_view::npos;
 }
 
-inline bool holds(In ld, In rows) { return *ld >= std::max(1, *rows); }
+inline bool holds(In ld, In rows) { return *ld >= std::max<Index>(1, *rows); }
 
 inline bool is_pencil(In itype) { return *itype >= TEGULA_AX_BX && *itype <= TEGULA_BAX; }
 
@@ -73,12 +70,7 @@ bool has_entry(const T* data, Index rows, Index cols, Index ld, const auto& is_s
   return false;
 }
 
-template <Scalar T>
-void fill_with_nan(T* data, Index size) {
-  std::fill_n(data, size, std::numeric_limits<Real<T>>::quiet_NaN());
-}
-
 /// The argument after the workspaces, of which complex routines have one more than real ones.
-Int* last(auto*... arguments) { return std::get<sizeof...(arguments) - 1>(std::tuple(arguments...)); }
+Out last(auto... arguments) { return std::get<sizeof...(arguments) - 1>(std::tuple(arguments...)); }
 
 }  // namespace tegula::lapack

@@ -1,43 +1,27 @@
 #include "src/bindings/lapack/call.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
+#include <atomic>
+#include <climits>
 #include <cstdio>
-#include <string>
 #include <string_view>
 
 // A reference, unlike dlsym, makes the linker export the handler of a program that has its own.
-extern "C" [[gnu::weak]] void xerbla_(const char*, const int*, std::size_t);
+extern "C" [[gnu::weak]] void xerbla_(const char*, const void*, std::size_t);
 
 namespace tegula::lapack {
 namespace {
 
 /// `info` is this plus Tegula's negative status, beyond the number of any argument.
-constexpr Int failure = -1000;
+constexpr Index failure = -1000;
 
-Dl_info object_at(const void* address) {
-  Dl_info object{};
-  dladdr(address, &object);
-  return object;
-}
-
-/// Searches the caller's object and its dependencies. Those of a module that was opened locally, as Python
-/// and R do, are not in the global scope.
-void* find_beside(const void* caller, const char* name) {
-  const char* const file = object_at(caller).dli_fname;
-  void* const handle = file != nullptr ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-  if (handle == nullptr) return nullptr;
-  void* const found = dlsym(handle, name);
-  // The handle stays open otherwise, so that what was found stays loaded.
-  if (found != nullptr && object_at(found).dli_fbase != object_at(&failure).dli_fbase) return found;
-  dlclose(handle);
-  return nullptr;
-}
+/// While the program's own LAPACK serves a call that Tegula could not, its inner calls are its own too.
+/// Tegula might fail again, and then later.
+thread_local bool stands_aside = false;
 
 /// Without the underscore.
 std::string_view routine_name(const Symbol& symbol) {
-  const std::string_view name = symbol.name;
+  const std::string_view name = symbol.name();
   return name.substr(0, name.size() - 1);
 }
 
@@ -50,64 +34,85 @@ void complain(const Symbol& symbol, const char* consequence, const char* reason)
 
 }  // namespace
 
-void* Call::own_routine() {
-  if (void* const known = symbol_.own) return known;
-  void* const next = dlsym(RTLD_NEXT, symbol_.name);
-  void* const found = next != nullptr ? next : find_beside(caller_, symbol_.name);
-  if (found != nullptr) symbol_.own = found;
-  return found;
+Call::~Call() {
+  if (has_stepped_aside_) stands_aside = false;
 }
 
 bool Call::takes(bool is_large) {
-  const bool needs_workers = is_large || library::has_tile_size();
-  if (!needs_workers) successor_ = own_routine();
-  if (successor_ != nullptr) return false;
-  if (const char* const problem = library::load()) {
-    give_up(TEGULA_RUNTIME_ERROR, problem);
-    return false;
-  }
-  // Now, since after a failure within a routine the arrays could not be handed on.
-  const tegula_status status = needs_workers ? TEGULA(start)() : TEGULA_SUCCESS;
-  if (status != TEGULA_SUCCESS) give_up(status, TEGULA(last_error)());
-  return status == TEGULA_SUCCESS;
+  is_passed_on_ = own_.address != nullptr && (!(is_large || library::has_tile_size()) || stands_aside);
+  return !is_passed_on_;
 }
 
 bool Call::accepts(std::initializer_list<Rule> rules) {
-  const auto* const broken =
-      std::find_if(rules.begin(), rules.end(), [](Rule rule) { return !rule.is_kept; });
-  *info_ = broken == rules.end() ? 0 : -broken->position;
-  if (broken == rules.end()) return true;
+  const auto* const broken = std::ranges::find(rules, false, &Rule::is_kept);
+  illegal_argument_ = broken == rules.end() ? 0 : broken->position;
+  info_.set(-illegal_argument_);
+  return illegal_argument_ == 0;
+}
 
-  auto* const handler =
-      xerbla_ != nullptr ? xerbla_ : reinterpret_cast<decltype(&xerbla_)>(find_beside(caller_, "xerbla_"));
-  std::string name(routine_name(symbol_));
-  name.resize(6, ' ');
-  std::ranges::transform(name, name.begin(), capital);
-  if (handler != nullptr) handler(name.c_str(), &broken->position, name.size());
-  return false;
+bool Call::begin(std::initializer_list<Output> outputs) {
+  std::ranges::copy(outputs, outputs_.begin());
+  // Tegula's BLAS would refuse such a side only once the work is under way.
+  const auto is_too_long = [](const Output& output) {
+    return std::max(output.array.rows, output.array.cols) > INT_MAX;
+  };
+  if (std::ranges::any_of(outputs, is_too_long) && steps_aside()) return false;
+
+  const char* problem = own_.address != nullptr ? library::why_no_room() : nullptr;
+  if (problem != nullptr) {
+    give_up(TEGULA_OUT_OF_MEMORY, problem);
+    return false;
+  }
+  problem = library::load();
+  if (problem != nullptr) give_up(TEGULA_RUNTIME_ERROR, problem);
+  return problem == nullptr;
 }
 
 bool Call::finished(tegula_status status) {
   if (status >= 0) {
-    *info_ = static_cast<Int>(TEGULA(last_info)());
-  } else if (status == TEGULA_INVALID_ARGUMENT) {  // such as arrays that overlap
-    give_up(status, TEGULA(last_error)());
-  } else {
-    fail(status, TEGULA(last_error)());
+    info_.set(TEGULA(last_info)());
+    return true;
   }
-  return status >= 0;
+  const bool is_spoilt = std::ranges::any_of(outputs_, [](const Output& output) {
+    return output.is_input && TEGULA(last_call_changed)(output.array.data) != 0;
+  });
+  is_spoilt ? fail(status, TEGULA(last_error)()) : give_up(status, TEGULA(last_error)());
+  if (status != TEGULA_INVALID_ARGUMENT) library::release_memory();
+  return false;
+}
+
+bool Call::steps_aside() {
+  is_passed_on_ = has_stepped_aside_ = own_.address != nullptr;
+  if (has_stepped_aside_) stands_aside = true;
+  return has_stepped_aside_;
 }
 
 void Call::give_up(tegula_status status, const char* reason) {
-  successor_ = own_routine();
-  if (successor_ == nullptr) return fail(status, reason);
+  if (!steps_aside()) return fail(status, reason);
   static std::atomic_flag has_complained;
   if (!has_complained.test_and_set()) complain(symbol_, "is left to the program's own LAPACK", reason);
 }
 
+/// Most callers never look at `info`, LAPACK's own routines among them.
 void Call::fail(tegula_status status, const char* reason) {
-  *info_ = failure + status;
-  complain(symbol_, "failed", reason);
+  for (const Output& output : outputs_) output.fill_with_nan();
+  info_.set(failure + status);
+  complain(symbol_, "failed, and its results are NaN", reason);
+}
+
+void* Call::end() {
+  if (illegal_argument_ == 0) return is_passed_on_ ? own_.address : nullptr;
+  auto* handler = xerbla_;
+  for (const void* const library : {caller_, static_cast<const void*>(own_.address)}) {
+    if (handler == nullptr) handler = reinterpret_cast<decltype(handler)>(find_beside(library, "xerbla_"));
+  }
+  const std::string_view routine = routine_name(symbol_);
+  std::array<char, 7> name{};
+  for (std::size_t i = 0; i + 1 < name.size(); ++i) name[i] = i < routine.size() ? capital(routine[i]) : ' ';
+  const auto narrow = static_cast<std::int32_t>(illegal_argument_);
+  const void* const position = own_.is_wide ? static_cast<const void*>(&illegal_argument_) : &narrow;
+  if (handler != nullptr) handler(name.data(), position, name.size() - 1);
+  return nullptr;
 }
 
 }  // namespace tegula::lapack

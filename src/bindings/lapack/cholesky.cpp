@@ -16,39 +16,46 @@ bool accepts_system(Call& call, Letter uplo, In n, In nrhs, In lda, In ldb) {
 template <Scalar T>
 void potrf(Call& call, Letter uplo, In n, T* a, In lda) {
   if (!call.takes(*n >= large_system) || !accepts_matrix(call, uplo, n, lda)) return;
-  call.finished(TEGULA(potrf)(triangle(uplo), square(a, n, lda)));
+  const tegula_matrix factor = square(a, n, lda);
+  if (call.begin({overwritten(factor, triangle(uplo))})) call.finished(TEGULA(potrf)(triangle(uplo), factor));
 }
 
 template <Scalar T>
 void potrs(Call& call, Letter uplo, In n, In nrhs, const T* a, In lda, T* b, In ldb) {
   if (!call.takes(*n >= large_system && *nrhs >= many_columns)) return;
   if (!accepts_system(call, uplo, n, nrhs, lda, ldb)) return;
-  call.finished(TEGULA(potrs)(triangle(uplo), square(a, n, lda), matrix(b, *n, *nrhs, *ldb)));
+  const tegula_matrix x = matrix(b, *n, *nrhs, *ldb);
+  if (call.begin({overwritten(x)})) call.finished(TEGULA(potrs)(triangle(uplo), square(a, n, lda), x));
 }
 
 template <Scalar T>
 void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, T* b, In ldb) {
   if (!call.takes(*n >= large_system) || !accepts_system(call, uplo, n, nrhs, lda, ldb)) return;
-  call.finished(TEGULA(posv)(triangle(uplo), square(a, n, lda), matrix(b, *n, *nrhs, *ldb)));
+  const tegula_matrix factor = square(a, n, lda);
+  const tegula_matrix x = matrix(b, *n, *nrhs, *ldb);
+  if (call.begin({overwritten(factor, triangle(uplo)), overwritten(x)}))
+    call.finished(TEGULA(posv)(triangle(uplo), factor, x));
 }
 
 template <Scalar T>
 void potri(Call& call, Letter uplo, In n, T* a, In lda) {
   if (!call.takes(*n >= large_system) || !accepts_matrix(call, uplo, n, lda)) return;
-  call.finished(TEGULA(potri)(triangle(uplo), square(a, n, lda)));
+  const tegula_matrix factor = square(a, n, lda);
+  if (call.begin({overwritten(factor, triangle(uplo))})) call.finished(TEGULA(potri)(triangle(uplo), factor));
 }
 
 }  // namespace
 
 // clang-format off
 #define EXPORT(p, T) \
-  LAPACK_ROUTINE p##potrf_(Letter uplo, In n, T* a, In lda, Int* info) \
+  LAPACK_ROUTINE p##potrf_(Letter uplo, Given n, T* a, Given lda, Integer* info) \
     SERVE_BY(potrf, uplo, n, a, lda) \
-  LAPACK_ROUTINE p##potrs_(Letter uplo, In n, In nrhs, const T* a, In lda, T* b, In ldb, Int* info) \
+  LAPACK_ROUTINE p##potrs_(Letter uplo, Given n, Given nrhs, const T* a, Given lda, T* b, Given ldb, \
+                           Integer* info) \
     SERVE_BY(potrs, uplo, n, nrhs, a, lda, b, ldb) \
-  LAPACK_ROUTINE p##posv_(Letter uplo, In n, In nrhs, T* a, In lda, T* b, In ldb, Int* info) \
+  LAPACK_ROUTINE p##posv_(Letter uplo, Given n, Given nrhs, T* a, Given lda, T* b, Given ldb, Integer* info) \
     SERVE_BY(posv, uplo, n, nrhs, a, lda, b, ldb) \
-  LAPACK_ROUTINE p##potri_(Letter uplo, In n, T* a, In lda, Int* info) \
+  LAPACK_ROUTINE p##potri_(Letter uplo, Given n, T* a, Given lda, Integer* info) \
     SERVE_BY(potri, uplo, n, a, lda)
 // clang-format on
 

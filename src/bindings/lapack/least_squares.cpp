@@ -1,4 +1,7 @@
 // gels.
+#include <cmath>
+#include <limits>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -7,6 +10,36 @@
 
 namespace tegula::lapack {
 namespace {
+
+/// The largest real or imaginary part of each of A's columns, or of each row. NaN and infinity do not count.
+template <Scalar T>
+std::vector<Real<T>> largest_entries(const T* a, Index rows, Index cols, Index ld, bool of_rows) {
+  const auto larger = [](Real<T> size, T entry) {
+    const Real<T> part = std::max(std::abs(std::real(entry)), std::abs(std::imag(entry)));
+    return part > size && is_finite(entry) ? part : size;
+  };
+  std::vector<Real<T>> sizes(of_rows ? rows : cols);
+  for (Index j = 0; j < cols; ++j) {
+    const T* const column = a + j * ld;
+    if (of_rows) {
+      std::transform(sizes.begin(), sizes.end(), column, sizes.begin(), larger);
+    } else {
+      sizes[j] = std::accumulate(column, column + rows, Real<T>{0}, larger);
+    }
+  }
+  return sizes;
+}
+
+/// Whether the length of a column might overflow, or X even for a condition number far below the square root
+/// of the largest number. Tegula then gives no X at all, and LAPACK all that can be represented.
+template <std::floating_point R>
+bool nears_overflow(const std::vector<R>& sizes_of_a, const std::vector<R>& sizes_of_b, Index length) {
+  constexpr R most = std::numeric_limits<R>::max();
+  const R limit = most / (2 * std::sqrt(static_cast<R>(length)));
+  const R b = std::ranges::max(sizes_of_b);
+  return b > limit || std::ranges::any_of(
+                          sizes_of_a, [&](R a) { return a > limit || (a > 0 && b / a > std::sqrt(most)); });
+}
 
 /// Tegula solves for no column of B if one is not finite, and LAPACK solves for the others. So zeros stand in
 /// for NaN and infinity in B's first `given` rows, which are put back afterwards.
@@ -45,8 +78,14 @@ void gels(Call& call, Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In 
     for (Index j = 0; j < *nrhs; ++j) std::fill_n(b + j * *ldb, rows, T());
     return;
   }
-  const tegula_status status = solve<T>(plain_or_adjoint(trans), matrix(a, *m, *n, *lda),
-                                        matrix(b, rows, *nrhs, *ldb), is(trans, "N") ? *m : *n);
+  const tegula_matrix factors = matrix(a, *m, *n, *lda);
+  const tegula_matrix both = matrix(b, rows, *nrhs, *ldb);
+  const Index given = is(trans, "N") ? *m : *n;
+  if (!call.begin({overwritten(factors), overwritten(both)})) return;
+  const bool is_extreme = nears_overflow(largest_entries(a, *m, *n, *lda, *m < *n),
+                                         largest_entries(b, given, *nrhs, *ldb, false), rows);
+  if (is_extreme && call.steps_aside()) return;
+  const tegula_status status = solve<T>(plain_or_adjoint(trans), factors, both, given);
   if (!call.finished(status) || status == TEGULA_RANK_DEFICIENT) return;
   // LAPACK's has no `info` for NaN, and passes it on.
   call.set_info(0);
@@ -60,8 +99,8 @@ void gels(Call& call, Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In 
 
 // clang-format off
 #define EXPORT(p, T) \
-  LAPACK_ROUTINE p##gels_(Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In ldb, T* work, In lwork, \
-                          Int* info) \
+  LAPACK_ROUTINE p##gels_(Letter trans, Given m, Given n, Given nrhs, T* a, Given lda, T* b, Given ldb, \
+                          T* work, Given lwork, Integer* info) \
     SERVE_BY(gels, trans, m, n, nrhs, a, lda, b, ldb, work, lwork)
 // clang-format on
 

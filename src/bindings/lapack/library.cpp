@@ -1,7 +1,12 @@
 #include "src/bindings/lapack/library.hpp"
 
 #include <dlfcn.h>
+#include <malloc.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <string>
 
@@ -20,6 +25,25 @@ const Loaded& loaded() {
   return instance;
 }
 
+/// CUDA's libraries take about a GiB. For each core, OpenBLAS takes a buffer of 128 MiB for a thread of its
+/// own and one for a worker, and malloc 64 MiB.
+std::size_t lasting_bytes() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof(cores), &cores);
+  return (2048 + std::size_t{384} * CPU_COUNT(&cores)) << 20;
+}
+
+bool is_limited(int resource) {
+  rlimit limit{};
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+bool can_map(std::size_t bytes) {
+  void* const block =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return block != MAP_FAILED && munmap(block, bytes) == 0;
+}
+
 }  // namespace
 
 bool has_tile_size() {
@@ -29,8 +53,21 @@ bool has_tile_size() {
   return tile != nullptr && *tile != '\0';
 }
 
+const char* why_no_room() {
+  static std::atomic<bool> had_room = false;
+  if (!had_room && (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) && !can_map(lasting_bytes()))
+    return "the limit on memory (ulimit -v or -d) leaves less than 2 GiB and 384 MiB for each core";
+  had_room = true;
+  return nullptr;
+}
+
 const char* load() { return loaded().handle == nullptr ? loaded().problem.c_str() : nullptr; }
 
 void* function(const char* name) { return dlsym(loaded().handle, name); }
+
+void release_memory() {
+  TEGULA(release_memory)();
+  malloc_trim(0);
+}
 
 }  // namespace tegula::lapack::library

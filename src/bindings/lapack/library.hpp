@@ -1,6 +1,5 @@
 // Tegula itself, through its C interface. It is loaded only when a call needs it, and outside the global
-// scope. So a preloaded process that solves nothing large loads no CUDA, and our BLAS never replaces that of
-// a module which the program opens later.
+// scope. So a preloaded process that solves nothing large loads no CUDA.
 #pragma once
 
 #include <tegula.h>
@@ -14,9 +13,16 @@ namespace tegula::lapack::library {
 /// By the environment, or by a program that links Tegula too.
 bool has_tile_size();
 
+/// Tegula's libraries, threads and buffers stay for good, so under a limit on the address space they might
+/// take what the program needs later. Null if there is room for them, or once there has been.
+const char* why_no_room();
+
 /// Why it cannot be loaded, or null.
 const char* load();
 
 void* function(const char* name);
+
+/// What a failed call has left with Tegula or with malloc.
+void release_memory();
 
 }  // namespace tegula::lapack::library

@@ -2,19 +2,20 @@
 #include <vector>
 
 #include "src/bindings/lapack/call.hpp"
+#include "src/bindings/lapack/pivots.hpp"
 
 namespace tegula::lapack {
 namespace {
 
 /// LAPACK's `iter`. Its -1 is for a return to double precision for the implementation's own reasons.
-Int iterations(tegula_refinement how) {
-  return how.method == TEGULA_DOUBLE_PRECISION ? -1 : static_cast<Int>(how.iterations);
+Index iterations(tegula_refinement how) {
+  return how.method == TEGULA_DOUBLE_PRECISION ? -1 : how.iterations;
 }
 
 /// A positive `iter` promises a residual below √n ε‖A‖‖x‖. Up to this order that bound lies within the
 /// rounding of the residual itself, for which Tegula's allows 4 ε more, so these systems are solved in double
 /// precision.
-constexpr Int tiny = 16;
+constexpr Index tiny = 16;
 
 template <Scalar T>
 void copy(In n, In nrhs, const T* b, In ldb, T* x, In ldx) {
@@ -23,31 +24,35 @@ void copy(In n, In nrhs, const T* b, In ldb, T* x, In ldx) {
 
 /// `rest` is the workspaces, and then `iter`.
 template <Scalar T>
-void gesv(Call& call, In n, In nrhs, T* a, In lda, Int* ipiv, const T* b, In ldb, T* x, In ldx,
-          auto*... rest) {
+void gesv(Call& call, In n, In nrhs, T* a, In lda, Out ipiv, const T* b, In ldb, T* x, In ldx, auto... rest) {
   if (!call.takes(*n >= large_system)) return;
-  Int& iter = *last(rest...) = 0;
+  const Out iter = last(rest...);
+  iter.set(0);
   if (!call.accepts(
           {{1, *n >= 0}, {2, *nrhs >= 0}, {4, holds(lda, n)}, {7, holds(ldb, n)}, {9, holds(ldx, n)}})) {
     return;
   }
-  std::vector<Index> pivots(*n);
   const tegula_matrix solution = matrix(x, *n, *nrhs, *ldx);
+  iter.set(-1);
+  write_idle_pivots(*n, ipiv);
+  if (!call.begin({overwritten(square(a, n, lda)), {solution}})) return;
+  std::vector<Index> pivots(*n);
   tegula_refinement how{TEGULA_DOUBLE_PRECISION, 0};
   if (*n <= tiny) copy(n, nrhs, b, ldb, x, ldx);
   const tegula_status status = *n <= tiny ? TEGULA(gesv)(square(a, n, lda), pivots.data(), solution)
                                           : TEGULA(gesv_mixed)(square(a, n, lda), pivots.data(),
                                                                matrix(b, *n, *nrhs, *ldb), solution, &how);
   if (!call.finished(status)) return;
-  std::ranges::copy(pivots, ipiv);
-  iter = iterations(how);
+  write_pivots(pivots, ipiv);
+  iter.set(iterations(how));
 }
 
 template <Scalar T>
 void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, const T* b, In ldb, T* x, In ldx,
-          auto*... rest) {
+          auto... rest) {
   if (!call.takes(*n >= large_system)) return;
-  Int& iter = *last(rest...) = 0;
+  const Out iter = last(rest...);
+  iter.set(0);
   if (!call.accepts({{1, is(uplo, "UL")},
                      {2, *n >= 0},
                      {3, *nrhs >= 0},
@@ -57,28 +62,32 @@ void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, const T* b, In l
     return;
   }
   const tegula_matrix solution = matrix(x, *n, *nrhs, *ldx);
+  iter.set(-1);
+  if (!call.begin({overwritten(square(a, n, lda), triangle(uplo)), {solution}})) return;
   tegula_refinement how{TEGULA_DOUBLE_PRECISION, 0};
   if (*n <= tiny) copy(n, nrhs, b, ldb, x, ldx);
   const tegula_status status = *n <= tiny ? TEGULA(posv)(triangle(uplo), square(a, n, lda), solution)
                                           : TEGULA(posv_mixed)(triangle(uplo), square(a, n, lda),
                                                                matrix(b, *n, *nrhs, *ldb), solution, &how);
-  if (call.finished(status)) iter = iterations(how);
+  if (call.finished(status)) iter.set(iterations(how));
 }
 
 }  // namespace
 
 // clang-format off
-LAPACK_ROUTINE dsgesv_(In n, In nrhs, double* a, In lda, Int* ipiv, const double* b, In ldb, double* x, In ldx,
-                       void* work, void* swork, Int* iter, Int* info)
+LAPACK_ROUTINE dsgesv_(Given n, Given nrhs, double* a, Given lda, Integer* ipiv, const double* b, Given ldb,
+                       double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info)
   SERVE_BY(gesv, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, work, swork, iter)
-LAPACK_ROUTINE zcgesv_(In n, In nrhs, ComplexDouble* a, In lda, Int* ipiv, const ComplexDouble* b, In ldb,
-                       ComplexDouble* x, In ldx, void* work, void* swork, void* rwork, Int* iter, Int* info)
+LAPACK_ROUTINE zcgesv_(Given n, Given nrhs, ComplexDouble* a, Given lda, Integer* ipiv,
+                       const ComplexDouble* b, Given ldb, ComplexDouble* x, Given ldx, void* work,
+                       void* swork, void* rwork, Integer* iter, Integer* info)
   SERVE_BY(gesv, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, work, swork, rwork, iter)
-LAPACK_ROUTINE dsposv_(Letter uplo, In n, In nrhs, double* a, In lda, const double* b, In ldb, double* x,
-                       In ldx, void* work, void* swork, Int* iter, Int* info)
+LAPACK_ROUTINE dsposv_(Letter uplo, Given n, Given nrhs, double* a, Given lda, const double* b, Given ldb,
+                       double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info)
   SERVE_BY(posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, iter)
-LAPACK_ROUTINE zcposv_(Letter uplo, In n, In nrhs, ComplexDouble* a, In lda, const ComplexDouble* b, In ldb,
-                       ComplexDouble* x, In ldx, void* work, void* swork, void* rwork, Int* iter, Int* info)
+LAPACK_ROUTINE zcposv_(Letter uplo, Given n, Given nrhs, ComplexDouble* a, Given lda,
+                       const ComplexDouble* b, Given ldb, ComplexDouble* x, Given ldx, void* work,
+                       void* swork, void* rwork, Integer* iter, Integer* info)
   SERVE_BY(posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, rwork, iter)
 // clang-format on
 

@@ -10,7 +10,9 @@ void geqrf(Call& call, In m, In n, T* a, In lda, T* tau, T* work, In lwork) {
   if (!call.accepts({{1, *m >= 0}, {2, *n >= 0}, {4, holds(lda, m)}})) return;
   const Index k = std::min(*m, *n);
   if (!Workspace(work, lwork).suffices(call, 7, *n, {*m > 0 ? *n : 1}) || k == 0) return;
-  call.finished(TEGULA(geqrf)(matrix(a, *m, *n, *lda), column(tau, k)));
+  const tegula_matrix factors = matrix(a, *m, *n, *lda);
+  if (call.begin({overwritten(factors), {column(tau, k)}}))
+    call.finished(TEGULA(geqrf)(factors, column(tau, k)));
 }
 
 template <Scalar T>
@@ -31,8 +33,10 @@ void unmqr(Call& call, Letter side, Letter trans, In m, In n, In k, const T* a, 
   }
   // LAPACK's blocked code keeps a triangular factor of 65 × 64 entries there too.
   if (!Workspace(work, lwork).suffices(call, 12, vectors + 65, {vectors}) || vectors == 0 || *k == 0) return;
+  const tegula_matrix product = matrix(c, *m, *n, *ldc);
+  if (!call.begin({overwritten(product)})) return;
   call.finished(TEGULA(unmqr)(is_left ? TEGULA_LEFT : TEGULA_RIGHT, plain_or_adjoint(trans),
-                              matrix(a, *order, *k, *lda), column(tau, *k), matrix(c, *m, *n, *ldc)));
+                              matrix(a, *order, *k, *lda), column(tau, *k), product));
 }
 
 template <Scalar T>
@@ -41,19 +45,21 @@ void ungqr(Call& call, In m, In n, In k, T* a, In lda, const T* tau, T* work, In
   if (!call.accepts({{1, *m >= 0}, {2, *n >= 0 && *n <= *m}, {3, *k >= 0 && *k <= *n}, {5, holds(lda, m)}}))
     return;
   if (!Workspace(work, lwork).suffices(call, 8, *n, {*n}) || *n == 0) return;
-  call.finished(TEGULA(ungqr)(*k, matrix(a, *m, *n, *lda), column(tau, *k)));
+  const tegula_matrix q = matrix(a, *m, *n, *lda);
+  if (call.begin({overwritten(q)})) call.finished(TEGULA(ungqr)(*k, q, column(tau, *k)));
 }
 
 }  // namespace
 
 // clang-format off
 #define EXPORT(p, unitary, T) \
-  LAPACK_ROUTINE p##geqrf_(In m, In n, T* a, In lda, T* tau, T* work, In lwork, Int* info) \
+  LAPACK_ROUTINE p##geqrf_(Given m, Given n, T* a, Given lda, T* tau, T* work, Given lwork, Integer* info) \
     SERVE_BY(geqrf, m, n, a, lda, tau, work, lwork) \
-  LAPACK_ROUTINE unitary##mqr_(Letter side, Letter trans, In m, In n, In k, const T* a, In lda, const T* tau, \
-                               T* c, In ldc, T* work, In lwork, Int* info) \
+  LAPACK_ROUTINE unitary##mqr_(Letter side, Letter trans, Given m, Given n, Given k, const T* a, Given lda, \
+                               const T* tau, T* c, Given ldc, T* work, Given lwork, Integer* info) \
     SERVE_BY(unmqr, side, trans, m, n, k, a, lda, tau, c, ldc, work, lwork) \
-  LAPACK_ROUTINE unitary##gqr_(In m, In n, In k, T* a, In lda, const T* tau, T* work, In lwork, Int* info) \
+  LAPACK_ROUTINE unitary##gqr_(Given m, Given n, Given k, T* a, Given lda, const T* tau, T* work, \
+                               Given lwork, Integer* info) \
     SERVE_BY(ungqr, m, n, k, a, lda, tau, work, lwork)
 // clang-format on
 

@@ -9,8 +9,12 @@ void hetrd(Call& call, Letter uplo, In n, T* a, In lda, Real<T>* d, Real<T>* e, 
   if (!call.takes(*n >= large_eigenproblem)) return;
   if (!call.accepts({{1, is(uplo, "UL")}, {2, *n >= 0}, {4, holds(lda, n)}})) return;
   if (!Workspace(work, lwork).suffices(call, 9, *n, {}) || *n == 0) return;
-  const tegula_status status =
-      TEGULA(hetrd)(triangle(uplo), square(a, n, lda), column(d, *n), column(e, *n - 1), column(tau, *n - 1));
+  const tegula_matrix reflectors = square(a, n, lda);
+  const tegula_matrix diagonal = column(d, *n);
+  const tegula_matrix beside = column(e, *n - 1);
+  const tegula_matrix scales = column(tau, *n - 1);
+  if (!call.begin({overwritten(reflectors, triangle(uplo)), {diagonal}, {beside}, {scales}})) return;
+  const tegula_status status = TEGULA(hetrd)(triangle(uplo), reflectors, diagonal, beside, scales);
   if (!call.finished(status) || status != TEGULA_NOT_FINITE) return;
   // LAPACK's has no positive `info`, and passes NaN on.
   call.set_info(0);
@@ -29,17 +33,20 @@ void hegst(Call& call, In itype, Letter uplo, In n, T* a, In lda, const T* b, In
                      {7, holds(ldb, n)}})) {
     return;
   }
-  call.finished(TEGULA(hegst)(*itype, triangle(uplo), square(a, n, lda), square(b, n, ldb)));
+  const tegula_matrix reduced = square(a, n, lda);
+  if (call.begin({overwritten(reduced, triangle(uplo))}))
+    call.finished(TEGULA(hegst)(static_cast<int>(*itype), triangle(uplo), reduced, square(b, n, ldb)));
 }
 
 }  // namespace
 
 // clang-format off
 #define EXPORT(p, T) \
-  LAPACK_ROUTINE p##trd_(Letter uplo, In n, T* a, In lda, Real<T>* d, Real<T>* e, T* tau, T* work, In lwork, \
-                         Int* info) \
+  LAPACK_ROUTINE p##trd_(Letter uplo, Given n, T* a, Given lda, Real<T>* d, Real<T>* e, T* tau, T* work, \
+                         Given lwork, Integer* info) \
     SERVE_BY(hetrd, uplo, n, a, lda, d, e, tau, work, lwork) \
-  LAPACK_ROUTINE p##gst_(In itype, Letter uplo, In n, T* a, In lda, const T* b, In ldb, Int* info) \
+  LAPACK_ROUTINE p##gst_(Given itype, Letter uplo, Given n, T* a, Given lda, const T* b, Given ldb, \
+                         Integer* info) \
     SERVE_BY(hegst, itype, uplo, n, a, lda, b, ldb)
 // clang-format on
 

@@ -1,7 +1,7 @@
-// heevx, heevr and hegvx, which find a subset of the eigenvalues. `abstol` is not used: each comes with an
-// error of a few ε‖A‖.
+// heevx, heevr and hegvx, which find a subset of the eigenvalues. `abstol` is not used: each comes as
+// accurate as Tegula can make it.
 #include <memory>
-#include <numeric>
+#include <optional>
 
 #include "src/bindings/lapack/eigenproblem.hpp"
 #include "src/bindings/lapack/workspace.hpp"
@@ -16,19 +16,19 @@ struct Subset {
   const Real<T>* vu;
   In il;
   In iu;
-  Int* m;
+  Out m;
   T* z;
   In ldz;
 };
 
 /// True if the routine is to go on.
 template <Scalar T>
-bool begin(Call& call, const Eigenproblem<T>& p, const Subset<T>& s) {
+bool accepts(Call& call, const Eigenproblem<T>& p, const Subset<T>& s) {
   if (!call.takes(*p.n >= large_eigenproblem)) return false;
-  const Int n = *p.n;
-  const bool has_b = p.itype != nullptr;
-  const Int before_b = has_b ? 1 : 0;
-  const Int after_b = has_b ? 3 : 0;
+  const Index n = *p.n;
+  const bool has_b = p.has_b();
+  const Index before_b = has_b ? 1 : 0;
+  const Index after_b = has_b ? 3 : 0;
   const bool by_index = is(s.range, "I");
   return call.accepts({{1, !has_b || is_pencil(p.itype)},
                        {1 + before_b, is(p.jobz, "NV")},
@@ -38,107 +38,134 @@ bool begin(Call& call, const Eigenproblem<T>& p, const Subset<T>& s) {
                        {6 + before_b, holds(p.lda, p.n)},
                        {9, !has_b || holds(p.ldb, p.n)},
                        {8 + after_b, !is(s.range, "V") || n == 0 || *s.vl < *s.vu},
-                       {9 + after_b, !by_index || (*s.il >= 1 && *s.il <= std::max(1, n))},
+                       {9 + after_b, !by_index || (*s.il >= 1 && *s.il <= std::max<Index>(1, n))},
                        {10 + after_b, !by_index || (*s.iu >= std::min(n, *s.il) && *s.iu <= n)},
-                       {15 + after_b, *s.ldz >= (p.wants_vectors() ? std::max(1, n) : 1)}});
+                       {15 + after_b, *s.ldz >= (p.wants_vectors() ? std::max<Index>(1, n) : 1)}});
 }
 
+/// How many eigenvalues there are if there is no result, so that the caller sees NaN rather than none. For an
+/// interval, Z is only sure to have one column.
 template <Scalar T>
-void solve(Call& call, const Eigenproblem<T>& p, const Subset<T>& s) {
+Index expected_count(Index n, const Subset<T>& s) {
+  if (n == 0 || is(s.range, "A")) return n;
+  return is(s.range, "I") ? *s.iu - *s.il + 1 : 1;
+}
+
+/// True if there is a result, though perhaps that B is not positive definite.
+template <Scalar T>
+bool solve(Call& call, const Eigenproblem<T>& p, const Subset<T>& s) {
   const Index n = *p.n;
-  if (n == 0) {
-    *s.m = 0;
-  } else if (is(s.range, "A")) {
-    *s.m = p.solve(call, s.z, n, *s.ldz);
+  s.m.set(expected_count(n, s));
+  const tegula_matrix z = matrix(s.z, n, *s.m, *s.ldz);
+  if (n == 0 || !p.begin(call, z)) return false;
+  std::optional<Index> count;
+  if (is(s.range, "A")) {
+    count = p.solve(call, z, z);
   } else if (is(s.range, "I")) {
-    const tegula_eigen_options options{TEGULA_BY_INDEX, 0, *s.il - 1, *s.iu, 0, 0};
-    *s.m = p.solve(call, s.z, options.end - options.begin, *s.ldz, options);
+    count = p.solve(call, z, z, {TEGULA_BY_INDEX, 0, *s.il - 1, *s.iu, 0, 0});
   } else {
     // Z may have any number of columns that is enough. Of these, only the pages in use are ever touched.
     const Index reals = p.wants_vectors() ? n * n * (is_complex<T> ? 2 : 1) : 0;
     const auto room = std::make_unique_for_overwrite<Real<T>[]>(reals);
     T* const vectors = reinterpret_cast<T*>(room.get());
-    *s.m = p.solve(call, vectors, n, n, {TEGULA_BY_VALUE, 0, 0, 0, *s.vl, *s.vu});
-    for (Index j = 0; p.wants_vectors() && j < *s.m; ++j) std::copy_n(vectors + j * n, n, s.z + j * *s.ldz);
+    count = p.solve(call, z, matrix(vectors, n, n, n), {TEGULA_BY_VALUE, 0, 0, 0, *s.vl, *s.vu});
+    for (Index j = 0; p.wants_vectors() && j < count.value_or(0); ++j)
+      std::copy_n(vectors + j * n, n, s.z + j * *s.ldz);
   }
+  if (count) s.m.set(*count);
+  return count.has_value();
 }
 
 /// `ifail` lists the vectors that did not converge: none, or as many as `info` says.
 template <Scalar T>
-void solve_with_ifail(Call& call, const Eigenproblem<T>& p, const Subset<T>& s, Int* ifail) {
+void solve_with_ifail(Call& call, const Eigenproblem<T>& p, const Subset<T>& s, Out ifail) {
+  for (Index i = 0; p.wants_vectors() && i < expected_count(*p.n, s); ++i) ifail.set(i, 0);
   solve(call, p, s);
   if (!p.wants_vectors()) return;
-  std::fill_n(ifail, *s.m, 0);
-  if (call.info() > 0 && call.info() <= *p.n) std::iota(ifail, ifail + call.info(), 1);
+  const Index failures = call.info() <= *p.n ? call.info() : 0;
+  for (Index i = 0; i < std::max(*s.m, failures); ++i) ifail.set(i, i < failures ? i + 1 : 0);
+}
+
+/// The first and the last row, from 1, in which a vector is not zero.
+template <Scalar T>
+void set_support(const T* vector, Index n, Index number, Out isuppz) {
+  Index first = 1;
+  Index last = n;
+  while (first < last && vector[first - 1] == T()) ++first;
+  while (last > first && vector[last - 1] == T()) --last;
+  isuppz.set(2 * number, first);
+  isuppz.set(2 * number + 1, last);
 }
 
 /// `rest` is the other workspaces, and then `ifail`.
 template <Scalar T>
 void heevx(Call& call, Letter jobz, Letter range, Letter uplo, In n, T* a, In lda, const Real<T>* vl,
-           const Real<T>* vu, In il, In iu, const void*, Int* m, Real<T>* w, T* z, In ldz, T* work, In lwork,
-           auto*... rest) {
+           const Real<T>* vu, In il, In iu, const void*, Out m, Real<T>* w, T* z, In ldz, T* work, In lwork,
+           auto... rest) {
   const Eigenproblem<T> problem{jobz, uplo, n, a, lda, w};
   const Subset<T> subset{range, vl, vu, il, iu, m, z, ldz};
   const Sizes least{*n <= 1 ? 1 : Index{is_complex<T> ? 2 : 8} * *n};
-  if (begin(call, problem, subset) && Workspace(work, lwork).suffices(call, 17, *n, least))
+  if (accepts(call, problem, subset) && Workspace(work, lwork).suffices(call, 17, *n, least))
     solve_with_ifail(call, problem, subset, last(rest...));
 }
 
 template <Scalar T>
 void hegvx(Call& call, In itype, Letter jobz, Letter range, Letter uplo, In n, T* a, In lda, T* b, In ldb,
-           const Real<T>* vl, const Real<T>* vu, In il, In iu, const void*, Int* m, Real<T>* w, T* z, In ldz,
-           T* work, In lwork, auto*... rest) {
+           const Real<T>* vl, const Real<T>* vu, In il, In iu, const void*, Out m, Real<T>* w, T* z, In ldz,
+           T* work, In lwork, auto... rest) {
   const Eigenproblem<T> problem{jobz, uplo, n, a, lda, w, itype, b, ldb};
   const Subset<T> subset{range, vl, vu, il, iu, m, z, ldz};
   const Sizes least{Index{is_complex<T> ? 2 : 8} * *n};
-  if (begin(call, problem, subset) && Workspace(work, lwork).suffices(call, 20, *n, least))
+  if (accepts(call, problem, subset) && Workspace(work, lwork).suffices(call, 20, *n, least))
     solve_with_ifail(call, problem, subset, last(rest...));
 }
 
 template <Scalar T>
 void heevr(Call& call, Letter jobz, Letter range, Letter uplo, In n, T* a, In lda, const Real<T>* vl,
-           const Real<T>* vu, In il, In iu, const void*, Int* m, Real<T>* w, T* z, In ldz, Int* isuppz,
-           auto*... work) {
+           const Real<T>* vu, In il, In iu, const void*, Out m, Real<T>* w, T* z, In ldz, Out isuppz,
+           auto... work) {
   const Eigenproblem<T> problem{jobz, uplo, n, a, lda, w};
   const Subset<T> subset{range, vl, vu, il, iu, m, z, ldz};
   const Index order = *n;
   const Sizes least{(is_complex<T> ? 2 : 26) * order, 24 * order, 10 * order};
-  if (!begin(call, problem, subset) || !Workspace<T>(work...).suffices(call, 18, order, least)) return;
-  solve(call, problem, subset);
+  if (!accepts(call, problem, subset) || !Workspace<T>(work...).suffices(call, 18, order, least)) return;
   // LAPACK sets the supports only if all vectors are asked for, and callers may give no room otherwise.
-  if (!problem.wants_vectors() || is(range, "V") || *m < order) return;
-  for (Index j = 0; j < order; ++j) {
-    isuppz[2 * j] = 1;
-    isuppz[2 * j + 1] = *n;
-  }
+  const bool has_supports =
+      problem.wants_vectors() && !is(range, "V") && expected_count(order, subset) == order;
+  for (Index i = 0; has_supports && i < 2 * order; ++i) isuppz.set(i, i % 2 == 0 ? 1 : order);
+  if (!solve(call, problem, subset) || !has_supports) return;
+  for (Index j = 0; j < order; ++j) set_support(z + j * *ldz, order, j, isuppz);
 }
 
 }  // namespace
 
 // clang-format off
-#define SUBSET(T) const Real<T>* vl, const Real<T>* vu, In il, In iu, const void* abstol, Int* m, Real<T>* w, \
-                  T* z, In ldz
-#define STANDARD(T) Letter jobz, Letter range, Letter uplo, In n, T* a, In lda, SUBSET(T)
-#define GENERALIZED(T) In itype, Letter jobz, Letter range, Letter uplo, In n, T* a, In lda, T* b, In ldb, \
-                       SUBSET(T)
+#define SUBSET(T) const Real<T>* vl, const Real<T>* vu, Given il, Given iu, const void* abstol, Integer* m, \
+                  Real<T>* w, T* z, Given ldz
+#define STANDARD(T) Letter jobz, Letter range, Letter uplo, Given n, T* a, Given lda, SUBSET(T)
+#define GENERALIZED(T) Given itype, Letter jobz, Letter range, Letter uplo, Given n, T* a, Given lda, T* b, \
+                       Given ldb, SUBSET(T)
 #define STANDARD_NAMES jobz, range, uplo, n, a, lda, vl, vu, il, iu, abstol, m, w, z, ldz
 #define GENERALIZED_NAMES itype, jobz, range, uplo, n, a, lda, b, ldb, vl, vu, il, iu, abstol, m, w, z, ldz
 
 #define EXPORT_REAL(p, T) \
-  LAPACK_ROUTINE p##syevx_(STANDARD(T), T* work, In lwork, void* iwork, Int* ifail, Int* info) \
+  LAPACK_ROUTINE p##syevx_(STANDARD(T), T* work, Given lwork, void* iwork, Integer* ifail, Integer* info) \
     SERVE_BY(heevx, STANDARD_NAMES, work, lwork, iwork, ifail) \
-  LAPACK_ROUTINE p##sygvx_(GENERALIZED(T), T* work, In lwork, void* iwork, Int* ifail, Int* info) \
+  LAPACK_ROUTINE p##sygvx_(GENERALIZED(T), T* work, Given lwork, void* iwork, Integer* ifail, Integer* info) \
     SERVE_BY(hegvx, GENERALIZED_NAMES, work, lwork, iwork, ifail) \
-  LAPACK_ROUTINE p##syevr_(STANDARD(T), Int* isuppz, T* work, In lwork, Int* iwork, In liwork, Int* info) \
+  LAPACK_ROUTINE p##syevr_(STANDARD(T), Integer* isuppz, T* work, Given lwork, Integer* iwork, Given liwork, \
+                           Integer* info) \
     SERVE_BY(heevr, STANDARD_NAMES, isuppz, work, lwork, iwork, liwork)
 
 #define EXPORT_COMPLEX(p, T) \
-  LAPACK_ROUTINE p##heevx_(STANDARD(T), T* work, In lwork, void* rwork, void* iwork, Int* ifail, Int* info) \
+  LAPACK_ROUTINE p##heevx_(STANDARD(T), T* work, Given lwork, void* rwork, void* iwork, Integer* ifail, \
+                           Integer* info) \
     SERVE_BY(heevx, STANDARD_NAMES, work, lwork, rwork, iwork, ifail) \
-  LAPACK_ROUTINE p##hegvx_(GENERALIZED(T), T* work, In lwork, void* rwork, void* iwork, Int* ifail, Int* info) \
+  LAPACK_ROUTINE p##hegvx_(GENERALIZED(T), T* work, Given lwork, void* rwork, void* iwork, Integer* ifail, \
+                           Integer* info) \
     SERVE_BY(hegvx, GENERALIZED_NAMES, work, lwork, rwork, iwork, ifail) \
-  LAPACK_ROUTINE p##heevr_(STANDARD(T), Int* isuppz, T* work, In lwork, Real<T>* rwork, In lrwork, Int* iwork, \
-                           In liwork, Int* info) \
+  LAPACK_ROUTINE p##heevr_(STANDARD(T), Integer* isuppz, T* work, Given lwork, Real<T>* rwork, Given lrwork, \
+                           Integer* iwork, Given liwork, Integer* info) \
     SERVE_BY(heevr, STANDARD_NAMES, isuppz, work, lwork, rwork, lrwork, iwork, liwork)
 // clang-format on
 

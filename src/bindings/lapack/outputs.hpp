@@ -1,0 +1,53 @@
+// The arrays of numbers that a routine writes.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "src/bindings/lapack/arguments.hpp"
+
+namespace tegula::lapack {
+
+template <Scalar T>
+void fill_with_nan(T* data, Index size) {
+  constexpr Real<T> nan = std::numeric_limits<Real<T>>::quiet_NaN();
+  if constexpr (is_complex<T>) {
+    std::fill_n(data, size, T(nan, nan));
+  } else {
+    std::fill_n(data, size, nan);
+  }
+}
+
+struct Output {
+  tegula_matrix array{};
+  int part = TEGULA_ALL;  ///< or the one triangle that is written
+  bool is_input = false;  ///< so once it has been changed, no one else can serve the call
+
+  void fill_with_nan() const {
+    switch (array.type) {
+      case TEGULA_FLOAT:
+        return fill<float>();
+      case TEGULA_DOUBLE:
+        return fill<double>();
+      case TEGULA_COMPLEX_FLOAT:
+        return fill<ComplexFloat>();
+      default:
+        return fill<ComplexDouble>();
+    }
+  }
+
+ private:
+  template <Scalar T>
+  void fill() const {
+    for (Index j = 0; j < array.cols; ++j) {
+      const Index first = part == TEGULA_LOWER ? j : 0;
+      const Index end = part == TEGULA_UPPER ? j + 1 : array.rows;
+      lapack::fill_with_nan(static_cast<T*>(array.data) + j * array.ld + first, end - first);
+    }
+  }
+};
+
+/// An input that gets a result in its place.
+inline Output overwritten(const tegula_matrix& array, int part = TEGULA_ALL) { return {array, part, true}; }
+
+}  // namespace tegula::lapack

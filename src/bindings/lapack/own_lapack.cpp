@@ -1,0 +1,168 @@
+#include "src/bindings/lapack/own_lapack.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <new>
+#include <span>
+
+namespace tegula::lapack {
+namespace {
+
+struct Addresses {
+  std::uintptr_t begin = UINTPTR_MAX;
+  std::uintptr_t end = 0;
+
+  bool has(const void* address) const {
+    const auto number = reinterpret_cast<std::uintptr_t>(address);
+    return number >= begin && number < end;
+  }
+};
+
+/// The program, or a shared library. Nothing here allocates, as memory may have run out.
+struct Object {
+  Addresses addresses;
+  std::array<char, PATH_MAX> file{};  ///< empty for the program
+
+  bool exists() const { return addresses.end != 0; }
+};
+
+/// The first loaded object for which is_sought(its addresses) holds.
+template <class Predicate>
+Object find_object(Predicate is_sought) {
+  struct Search {
+    Predicate is_sought;
+    Object found;
+  } search{is_sought, {}};
+  const auto visit = [](dl_phdr_info* object, std::size_t, void* data) {
+    Addresses addresses;
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD) continue;
+      addresses.begin = std::min<std::uintptr_t>(addresses.begin, object->dlpi_addr + segment.p_vaddr);
+      addresses.end = object->dlpi_addr + segment.p_vaddr + segment.p_memsz;  // they come in ascending order
+    }
+    auto& [accepts, found] = *static_cast<Search*>(data);
+    if (!accepts(addresses)) return 0;
+    found.addresses = addresses;
+    static_cast<void>(std::snprintf(found.file.data(), found.file.size(), "%s", object->dlpi_name));
+    return 1;
+  };
+  dl_iterate_phdr(visit, &search);
+  return search.found;
+}
+
+Object object_at(const void* address) {
+  return find_object([&](Addresses addresses) { return addresses.has(address); });
+}
+
+Object object_number(int number) {
+  return find_object([&](Addresses) { return number-- == 0; });
+}
+
+/// How many objects the process has ever loaded.
+std::uint64_t loads_so_far() {
+  std::uint64_t loads = 0;
+  const auto read = [](dl_phdr_info* object, std::size_t, void* data) {
+    *static_cast<std::uint64_t*>(data) = object->dlpi_adds;
+    return 1;
+  };
+  dl_iterate_phdr(read, &loads);
+  return loads;
+}
+
+/// Searches a library and those that it needs. The program's are the global scope, which RTLD_NEXT serves.
+void* find_in(const Object& object, const char* name) {
+  void* const handle = object.file[0] != '\0' ? dlopen(object.file.data(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (handle == nullptr) return nullptr;
+  void* const found = dlsym(handle, name);
+  dlclose(handle);
+  return found;
+}
+
+void keep_loaded(const Object& object) {
+  if (object.file[0] != '\0') dlopen(object.file.data(), RTLD_LAZY | RTLD_NOLOAD);
+}
+
+/// ilaver only writes three integers, so it can be given room for either width and shows which it has used.
+bool has_wide_integers(const void* routine) {
+  void* version = find_in(object_at(routine), "ilaver_");
+  if (version == nullptr) version = dlsym(RTLD_DEFAULT, "ilaver_");  // the routine only wraps LAPACK's
+  if (version == nullptr) return false;
+  using Halves = std::array<std::int32_t, 2>;
+  alignas(std::int64_t) std::array<Halves, 3> numbers{{{-1, -1}}};
+  reinterpret_cast<void (*)(void*, void*, void*)>(version)(numbers.data(), &numbers[1], &numbers[2]);
+  return numbers[0][1] != -1;
+}
+
+OwnRoutine examine(void* routine) { return {routine, routine != nullptr && has_wide_integers(routine)}; }
+
+/// In the LAPACK that a library is linked to.
+void* linked_routine(const Object& library, const char* name) {
+  void* const first = find_in(library, name);
+  if (!object_at(reinterpret_cast<void*>(&linked_routine)).addresses.has(first)) return first;
+  // It links the drop-in before its LAPACK, which a routine that we lack leads to.
+  void* const version = find_in(library, "ilaver_");
+  return version != nullptr ? find_in(object_at(version), name) : nullptr;
+}
+
+/// For a caller that has no LAPACK. The true one then leaves it to another library to link LAPACK, or has
+/// jumped here as its last act, as SciPy's wrappers for Cython and Numba do.
+void* any_routine(const char* name) {
+  for (int number = 0;; ++number) {
+    const Object library = object_number(number);
+    if (!library.exists()) return nullptr;
+    // Our own BLAS may come with a LAPACK, which is not the program's unless something else links it.
+    const bool may_be_ours = std::strstr(library.file.data(), "/libtegula") != nullptr ||
+                             library.addresses.has(find_in(library, "dgemm_"));
+    if (void* const found = may_be_ours ? nullptr : linked_routine(library, name)) return found;
+  }
+}
+
+}  // namespace
+
+struct Symbol::Binding {
+  Addresses callers;
+  OwnRoutine routine;
+  std::uint64_t loads;  ///< unless 0, it is a guess that holds until a further object is loaded
+  const Binding* next;
+};
+
+OwnRoutine Symbol::own(const void* caller) {
+  const Binding* known = bindings_;
+  while (known != nullptr && !known->callers.has(caller)) known = known->next;
+  if (known != nullptr && (known->loads == 0 || known->loads == loads_so_far())) return known->routine;
+
+  const Object object = object_at(caller);
+  const auto address = reinterpret_cast<std::uintptr_t>(caller);
+  Binding binding{object.exists() ? object.addresses : Addresses{address, address + 1},
+                  examine(dlsym(RTLD_NEXT, name_)), 0, bindings_};
+  // The global scope comes first. But a module with integers of another width can only work with its own
+  // LAPACK, to which it was bound before the other became global.
+  const OwnRoutine linked = examine(linked_routine(object, name_));
+  if (linked.address != nullptr &&
+      (binding.routine.address == nullptr || binding.routine.is_wide != linked.is_wide)) {
+    binding.routine = linked;
+    keep_loaded(object);  // or a module with another LAPACK might get its addresses
+  } else if (binding.routine.address == nullptr) {
+    binding.loads = loads_so_far();
+    binding.routine = examine(any_routine(name_));
+  }
+  keep_loaded(object_at(binding.routine.address));
+  dlerror();  // the program's next question is not about our searches
+
+  if (auto* const kept = new (std::nothrow) Binding(binding)) {
+    while (!bindings_.compare_exchange_weak(kept->next, kept)) {
+    }
+  }
+  return binding.routine;
+}
+
+void* find_beside(const void* address, const char* name) { return find_in(object_at(address), name); }
+
+}  // namespace tegula::lapack

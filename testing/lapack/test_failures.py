@@ -1,0 +1,114 @@
+"""Callers ignore `info`. So a call that Tegula cannot finish gets LAPACK's own result, or else NaN."""
+
+import pytest
+from preloading import DROP_IN, PROBLEMS, PROGRAMS, run
+
+FAILING = {"LD_PRELOAD": f"{DROP_IN} {PROGRAMS}/failing_memory.so", "TEGULA_TILE": "8", "TEGULA_VERBOSE": "0"}
+
+SWEEP = """
+import ctypes
+from routines import calls, module
+
+fail_allocation = ctypes.CDLL(None).fail_allocation
+
+def failing(call, caller, number):
+    "The operands afterwards, and how many allocations there were until then."
+    left = []
+    def around(go):
+        fail_allocation(number)
+        go()
+        left.append(fail_allocation(0))
+    return call.run(caller, around=around), number - left[0]
+
+def sweep(call, caller):
+    "The operands after failures from the first allocation to the last."
+    call.run(caller)
+    _, total = failing(call, caller, 10**9)
+    return [failing(call, caller, number)[0] for number in sorted({1, 2, *range(total, 0, -total // 16)})]
+"""
+
+LIMITED = """
+import resource
+
+def leave(mib):
+    with open('/proc/self/statm') as statm:
+        used = int(statm.read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (mib << 20), resource.RLIM_INFINITY))
+
+def fit(rows):
+    a = np.random.default_rng(1).standard_normal((rows, 256))
+    b = a.sum(axis=1)
+    return lambda: near(np.linalg.lstsq(a, b, rcond=None)[0], np.ones(256))
+"""
+
+
+def test_each_routine_gives_lapacks_result_or_nan_wherever_memory_runs_out():
+    code = """
+        caller = module('caller_32')
+        for call in calls(32):
+            expected = call.reference(caller)
+            results = sweep(call, caller)
+            for found in results:
+                (call.expect_right if found['info'] == 0 else call.expect_nan)(found, expected)
+            spoilt = [found['info'] != 0 for found in results]
+            assert not any(spoilt[:2]), call.name
+            if call.routine in ('heevx', 'heevr', 'gesvd', 'gesdd', 'gesv_mixed', 'posv_mixed'):
+                assert not any(spoilt), call.name  # they change no input
+            elif call.routine in ('potrf', 'potrs', 'posv', 'getrf', 'gesv', 'geqrf', 'hegst', 'hegvd'):
+                assert any(spoilt), call.name
+    """
+    first, *others = run(code, prelude=SWEEP, **FAILING)
+    assert first == "tegula: spotrf is left to the program's own LAPACK: out of memory on the host"
+    assert all("failed, and its results are NaN: " in line for line in others)
+
+
+def test_with_no_other_lapack_even_an_early_failure_gives_nan():
+    code = """
+        import math
+        from ctypes import CDLL, byref, c_double, c_int
+        a, one, info = c_double(9), byref(c_int(1)), c_int()
+        program = CDLL(None)
+        for number in 0, 0, 1:
+            program.fail_allocation(number)
+            program.dpotrf_(b'L', one, byref(a), one, byref(info))
+        assert math.isnan(a.value) and info.value == -1002
+    """
+    (line,) = run(code, prelude="", **FAILING)
+    assert line == "tegula: dpotrf failed, and its results are NaN: out of memory on the host"
+
+
+def test_lapacks_inner_calls_stay_its_own_after_a_failure():
+    code = """
+        caller = module('caller_32')
+        (call,) = [call for call in calls(32, 'd') if call.routine == 'hegv']
+        expected = call.reference(caller)
+        call.expect_right(failing(call, caller, 1)[0], expected)
+        call.run(caller)
+    """
+    lines = run(code, prelude=SWEEP, **FAILING | {"TEGULA_VERBOSE": "1"})
+    assert [line.split()[1] for line in lines] == ["dsygv", "dhegvd"]
+
+
+@pytest.mark.parametrize("mib", [40, 50, 60])
+def test_lstsq_is_right_with_little_address_space_left(mib):
+    code = f"""
+        lstsq = fit(16384)
+        lstsq()
+        leave({mib})
+        lstsq()
+    """
+    # So that malloc has nothing in reserve.
+    lines = run(code, prelude=PROBLEMS + LIMITED, MALLOC_ARENA_MAX="1", MALLOC_MMAP_THRESHOLD_="131072")
+    assert lines[0].startswith("tegula: dgeqrf 16384 x 256")
+    assert mib > 40 or "dgeqrf is left to the program's own LAPACK" in lines[1]
+
+
+def test_tegula_is_not_loaded_into_the_last_of_the_address_space():
+    code = """
+        lstsq = fit(16384)
+        leave(1500)
+        lstsq()
+        np.empty(1000 << 20, 'b')
+    """
+    (line,) = run(code, prelude=PROBLEMS + LIMITED)
+    assert "dgeqrf is left to the program's own LAPACK: the limit on memory" in line

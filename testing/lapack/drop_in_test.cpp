@@ -1,14 +1,17 @@
 // The drop-in, linked before the program's own LAPACK: what LAPACK's test programs do not try.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <tegula.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <complex>
+#include <cstdlib>
 #include <functional>
 #include <limits>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "tegula/tegula.hpp"
@@ -303,6 +306,37 @@ TEST_F(DropIn, ArraysThatOverlapAreLeftToTheProgramsLapack) {
               HasSubstr("dpotrs is left to the program's own LAPACK"));
   EXPECT_EQ(info, 0);
   EXPECT_THAT(a, ElementsAre(1, 0, 0, 1));
+}
+
+/// The solution is the second unit vector.
+bool solves() {
+  std::array<double, 4> a{4, 2, 2, 5};
+  std::array<double, 2> b{2, 5};
+  int info = -1;
+  LAPACK_dposv("L", &two, &one, a.data(), &two, b.data(), &two, &info);
+  return info == 0 && b == std::array{0.0, 1.0};
+}
+
+TEST_F(DropIn, AThreadThatAnExitHandlerJoinsGetsRightResults) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto program = [] {
+    // It is registered before Tegula starts, so it runs after Tegula's own handler.
+    static_cast<void>(std::atexit([] {
+      std::thread([] {
+        if (!solves()) std::_Exit(1);
+      }).join();
+    }));
+    std::exit(solves() ? 3 : 2);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(3), "");
+}
+
+TEST_F(DropIn, TheCInterfaceTellsThatARefusedCallHasChangedNothing) {
+  const tegula_matrix matrix = tegula_dmatrix(a.data(), 2, 2, 2);
+  ASSERT_EQ(tegula_potrf(TEGULA_LOWER, matrix), TEGULA_SUCCESS);
+  EXPECT_EQ(tegula_last_call_changed(a.data()), 1);
+  ASSERT_EQ(tegula_posv(TEGULA_LOWER, matrix, matrix), TEGULA_INVALID_ARGUMENT);
+  EXPECT_EQ(tegula_last_call_changed(a.data()), 0);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-/* All that libtegula_blas has of its own. These references make the linker take in a static BLAS, and check
- * that a shared one has each routine that blas.cpp will look for. */
+/* All that libtegula_blas has of its own: a reference to each routine that blas.cpp looks for. So the linker
+ * takes these out of a static BLAS, and the module does not load if one is missing. */
 
 typedef void Routine(void);
 

@@ -77,7 +77,7 @@ bool Call::finished(tegula_status status) {
     return output.is_input && TEGULA(last_call_changed)(output.array.data) != 0;
   });
   is_spoilt ? fail(status, TEGULA(last_error)()) : give_up(status, TEGULA(last_error)());
-  if (status != TEGULA_INVALID_ARGUMENT) library::release_memory();
+  if (status == TEGULA_OUT_OF_MEMORY) library::release_memory();
   return false;
 }
 

@@ -1,6 +1,7 @@
 #include "src/runtime/memory_pool.hpp"
 
 #include <algorithm>
+#include <new>
 
 #include "kernels/primitives.hpp"
 
@@ -52,8 +53,13 @@ void* MemoryPool::allocate(Index bytes) {
 
 void MemoryPool::free(void* block, Index bytes) {
   const std::scoped_lock lock(mutex_);
-  unused_.emplace(rounded(bytes), block);
   in_use_ -= rounded(bytes);
+  try {
+    unused_.emplace(rounded(bytes), block);
+  } catch (const std::bad_alloc&) {  // must not unwind through StarPU
+    source_.release(block, rounded(bytes));
+    held_ -= rounded(bytes);
+  }
 }
 
 void MemoryPool::release_down_to(Index bytes) {

@@ -23,7 +23,7 @@ function(add_test_module name source)
   add_dependencies(test_lapack lapack_${name})
 endfunction()
 
-add_test_module(failing_memory failing_memory.c stdc++)
+add_test_module(failing_memory failing_memory.c stdc++ ${CMAKE_DL_LIBS})
 target_compile_options(lapack_failing_memory PRIVATE -fexceptions)
 add_test_module(foreign_blas foreign_blas.c)
 add_test_module(caller_alone caller.c)

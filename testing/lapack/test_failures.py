@@ -97,8 +97,8 @@ def test_lstsq_is_right_with_little_address_space_left(mib):
         leave({mib})
         lstsq()
     """
-    # So that malloc has nothing in reserve.
-    lines = run(code, prelude=PROBLEMS + LIMITED, MALLOC_ARENA_MAX="1", MALLOC_MMAP_THRESHOLD_="131072")
+    no_reserves = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "131072"}
+    lines = run(code, prelude=PROBLEMS + LIMITED, TEGULA_GPUS="0", TEGULA_CPUS="1", **no_reserves)
     assert lines[0].startswith("tegula: dgeqrf 16384 x 256")
     assert mib > 40 or "dgeqrf is left to the program's own LAPACK" in lines[1]
 

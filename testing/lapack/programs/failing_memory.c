@@ -1,7 +1,10 @@
-/* Preloaded, it makes one allocation of C++ or of Tegula's fail. */
+/* Preloaded, it makes one of Tegula's allocations fail. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 static atomic_long countdown;
 static _Thread_local int is_caller;
@@ -13,10 +16,18 @@ long fail_allocation(long number) {
   return atomic_exchange(&countdown, number);
 }
 
-static int fails(void) { return atomic_fetch_sub(&countdown, 1) == 1; }
+/* If the turn comes to another library, such as a GPU's driver, it passes to the next allocation. */
+static int fails(const void* caller) {
+  if (atomic_fetch_sub(&countdown, 1) != 1) return 0;
+  Dl_info library;
+  if (dladdr(caller, &library) && strstr(library.dli_fname, "/libtegula") != NULL) return 1;
+  countdown = 1;
+  return 0;
+}
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int posix_memalign(void** block, size_t alignment, size_t bytes) {
-  if (fails()) return ENOMEM;
+  if (fails(__builtin_return_address(0))) return ENOMEM;
   *block = aligned_alloc(alignment, bytes);
   return *block == NULL ? ENOMEM : 0;
 }
@@ -25,7 +36,7 @@ void throw_bad_alloc(void) __asm__("_ZSt17__throw_bad_allocv");
 void* operator_new(size_t bytes) __asm__("_Znwm");
 
 void* operator_new(size_t bytes) {
-  void* const block = is_caller && fails() ? NULL : malloc(bytes);
+  void* const block = is_caller && fails(__builtin_return_address(0)) ? NULL : malloc(bytes);
   if (block == NULL) throw_bad_alloc();
   return block;
 }

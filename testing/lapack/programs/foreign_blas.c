@@ -14,7 +14,7 @@ FORBID_ALL(gemm_)
 FORBID_ALL(gemv_)
 FORBID_ALL(trsm_)
 FORBID_ALL(trmm_)
-FORBID(dsyrk_)
+FORBID(dsyrk_) /* NOLINT(readability-identifier-naming) */
 FORBID(blas_memory_alloc)
 FORBID(blas_memory_free)
 FORBID(openblas_get_config)

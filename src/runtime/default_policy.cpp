@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <new>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -74,13 +75,22 @@ int push(starpu_task* task) {
   if (!gpu) return dmdas().push_task(task);
 
   const auto& [node, lanes] = *gpu;
-  if (starpu_get_prefetch_flag() != 0) starpu_prefetch_task_input_on_node_prio(task, node, task->priority);
   GpuQueue& queue = queue_at(node);
+  ByPriority entry;
+  ByPriority* tasks = nullptr;
+  try {
+    entry.emplace(task->priority, task);
+    const std::scoped_lock lock(queue.mutex);
+    tasks = &queue.tasks[lanes];
+  } catch (const std::bad_alloc&) {  // must not unwind through StarPU, whose own queues need no memory
+    return dmdas().push_task(task);
+  }
+  if (starpu_get_prefetch_flag() != 0) starpu_prefetch_task_input_on_node_prio(task, node, task->priority);
   task->sched_data = &queue;
   starpu_push_task_end(task);
   {
     const std::scoped_lock lock(queue.mutex);
-    queue.tasks[lanes].emplace(task->priority, task);
+    tasks->merge(entry);
   }
 #if !defined(STARPU_NON_BLOCKING_DRIVERS) || defined(STARPU_SIMGRID)  // there idle workers sleep
   for (unsigned worker = 0; worker < starpu_worker_get_count(); ++worker) {

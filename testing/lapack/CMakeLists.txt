@@ -52,3 +52,10 @@ endfunction()
 add_python_test(numpy test_preloaded.py)
 add_python_test(failures test_failures.py)
 add_python_test(other_libraries test_other_libraries.py)
+
+if(TEGULA_WITH_OPENCL) # with the devices and the compiled kernels of testing/opencl
+  add_python_test(failures_on_devices test_failures.py::test_cholesky_survives_the_failure_of_any_one_allocation)
+  set(pocl "POCL_DEVICES=basic basic" "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/testing/opencl/cache")
+  set_tests_properties(lapack.failures_on_devices PROPERTIES RESOURCE_LOCK pocl
+    ENVIRONMENT "${pocl};TEGULA_BACKEND=opencl;TEGULA_CPUS=0" SKIP_REGULAR_EXPRESSION "1 skipped")
+endif()

@@ -20,11 +20,11 @@ def failing(call, caller, number):
         left.append(fail_allocation(0))
     return call.run(caller, around=around), number - left[0]
 
-def sweep(call, caller):
+def sweep(call, caller, points=16):
     "The operands after failures from the first allocation to the last."
     call.run(caller)
     _, total = failing(call, caller, 10**9)
-    return [failing(call, caller, number)[0] for number in sorted({1, 2, *range(total, 0, -total // 16)})]
+    return [failing(call, caller, number)[0] for number in sorted({1, 2, *range(total, 0, -total // points)})]
 """
 
 LIMITED = """
@@ -60,6 +60,21 @@ def test_each_routine_gives_lapacks_result_or_nan_wherever_memory_runs_out():
     first, *others = run(code, prelude=SWEEP, **FAILING)
     assert first == "tegula: spotrf is left to the program's own LAPACK: out of memory on the host"
     assert all("failed, and its results are NaN: " in line for line in others)
+
+
+def test_cholesky_survives_the_failure_of_any_one_allocation():
+    code = """
+        caller = module('caller_32')
+        call = calls(32, 'd')[0]
+        expected = call.reference(caller)
+        for found in sweep(call, caller, points=10**6):
+            (call.expect_right if found['info'] == 0 else call.expect_nan)(found, expected)
+    """
+    lines = run(code, prelude=SWEEP, **FAILING)
+    if "but 0 GPUs" in lines[0]:
+        pytest.skip(lines[0])
+    assert "dpotrf is left to the program's own LAPACK: out of memory" in lines[0]
+    assert "dpotrf failed, and its results are NaN" in lines[-1]
 
 
 def test_with_no_other_lapack_even_an_early_failure_gives_nan():

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "src/matrix/graph_limit.hpp"
+#include "src/runtime/changes.hpp"
 #include "src/runtime/workers.hpp"
 
 namespace tegula::drivers {
@@ -39,6 +40,8 @@ matrix::Attachment& Call::take(const char* name, std::shared_ptr<matrix::Attachm
     if (is_output) refuse(name, "overlaps '", earlier.name, "'");
     if (earlier.is_output) refuse(earlier.name, "overlaps '", name, "'");
   }
+  if (runtime::Changes* const changes = runtime::Changes::watched(); changes != nullptr && is_output)
+    changes->add_output(attachment->storage().array().data);
   return *operands_.emplace_back(Operand{name, std::move(attachment), is_output, false}).attachment;
 }
 

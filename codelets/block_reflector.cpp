@@ -23,7 +23,7 @@ template <Scalar T>
 void larft(Graph& graph, Mask mask, Block<T> stored, Block<T> tau, Block<T> v, Block<T> t) {
   Cost cost = multiply_adds<T>(v.rows() + 2 * t.rows(), t.rows(), t.cols());
   cost.steps = t.cols() / 8;
-  cost.gpu_scratch = 2 * room_for(t);
+  cost.gpu_scratch = (2 + kernels::gram_sums(v.rows(), std::max<Index>(v.cols(), 1))) * room_for(t);
   const auto kernel = [=](auto& worker, Tile<T> packed, Tile<T> taus, Tile<T> vectors, Tile<T> triangle) {
     kernels::expand_reflectors(worker, mask, packed, vectors);
     kernels::larft(worker, vectors, taus, triangle);
@@ -32,11 +32,11 @@ void larft(Graph& graph, Mask mask, Block<T> stored, Block<T> tau, Block<T> v, B
 }
 
 template <Scalar T>
-void larfb(Graph& graph, Block<T> v, Block<T> t, Block<T> c) {
+void larfb(Graph& graph, Block<T> v, Block<T> t, Block<T> c, bool in_runs) {
   Cost cost = multiply_adds<T>(2 * v.rows() + t.rows(), v.cols(), c.cols());
   cost.gpu_scratch = 2 * kernels::scratch_bytes<T>(v.cols(), c.cols());
-  const auto kernel = [](auto& worker, Tile<T> vectors, Tile<T> triangle, Tile<T> target) {
-    kernels::larfb(worker, vectors, triangle, target);
+  const auto kernel = [=](auto& worker, Tile<T> vectors, Tile<T> triangle, Tile<T> target) {
+    kernels::larfb(worker, vectors, triangle, target, in_runs);
   };
   submit(graph, "larfb", cost, kernel, read(v), read(t), update(c));
 }

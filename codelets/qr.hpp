@@ -19,7 +19,7 @@ void larft(Graph& graph, Mask mask, Block<T> stored, Block<T> tau, Block<T> v, B
 
 /// C = (I - V T Vᴴ) C.
 template <Scalar T>
-void larfb(Graph& graph, Block<T> v, Block<T> t, Block<T> c);
+void larfb(Graph& graph, Block<T> v, Block<T> t, Block<T> c, bool in_runs = false);
 
 // equilibration.cpp
 

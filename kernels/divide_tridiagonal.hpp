@@ -74,7 +74,7 @@ class Tridiagonal {
     const double below = fabs(level.t(i + 1, 0));
     if (e <= fmax(level.epsilon / 4 * sqrt(above) * sqrt(below), least_unit)) return {0, 0};
     const double large = fmax(above, below);
-    const double more = large <= e ? e : fmin(e * sqrt(large) / sqrt(fmin(above, below)), large);
+    const double more = large <= e ? e : fmin(sqrt(large) / sqrt(fmin(above, below)) * e, large);
     const double less = e / more * e;
     return above >= below ? Shares{more, less} : Shares{less, more};
   }

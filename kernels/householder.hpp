@@ -27,9 +27,10 @@ inline constexpr R faint_squares = static_cast<R>(std::same_as<R, float> ? 0x1p-
 template <std::floating_point R>
 inline constexpr R faint_lift = static_cast<R>(std::same_as<R, float> ? 0x1p90 : 0x1p930);
 
-/// A column that is shorter than this has subnormal entries and no reciprocal length. Its tail is dropped.
+/// A tail with no more than this sum of squares after the lift was subnormal before, and is dropped.
 template <std::floating_point R>
-inline constexpr R negligible_length = 4 * std::numeric_limits<R>::min();
+inline constexpr R negligible_squares = 16 * (std::numeric_limits<R>::min() *
+                                              faint_lift<R>)*(std::numeric_limits<R>::min() * faint_lift<R>);
 
 /// A = Q R for at most band_width columns, with Q = I - V T Vᴴ. V is left below the diagonal. Where there are
 /// fewer rows than columns, the surplus reflectors have tau = 0.

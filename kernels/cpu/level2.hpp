@@ -47,7 +47,7 @@ T make_reflector(Index count, T* x, T* v) {
   const T alpha = x[0];
   const R rest = tail + std::imag(alpha) * std::imag(alpha);
   const R length = std::sqrt(std::real(alpha) * std::real(alpha) + rest);
-  const bool is_identity = rest == 0 || length < negligible_length<R> * lift;
+  const bool is_identity = rest <= (lift == 1 ? 0 : negligible_squares<R>);
   const R beta = is_identity ? std::real(alpha) : -std::copysign(length, std::real(alpha));
   const T scale = is_identity ? T{0} : T{1} / (alpha - beta);
   for (Index i = 1; i < count; ++i) v[i] = std::exchange(x[i], T{0}) * scale;

@@ -1,6 +1,7 @@
 // cuBLAS, through its 64-bit interface.
 #include <type_traits>
 
+#include "kernels/block_reflector.hpp"
 #include "kernels/cuda/large_gemm.hpp"
 #include "kernels/cuda/worker.hpp"
 
@@ -57,6 +58,23 @@ void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
 }
 
 template <Scalar T>
+void add_gram_runs(Cuda& worker, Index run, Tile<T> v, Tile<T> sums) {
+  const auto gemms = by_precision<T>(cublasSgemmStridedBatched_64, cublasDgemmStridedBatched_64,
+                                     cublasCgemmStridedBatched_64, cublasZgemmStridedBatched_64);
+  for (Index top = 0; top < v.rows;) {
+    const Index rows = std::min(run, v.rows - top);
+    const Index count = std::min(sums.cols / v.cols, (v.rows - top) / rows);
+    Aligned<T> one{1};
+    Aligned<T> keep{top == 0 ? T{0} : T{1}};
+    check(gemms(worker.blas(), operation_of(adjoint(v).orientation), CUBLAS_OP_N, v.cols, v.cols, rows,
+                raw(&one.value), raw(v.data + top), v.ld, rows, raw(v.data + top), v.ld, rows,
+                raw(&keep.value), raw(sums.data), sums.ld, sums.ld * v.cols, count),
+          "running gemm");
+    top += count * rows;
+  }
+}
+
+template <Scalar T>
 void blas_herk(Cuda& worker, Uplo uplo, Real<T> alpha, Tile<T> a, Real<T> beta, Tile<T> c) {
   const auto herk = by_precision<T>(cublasSsyrk_64, cublasDsyrk_64, cublasCherk_64, cublasZherk_64);
   make_diagonal_real(worker, c);
@@ -87,6 +105,7 @@ void blas_trmm(Cuda& worker, Side side, Uplo uplo, Diag diag, T alpha, Tile<T> a
 }
 
 #define INSTANTIATE(T)                                                          \
+  template void add_gram_runs(Cuda&, Index, Tile<T>, Tile<T>);                  \
   template void blas_gemm(Cuda&, T, Tile<T>, Tile<T>, T, Tile<T>);              \
   template void blas_herk(Cuda&, Uplo, Real<T>, Tile<T>, Real<T>, Tile<T>);     \
   template void blas_her2k(Cuda&, Uplo, T, Tile<T>, Tile<T>, Real<T>, Tile<T>); \

@@ -41,12 +41,18 @@ class Chaser {
     for_entries([&](int r, int c, int i, int j) {
       if (i < height && j < width) bulge[i + j * ld] = bulge_[r][c];
     });
-    if constexpr (!is_hermitian) reflect_diagonal_rows();
-    __syncthreads();
     if constexpr (is_hermitian) {
+      __syncthreads();
       update_diagonal();
     } else {
-      clear_first_row();
+      reflect_diagonal_rows();
+      const bool is_lifted =
+          __syncthreads_and(lane_ >= cols || is_faint(shared_.diagonal_row[warp_ * cols + lane_], 0)) != 0;
+      if (is_lifted) {
+        share_row_product(faint_lift<RealOf<N>>);
+        __syncthreads();
+      }
+      clear_first_row(is_lifted);
       keep(right, height);
     }
     for_entries([&](int r, int c, int i, int j) {
@@ -115,34 +121,30 @@ class Chaser {
   /// Finishes the old reflector and makes the new one. Each warp does so for itself, which saves a barrier.
   __device__ RealOf<N> make_reflector() {
     N y[rows];
+    bool is_faint_here = true;
     for_rows([&](int r, int i) {
       y[r] = tau_ * sum_of<warps>(shared_.bulge_shares, i);
       v_[r] = shared_.first_column[i] - y[r];
+      is_faint_here = is_faint_here && is_faint(v_[r], 0);
     });
-    N alpha = from_lane(v_[0], 0);
-    RealOf<N> squares = tail_squares();
+    const bool is_lifted = __all_sync(all_lanes, is_faint_here) != 0;
+    const RealOf<N> squares = lift(is_lifted);
     for_entries([&](int r, int c, int /*i*/, int j) {
       bulge_[r][c] = subtract_product(bulge_[r][c], y[r], conj(v_at(j)));
     });
-    const bool is_lifted = is_faint(alpha, squares);
-    if (is_lifted) lift(alpha, squares);
-    const Reflector<N> h(alpha, squares, is_lifted);
+    const Reflector<N> h(from_lane(v_[0], 0), squares, is_lifted);
     adopt(h);
     return h.beta;
   }
 
-  __device__ RealOf<N> tail_squares() const {
+  /// Lifts `v_` if that is wanted, without a branch, and returns its tail's sum of squares.
+  __device__ RealOf<N> lift(bool is_wanted) {
     RealOf<N> squares = 0;
     for_rows([&](int r, int i) {
+      v_[r] = (is_wanted ? faint_lift<RealOf<N>> : 1) * v_[r];
       if (i > 0) squares += square(v_[r]);
     });
     return warp_sum(squares);
-  }
-
-  __device__ void lift(N& alpha, RealOf<N>& squares) {
-    for_rows([&](int r, int /*i*/) { v_[r] = faint_lift<RealOf<N>> * v_[r]; });
-    alpha = faint_lift<RealOf<N>> * alpha;
-    squares = tail_squares();
   }
 
   /// Turns `v_` from what the reflector clears into its vector.
@@ -228,23 +230,14 @@ class Chaser {
   }
 
   /// D = D G, where G is the reflector that the next step finds.
-  __device__ void clear_first_row() {
+  __device__ void clear_first_row(bool is_lifted) {
     N y[rows];
     for_rows([&](int r, int i) {
       y[r] = sum_of<warps>(shared_.diagonal_shares, i);
       v_[r] = shared_.diagonal_row[i];
     });
-    N alpha = shared_.diagonal_row[0];
-    RealOf<N> squares = real_part(from_lane(y[0], 0));
-    const bool is_lifted = is_faint(alpha, squares);  // alike in all warps
-    if (is_lifted) {
-      lift(alpha, squares);
-      __syncthreads();
-      share_row_product(faint_lift<RealOf<N>>);
-      __syncthreads();
-      for_rows([&](int r, int i) { y[r] = sum_of<warps>(shared_.diagonal_shares, i); });
-    }
-    const Reflector<N> g(alpha, squares, is_lifted);
+    const RealOf<N> squares = is_lifted ? lift(true) : real_part(from_lane(y[0], 0));
+    const Reflector<N> g(from_lane(v_[0], 0), squares, is_lifted);
     adopt(g);
     for_rows([&](int r, int i) { y[r] = tau_ * add_product(shared_.diagonal_column[i], g.scale, y[r]); });
     for_entries([&](int r, int c, int i, int j) {

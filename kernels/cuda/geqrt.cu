@@ -1,5 +1,9 @@
 // Householder QR of a tall panel, which stays in the registers of one cooperative grid. Each column takes one
 // sum over the grid: its products with all columns give its norm, the update of the later columns, and T.
+//
+// A faint column takes a second round with its entries lifted, and that needs more registers than there are.
+// So the usual kernel drops such a tail. Only if that was more than zeros or rounding errors does a second
+// kernel factor the panel again.
 #include <climits>
 
 #include "kernels/cuda/reflector.cuh"
@@ -63,6 +67,8 @@ class alignas(2 * sizeof(N)) Mailbox {
 /// Even and odd rounds take turns: a block posts for a round only when all are done with the last but one.
 template <class N, int width>
 struct Exchange {
+  bool has_small_entry;
+  bool has_dropped_tail;
   Mailbox<N> pivot_row[2][width];
   Mailbox<N> totals[2][width];
   Mailbox<N> shares[max_blocks][2][width];
@@ -145,10 +151,23 @@ __device__ void extend_t(int k, Shared<N, width>& shared) {
   if (row < k && threadIdx.x % lanes == 0) shared.t[row][k] = sum;
 }
 
-/// `a` is stored by rows. Those that the registers cannot hold are worked on where they are.
-template <class N, int width>
+/// Below this, a sum of products that are not lifted may have lost digits.
+template <class R>
+constexpr R least_sum = std::numeric_limits<R>::min() / std::numeric_limits<R>::epsilon();
+
+/// Whether a tail that is dropped might be more than a rounding error beside this entry.
+template <class N>
+__device__ bool is_small(N entry) {
+  using R = RealOf<N>;
+  return abs1(entry) > 0 && is_faint(std::numeric_limits<R>::epsilon() / 128 * entry, 0);
+}
+
+/// `a` has the entries of `given`, stored by rows. Those that the registers cannot hold are worked on where
+/// they are.
+template <class N, int width, bool lifts>
 __global__ void __launch_bounds__(warps* warp_size, 1)
-    factor(N* a, int rows, int cols, N* tau, Strided<N> t, Exchange<N, width>* exchange) {
+    factor(Strided<N> given, N* a, int rows, int cols, N* tau, Strided<N> t, Exchange<N, width>* exchange) {
+  using R = RealOf<N>;
   constexpr int own = width / warp_size;
   __shared__ __align__(16) Shared<N, width> shared;
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
@@ -162,15 +181,27 @@ __global__ void __launch_bounds__(warps* warp_size, 1)
   const auto exists = [&](int c) { return c * warp_size + lane < cols; };
   const N* const column = shared.column[warp];
 
+  if constexpr (lifts) {
+    if (!exchange->has_small_entry || !exchange->has_dropped_tail) return;
+  }
+  bool has_small_entry = false;
+  const auto load = [&](int i, int c) {
+    const N entry = lifts ? given(i, c * warp_size + lane) : at(i, c);
+    has_small_entry |= is_small(entry);
+    return entry;
+  };
+  for (int i = first_extra; i < rows; i += all_warps) {
+    for (int c = 0; c < own && exists(c); ++c) at(i, c) = load(i, c);
+  }
+  unsigned round = cols;  // of the second kernel, whose tags follow the first's
   N x[held][own];
 #pragma unroll
   for (int r = 0; r < held; ++r) {
 #pragma unroll
-    for (int c = 0; c < own; ++c) x[r][c] = top + r < rows && exists(c) ? at(top + r, c) : zero<N>();
+    for (int c = 0; c < own; ++c) x[r][c] = top + r < rows && exists(c) ? load(top + r, c) : zero<N>();
   }
+  if (!lifts && has_small_entry) exchange->has_small_entry = true;
 
-  unsigned round = 0;
-  bool is_lifted = false;
 #pragma unroll
   for (int at_hand = 0; at_hand < own; ++at_hand) {  // so that no register is indexed at run time
     for (int k = at_hand * warp_size; k < min(cols, (at_hand + 1) * warp_size); ++k) {
@@ -181,52 +212,56 @@ __global__ void __launch_bounds__(warps* warp_size, 1)
         for (int r = 0; r < held; ++r) shared.column[warp][r] = top + r > k ? x[r][at_hand] : zero<N>();
       }
       __syncwarp();
-      N sums[own][2];
+      bool is_lifted = false;
+      const auto extra_entry = [&](int i) {
+        return is_lifted ? faint_lift<R> * a[Index{i} * cols + k] : a[Index{i} * cols + k];
+      };
+      for (;; is_lifted = true) {
+        N sums[own][2];
 #pragma unroll
-      for (int c = 0; c < own; ++c) sums[c][0] = sums[c][1] = zero<N>();
+        for (int c = 0; c < own; ++c) sums[c][0] = sums[c][1] = zero<N>();
 #pragma unroll
-      for (int r = 0; r < held; ++r) {
+        for (int r = 0; r < held; ++r) {
 #pragma unroll
-        for (int c = 0; c < own; ++c) sums[c][r % 2] = add_product(sums[c][r % 2], conj(column[r]), x[r][c]);
-      }
-      for (int i = first_extra; i < rows; i += all_warps) {
-#pragma unroll
-        for (int c = 0; c < own; ++c) {
-          if (exists(c)) sums[c][0] = add_product(sums[c][0], conj(a[Index{i} * cols + k]), at(i, c));
+          for (int c = 0; c < own; ++c)
+            sums[c][r % 2] = add_product(sums[c][r % 2], conj(column[r]), x[r][c]);
         }
-      }
+        for (int i = first_extra; i < rows; i += all_warps) {
 #pragma unroll
-      for (int c = 0; c < own; ++c) shared.shares[warp][c * warp_size + lane] = sums[c][0] + sums[c][1];
-      if (has_pivot) {
-#pragma unroll
-        for (int r = 0; r < held * own; ++r) {
-          if (top + r / own == k) shared.own_pivot_row[r % own * warp_size + lane] = x[r / own][r % own];
+          for (int c = 0; c < own; ++c) {
+            if (exists(c)) sums[c][0] = add_product(sums[c][0], conj(extra_entry(i)), at(i, c));
+          }
         }
-      }
-      ++round;
-      __syncthreads();
-      if (warp < warps / 2) {
-        agree(exchange, round, shared);
-      } else if (forms_t && k > 0) {
-        extend_t(k - 1, shared);
-      }
-      __syncthreads();
-
-      if (!is_lifted && is_faint(shared.pivot_row[k], real_part(shared.totals[k]))) {
-        constexpr auto lift = faint_lift<RealOf<N>>;
-        if (lane == k % warp_size) {
 #pragma unroll
-          for (int r = 0; r < held; ++r) x[r][at_hand] = top + r >= k ? lift * x[r][at_hand] : x[r][at_hand];
-          for (int i = first_extra; i < rows; i += all_warps) at(i, at_hand) = lift * at(i, at_hand);
+        for (int c = 0; c < own; ++c) shared.shares[warp][c * warp_size + lane] = sums[c][0] + sums[c][1];
+        if (has_pivot) {
+#pragma unroll
+          for (int r = 0; r < held * own; ++r) {
+            if (top + r / own == k) shared.own_pivot_row[r % own * warp_size + lane] = x[r / own][r % own];
+          }
         }
-        is_lifted = true;
-        --k;  // the column takes another round
-        continue;
+        __syncthreads();
+        if (warp < warps / 2) {
+          agree(exchange, lifts ? round + 1 : k + 1, shared);
+        } else if (forms_t && k > 0) {
+          extend_t(k - 1, shared);
+        }
+        __syncthreads();
+        ++round;
+        if (!lifts || is_lifted || !is_faint(shared.pivot_row[k], real_part(shared.totals[k]))) break;
+        if (lane < held) shared.column[warp][lane] = faint_lift<R> * column[lane];
+        __syncwarp();
       }
+      // Only one factor of the tail's product with itself has been lifted.
+      const R lift = is_lifted ? faint_lift<R> : 1;
+      const R squares = real_part(shared.totals[k]);
+      const Reflector<N> h =
+          lifts ? Reflector<N>(lift * shared.pivot_row[k],
+                               is_lifted && squares < least_sum<R> ? 0 : lift * squares, is_lifted)
+                : Reflector<N>(shared.pivot_row[k], squares, false, least_sum<R>);
+      if (!lifts && forms_t && threadIdx.x == 0 && squares <= least_sum<R>) exchange->has_dropped_tail = true;
 
       // Each entry below the diagonal becomes x - step column, except in column k, which becomes v.
-      const Reflector<N> h(shared.pivot_row[k], real_part(shared.totals[k]), is_lifted);
-      is_lifted = false;
       N steps[own];
       N pivots[own];
 #pragma unroll
@@ -256,7 +291,7 @@ __global__ void __launch_bounds__(warps* warp_size, 1)
         }
       }
       for (int i = first_extra; i < rows; i += all_warps) {
-        const N below = a[Index{i} * cols + k];
+        const N below = extra_entry(i);
         __syncwarp();
 #pragma unroll
         for (int c = 0; c < own; ++c) {
@@ -291,14 +326,15 @@ void geqrt(Cuda& worker, Tile<T> a, T* tau, Tile<T> t) {
   const auto blocks = std::min<Index>({ceil_div(a.rows, warps * held), worker.multiprocessors(), max_blocks});
   auto* const exchange = scratch<Boxes>(worker, 1, 1).data;
   const Index unused = (max_blocks - blocks) * Index{sizeof(exchange->shares[0])};
-  if (blocks > 1)
-    check(cudaMemsetAsync(exchange, 0, sizeof(Boxes) - unused, worker.stream()), "clearing a workspace");
+  check(cudaMemsetAsync(exchange, 0, sizeof(Boxes) - unused, worker.stream()), "clearing a workspace");
 
   const Tile<T> by_rows = scratch<T>(worker, a.rows, a.cols, {.transposed = true});
   copy(worker, {}, T{1}, a, by_rows);
-  launch(worker, {static_cast<unsigned>(blocks), warps * warp_size, blocks > 1}, factor<N, width>,
-         strided(by_rows).data, static_cast<int>(a.rows), static_cast<int>(a.cols), reinterpret_cast<N*>(tau),
-         strided(t), exchange);
+  for (const auto kernel : {factor<N, width, false>, factor<N, width, true>}) {
+    launch(worker, {static_cast<unsigned>(blocks), warps * warp_size, blocks > 1}, kernel, strided(a),
+           strided(by_rows).data, static_cast<int>(a.rows), static_cast<int>(a.cols),
+           reinterpret_cast<N*>(tau), strided(t), exchange);
+  }
   copy(worker, {}, T{1}, by_rows, a);
 }
 

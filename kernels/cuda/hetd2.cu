@@ -181,7 +181,7 @@ class Reducer {
 
   __device__ bool is_faint_here() const {
     bool all = true;
-    for_live_rows([&](int r, int /*i*/) { all = all && square(x_[r]) < faint_squares<R>; });
+    for_live_rows([&](int r, int /*i*/) { all = all && is_faint(x_[r], 0); });
     return all;
   }
 

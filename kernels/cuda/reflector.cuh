@@ -96,17 +96,16 @@ __device__ bool is_faint(N alpha, RealOf<N> tail_squares) {
 /// For x = (alpha, tail): v = (1, scale tail). If x has been lifted, beta is that of x as it was before.
 template <class N>
 struct Reflector {
-  __device__ Reflector(N alpha, RealOf<N> tail_squares, bool is_lifted) {
+  __device__ Reflector(N alpha, RealOf<N> tail_squares, bool is_lifted, RealOf<N> negligible = 0) {
     using R = RealOf<N>;
     const R re = real_part(alpha);
     const N imaginary = alpha - from_real<N>(re);
     const R rest = tail_squares + square(imaginary);
-    const R length = sqrt(fma(re, re, rest));
     const R unlift = is_lifted ? 1 / faint_lift<R> : 1;
     beta = re * unlift;
     tau = scale = zero<N>();
-    if (rest == 0 || (is_lifted && length < negligible_length<R> * faint_lift<R>)) return;
-    const R away = copysign(length, re);
+    if (rest <= (is_lifted ? negligible_squares<R> : negligible)) return;
+    const R away = copysign(sqrt(fma(re, re, rest)), re);
     beta = -away * unlift;
     const N apart = alpha + from_real<N>(away);
     tau = by_parts(apart, [&](R part) { return part / away; });

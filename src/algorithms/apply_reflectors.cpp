@@ -23,7 +23,7 @@ void apply_reflectors(Graph& graph, Index block, Uplo uplo, bool adjoint, Block<
       task::larft(graph, stored, a(rows, k), tau(k).turned({.conjugated = !is_lower}), v, t);
     }
     for (const Range strip : pieces(c.all_cols(), c.across(), Cuts{0, widest_strip})) {
-      task::larfb(graph, v, adjoint ? tegula::adjoint(t) : t, c(rows, strip));
+      task::larfb(graph, v, adjoint ? tegula::adjoint(t) : t, c(rows, strip), true);
     }
   }
 }

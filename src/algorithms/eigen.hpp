@@ -8,12 +8,6 @@ namespace tegula::algorithms {
 
 using matrix::EigenTiling;
 
-/// The reductions to a band let their updates wait. But a product with A - L Rᴴ has rounding errors of the
-/// size of A, however little is left of the difference. That doubles the values that stand for zeros, and
-/// takes them past the cut of a pseudoinverse. So no update waits in the first columns, where a low rank runs
-/// out.
-inline constexpr Index prompt_columns = 512;
-
 /// Reduces a Hermitian matrix, given by its lower triangle, to a lower band of this width. The reflectors are
 /// left below the band, and the upper triangle is overwritten. `tau` has n entries.
 template <Scalar T>

@@ -23,8 +23,7 @@ void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<
   if (!is_fused) copy(graph, {.part = Part::upper, .strict = true}, adjoint(a), a);
   Passes pass(tiling, a);
 
-  for (Range k{}; k.end < columns;) {
-    k = {k.end, std::min(columns, k.end + (b > 1 && k.end < prompt_columns ? b : block))};
+  for (const Range k : pieces({0, columns}, Cuts{0, block})) {
     const Range all{k.begin, n};
     const Range waiting{0, 2 * k.size()};
     if (is_fused) task::latrd(graph, a(all, all), tau(k), l(all, waiting), r(all, waiting));

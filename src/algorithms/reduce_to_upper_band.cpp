@@ -7,6 +7,11 @@
 namespace tegula::algorithms {
 namespace {
 
+/// A product with A - L Rᴴ has rounding errors of the size of A, however little is left of the difference.
+/// That doubles the singular values that stand for zeros, and takes them past the cut of a pseudoinverse. So
+/// no update waits in the first columns, where a low rank runs out.
+constexpr Index prompt_columns = 256;
+
 /// A U, in `y` or as terms in `terms`. Cores share all of A, and each forms some rows. A GPU has its own
 /// block columns, and adds up their terms.
 template <Scalar T>

@@ -20,7 +20,7 @@ void ungqr(Graph& graph, Block<T> a, Block<T> tau) {
       }
       if (k.begin >= slab.begin) set_to_identity(k);
       for (const Range j : pieces({std::max(k.begin, slab.begin), slab.end}, a.across()))
-        task::larfb(graph, v, t, a(rest, j));
+        task::larfb(graph, v, t, a(rest, j), true);
     }
   }
 }

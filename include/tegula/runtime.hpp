@@ -72,8 +72,8 @@ void configure(const Options& options);
 Options options();
 
 /// Starts the runtime now, so that no later call pays for it. If the program has started StarPU, the
-/// library joins it and uses its workers and its scheduler. A program that wants to start StarPU later must
-/// call shutdown() first, or it would share ours, which is paused between calls.
+/// library joins it and uses its workers and its scheduler. If the process's limits allow no workers, calls
+/// on host memory run in the calling thread, and Machine::why_no_gpu names the limit.
 void start();
 
 /// Frees the GPU memory that is kept from one call to the next.

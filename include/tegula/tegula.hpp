@@ -6,6 +6,7 @@
 #include "tegula/cholesky.hpp"
 #include "tegula/eigen.hpp"
 #include "tegula/errors.hpp"
+#include "tegula/interruption.hpp"
 #include "tegula/lu.hpp"
 #include "tegula/matrix.hpp"
 #include "tegula/mixed.hpp"

@@ -49,6 +49,14 @@ bool Call::is_small() const {
          });
 }
 
+void Call::find_workers() {
+  runtime::Demand demand{.deterministic = graph_.rules().deterministic, .allows_cores = options_.cpus != 0};
+  for (const Operand& operand : operands_) operand.attachment->add_to(demand);
+  avoids_gpus_ = hold_.emplace(demand).leave_full_gpus(demand);
+  if (!hold_->has_workers()) hold_.reset();
+  graph_.rules().keeps_to_cores = avoids_gpus_;
+}
+
 void Call::require_reachable(const Operand& operand) const {
   const runtime::Array& array = operand.attachment->storage().array();
   for (Index part = 0; part < std::max<Index>(std::ssize(array.parts), 1); ++part) {
@@ -59,7 +67,8 @@ void Call::require_reachable(const Operand& operand) const {
 }
 
 std::optional<Index> Call::tuned_tile(const runtime::Array& main, Shape shape) const {
-  if (graph_.rules().deterministic || (shape != Shape::triangle && shape != Shape::columns)) return {};
+  if (graph_.rules().deterministic || avoids_gpus_ || (shape != Shape::triangle && shape != Shape::columns))
+    return {};
   const Factorization kind = shape == Shape::triangle ? Factorization::cholesky : Factorization::lu;
   return runtime::tuned_tile(runtime::workers().profile(),
                              {kind, precision_, main.device.has_value(), std::min(size_.rows, size_.cols)});
@@ -70,13 +79,13 @@ runtime::Tiling Call::tiling(const runtime::Array& array, Shape shape, bool tran
   if (shape == Shape::triangle && array.is_spread() && array.device && !transposed)
     chosen = matrix::tall_tiles(tile_size_, size_.rows);
   const bool is_factored = shape == Shape::columns || shape == Shape::triangle;
-  if (hold_ && is_factored) chosen.resident = matrix::resident_entries(shape, array);
+  if (gpus() > 0 && is_factored) chosen.resident = matrix::resident_entries(shape, array);
   return chosen;
 }
 
 Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape) {
   size_ = size;
-  if (!runtime::is_forked() && !is_small()) hold_.emplace();
+  if (!runtime::is_forked() && !is_small()) find_workers();
   graph_.rules().gpus = graph_.rules().places_tasks ? gpus() : 0;
   const auto in_place = [&](const runtime::Storage& storage) {
     return matrix::stays_in_place(storage.array());
@@ -96,7 +105,8 @@ Graph& Call::begin(runtime::Storage& main, runtime::Extent size, bool transposed
       all_in_place = all_in_place && (in_place(storage) || storage.array().extent.cols == 1);
     }
     const matrix::Wishes wishes{graph_.rules().deterministic, options_.shortcuts.value_or(true),
-                                tuned_tile(main.array(), shape), precision_ == 'd' || precision_ == 'z'};
+                                tuned_tile(main.array(), shape), precision_ == 'd' || precision_ == 'z',
+                                avoids_gpus_};
     tile_size_ = matrix::choose_tile_size(shape, size, main.array().entry_bytes, all_in_place, wishes);
   }
 
@@ -119,7 +129,7 @@ void Call::cut_all_again(const runtime::Tiling& tiling) {
   for (const Operand& operand : operands_) cut_again(operand.attachment->storage(), tiling);
 }
 
-Index Call::gpus() const { return hold_ ? std::ssize(runtime::workers().gpus()) : 0; }
+Index Call::gpus() const { return hold_ && !avoids_gpus_ ? std::ssize(runtime::workers().gpus()) : 0; }
 
 bool Call::has_cuda() const { return gpus() > 0 && !runtime::workers().has_opencl(); }
 

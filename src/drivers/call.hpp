@@ -12,6 +12,7 @@
 #include "src/matrix/attachment.hpp"
 #include "src/matrix/tiling.hpp"
 #include "src/runtime/text.hpp"
+#include "src/runtime/venue.hpp"
 #include "tegula/tile_matrix.hpp"
 
 namespace tegula::drivers {
@@ -181,6 +182,7 @@ class Call {
   matrix::Attachment& take(const char* name, const matrix::AnyView& view, bool is_output);
   matrix::Attachment& take(const char* name, std::shared_ptr<matrix::Attachment> attachment, bool is_output);
   bool is_small() const;
+  void find_workers();
   std::shared_ptr<runtime::Batch> submit(bool is_only_graph);
   void require_reachable(const Operand& operand) const;
   std::optional<Index> tuned_tile(const runtime::Array& main, Shape shape) const;
@@ -191,7 +193,7 @@ class Call {
   const char* routine_;
   Options options_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::optional<runtime::Hold> hold_;    ///< unless the call runs in the calling thread
+  std::optional<runtime::Venue> hold_;   ///< unless the call runs in the calling thread
   std::optional<runtime::Awake> awake_;  ///< between the graphs of a call that has several
   std::vector<Operand> operands_;
   std::vector<std::shared_ptr<runtime::Storage>> workspaces_;
@@ -200,6 +202,7 @@ class Call {
   runtime::Extent size_;
   Index tile_size_ = 1;
   Index tasks_ = 0;
+  bool avoids_gpus_ = false;  ///< they are full
 };
 
 /// op(Q) C or C op(Q), as Q or Qᴴ times a turned C.

@@ -55,6 +55,7 @@ matrix::EigenTiling choose_tiles(Call& call, matrix::EigenSize size,
                                  std::initializer_list<std::optional<Block<T>>> strips = {}) {
   size.entry_bytes = sizeof(T);
   size.is_double = std::same_as<Real<T>, double>;
+  size.on_cores = call.gpus() == 0;
   size.other_bytes += call.copied_bytes();
   const matrix::EigenTiling tiling = matrix::choose_eigen_tiling(size, call.options(), call.has_workers());
   for (const std::optional<Block<T>>& own : strips) {

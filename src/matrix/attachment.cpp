@@ -48,6 +48,11 @@ Piece locate(const AnyView& view, const void* data, Index cols, Argument argumen
     if (!runtime::is_readable(data)) argument.refuse("is not in host memory, and CUDA does not survive fork");
     return {bytes, {}};
   }
+  const runtime::Engagement engagement(runtime::Engagement::Need::drivers);
+  if (!engagement) {
+    if (!runtime::is_readable(data)) runtime::refuse_at_exit();
+    return {bytes, {}};
+  }
   const Location location = runtime::cuda::locate(data);
   if (location.memory != Memory::device) return {bytes, location};
   // A fault in a kernel would take the program's whole CUDA context with it.
@@ -124,8 +129,16 @@ bool Attachment::overlaps(const Attachment& other) const {
   return false;
 }
 
+void Attachment::add_to(runtime::Demand& demand) const {
+  demand.is_attached = demand.is_attached || storage_.is_attached();
+  for (const Piece& piece : pieces_) {
+    if (piece.location.memory == Memory::device) demand.devices.push_back(piece.location.device);
+  }
+}
+
 void Attachment::await_caller() const {
-  if (storage_.is_attached() || runtime::is_forked()) return;
+  const runtime::Engagement engagement(runtime::Engagement::Need::drivers);
+  if (storage_.is_attached() || runtime::is_forked() || !engagement) return;
   for (const Piece& piece : pieces_) {
     runtime::cuda::await(view_.stream, piece.location);
     // A stream belongs to one device, so it cannot stand for all parts.
@@ -143,6 +156,7 @@ void Attachment::used_by(std::shared_ptr<runtime::Batch> batch) {
 }
 
 void Attachment::wait() {
+  for (const auto& batch : batches_) batch->watch();
   storage_.detach();
   for (const auto& batch : batches_) batch->finish();
   batches_.clear();

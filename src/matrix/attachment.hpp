@@ -10,6 +10,7 @@
 #include "src/matrix/block.hpp"
 #include "src/runtime/batch.hpp"
 #include "src/runtime/cuda.hpp"
+#include "src/runtime/venue.hpp"
 #include "tegula/matrix.hpp"
 
 namespace tegula::matrix {
@@ -63,6 +64,8 @@ class Attachment {
   runtime::Storage& storage() { return storage_; }
   bool read_only() const { return view_.read_only; }
   bool overlaps(const Attachment& other) const;
+  /// Adds what a call on this array needs of the runtime.
+  void add_to(runtime::Demand& demand) const;
 
   /// Waits for the caller's stream, unless tasks have the array already.
   void await_caller() const;

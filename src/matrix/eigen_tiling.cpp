@@ -99,7 +99,7 @@ bool EigenTiling::prefers_one_stage(Index n, Index vectors) const {
 EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has_workers) {
   const Index n = std::max<Index>(size.n, 1);
   const Index rows = std::max(size.rows, n);
-  const Index gpus = has_workers ? useful_gpus(size) : 0;
+  const Index gpus = has_workers && !size.on_cores ? useful_gpus(size) : 0;
   const bool deterministic = options.deterministic.value_or(false);
   const bool takes_shortcuts = options.shortcuts.value_or(true);
   if (options.tile) {
@@ -110,7 +110,8 @@ EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has
     const Index most = size.spreading == Spreading::if_it_must ? 2048 : 512;
     if (!has_workers || (rows * n <= most * most && takes_shortcuts))
       return made_whole(in_columns(64, false), n);
-    return in_columns(choose_tile_size(Shape::columns, {n, n}, size.entry_bytes, false, {deterministic}),
+    return in_columns(choose_tile_size(Shape::columns, {n, n}, size.entry_bytes, false,
+                                       {.deterministic = deterministic, .on_cores = size.on_cores}),
                       false);
   }
 

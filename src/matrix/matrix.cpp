@@ -25,6 +25,8 @@ std::shared_ptr<void> allocate(Index rows, Index cols, Index entry_bytes, Memory
   if (memory != Memory::pageable && memory != Memory::pinned && memory != Memory::device) {
     throw InvalidArgument("Matrix", "memory", "has an illegal value");
   }
+  using Need = runtime::Engagement::Need;
+  const runtime::Engagement engagement(memory == Memory::device ? Need::gpus : Need::drivers);
   std::string why_none;
   if (memory == Memory::device && device && !runtime::is_forked()) {
     const int count = cuda::device_count(why_none);
@@ -33,16 +35,23 @@ std::shared_ptr<void> allocate(Index rows, Index cols, Index entry_bytes, Memory
     }
     if (count == 0) device.reset();
   } else {
-    device = memory == Memory::pageable ? std::nullopt : runtime::first_device(why_none);
+    device = memory == Memory::pageable || !engagement ? std::nullopt : runtime::first_device(why_none);
   }
   if (!device && memory == Memory::device)
     throw DeviceError(text("there is no GPU for ", purpose, ": ", why_none));
   if (!device || bytes == 0) return kernels::allocate_host(bytes, purpose.c_str());
 
-  void* const block = bytes == INT64_MAX ? nullptr : cuda::allocate(*device, memory, bytes);
+  void* block = nullptr;
+  try {
+    if (bytes < INT64_MAX) block = cuda::allocate(*device, memory, bytes);
+  } catch (const OutOfMemory&) {  // the GPU has no room for a context, without which nothing can be pinned
+    if (memory == Memory::device) throw;
+    return kernels::allocate_host(bytes, purpose.c_str());
+  }
   if (block == nullptr) throw OutOfMemory(bytes, memory == Memory::device ? device : std::nullopt, purpose);
   return {block, [=](void* old) {
-            if (!runtime::is_forked()) cuda::release(*device, memory, old);
+            const runtime::Engagement while_freeing(Need::drivers);
+            if (while_freeing && !runtime::is_forked()) cuda::release(*device, memory, old);
           }};
 }
 

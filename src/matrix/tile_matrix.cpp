@@ -17,8 +17,9 @@ std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::opt
   runtime::Storage& storage = attachment->storage();
   if (!tile) tile = options().tile;
   bool in_place = false;
-  if (!runtime::is_forked()) {
-    const runtime::Hold hold;
+  runtime::Demand demand;
+  attachment->add_to(demand);
+  if (const runtime::Venue venue(demand); venue.has_workers()) {
     in_place = matrix::stays_in_place(storage.array());
     // Sized as a square, so that a matrix and its right-hand sides agree.
     const Index n = std::max(view.rows, view.cols);

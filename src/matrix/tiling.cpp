@@ -84,7 +84,7 @@ Index choose_tile_size(Shape shape, runtime::Extent size, Index entry_bytes, boo
   // Processes on one machine may be granted different numbers of cores.
   constexpr int usual_cores = 16;
   const auto has_precision = [&](const runtime::Gpu& gpu) { return gpu.has_double || !wishes.is_double; };
-  if (std::ranges::none_of(workers.gpus(), has_precision))
+  if (wishes.on_cores || std::ranges::none_of(workers.gpus(), has_precision))
     return std::max(least,
                     wishes.tuned.value_or(for_cores(shape, n, deterministic ? usual_cores : workers.cpus())));
 

@@ -24,6 +24,7 @@ struct Wishes {
   bool shortcuts = true;
   std::optional<Index> tuned = {};
   bool is_double = true;
+  bool on_cores = false;
 };
 
 /// For a problem of this size on the running workers. On GPUs, their lanes' tasks fit in memory together
@@ -89,6 +90,7 @@ struct EigenSize {
   Spreading spreading = Spreading::when_it_pays;
   Index rows = 0;  ///< of a tall matrix, whose block columns the tasks take too
   bool is_double = true;
+  bool on_cores = false;
 };
 
 EigenTiling choose_eigen_tiling(EigenSize size, const Options& options, bool has_workers);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cmath>
 #include <condition_variable>
 #include <mutex>
@@ -35,13 +34,6 @@ class Admission {
     --all.running;
     all.parts -= parts_;
     all.changed.notify_all();
-  }
-
-  /// Waits until no graph is running, but no longer than `patience`.
-  static void await_none(std::chrono::seconds patience) {
-    Turns& all = turns();
-    std::unique_lock lock(all.mutex);
-    all.changed.wait_for(lock, patience, [&] { return all.running == 0; });
   }
 
  private:

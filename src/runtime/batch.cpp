@@ -7,12 +7,16 @@
 #include <cstdlib>
 #include <functional>
 #include <thread>
+#include <utility>
 
 #include "kernels/cpu/worker.hpp"
 #include "src/runtime/admission.hpp"
+#include "src/runtime/blas_turns.hpp"
 #include "src/runtime/codelet.hpp"
 #include "src/runtime/execute.hpp"
 #include "src/runtime/host.hpp"
+#include "src/runtime/host_demand.hpp"
+#include "src/runtime/idle_cores.hpp"
 #include "src/runtime/plan.hpp"
 #include "src/runtime/relay.hpp"
 #include "src/runtime/simulation.hpp"
@@ -65,17 +69,31 @@ int priority_of(double rank) {
   return least + static_cast<int>(rank * (most - least));
 }
 
+/// If no GPU has room for the largest task, the cores take all of them, unless the user's cap is the cause.
+Plan make_plan(const std::deque<Task>& tasks, Graph::Rules rules) {
+  try {
+    return {tasks, rules, workers()};
+  } catch (const OutOfMemory& error) {
+    const bool is_capped = std::cmp_greater(error.bytes(), workers().memory_cap());
+    if (is_capped || rules.deterministic || workers().cpus() == 0 || !lies_on_the_host(tasks)) throw;
+  }
+  rules.keeps_to_cores = true;
+  return {tasks, rules, workers()};
+}
+
 Index read_condition(const Storage& info) { return *reinterpret_cast<const Index*>(info.array().data); }
 
 }  // namespace
 
 /// What exists only while StarPU has the tasks.
 struct Batch::Scheduled {
-  explicit Scheduled(const Graph& graph) : plan(graph.tasks_, graph.rules_, workers()) {
+  Scheduled(const Graph& graph, Index spared_bytes) : plan(make_plan(graph.tasks_, graph.rules_)) {
     require_running();
+    const bool uses_cores =
+        std::any_of(plan.tasks.begin(), plan.tasks.end(), std::mem_fn(&TaskPlan::on_cpus));
+    if (uses_cores && !is_simulated) reserve_blas_buffers(workers().cpus(), spared_bytes);
     admission.emplace(plan.is_tight ? Admission::alone : plan.share);
-    if (std::any_of(plan.tasks.begin(), plan.tasks.end(), std::mem_fn(&TaskPlan::on_cpus)))
-      cores.emplace(workers().idle_cores());
+    if (uses_cores) cores.emplace(IdleCores::instance());
     if (!plan.rooms.empty()) window.emplace(graph.tasks_, plan, workers());
     if (plan.relays_panels) relay.emplace();
   }
@@ -141,10 +159,7 @@ struct Batch::Job {
     const unsigned node = starpu_worker_get_local_memory_node();
     if constexpr (is_simulated) return simulate(job.task, node, nullptr, false);
     keep_blas_serial_in_this_thread();
-    job.batch.guard(job.task, [&] {
-      kernels::Cpu worker;
-      execute(job.task, worker, node);
-    });
+    job.batch.guard(job.task, [&] { job.batch.run_on_core(job.task, node); });
   }
 
   Gpu& start_on_gpu() {
@@ -169,10 +184,10 @@ struct Batch::Job {
     job.batch.guard(job.task, [&] {
       const Tile<std::byte> scratch = job.scratch(buffers, gpu);
       std::shared_ptr<kernels::Cuda>& lane = gpu.lanes[job.run.lane];
-      if (!lane) lane = cuda::make_lane(gpu.id);
+      if (!lane) gpu.blame_memory([&] { lane = cuda::make_lane(gpu.id); });
       const kernels::Cuda::Task scope(*lane, starpu_cuda_get_local_stream(), job.overtakes(), scratch);
       lane->let_products_round(job.task.rounds);
-      execute(job.task, *lane, gpu.node);
+      gpu.blame_memory([&] { execute(job.task, *lane, gpu.node); });
     });
 #endif
   }
@@ -195,6 +210,7 @@ struct Batch::Job {
     job.batch.note(job.number, job.run);
     if (auto& window = job.batch.scheduled_->window) window->finished(job.number);
     job.batch.count_done();
+    count_unfinished_tasks(-1);
   }
 
   starpu_codelet& codelet() const {
@@ -210,9 +226,14 @@ struct Batch::Job {
 
 Batch::Batch(Graph graph, Where where) : graph_(std::move(graph)) {
   if (graph_.tasks_.empty()) return;
-  stops_at_exit_ = where != Where::calling_thread && !is_exiting_thread();
   if (where == Where::shortcut && run_by_shortcut()) return;
-  if (where != Where::calling_thread) scheduled_ = std::make_unique<Scheduled>(graph_);
+  const std::optional<Index> needed =
+      where == Where::calling_thread ? std::nullopt : room_for_workers(graph_.tasks_, max_in_flight);
+  if (needed) {
+    scheduled_ = std::make_unique<Scheduled>(graph_, *needed);
+  } else {
+    reserve_blas_buffers(1, 0);
+  }
   announce();
   scheduled_ ? submit_all() : run_in_calling_thread();
 }
@@ -229,7 +250,7 @@ template <class Action>
 void Batch::guard(const Task& task, Action run) noexcept {
   if (task.conditional && !condition_holds_) return;
   try {
-    if (stops_at_exit_ && is_exiting()) throw Error("the process is exiting");
+    throw_if_stopped();
     for (const Operand& operand : task.operands) {
       if (const std::exception_ptr inherited = operand.storage->failure()) std::rethrow_exception(inherited);
     }
@@ -240,6 +261,21 @@ void Batch::guard(const Task& task, Action run) noexcept {
     }
     const std::scoped_lock lock(mutex_);
     if (!failure_) failure_ = std::current_exception();
+  }
+}
+
+void Batch::throw_if_stopped() const {
+  if (has_abandoned_its_call(submitter_)) throw Error("the process is exiting");
+  if (interruption_ && interruption_->has_come()) throw Interrupted();
+}
+
+void Batch::run_on_core(const Task& task, Place place) const {
+  kernels::Cpu worker;
+  for (const Task& part : task.parts.empty() ? std::span(&task, 1) : std::span(task.parts)) {
+    Interruption::poll();
+    throw_if_stopped();
+    const BlasTurn turn;
+    execute(part, worker, place);
   }
 }
 
@@ -264,11 +300,8 @@ void Batch::run_in_calling_thread() {
     const Task& task = graph_.tasks_[i];
     if (task.conditional) condition_holds_ = read_condition(*graph_.condition_) == 0;
     const Clock::time_point start = Clock::now();
-    guard(task, [&] {
-      kernels::Cpu worker;
-      const Mirrors none;
-      execute(task, worker, &none);
-    });
+    const Mirrors none;
+    guard(task, [&] { run_on_core(task, &none); });
     note(i, {task.name, the_host, 0, start, Clock::now()});
   }
   record().finished(stages_.times());
@@ -307,12 +340,15 @@ void Batch::submit_all() {
   const Index total = graph_.size();
   remaining_ = total + 1;  // the last stands for this function
   for (Index i = 0; i < total; ++i) {
-    while (remaining_ - (total - i) > max_in_flight)
+    for (Interruption::poll(); remaining_ - (total - i) > max_in_flight; Interruption::poll())
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    if (own.window) own.window->extend_to(i);
+    count_unfinished_tasks(1);
     try {
+      throw_if_stopped();
+      if (own.window) own.window->extend_to(i);
       submit(own.jobs.emplace_back(Job{*this, graph_.tasks_[i], own.plan.tasks[i], i}));
     } catch (...) {
+      count_unfinished_tasks(-1);
       guard(graph_.tasks_[i], [] { throw; });
       if (own.window) own.window->finished(i);
       count_done();
@@ -397,7 +433,19 @@ void Batch::count_done() {
   changed_.notify_all();
 }
 
+void Batch::watch() {
+  if (!Interruption::of_this_thread() || is_done()) return;
+  const Draining draining;
+  std::unique_lock lock(mutex_);
+  while (!changed_.wait_for(lock, Interruption::period, [&] { return all_done_; })) {
+    lock.unlock();
+    Interruption::poll();
+    lock.lock();
+  }
+}
+
 void Batch::finish() {
+  watch();
   const std::scoped_lock only_one(finish_mutex_);
   if (scheduled_) {
     const Draining draining;

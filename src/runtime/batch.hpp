@@ -8,7 +8,9 @@
 #include <mutex>
 #include <optional>
 
+#include "src/runtime/execute.hpp"
 #include "src/runtime/graph.hpp"
+#include "src/runtime/interruption.hpp"
 #include "src/runtime/record.hpp"
 
 namespace tegula::runtime {
@@ -28,6 +30,8 @@ class Batch {
   ~Batch();
 
   bool is_done() const { return remaining_ == 0; }
+  /// In a thread that may be interrupted, waits for the tasks and asks meanwhile. Elsewhere it does nothing.
+  void watch();
   /// Waits for the tasks, and brings the graph's temporary results to the host.
   void finish();
   /// finish(), which also throws the first failure of a task.
@@ -38,6 +42,8 @@ class Batch {
   struct Scheduled;
 
   void announce();
+  void throw_if_stopped() const;
+  void run_on_core(const Task& task, Place place) const;
   void run_in_calling_thread();
   bool run_by_shortcut();
   void submit_all();
@@ -52,7 +58,8 @@ class Batch {
   Graph graph_;
   StageClock stages_;
   std::vector<TracedTask> traced_;  ///< one for each task, if there is a trace
-  bool stops_at_exit_ = false;
+  pthread_t submitter_ = pthread_self();
+  std::shared_ptr<Interruption> interruption_ = Interruption::of_this_thread();
   std::unique_ptr<Scheduled> scheduled_;
   std::atomic<Index> remaining_ = 0;
   std::atomic<bool> condition_holds_ = true;

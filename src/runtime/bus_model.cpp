@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "src/runtime/cuda.hpp"
+#include "src/runtime/embedding.hpp"
 #include "src/runtime/text.hpp"
 #include "tegula/errors.hpp"
 
@@ -77,12 +78,12 @@ std::string table(Entry entry) {
 }  // namespace
 
 bool user_keeps_models() {
-  return is_set("STARPU_PERF_MODEL_DIR") || is_set("STARPU_HOSTNAME") ||
+  return starpu_getenv("STARPU_PERF_MODEL_DIR") != nullptr || starpu_getenv("STARPU_HOSTNAME") != nullptr ||
          starpu_getenv_number("STARPU_BUS_CALIBRATE") > 0;
 }
 
 BusModel::BusModel(const Topology& topology, std::span<const int> devices, bool on_opencl,
-                   ScopedEnvironment& environment) {
+                   StarPuVariables& variables) {
   const auto gpus = static_cast<int>(devices.size());
   const int numa = std::min(topology.numa_nodes(), STARPU_MAXNUMANODES);
   const int cuda = std::min(cuda_devices(), STARPU_MAXCUDADEVS);
@@ -133,9 +134,9 @@ BusModel::BusModel(const Topology& topology, std::span<const int> devices, bool 
     std::filesystem::remove_all(folder_, error);
     throw Error(text("StarPU needs a temporary folder to start, and ", folder_, " cannot be written"));
   }
-  environment.set("STARPU_PERF_MODEL_DIR", folder_);
-  environment.set("STARPU_HOSTNAME", "tegula");
-  environment.set("STARPU_MPI_HOSTNAMES", "");
+  variables.set("STARPU_PERF_MODEL_DIR", folder_.string());
+  variables.set("STARPU_HOSTNAME", "tegula");
+  variables.set("STARPU_MPI_HOSTNAMES", "");
 }
 
 BusModel::~BusModel() {

@@ -10,6 +10,8 @@
 
 namespace tegula::runtime {
 
+class StarPuVariables;
+
 /// Bytes a second between the host and a GPU.
 inline constexpr double nominal_host_bandwidth = 25e9;
 /// And between two GPUs.
@@ -23,7 +25,7 @@ class BusModel {
  public:
   /// `devices` are the GPUs that will run tasks.
   BusModel(const Topology& topology, std::span<const int> devices, bool on_opencl,
-           ScopedEnvironment& environment);
+           StarPuVariables& variables);
   BusModel(const BusModel&) = delete;
   BusModel& operator=(const BusModel&) = delete;
   ~BusModel();

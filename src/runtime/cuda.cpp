@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "kernels/cuda/worker.hpp"
+#include "src/runtime/limits.hpp"
 #include "src/runtime/text.hpp"
 
 namespace tegula::runtime::cuda {
@@ -32,6 +33,9 @@ class Driver {
   decltype(&cuCtxGetCurrent) current = find<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
   decltype(&cuCtxPushCurrent) push = find<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent_v2");
   decltype(&cuCtxPopCurrent) pop = find<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent_v2");
+  decltype(&cuCtxGetId) number = find<decltype(cuCtxGetId)>("cuCtxGetId");
+  decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode =
+      find<decltype(cuThreadExchangeStreamCaptureMode)>("cuThreadExchangeStreamCaptureMode");
   decltype(&cuPointerGetAttributes) attributes =
       find<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
   decltype(&cuStreamWaitValue32) wait = find<decltype(cuStreamWaitValue32)>("cuStreamWaitValue32_v2");
@@ -39,9 +43,24 @@ class Driver {
 };
 
 const Driver& driver() {
-  static const Driver instance;
-  return instance;
+  // A child of fork would wait for ever for a plain static that another thread was making.
+  static constinit std::optional<Driver> instance;
+  static std::once_flag once;
+  std::call_once(once, [] { instance.emplace(); });
+  return *instance;
 }
+
+/// While a thread captures a graph in CUDA's default mode, an allocation or a wait in any other thread spoils
+/// it, unless that thread's own mode is relaxed. Returns the mode that this one had. A context must be
+/// current.
+int set_capture_mode(int mode) {
+  auto exchanged = static_cast<CUstreamCaptureMode>(mode);
+  driver().exchange_capture_mode(&exchanged);
+  return exchanged;
+}
+
+/// About what a context takes on a large GPU.
+constexpr std::size_t context_bytes = std::size_t{512} << 20;
 
 /// The device's primary context. Another thread fetches it, since cudaSetDevice cannot be undone.
 CUcontext context_of(int device, bool anew = false) {
@@ -50,13 +69,55 @@ CUcontext context_of(int device, bool anew = false) {
   const std::scoped_lock lock(mutex);
   CUcontext& context = contexts[device];
   if (context != nullptr && !anew) return context;
-  std::async(std::launch::async, [&] {
-    const std::string doing = text("opening device ", device);
-    check(cudaSetDevice(device), doing.c_str());
-    check(cudaFree(nullptr), doing.c_str());
-    driver().current(&context);
-  }).get();
+  const std::string doing = text("opening device ", device);
+  const auto require = [&](cudaError_t status) {
+    if (status == cudaErrorMemoryAllocation) throw OutOfMemory(context_bytes, device, "a CUDA context");
+    check(status, doing.c_str());
+  };
+  try {
+    std::async(std::launch::async, [&] {
+      require(cudaSetDevice(device));
+      set_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+      require(cudaFree(nullptr));
+      driver().current(&context);
+    }).get();
+  } catch (const std::system_error&) {
+    throw DeviceError(text("CUDA failed while ", doing, ": ", why_no_thread()));
+  }
   return context;
+}
+
+/// Waits for a stream of the current context. It throws if that one is being captured.
+void synchronize(cudaStream_t stream) {
+  const char* const doing = "waiting for the caller's stream";
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  const cudaError_t status = cudaStreamIsCapturing(stream, &capture);
+  if (status == cudaSuccess && capture != cudaStreamCaptureStatusNone)
+    throw DeviceError("the caller's stream is being captured into a CUDA graph, which cannot hold a call");
+  if (status != cudaErrorStreamCaptureImplicit) return check(cudaStreamSynchronize(stream), doing);
+
+  // While a blocking stream is being captured, any use of the legacy stream spoils the capture. But work in a
+  // new blocking stream still follows what the legacy one already has.
+  cudaGetLastError();
+  cudaStream_t own = nullptr;
+  check(cudaStreamCreate(&own), doing);
+  cudaError_t result = cudaLaunchHostFunc(
+      own, [](void* /*argument*/) {}, nullptr);
+  if (result == cudaSuccess) result = cudaStreamSynchronize(own);
+  cudaStreamDestroy(own);
+  check(result, doing);
+}
+
+/// The same, in a thread whose capture mode is the program's.
+void synchronize_relaxed(cudaStream_t stream) {
+  const int mode = set_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+  try {
+    synchronize(stream);
+  } catch (...) {
+    set_capture_mode(mode);
+    throw;
+  }
+  set_capture_mode(mode);
 }
 
 /// Frees something on a device. At exit CUDA may be gone already, and has then freed it.
@@ -81,9 +142,11 @@ int attribute(cudaDeviceAttr which, int device) {
 OnDevice::OnDevice(int device) {
   if (driver().push(context_of(device)) != CUDA_SUCCESS)
     throw DeviceError(text("CUDA device ", device, " is gone"));
+  capture_mode_ = set_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
 }
 
 OnDevice::~OnDevice() {
+  set_capture_mode(capture_mode_);
   CUcontext popped = nullptr;
   driver().pop(&popped);
 }
@@ -104,6 +167,15 @@ void open(int device) {
     throw DeviceError(text("CUDA device ", device, " is older than compute capability 8.0"));
   }
   context_of(device, true);  // the program may have reset it
+}
+
+std::uint64_t context_number(int device) {
+  unsigned long long number = 0;
+  if (driver().push(context_of(device)) != CUDA_SUCCESS) return 0;
+  if (driver().number == nullptr || driver().number(nullptr, &number) != CUDA_SUCCESS) number = 0;
+  CUcontext popped = nullptr;
+  driver().pop(&popped);
+  return number;
 }
 
 Device describe(int device) {
@@ -168,18 +240,16 @@ Location locate(const void* address) {
 void await(std::optional<Stream> stream, const Location& location) {
   if (!stream && location.memory == Memory::pageable) return;
   if (driver().current == nullptr) return;
-  const auto synchronize = [&] {
-    check(cudaStreamSynchronize(stream.value_or(cudaStreamLegacy)), "waiting for the caller's stream");
-  };
   // Each device has a default stream, and the caller's device need not be the one with the memory.
   CUcontext callers = nullptr;
   driver().current(&callers);
   const bool is_default =
       !stream || *stream == nullptr || *stream == cudaStreamLegacy || *stream == cudaStreamPerThread;
-  if (callers != nullptr || (!is_default && location.memory == Memory::pageable)) synchronize();
+  if (callers != nullptr || (!is_default && location.memory == Memory::pageable))
+    synchronize_relaxed(stream.value_or(cudaStreamLegacy));
   if (location.memory == Memory::pageable || callers == context_of(location.device)) return;
   const OnDevice scope(location.device);
-  synchronize();
+  synchronize(stream.value_or(cudaStreamLegacy));
 }
 
 void* allocate(int device, Memory memory, std::size_t bytes) {

@@ -16,13 +16,17 @@
 
 namespace tegula::runtime::cuda {
 
-/// Makes a device current for a while.
+/// Makes a device current for a while. The calls in that time do not spoil a graph that another thread
+/// captures.
 class OnDevice {
  public:
   explicit OnDevice(int device);
   OnDevice(const OnDevice&) = delete;
   OnDevice& operator=(const OnDevice&) = delete;
   ~OnDevice();
+
+ private:
+  [[maybe_unused]] int capture_mode_ = 0;
 };
 
 /// Empty in a build without CUDA.
@@ -31,8 +35,11 @@ std::string version();
 /// The visible devices. If there are none, `why_none` says why.
 int device_count(std::string& why_none);
 
-/// Gives the device a context. Throws DeviceError if it cannot run our kernels.
+/// Gives the device a context. Throws DeviceError if it cannot run our kernels, and OutOfMemory if it is
+/// too full.
 void open(int device);
+/// Differs once the program has reset the device.
+std::uint64_t context_number(int device);
 
 Device describe(int device);
 std::size_t free_bytes(int device);

@@ -21,6 +21,7 @@ void await(std::optional<Stream> /*stream*/, const Location& /*location*/) {}
 void release(int /*device*/, Memory /*memory*/, void* /*block*/) noexcept {}
 
 void open(int /*device*/) { throw DeviceError(absent); }
+std::uint64_t context_number(int /*device*/) { throw DeviceError(absent); }
 Device describe(int /*device*/) { throw DeviceError(absent); }
 std::size_t free_bytes(int /*device*/) { throw DeviceError(absent); }
 std::string bus_id(int /*device*/) { throw DeviceError(absent); }

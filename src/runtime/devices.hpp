@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "src/runtime/crowding.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime {
@@ -15,7 +16,9 @@ int max_gpus();
 bool uses_opencl(const Options& options);
 
 /// The devices that the options allow and that work, by their back end's numbers. If there are none,
-/// `why_none` says why. For OpenCL it follows opencl::prepare.
-std::vector<int> choose_devices(const Options& options, bool on_opencl, std::string& why_none);
+/// `why_none` says why. For OpenCL it follows opencl::prepare. A CUDA device that is full is no error, even
+/// if the options name it: `crowding` then has it.
+std::vector<int> choose_devices(const Options& options, bool on_opencl, std::string& why_none,
+                                Crowding& crowding);
 
 }  // namespace tegula::runtime

@@ -1,6 +1,7 @@
 // The words of errors and outcomes.
 #include "tegula/errors.hpp"
 
+#include "src/runtime/limits.hpp"
 #include "src/runtime/text.hpp"
 #include "tegula/types.hpp"
 
@@ -13,7 +14,7 @@ InvalidArgument::InvalidArgument(const std::string& routine, const std::string& 
 OutOfMemory::OutOfMemory(std::size_t bytes, std::optional<int> device, const std::string& purpose,
                          const char* backend)
     : Error(text("out of memory on ", device ? text(backend, " device ", *device) : "the host", ": ", bytes,
-                 " bytes are needed for ", purpose)),
+                 " bytes are needed for ", purpose, device ? "" : runtime::memory_limit_note())),
       bytes_(bytes),
       device_(device) {}
 

@@ -105,8 +105,7 @@ bool is_packed(const Operand& operand, bool in_place) {
 }
 
 void execute(const Task& task, kernels::Cpu& worker, Place place) {
-  if (task.parts.empty()) return execute(task, worker, place, task.on_cpu);
-  for (const Task& part : task.parts) execute(part, worker, place, part.on_cpu);
+  execute(task, worker, place, task.on_cpu);
 }
 
 #if TEGULA_WITH_CUDA

@@ -21,6 +21,7 @@ using Mirrors = std::map<const Storage*, std::byte*>;
 /// The replicas at a memory node of StarPU's, or else the arrays themselves, but for those with a mirror.
 using Place = std::variant<unsigned, const Mirrors*>;
 
+/// On a core, the caller goes through the parts of a joined task.
 void execute(const Task& task, kernels::Cpu& worker, Place place);
 void execute(const Task& task, kernels::Cuda& worker, Place place);
 void execute(const Task& task, kernels::OpenCl& worker, Place place);

@@ -31,6 +31,7 @@ Gpu::Gpu(int device, unsigned memory_node)
   if (opencl) {
     largest_block = opencl->largest_block();
   } else {
+    context_number = cuda::context_number(device);
     multiprocessors = cuda::multiprocessors(device);
   }
 }
@@ -40,6 +41,15 @@ Device Gpu::describe() const {
   device.streams = static_cast<int>(lanes.size());
   device.near_cpus = near_cpus;
   return device;
+}
+
+void Gpu::throw_if_full(const DeviceError& error) const {
+  try {
+    if (static_cast<Index>(cuda::free_bytes(id)) >= MemoryPool::reserve / 2) return;
+  } catch (const DeviceError&) {  // the first failure says more
+    return;
+  }
+  throw out_of_memory(MemoryPool::reserve, text("CUDA's own libraries (", error.what(), ")"));
 }
 
 OutOfMemory Gpu::out_of_memory(Index bytes, const std::string& purpose) const {

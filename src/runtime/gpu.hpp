@@ -21,6 +21,19 @@ struct Gpu {
   Device describe() const;
   OutOfMemory out_of_memory(Index bytes, const std::string& purpose) const;
 
+  /// Calls `launch`. The vendor's libraries load kernels and take workspaces on demand, and fail in many ways
+  /// if there is no room for them. That becomes OutOfMemory.
+  template <class Launch>
+  void blame_memory(Launch launch) const {
+    try {
+      launch();
+    } catch (const DeviceError& error) {
+      throw_if_full(error);
+      throw;
+    }
+  }
+  void throw_if_full(const DeviceError& error) const;
+
   int id;  ///< as in device_id.hpp
   unsigned node;
   std::unique_ptr<opencl::Link> opencl;  ///< null for a CUDA device
@@ -34,6 +47,7 @@ struct Gpu {
   std::vector<std::shared_ptr<kernels::Cuda>> lanes;
 
   // With CUDA only.
+  std::uint64_t context_number = 0;
   cuda::Multiprocessors multiprocessors;
   std::string near_cpus;
   Staging uploads;

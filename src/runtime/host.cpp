@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
+#include <vector>
 
 #include "tegula/errors.hpp"
 
@@ -136,26 +138,6 @@ void keep_blas_serial_in_this_thread() {
 }
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
-
-ScopedEnvironment::~ScopedEnvironment() {
-  std::reverse(before_.begin(), before_.end());  // a variable may have changed twice
-  for (const auto& [name, value] : before_) value ? setenv(name, value->c_str(), 1) : unsetenv(name);
-}
-
-void ScopedEnvironment::set(const char* name, const std::string& value) {
-  unset(name);
-  setenv(name, value.c_str(), 1);
-}
-
-void ScopedEnvironment::unset(const char* name) {
-  const char* const old = std::getenv(name);
-  before_.emplace_back(name, old == nullptr ? std::nullopt : std::optional<std::string>(old));
-  unsetenv(name);
-}
-
-void ScopedEnvironment::suggest(const char* name, const std::string& value) {
-  if (!is_set(name)) set(name, value);
-}
 
 bool is_readable(const void* address) {
   std::array<int, 2> ends{};

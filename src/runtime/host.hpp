@@ -4,10 +4,7 @@
 #include <hwloc.h>
 
 #include <memory>
-#include <optional>
 #include <string>
-#include <utility>
-#include <vector>
 
 namespace tegula::runtime {
 
@@ -58,23 +55,6 @@ class SerialBlas {
 void keep_blas_serial_in_this_thread();
 
 bool is_set(const char* variable);
-
-/// Changes environment variables until it is destroyed.
-class ScopedEnvironment {
- public:
-  ScopedEnvironment() = default;
-  ScopedEnvironment(const ScopedEnvironment&) = delete;
-  ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
-  ~ScopedEnvironment();
-
-  void set(const char* name, const std::string& value);
-  void unset(const char* name);
-  /// Leaves a value that the user has set.
-  void suggest(const char* name, const std::string& value);
-
- private:
-  std::vector<std::pair<const char*, std::optional<std::string>>> before_;
-};
 
 /// Whether the host can read the byte at `address`.
 bool is_readable(const void* address);

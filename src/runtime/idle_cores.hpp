@@ -6,6 +6,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 
 namespace tegula::runtime {
 
@@ -23,19 +24,23 @@ class IdleCores {
     IdleCores& cores_;
   };
 
-  IdleCores() = default;
-  IdleCores(const IdleCores&) = delete;
-  IdleCores& operator=(const IdleCores&) = delete;
-  ~IdleCores();
+  /// There is one, and it is never destroyed: if the program shares StarPU, the workers outlast our runtime.
+  static IdleCores& instance();
 
   /// For a running StarPU. The workers may sleep only beside GPUs, whose threads also serve the host's
-  /// memory. It can shut down only while the cores are needed.
+  /// memory.
   void take_over(bool may_sleep, bool has_opencl);
+  /// Undoes that, so that StarPU can shut down.
+  void give_back();
+  /// While the program may submit tasks of its own, the cores are needed.
+  void serve_the_program(bool serves);
 
  private:
   std::mutex mutex_;
   std::condition_variable is_needed_;
   int needs_ = 0;
+  bool may_sleep_ = false;
+  std::optional<Needed> for_the_program_;
   int hook_ = -1;
   int polling_hook_ = -1;
 };

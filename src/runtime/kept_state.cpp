@@ -1,26 +1,12 @@
 #include "src/runtime/kept_state.hpp"
 
-#include <unistd.h>
-
-#include <cstdlib>
-#include <string_view>
+#include "src/runtime/host.hpp"
 
 namespace tegula::runtime {
-namespace {
 
-std::map<std::string, std::string> all_variables() {
-  std::map<std::string, std::string> all;
-  for (char** next = environ; next != nullptr && *next != nullptr; ++next) {
-    const std::string_view entry(*next);
-    const std::size_t sign = entry.find('=');
-    all.emplace(entry.substr(0, sign), entry.substr(sign + 1));
-  }
-  return all;
-}
-
-}  // namespace
-
-KeptState::KeptState() : variables_(all_variables()) {
+KeptState::KeptState() {
+  // With the variable there already, PoCL's setenv need not move the list that other threads are reading.
+  if (!is_set("HWLOC_PLUGINS_PATH")) environment_.set("HWLOC_PLUGINS_PATH", "/dev/null");
   for (int number = 1; number <= SIGSYS; ++number) sigaction(number, nullptr, &handlers_[number]);
   sigaltstack(nullptr, &signal_stack_);
 }
@@ -32,14 +18,6 @@ KeptState::~KeptState() {
     if (now.sa_handler != handlers_[number].sa_handler) sigaction(number, &handlers_[number], nullptr);
   }
   sigaltstack(&signal_stack_, nullptr);
-  for (const auto& [name, value] : all_variables()) {
-    const auto before = variables_.find(name);
-    if (before == variables_.end()) {
-      unsetenv(name.c_str());
-    } else if (before->second != value) {
-      setenv(name.c_str(), before->second.c_str(), 1);
-    }
-  }
 }
 
 }  // namespace tegula::runtime

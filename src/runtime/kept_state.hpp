@@ -4,8 +4,8 @@
 
 #include <array>
 #include <csignal>
-#include <map>
-#include <string>
+
+#include "src/runtime/private_environment.hpp"
 
 namespace tegula::runtime {
 
@@ -21,7 +21,7 @@ class KeptState {
  private:
   std::array<struct sigaction, SIGSYS + 1> handlers_{};
   stack_t signal_stack_{};
-  std::map<std::string, std::string> variables_;
+  PrivateEnvironment environment_;
 };
 
 }  // namespace tegula::runtime

@@ -7,8 +7,6 @@
 namespace tegula::runtime {
 namespace {
 
-/// Left free for the kernels and workspaces that the vendors' libraries load on demand.
-constexpr Index reserve = Index{512} << 20;
 constexpr std::chrono::seconds patience{10};
 
 }  // namespace
@@ -25,6 +23,14 @@ Index MemoryPool::plan(Index wanted, Index cap) {
   failures_ = 0;
   starved_ = false;
   return budget_;
+}
+
+bool MemoryPool::has_reserve() {
+  const std::scoped_lock lock(mutex_);
+  const Index free = source_.free_bytes();
+  if (free >= reserve / 2 && free + held_ >= reserve) return true;
+  release_down_to(0);
+  return source_.free_bytes() + held_ >= reserve;
 }
 
 void* MemoryPool::allocate(Index bytes) {

@@ -23,6 +23,9 @@ class MemoryPool {
     std::function<void(void* block, Index bytes)> release;
   };
 
+  /// Left free for the kernels and workspaces that the vendors' libraries load on demand.
+  static constexpr Index reserve = Index{512} << 20;
+
   explicit MemoryPool(Source source) : source_(std::move(source)) {}
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
@@ -33,6 +36,9 @@ class MemoryPool {
 
   /// Sets the budget from `cap` and from what the device has free, for work that could use `wanted` bytes.
   Index plan(Index wanted, Index cap);
+
+  /// Whether the device has that much free, apart from our tiles. Kept blocks are given back for it.
+  bool has_reserve();
 
   /// Null if the budget or the device is full.
   void* allocate(Index bytes);

@@ -8,10 +8,11 @@
 #include <atomic>
 #include <climits>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "kernels/opencl/worker.hpp"
-#include "src/runtime/host.hpp"
+#include "src/runtime/embedding.hpp"
 #include "src/runtime/kept_state.hpp"
 #include "src/runtime/text.hpp"
 
@@ -43,8 +44,22 @@ std::string ask_text(Query query, Handle handle, cl_uint what) {
   return letters.data();
 }
 
+/// PoCL loads a compiler and starts a thread for each logical CPU, and aborts if it cannot.
+void require_room_for_drivers() {
+  static std::atomic<bool> are_loaded = false;
+  if (are_loaded) return;
+  const int threads = static_cast<int>(std::thread::hardware_concurrency()) + 2;
+  const Index bytes = (Index{1} << 30) + threads * thread_bytes();
+  if (host_room().value_or(bytes) < bytes)
+    throw DeviceError("there is no room to load the OpenCL drivers" + memory_limit_note());
+  if (SpareThreads(threads).size() < threads)
+    throw DeviceError("the OpenCL drivers cannot start: " + why_no_thread());
+  are_loaded = true;
+}
+
 /// In StarPU's order.
 std::vector<cl_device_id> devices_of(cl_device_type types) {
+  require_room_for_drivers();
   const KeptState kept;
   std::array<cl_platform_id, 4> platforms{};  // as many as StarPU looks at
   if (clGetPlatformIDs(platforms.size(), platforms.data(), nullptr) != CL_SUCCESS) return {};
@@ -170,8 +185,8 @@ bool has_gpu() {
   }
 }
 
-void prepare(ScopedEnvironment& environment) {
-  if (!has_gpu()) environment.suggest("STARPU_OPENCL_ON_CPUS", "1");
+void prepare(StarPuVariables& variables) {
+  if (!has_gpu()) variables.suggest("STARPU_OPENCL_ON_CPUS", "1");
 }
 
 int device_count(std::string& why_none) {

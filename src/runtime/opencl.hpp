@@ -10,7 +10,7 @@
 
 namespace tegula::runtime {
 
-class ScopedEnvironment;
+class StarPuVariables;
 
 namespace opencl {
 
@@ -21,7 +21,7 @@ std::string version();
 bool has_gpu();
 
 /// Tells StarPU to take OpenCL's CPU devices if there is no GPU. The next two count on it.
-void prepare(ScopedEnvironment& environment);
+void prepare(StarPuVariables& variables);
 
 /// The devices that StarPU will find. If there are none, `why_none` says why.
 int device_count(std::string& why_none);

@@ -12,7 +12,7 @@ constexpr const char* absent = "this build has no OpenCL support";
 
 std::string version() { return ""; }
 bool has_gpu() { return false; }
-void prepare(ScopedEnvironment& /*environment*/) {}
+void prepare(StarPuVariables& /*variables*/) {}
 
 int device_count(std::string& why_none) {
   why_none = absent;

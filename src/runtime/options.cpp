@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "src/runtime/host.hpp"
+#include "src/runtime/embedding.hpp"
 #include "src/runtime/schedulers.hpp"
 #include "src/runtime/text.hpp"
 #include "src/runtime/trace/trace.hpp"
@@ -163,11 +163,11 @@ Options with_starpu_variables(Options options, bool on_opencl) {
   return options;
 }
 
-void prepare_starpu_variables(ScopedEnvironment& environment) {
+void prepare_starpu_variables(StarPuVariables& variables) {
   for (const char* name :
        {"STARPU_SCHED", "STARPU_NCPU", "STARPU_NCPUS", "STARPU_NCUDA", "STARPU_WORKERS_CUDAID",
         "STARPU_LIMIT_CUDA_MEM", "STARPU_NOPENCL", "STARPU_WORKERS_OPENCLID", "STARPU_LIMIT_OPENCL_MEM"})
-    environment.unset(name);
+    variables.set(name, std::nullopt);
   for (const char* name :
        {"STARPU_RESERVE_NCPU", "STARPU_WORKERS_NOBIND", "STARPU_CALIBRATE", "STARPU_BUS_CALIBRATE",
         "STARPU_PREFETCH", "STARPU_MIN_PRIO", "STARPU_MAX_PRIO", "STARPU_CUDA_PIPELINE", "STARPU_SILENT",
@@ -175,7 +175,7 @@ void prepare_starpu_variables(ScopedEnvironment& environment) {
         "STARPU_BUS_STATS", "STARPU_OPENCL_ON_CPUS", "STARPU_OPENCL_ONLY_ON_CPUS"}) {
     std::optional<int> value;
     settle(value, name, name, between(0, INT_MAX));
-    if (value) environment.set(name, text(*value));
+    if (value) variables.set(name, text(*value));
   }
 }
 

@@ -7,7 +7,7 @@
 
 namespace tegula::runtime {
 
-class ScopedEnvironment;
+class StarPuVariables;
 
 inline constexpr int max_streams = 8;
 
@@ -22,7 +22,7 @@ bool asks_starpu_for_opencl();
 
 /// Hides those variables from StarPU, which would put them before the options. Checks the usual numbers among
 /// the others, since StarPU aborts on one that it cannot read.
-void prepare_starpu_variables(ScopedEnvironment& environment);
+void prepare_starpu_variables(StarPuVariables& variables);
 
 /// Whether a runtime that was started with the one also serves the other.
 bool same_start(const Options& a, const Options& b);

@@ -229,6 +229,10 @@ Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) 
   Index tile_bytes = 0;
   bool fits_on_each = true;
   for (Gpu& gpu : gpus) {
+    if (rules.keeps_to_cores) {  // the GPU may be full
+      lanes.push_back(0);
+      continue;
+    }
     const auto [largest, all, staying] = replicas_on(gpu, lanes.size(), graph, tasks);
     const auto all_lanes = static_cast<Index>(gpu.lanes.size());
     const Index per_lane = std::max<Index>(largest + scratch_bytes, 1);

@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <utility>
 
 #include "src/runtime/text.hpp"
@@ -78,7 +77,7 @@ void Record::moved(const Transfer& transfer) {
   const bool to_gpu = transfer.to != the_host;
   if (from_gpu && to_gpu) totals_.bytes_between_gpus += transfer.bytes;
   if (from_gpu != to_gpu) (to_gpu ? totals_.bytes_to_gpus : totals_.bytes_from_gpus) += transfer.bytes;
-  if (!trace_file_) return;
+  if (trace_file_ == nullptr) return;
   trace_.transfers.push_back(transfer);
   trace_is_written_ = false;
 }
@@ -96,6 +95,13 @@ void Record::reset_totals() {
   totals_ = {};
 }
 
+void Record::foresee_trace(const std::string& file) {
+  std::error_code error;
+  const std::filesystem::path path = std::filesystem::absolute(file, error);
+  const std::scoped_lock lock(mutex_);
+  if (!error) files_.try_emplace(path, path);
+}
+
 void Record::keep_trace(const std::string& file) {
   const std::filesystem::path path = std::filesystem::absolute(file);  // the program may change its folder
   if (access(path.parent_path().c_str(), W_OK | X_OK) != 0) {
@@ -103,13 +109,16 @@ void Record::keep_trace(const std::string& file) {
                           text("is '", file, "', which cannot be written: ", std::strerror(errno)));
   }
   const std::scoped_lock lock(mutex_);
-  if (!trace_file_) trace_file_ = path;
+  if (trace_file_ == nullptr) trace_file_ = &files_.try_emplace(path, path).first->second;
   is_tracing_ = true;
 }
 
 void Record::drop_trace() {
   const std::scoped_lock lock(mutex_);
-  trace_file_.reset();
+  // If the program names the file again, it means whatever is there by then.
+  if (trace_file_ != nullptr)
+    std::erase_if(files_, [&](const auto& entry) { return &entry.second == trace_file_; });
+  trace_file_ = nullptr;
   is_tracing_ = false;
   trace_ = {};
   outlined_ = 0;
@@ -164,15 +173,9 @@ void Record::finished(TracedTask task) {
 
 void Record::write_trace() {
   const std::scoped_lock lock(mutex_);
-  if (!trace_file_ || trace_.tasks.empty() || std::exchange(trace_is_written_, true)) return;
-  const std::string partial = text(*trace_file_, ".", getpid(), ".partial");
-  std::ofstream out(partial);
-  runtime::write_trace(out, *trace_file_, trace_);
-  out.close();
-  if (out && std::rename(partial.c_str(), trace_file_->c_str()) == 0) return;
-  const std::string cause = std::strerror(errno);
-  unlink(partial.c_str());
-  throw Error(text("cannot write the trace '", *trace_file_, "': ", cause));
+  if (trace_file_ == nullptr || trace_.tasks.empty() || std::exchange(trace_is_written_, true)) return;
+  trace_file_->write(
+      [&](std::ostream& out) { runtime::write_trace(out, trace_file_->path().string(), trace_); });
 }
 
 }  // namespace tegula::runtime

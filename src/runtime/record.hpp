@@ -11,6 +11,7 @@
 
 #include "src/runtime/task.hpp"
 #include "src/runtime/trace/trace.hpp"
+#include "src/runtime/trace_file.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime {
@@ -36,6 +37,8 @@ class Record {
   Statistics totals();
   void reset_totals();
 
+  /// For the time when the process starts: a trace that is put there later is another process's.
+  void foresee_trace(const std::string& file);
   /// Throws InvalidArgument if the file cannot be written.
   void keep_trace(const std::string& file);
   void drop_trace();
@@ -52,7 +55,8 @@ class Record {
   std::map<int, Index> tasks_;
   Statistics totals_;  ///< but for the tasks and the memory
   std::atomic<bool> is_tracing_ = false;
-  std::optional<std::string> trace_file_;
+  std::map<std::filesystem::path, TraceFile> files_;  ///< all that have been named
+  TraceFile* trace_file_ = nullptr;
   Trace trace_;
   Index outlined_ = 0;
   bool trace_is_written_ = false;

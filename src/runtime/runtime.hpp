@@ -2,7 +2,9 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
+#include "src/runtime/exiting.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime {
@@ -13,7 +15,9 @@ class Workers;
 /// While one exists, the runtime is started and stays so.
 class Hold {
  public:
-  Hold();
+  /// Throws NoWorkers if the process cannot have any. A start takes these CUDA devices even if they are
+  /// nearly full.
+  explicit Hold(std::span<const int> devices = {});
   Hold(const Hold&) = delete;
   Hold& operator=(const Hold&) = delete;
   ~Hold();
@@ -45,6 +49,7 @@ class Draining {
   ~Draining();
 
  private:
+  Engagement engagement_{Engagement::Need::gpus};
   Awake awake_;
   int pauses_ = 0;
 };
@@ -52,10 +57,8 @@ class Draining {
 /// Throws Error if the program has paused its own StarPU. The runtime must be awake.
 void require_running();
 
-/// Whether exit() has begun. Tasks then fail instead of running, since their libraries are about to go.
-bool is_exiting();
-/// Whether this thread called exit(). Its later calls, from static destructors, still run.
-bool is_exiting_thread();
+/// Whether a Hold exists.
+bool is_held();
 
 /// Valid while something holds the runtime.
 Workers& workers();

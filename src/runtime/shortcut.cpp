@@ -42,7 +42,7 @@ Gpu* holder(const std::deque<Task>& tasks) {
 
 std::unique_ptr<Shortcut> Shortcut::take(const std::deque<Task>& tasks) {
   Gpu* const gpu = holder(tasks);
-  if (gpu == nullptr || is_exiting()) return nullptr;
+  if (gpu == nullptr) return nullptr;
   double seconds = 0;
   for (const Task& task : tasks)
     seconds += task.cost.flops / (task.cost.single ? gpu->rates.single_flops : gpu->rates.double_flops);
@@ -74,7 +74,11 @@ bool Shortcut::prepare(const std::deque<Task>& tasks) {
   block_ = {static_cast<std::byte*>(gpu_.pool.allocate(bytes)), bytes, 1, bytes};
   if (block_.data == nullptr) return false;
   gpu_.pool.task_started();
-  if (!gpu_.callers_lane) gpu_.callers_lane = cuda::make_lane(gpu_.id);
+  try {
+    if (!gpu_.callers_lane) gpu_.callers_lane = cuda::make_lane(gpu_.id);
+  } catch (const DeviceError&) {  // as on a full GPU; the workers have their lanes already
+    return false;
+  }
 
   scratch_ = block_.block(0, 0, scratch, 1);
   shared_on_gpu_ = {block_.data + scratch, shared, 1, shared};
@@ -98,7 +102,7 @@ bool Shortcut::prepare(const std::deque<Task>& tasks) {
 void Shortcut::queue(const Task& task) {
   const kernels::Cuda::Task scope(*gpu_.callers_lane, scratch_);
   gpu_.callers_lane->let_products_round(task.rounds);
-  execute(task, *gpu_.callers_lane, &mirrors_);
+  gpu_.blame_memory([&] { execute(task, *gpu_.callers_lane, &mirrors_); });
 }
 
 void Shortcut::wait() {

@@ -19,7 +19,7 @@ void lose(Replica& tile, const std::exception_ptr& cause) {
 }
 
 /// For a copy that has thrown. Its message is kept for good, as there are only a few different ones.
-[[maybe_unused]] void lose(Replica& tile, const std::exception& error) {
+void lose(Replica& tile, const std::exception& error) {
   static std::mutex mutex;
   static auto& messages = *new std::set<std::string>;  // workers outlive static destructors
   const std::scoped_lock lock(mutex);
@@ -129,6 +129,14 @@ int move_bytes(const Copy& copy, unsigned source_node, unsigned target_node, voi
   }
   const Tile<std::byte> from = copy.from;
   const Tile<std::byte> to = copy.to;
+#if TEGULA_WITH_CUDA
+  // StarPU would wait for the whole device, which spoils a graph that the program is capturing.
+  if (const int device = std::max(copy.transfer.from, copy.transfer.to);
+      device != the_host && !is_opencl(device)) {
+    cuda::copy_now(device, from, to);
+    return 0;
+  }
+#endif
   const auto columns = [&](Index first, Index count, Index from_ld, Index to_ld) {
     return starpu_interface_copy2d(reinterpret_cast<uintptr_t>(&from(0, first)), 0, source_node,
                                    reinterpret_cast<uintptr_t>(&to(0, first)), 0, target_node, to.rows, count,
@@ -145,7 +153,12 @@ int copy_now(void* source, unsigned source_node, void* target, unsigned target_n
   Copy copy = prepare(source, source_node, target, target_node);
   if (copy.transfer.bytes == 0) return 0;
   copy.transfer.start = Clock::now();
-  const int status = move_bytes(copy, source_node, target_node, request);
+  int status = 0;
+  try {
+    status = move_bytes(copy, source_node, target_node, request);
+  } catch (const std::exception& error) {  // must not unwind through StarPU
+    lose(*static_cast<Replica*>(target), error);
+  }
   copy.transfer.end = Clock::now();
   record().moved(copy.transfer);
   return status;

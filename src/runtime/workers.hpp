@@ -2,11 +2,13 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "src/runtime/crowding.hpp"
 #include "src/runtime/gpu.hpp"
-#include "src/runtime/idle_cores.hpp"
 #include "src/runtime/profile.hpp"
 #include "tegula/runtime.hpp"
 
@@ -20,14 +22,17 @@ struct Worker {
 
 class Workers {
  public:
-  /// Joins StarPU if the program has started it, and else starts it and leaves it running.
-  explicit Workers(const Options& options);
+  /// Takes those of the StarPU that the caller has joined, or else starts it and leaves it running. That
+  /// throws NoWorkers if the process's limits allow none. `needed` are CUDA devices with the caller's data.
+  Workers(const Options& options, bool joins, std::span<const int> needed);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
   /// A program may stop its StarPU between two calls, or start it again with other workers.
   bool still_valid() const;
+  /// Whether the program has reset one of the CUDA devices.
+  bool has_lost_a_context() const;
 
   bool joined() const { return joined_; }
   const std::string& why_no_gpu() const { return why_no_gpu_; }
@@ -36,7 +41,7 @@ class Workers {
   bool uses_history_models() const { return uses_history_models_; }
   const Profile& profile() const { return profile_.profile; }
   int cpus() const { return cpus_; }
-  IdleCores& idle_cores() { return idle_cores_; }
+  const Crowding& crowding() const { return crowding_; }
   std::deque<Gpu>& gpus() { return gpus_; }
   bool has_opencl() const { return !gpus_.empty() && gpus_.front().opencl; }
   const Worker& worker(unsigned id) const { return workers_[id]; }
@@ -51,7 +56,8 @@ class Workers {
   Machine describe() const;
 
  private:
-  void start_starpu(const Options& given);
+  void start_starpu(const Options& given, int most_threads);
+  bool make_first_lanes(std::span<const int> devices, int lanes);
   void survey(const Options& options);
   void bind_near_gpus();
   void limit_memory(const Options& options);
@@ -64,7 +70,8 @@ class Workers {
   std::string why_no_gpu_;
   std::vector<int> signature_;
   int cpus_ = 0;
-  IdleCores idle_cores_;
+  Crowding crowding_;
+  std::map<int, CudaLanes> first_lanes_;  ///< by device, from the start until survey() hands them out
   std::deque<Gpu> gpus_;
   std::vector<Worker> workers_;
 };

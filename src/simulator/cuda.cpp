@@ -21,6 +21,7 @@ std::map<int, std::size_t> taken;
 std::string version() { return "simulated"; }
 int device_count(std::string& /*why_none*/) { return node().gpus; }
 void open(int /*device*/) {}
+std::uint64_t context_number(int /*device*/) { return 0; }
 
 Device describe(int device) {
   return {device, node().card.name, static_cast<std::size_t>(node().card.memory_bytes), free_bytes(device)};

@@ -10,6 +10,7 @@
 #include "src/cli/support/spread_matrix.hpp"
 #include "src/runtime/bus_model.hpp"
 #include "src/runtime/devices.hpp"
+#include "src/runtime/embedding.hpp"
 #include "src/runtime/options.hpp"
 #include "src/runtime/workers.hpp"
 #include "src/simulator/node.hpp"
@@ -106,10 +107,11 @@ int reporting_errors(Action action) {
 
 /// StarPU has a main() that loads the platform, starts SimGrid, and calls starpu_main() under it.
 int run_under_simgrid(char* program) {
-  runtime::ScopedEnvironment environment;
+  runtime::StarPuVariables variables;
+  runtime::Crowding crowding;
   std::string why_none;
-  const runtime::BusModel folder(runtime::Topology(), runtime::choose_devices(options(), false, why_none),
-                                 false, environment);
+  const runtime::BusModel folder(
+      runtime::Topology(), runtime::choose_devices(options(), false, why_none, crowding), false, variables);
   std::ofstream(folder.platform_file()) << platform_xml(node());
   xbt_log_control_set("root.threshold:warning");
   std::array<char*, 2> arguments{program, nullptr};

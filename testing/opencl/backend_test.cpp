@@ -66,9 +66,9 @@ TEST_F(Backend, IsTheDefaultOnlyForAGpu) {
   }
   EXPECT_THAT(machine_with("STARPU_NOPENCL", "1").devices, SizeIs(1));
 
+  // Where the kernel shows no GPU, the drivers are asked only if the user has named them.
   pretend({.are_gpus = true});
-  configure({});
-  EXPECT_EQ(machine().backend, "opencl");
+  EXPECT_EQ(machine_with("OCL_ICD_FILENAMES", "").backend, "opencl");
   EXPECT_EQ(machine_with("TEGULA_GPUS", "0").backend, "");
   configure({.backend = "cuda"});
   EXPECT_EQ(rejected_argument(start), "backend");

@@ -12,6 +12,12 @@
 namespace tegula::test {
 namespace {
 
+#ifdef STARPU_HAVE_EMBEDDER
+constexpr bool is_patched = true;
+#else
+constexpr bool is_patched = false;
+#endif
+
 void start_starpu(int gpus) {
   starpu_conf conf{};
   starpu_conf_init(&conf);
@@ -100,6 +106,84 @@ TEST(Joining, ProgramMayStartItAfterOurShutdown) {
     EXPECT_TRUE(solves());
     EXPECT_TRUE(machine().joined);
     starpu_shutdown();
+  });
+}
+
+TEST(Joining, ProgramThatStartsItAfterACallGetsItsOwnWorkers) {
+  if (!is_patched) GTEST_SKIP() << "a stock StarPU does not tell the library that the program starts it";
+  with_own_starpu(no_gpus(), [] {
+    for (int round = 0; round < 2; ++round) {
+      EXPECT_TRUE(solves());
+      EXPECT_FALSE(machine().joined);
+      start_starpu(0);
+      ASSERT_TRUE(runs_a_task());
+      EXPECT_TRUE(solves());
+      EXPECT_EQ(machine().scheduler, "prio");
+      ASSERT_TRUE(runs_a_task());
+      starpu_shutdown();
+    }
+    EXPECT_TRUE(solves());
+    EXPECT_TRUE(becomes_idle());
+  });
+}
+
+/// The program starts StarPU while a tile matrix holds ours, so both share that one.
+void expect_sharing(bool library_leaves_first) {
+  Matrix<double> array(100, 100);
+  TileMatrix a(array.view());
+  tegula::fill(0, 4, a);
+  start_starpu(0);
+  ASSERT_TRUE(runs_a_task());
+  EXPECT_TRUE(potrf(Uplo::lower, a).get().ok());
+  a.wait();
+  EXPECT_EQ(array(99, 99), 2);
+  if (library_leaves_first) shutdown();
+  ASSERT_TRUE(runs_a_task());
+  EXPECT_TRUE(solves());
+  starpu_shutdown();
+  EXPECT_TRUE(solves());
+  EXPECT_TRUE(becomes_idle());
+  shutdown();
+  EXPECT_EQ(starpu_is_initialized(), 0);
+}
+
+TEST(Joining, ProgramMayStartItWhileATileMatrixHoldsOurs) {
+  if (!is_patched) GTEST_SKIP() << "a stock StarPU does not tell the library that the program starts it";
+  with_own_starpu({{"TEGULA_GPUS", std::nullopt}, {"TEGULA_CPUS", "1"}}, [] {
+    expect_sharing(false);
+    expect_sharing(true);
+  });
+}
+
+TEST(Joining, ProgramMayShutItDownWhileATileMatrixHoldsIt) {
+  with_own_starpu(no_gpus(), [] {
+    start_starpu(0);
+    Matrix<double> array(100, 100);
+    TileMatrix a(array.view());
+    tegula::fill(0, 4, a);
+    starpu_shutdown();
+    EXPECT_TRUE(potrf(Uplo::lower, a).get().ok());
+    a.wait();
+    EXPECT_EQ(array(99, 99), 2);
+    EXPECT_TRUE(solves());
+  });
+}
+
+TEST(Joining, ProgramMayStartAndStopItWhileAnotherThreadCalls) {
+  if (!is_patched) GTEST_SKIP() << "a stock StarPU does not tell the library that the program starts it";
+  with_own_starpu(no_gpus(), [] {
+    const std::jthread caller([](const std::stop_token& stop) {
+      for (int round = 0; !stop.stop_requested(); ++round) {
+        ASSERT_TRUE(solves(20));
+        std::this_thread::sleep_for(std::chrono::milliseconds(round % 5));
+      }
+    });
+    for (int round = 0; round < 12; ++round) {
+      start_starpu(0);
+      ASSERT_TRUE(runs_a_task());
+      starpu_shutdown();
+      std::this_thread::sleep_for(std::chrono::milliseconds(3 * round));
+    }
   });
 }
 

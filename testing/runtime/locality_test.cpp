@@ -57,10 +57,12 @@ std::string two_sockets(unsigned granted) {
 Topology described(unsigned granted) {
   const TemporaryFolder folder;
   std::ofstream(folder / "node.xml") << two_sockets(granted);
-  runtime::ScopedEnvironment environment;
-  environment.set("HWLOC_XMLFILE", folder / "node.xml");
-  environment.set("HWLOC_THISSYSTEM", "0");  // or this process's binding would count
-  return Topology(Topology::With::pci);
+  setenv("HWLOC_XMLFILE", (folder / "node.xml").c_str(), 1);
+  setenv("HWLOC_THISSYSTEM", "0", 1);  // or this process's binding would count
+  Topology loaded(Topology::With::pci);
+  unsetenv("HWLOC_XMLFILE");
+  unsetenv("HWLOC_THISSYSTEM");
+  return loaded;
 }
 
 TEST(Locality, AGpuGetsTheCpusOfItsSocket) {

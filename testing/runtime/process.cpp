@@ -126,7 +126,7 @@ Child::Child(const Environment& environment, const std::vector<int>& cores) {
   check(error, "posix_spawn");
 }
 
-std::string Child::finish() {
+std::string Child::finish(int expected_status) {
   const std::string ending = wait_for_exit(pid_);
   const std::string all = contents_of(folder_ / "output");
   const std::size_t marker = all.find(output_marker);
@@ -134,8 +134,9 @@ std::string Child::finish() {
   std::string output = marker == std::string::npos ? all : all.substr(marker + output_marker.size());
   if (ending == "status " + std::to_string(skipped_status)) {
     [&] { GTEST_SKIP() << output; }();
-  } else if (!ending.empty()) {
-    ADD_FAILURE() << "the child ended with " << ending << ", and printed:\n" << output;
+  } else if (ending != (expected_status == 0 ? "" : "status " + std::to_string(expected_status))) {
+    ADD_FAILURE() << "the child ended with " << (ending.empty() ? "status 0" : ending) << ", and printed:\n"
+                  << output;
   }
   return output;
 }

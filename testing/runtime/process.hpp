@@ -49,7 +49,7 @@ class Child {
   explicit Child(const Environment& environment = {}, const std::vector<int>& cores = {});
 
   /// Waits, makes the child's failure or skip that of this test, and returns all that it printed.
-  std::string finish();
+  std::string finish(int expected_status = 0);
 
  private:
   TemporaryFolder folder_;

@@ -1,5 +1,8 @@
 """Test matrices, and comparisons whose tolerance follows the precision."""
 
+import subprocess
+import sys
+
 import numpy as np
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]
@@ -87,3 +90,10 @@ def assert_orthonormal(q):
     """The columns are, to 30 m eps."""
     identity = np.eye(q.shape[1], dtype=q.dtype)
     assert np.abs(q.conj().T @ q - identity).max(initial=0) <= 30 * len(q) * np.finfo(q.dtype).eps
+
+
+def run_python(program, status=0):
+    """Return what the program prints in a new process, which must end with that status and no complaint."""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (status, "")
+    return done.stdout

@@ -3,8 +3,6 @@
 import dataclasses
 import importlib.metadata
 import json
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,14 +10,8 @@ import numpy as np
 import pytest
 
 import tegula
-from support import assert_close, definite, general, shuffled
+from support import assert_close, definite, general, run_python, shuffled
 from tegula import lapack
-
-
-def run_python(program):
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout
 
 
 def test_the_library_has_the_version_of_the_package():

@@ -18,9 +18,10 @@ void check(const Status& status) {
   constexpr std::array outcomes{"success",       "not_positive_definite",   "singular",
                                 "not_finite",    "b_not_positive_definite", "too_many_eigenvalues",
                                 "rank_deficient"};
-  const nb::object type = nb::module_::import_("tegula._errors").attr("LinAlgError");
   const char* const outcome = outcomes.at(static_cast<std::size_t>(status.outcome()));
-  PyErr_SetObject(type.ptr(), type(status.message(), outcome, status.info()).ptr());
+  const nb::object error =
+      call_python("tegula._errors", "LinAlgError", nb::make_tuple(status.message(), outcome, status.info()));
+  PyErr_SetObject(error.type().ptr(), error.ptr());
   throw nb::python_error();
 }
 
@@ -30,7 +31,7 @@ void refuse(const char* name, const std::string& problem) {
 
 Array::Array(const char* name, nb::handle object, bool is_output) : name_(name) {
   if (object.is_none()) return;
-  const nb::object exported = nb::module_::import_("tegula._views").attr("export")(name, object, is_output);
+  const nb::object exported = call_python("tegula._views", "export", nb::make_tuple(name, object, is_output));
   array_ = nb::cast<nb::ndarray<nb::ro>>(exported[0], false);
   ld_ = nb::cast<Index>(exported[1]);
   layout_ = nb::cast<bool>(exported[2]) ? Layout::row_major : Layout::column_major;

@@ -15,6 +15,7 @@
 #include <string>
 #include <string_view>
 
+#include "src/bindings/python/gil.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::python {
@@ -72,10 +73,11 @@ inline Array output(const char* name, nb::handle object) { return {name, object,
 /// Returns call<T>() for the type T of `main`, which must be one of these two. Other threads run meanwhile.
 template <class Real, class Call>
 auto run_in_precision(const Array& main, const Call& call, const char* wanted) {
-  const nb::gil_scoped_release release;
-  if (main.holds<Real>()) return call.template operator()<Real>();
-  if (main.holds<std::complex<Real>>()) return call.template operator()<std::complex<Real>>();
-  main.refuse_type(wanted);
+  return interruptibly([&] {
+    if (main.holds<Real>()) return call.template operator()<Real>();
+    if (main.holds<std::complex<Real>>()) return call.template operator()<std::complex<Real>>();
+    main.refuse_type(wanted);
+  });
 }
 
 template <class Call>

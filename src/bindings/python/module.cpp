@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "src/bindings/python/gil.hpp"
 #include "src/bindings/python/routines.hpp"
 #include "tegula/tegula.hpp"
 
@@ -12,12 +13,12 @@ namespace tegula::python {
 namespace {
 
 namespace nb = nanobind;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilReleased>;
 
 template <class... Details>
 void set_error(const char* name, const Details&... details) {
-  const nb::object type = nb::module_::import_("tegula._errors").attr(name);
-  PyErr_SetObject(type.ptr(), type(details...).ptr());
+  const nb::object error = call_python("tegula._errors", name, nb::make_tuple(details...));
+  PyErr_SetObject(error.type().ptr(), error.ptr());
 }
 
 /// nanobind makes a RuntimeError of any other Error.
@@ -36,7 +37,7 @@ void translate(const std::exception_ptr& exception, void*) {
 /// The runtime's functions wait for its lock, which another thread may hold.
 template <class Result>
 Result without_gil(Result (&function)()) {
-  const nb::gil_scoped_release release;
+  const GilReleased release;
   return function();
 }
 
@@ -69,7 +70,7 @@ void set_options(const nb::kwargs& given) {
     throw nb::type_error(
         (std::string("argument '") + name + "' cannot be " + nb::repr(value).c_str()).c_str());
   });
-  const nb::gil_scoped_release release;
+  const GilReleased release;
   configure(chosen);
 }
 

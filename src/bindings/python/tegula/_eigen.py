@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args, overload
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._capture import spares_captures
 from tegula._operands import Operands
 from tegula._triangles import uplo_of
 from tegula._types import Host, Tensor
@@ -93,6 +94,7 @@ def eigh(
 def eigh(
     a: ArrayLike, b: ArrayLike | None = None, *, eigvals_only: bool, **keywords: "Unpack[Keywords]"
 ) -> Host | tuple[Host, Host]: ...
+@spares_captures
 def eigh(
     a: Any,
     b: Any = None,
@@ -148,6 +150,7 @@ def eigh(
 def eigvalsh(a: Tensor, b: Tensor | ArrayLike | None = None, **keywords: "Unpack[Keywords]") -> Tensor: ...
 @overload
 def eigvalsh(a: ArrayLike, b: ArrayLike | None = None, **keywords: "Unpack[Keywords]") -> Host: ...
+@spares_captures
 def eigvalsh(
     a: Any,
     b: Any = None,

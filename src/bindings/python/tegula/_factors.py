@@ -6,6 +6,7 @@ from typing import Any, Literal, overload
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._capture import spares_captures
 from tegula._errors import LinAlgError, LinAlgWarning
 from tegula._operands import Operands
 from tegula._triangles import clear, uplo_of
@@ -20,6 +21,7 @@ def cholesky(
 def cholesky(
     a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> Host: ...
+@spares_captures
 def cholesky(a: Any, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True) -> Any:
     """Return U with A = U^H U, or if `lower` is set L with A = L L^H. Only that triangle of `a` is used.
 
@@ -38,6 +40,7 @@ def cho_factor(
 def cho_factor(
     a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Host, bool]: ...
+@spares_captures
 def cho_factor(a: Any, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True) -> Any:
     """Return `(c, lower)` for cho_solve: the factor of cholesky, with the other triangle as it is in `a`."""
     operands = Operands({"a": a}, check_finite)
@@ -58,6 +61,7 @@ def cho_solve(
 def cho_solve(
     c_and_lower: tuple[ArrayLike, bool], b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True
 ) -> Host: ...
+@spares_captures
 def cho_solve(
     c_and_lower: tuple[Any, bool], b: Any, overwrite_b: bool = False, check_finite: bool = True
 ) -> Any:
@@ -74,6 +78,7 @@ def cho_solve(
 def lu_factor(a: Tensor, overwrite_a: bool = False, check_finite: bool = True) -> tuple[Tensor, Tensor]: ...
 @overload
 def lu_factor(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> tuple[Host, Host]: ...
+@spares_captures
 def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> Any:
     """Return `(lu, piv)` for lu_solve. A = P L U, where A may have any shape.
 
@@ -87,7 +92,7 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> A
     try:
         lapack.getrf(lu, pivots)
     except LinAlgError as singular:
-        warnings.warn(str(singular), LinAlgWarning, stacklevel=2)
+        warnings.warn(str(singular), LinAlgWarning, stacklevel=3)
     piv = operands.empty(min(shape), dtype="int32")
     piv[...] = pivots - 1
     return operands.result(lu), piv
@@ -109,6 +114,7 @@ def lu_solve(
     overwrite_b: bool = False,
     check_finite: bool = True,
 ) -> Host: ...
+@spares_captures
 def lu_solve(
     lu_and_piv: tuple[Any, Any],
     b: Any,

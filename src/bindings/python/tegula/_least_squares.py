@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._capture import spares_captures
 from tegula._errors import LinAlgError
 from tegula._operands import Operands
 from tegula._triangles import clear
@@ -94,6 +95,7 @@ def lstsq(
     check_finite: bool = True,
     lapack_driver: Driver | None = None,
 ) -> tuple[Host, Host, int, Host | None]: ...
+@spares_captures
 def lstsq(
     a: Any,
     b: Any,

@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+# NumPy 2 would import it in the first call, and the child of a fork in that time would wait for it for ever.
+from numpy.ma import MaskedArray
+
 # In DLPack, the consumer names the stream on which it will use an array, and the producer makes that stream
 # wait for its own current one. The library then waits for this one. PyTorch orders nothing unless asked.
 LEGACY_DEFAULT_STREAM = 1
@@ -58,7 +61,7 @@ class Library(ABC):
 
 class NumPy(Library):
     def adopt(self, name: str, a: Any) -> Any:
-        if isinstance(a, np.ma.MaskedArray):
+        if isinstance(a, MaskedArray):
             raise TypeError(f"argument '{name}' is a masked array")
         return np.asarray(a)
 

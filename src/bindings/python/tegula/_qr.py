@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args, overload
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._capture import spares_captures
 from tegula._operands import Operands
 from tegula._types import Array, Host, Tensor
 
@@ -52,6 +53,7 @@ def qr(
     pivoting: Literal[False] = False,
     check_finite: bool = True,
 ) -> tuple[Any, ...]: ...
+@spares_captures
 def qr(
     a: Any,
     overwrite_a: bool = False,

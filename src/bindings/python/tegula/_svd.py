@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args, overload
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._capture import spares_captures
 from tegula._operands import Operands
 from tegula._types import Array, Host, Tensor
 
@@ -47,6 +48,7 @@ def svd(
     check_finite: bool = True,
     lapack_driver: Driver = "gesdd",
 ) -> Any: ...
+@spares_captures
 def svd(
     a: Any,
     full_matrices: bool = True,
@@ -80,6 +82,7 @@ def svd(
 def svdvals(a: Tensor, overwrite_a: bool = False, check_finite: bool = True) -> Tensor: ...
 @overload
 def svdvals(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> Host: ...
+@spares_captures
 def svdvals(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> Any:
     """Return the singular values of svd, without the work on their vectors."""
     return svd(a, compute_uv=False, overwrite_a=overwrite_a, check_finite=check_finite)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._capture import spares_captures
 from tegula._errors import LinAlgError, LinAlgWarning
 from tegula._operands import Operands
 from tegula._triangles import clear, mirrored, uplo_of
@@ -79,7 +80,7 @@ def warn_if_ill_conditioned(operands: Operands, rcond: float) -> None:
         message = (
             f"the matrix is ill-conditioned (rcond = {rcond:.3g}), so the result may have no correct digit"
         )
-        warnings.warn(message, LinAlgWarning, stacklevel=3)
+        warnings.warn(message, LinAlgWarning, stacklevel=4)
 
 
 @overload
@@ -108,6 +109,7 @@ def solve(
     *,
     mixed: bool = False,
 ) -> Host: ...
+@spares_captures
 def solve(
     a: Any,
     b: Any,
@@ -179,6 +181,7 @@ def inv(
     assume_a: Structure | None = None,
     lower: bool = False,
 ) -> Host: ...
+@spares_captures
 def inv(
     a: Any,
     overwrite_a: bool = False,

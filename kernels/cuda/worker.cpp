@@ -70,7 +70,10 @@ Cuda::Task::~Task() {
 
 cublasHandle_t Cuda::blas() {
   for (cublasHandle_t& handle : blas_) {
-    if (handle == nullptr) check(cublasCreate(&handle), "starting");
+    if (handle != nullptr) continue;
+    cublasHandle_t made = nullptr;  // a failure, as on a full GPU, may leave anything here
+    check(cublasCreate(&made), "starting");
+    handle = made;
   }
   const int own = stream_ == urgent_stream_ ? 1 : 0;
   if (blas_streams_[own] != stream_) check(cublasSetStream(blas_[own], stream_), "choosing a stream");
@@ -84,7 +87,11 @@ cublasHandle_t Cuda::blas() {
 }
 
 cusolverDnHandle_t Cuda::solver() {
-  if (solver_ == nullptr) check(cusolverDnCreate(&solver_), "starting");
+  if (solver_ == nullptr) {
+    cusolverDnHandle_t made = nullptr;
+    check(cusolverDnCreate(&made), "starting");
+    solver_ = made;
+  }
   check(cusolverDnSetStream(solver_, stream_), "choosing a stream");
   return solver_;
 }

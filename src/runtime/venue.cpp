@@ -32,7 +32,8 @@ Venue::Venue(const Demand& demand)
 }
 
 bool Venue::leave_full_gpus(const Demand& demand) {
-  if (!hold_ || needs_workers(demand) || demand.deterministic || !demand.allows_cores) return false;
+  if (!hold_ || !demand.devices.empty() || demand.deterministic || !demand.allows_cores) return false;
+  if (demand.is_attached && workers().cpus() == 0) return false;
   std::deque<Gpu>& gpus = workers().gpus();
   const auto is_usable = [](Gpu& gpu) { return gpu.opencl || gpu.pool.has_reserve(); };
   if (gpus.empty() || std::ranges::any_of(gpus, is_usable)) return false;

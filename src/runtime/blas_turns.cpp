@@ -1,7 +1,6 @@
 // There are no locks here, since fork or a signal handler's exit() may come at any point.
 #include "src/runtime/blas_turns.hpp"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <thread>
 
 #include "src/runtime/clock.hpp"
+#include "src/runtime/host.hpp"
 #include "src/runtime/limits.hpp"
 
 namespace tegula::runtime {
@@ -24,6 +24,9 @@ constexpr int most_buffers = 32;
 
 /// For the small allocations of StarPU and the C++ library, and for the scratch of tasks.
 constexpr Index margin = Index{16} << 20;
+
+/// A call that OpenBLAS shares among its threads allocates their plan, and ends the process if it cannot.
+constexpr Index least_room = Index{2} << 20;
 
 std::atomic<int> turns = 0;
 std::atomic<int> allowed = all_turns;
@@ -61,8 +64,8 @@ bool is_held_up() {
 }
 
 [[gnu::constructor]] void set_up() {
-  take_buffer = reinterpret_cast<decltype(take_buffer)>(dlsym(RTLD_DEFAULT, "blas_memory_alloc"));
-  return_buffer = reinterpret_cast<decltype(return_buffer)>(dlsym(RTLD_DEFAULT, "blas_memory_free"));
+  take_buffer = reinterpret_cast<decltype(take_buffer)>(blas_symbol("blas_memory_alloc"));
+  return_buffer = reinterpret_cast<decltype(return_buffer)>(blas_symbol("blas_memory_free"));
   pthread_atfork(nullptr, nullptr, [] {  // the buffers of the parent's other threads stay taken
     buffers = std::max(buffers - turns.exchange(own_turns), 0);
     held_up_until = Clock::time_point{};
@@ -88,6 +91,7 @@ void reserve_blas_buffers(int cores, Index spared) {
     nap();
   }
   if (buffers == 0) throw OutOfMemory(blas_buffer_bytes + spared + margin, {}, "the BLAS to work in");
+  if (room && *room < least_room) throw OutOfMemory(least_room, {}, "the BLAS to work in");
   allowed = room ? buffers.load() : all_turns;
 }
 

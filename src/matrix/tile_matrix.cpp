@@ -4,31 +4,38 @@
 
 #include "src/matrix/attachment.hpp"
 #include "src/matrix/tiling.hpp"
+#include "src/runtime/host_is_full.hpp"
 #include "src/runtime/text.hpp"
 
 namespace tegula {
 namespace {
 
-std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::optional<Index> tile) {
+std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::optional<Index> tile) try {
   if (tile && (*tile < 1 || *tile > INT_MAX)) {
     throw InvalidArgument("TileMatrix", "tile", text("is ", *tile, ", but must be from 1 to ", INT_MAX));
   }
   auto attachment = std::make_shared<matrix::Attachment>(view, "TileMatrix", "array");
   runtime::Storage& storage = attachment->storage();
-  if (!tile) tile = options().tile;
-  bool in_place = false;
+  const Options chosen = options();
+  if (!tile) tile = chosen.tile;
   runtime::Demand demand;
   attachment->add_to(demand);
-  if (const runtime::Venue venue(demand); venue.has_workers()) {
-    in_place = matrix::stays_in_place(storage.array());
+  const runtime::Venue venue(demand);
+  const bool in_place = venue.has_workers() && matrix::stays_in_place(storage.array());
+  if (venue.has_workers() && !tile) {
     // Sized as a square, so that a matrix and its right-hand sides agree.
     const Index n = std::max(view.rows, view.cols);
-    if (!tile)
-      tile = matrix::choose_tile_size(matrix::Shape::swapped_squares, {n, n}, view.entry_bytes, in_place);
+    tile = matrix::choose_tile_size(matrix::Shape::swapped_squares, {n, n}, view.entry_bytes, in_place);
   }
-  storage.set_tiling(matrix::tiling(matrix::Shape::squares, tile.value_or(matrix::tile_size_without_workers),
-                                    false, in_place));
+  const runtime::Tiling squares = matrix::tiling(
+      matrix::Shape::squares, tile.value_or(matrix::tile_size_without_workers), false, in_place);
+  // It may belong to a square problem of many tiles, as a vector does to its matrix.
+  const Index order = std::max(std::min(view.rows, view.cols), 64 * squares.step);
+  storage.set_tiling(matrix::stretched(squares, storage.array().extent, view.entry_bytes, order, chosen,
+                                       venue.has_workers()));
   return attachment;
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 }  // namespace
@@ -48,9 +55,11 @@ TileMatrix<T>::TileMatrix(MatrixView<const T> array, std::optional<Index> tile)
       tile_size_(attachment_->storage().tiling().step) {}
 
 template <class T>
-void TileMatrix<T>::wait() {
+void TileMatrix<T>::wait() try {
   if (!attachment_) throw InvalidArgument("wait", "this", "has been moved from");
   attachment_->wait();
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
 #define INSTANTIATE(T) template class TileMatrix<T>;

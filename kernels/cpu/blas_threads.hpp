@@ -34,10 +34,13 @@ class FewBlasThreads {
     return limit.rlim_cur;
   }
 
-  /// The threads get a small share of each limit. CUDA's libraries alone take a gigabyte.
+  /// The threads get at most half of the memory that CUDA's libraries leave, which take over a gigabyte.
   static rlim_t affordable() {
-    const rlim_t gibibytes = std::min(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA)) >> 30;
-    return std::max<rlim_t>(std::min(gibibytes, limit_on(RLIMIT_NPROC) / 8), 1);
+    constexpr rlim_t libraries = 1280;
+    constexpr rlim_t buffer_and_stack = 136;
+    const rlim_t mebibytes = std::max(std::min(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA)) >> 20, libraries);
+    const rlim_t for_memory = (mebibytes - libraries) / 2 / buffer_and_stack;
+    return std::max<rlim_t>(std::min(for_memory, limit_on(RLIMIT_NPROC) / 8), 1);
   }
 
   cpu_set_t before_{};

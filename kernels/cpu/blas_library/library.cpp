@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string>
 
+#include "kernels/cpu/blas_threads.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::kernels {
@@ -27,6 +28,7 @@ struct Module {
     Dl_info own{};
     dladdr(reinterpret_cast<void*>(&binding), &own);
     const auto file = std::filesystem::path(own.dli_fname).parent_path() / TEGULA_BLAS_MODULE;
+    const FewBlasThreads while_loading;
     handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | binding());
     if (handle == nullptr) problem = dlerror();
   }

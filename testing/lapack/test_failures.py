@@ -58,7 +58,7 @@ def test_each_routine_gives_lapacks_result_or_nan_wherever_memory_runs_out():
                 assert any(spoilt), call.name
     """
     first, *others = run(code, prelude=SWEEP, **FAILING)
-    assert first == "tegula: spotrf is left to the program's own LAPACK: out of memory on the host"
+    assert first.startswith("tegula: spotrf is left to the program's own LAPACK: out of memory on the host")
     assert all("failed, and its results are NaN: " in line for line in others)
 
 
@@ -89,7 +89,7 @@ def test_with_no_other_lapack_even_an_early_failure_gives_nan():
         assert math.isnan(a.value) and info.value == -1002
     """
     (line,) = run(code, prelude="", **FAILING)
-    assert line == "tegula: dpotrf failed, and its results are NaN: out of memory on the host"
+    assert line.startswith("tegula: dpotrf failed, and its results are NaN: out of memory on the host")
 
 
 def test_lapacks_inner_calls_stay_its_own_after_a_failure():

@@ -18,10 +18,11 @@ std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::opt
   runtime::Storage& storage = attachment->storage();
   const Options chosen = options();
   if (!tile) tile = chosen.tile;
-  std::optional<runtime::Hold> hold;
-  if (!runtime::is_forked()) hold.emplace();
-  const bool in_place = hold && matrix::stays_in_place(storage.array());
-  if (hold && !tile) {
+  runtime::Demand demand;
+  attachment->add_to(demand);
+  const runtime::Venue venue(demand);
+  const bool in_place = venue.has_workers() && matrix::stays_in_place(storage.array());
+  if (venue.has_workers() && !tile) {
     // Sized as a square, so that a matrix and its right-hand sides agree.
     const Index n = std::max(view.rows, view.cols);
     tile = matrix::choose_tile_size(matrix::Shape::swapped_squares, {n, n}, view.entry_bytes, in_place);
@@ -30,8 +31,8 @@ std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::opt
       matrix::Shape::squares, tile.value_or(matrix::tile_size_without_workers), false, in_place);
   // It may belong to a square problem of many tiles, as a vector does to its matrix.
   const Index order = std::max(std::min(view.rows, view.cols), 64 * squares.step);
-  storage.set_tiling(
-      matrix::stretched(squares, storage.array().extent, view.entry_bytes, order, chosen, hold.has_value()));
+  storage.set_tiling(matrix::stretched(squares, storage.array().extent, view.entry_bytes, order, chosen,
+                                       venue.has_workers()));
   return attachment;
 } catch (const std::bad_alloc&) {
   throw runtime::host_is_full();

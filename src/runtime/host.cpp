@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
+#include <vector>
 
 #include "kernels/cpu/blas_library/library.hpp"
 #include "tegula/errors.hpp"
@@ -145,27 +147,9 @@ void keep_blas_serial_in_this_thread() {
   if (auto* const set = blas_function<int(int)>("MKL_Set_Num_Threads_Local")) set(1);
 }
 
+void* blas_symbol(const char* name) { return kernels::find_in_blas(name); }
+
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
-
-ScopedEnvironment::~ScopedEnvironment() {
-  std::reverse(before_.begin(), before_.end());  // a variable may have changed twice
-  for (const auto& [name, value] : before_) value ? setenv(name, value->c_str(), 1) : unsetenv(name);
-}
-
-void ScopedEnvironment::set(const char* name, const std::string& value) {
-  unset(name);
-  setenv(name, value.c_str(), 1);
-}
-
-void ScopedEnvironment::unset(const char* name) {
-  const char* const old = std::getenv(name);
-  before_.emplace_back(name, old == nullptr ? std::nullopt : std::optional<std::string>(old));
-  unsetenv(name);
-}
-
-void ScopedEnvironment::suggest(const char* name, const std::string& value) {
-  if (!is_set(name)) set(name, value);
-}
 
 bool is_readable(const void* address) {
   std::array<int, 2> ends{};

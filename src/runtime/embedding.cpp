@@ -1,5 +1,7 @@
 #include "src/runtime/embedding.hpp"
 
+#include <starpu.h>
+
 #include <cstdlib>
 #include <mutex>
 #include <string_view>
@@ -90,11 +92,11 @@ bool is_starpu_shared() { return starpu_get_user_count() > 1; }
 
 #else
 
-StarPuVariables::StarPuVariables() = default;
+StarPuVariables::StarPuVariables() : environment_(std::in_place) {}
 StarPuVariables::~StarPuVariables() = default;
 
 void StarPuVariables::set(const char* name, const std::optional<std::string>& value) {
-  environment_.set(name, value);
+  environment_->set(name, value);
 }
 
 int start_starpu_on(SpareThreads& threads, starpu_conf& conf) {

@@ -2,13 +2,14 @@
 // Our patch has callbacks for that. With a stock StarPU these do what they can without them.
 #pragma once
 
-#include <starpu.h>
-
 #include <map>
+#include <optional>
 #include <string>
 
 #include "src/runtime/limits.hpp"
 #include "src/runtime/private_environment.hpp"
+
+struct starpu_conf;  // NOLINT(readability-identifier-naming): StarPU's name
 
 namespace tegula::runtime {
 
@@ -26,11 +27,8 @@ class StarPuVariables {
   void suggest(const char* name, const std::string& value);
 
  private:
-#ifdef STARPU_HAVE_EMBEDDER
   std::map<std::string, char*, std::less<>> before_;
-#else
-  PrivateEnvironment environment_;
-#endif
+  std::optional<PrivateEnvironment> environment_;  ///< for a stock StarPU
 };
 
 /// starpu_init, with the workers on these threads.

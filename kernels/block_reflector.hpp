@@ -18,14 +18,14 @@ void expand_reflectors(Worker& worker, Mask mask, Tile<T> stored, Tile<T> v) {
   fill(worker, rest.from(first, 0), T{0}, T{1}, v.block(first, 0, std::min(v.rows - first, v.cols), v.cols));
 }
 
-// A GPU's gemm adds all rows of a product Vᴴ C in one chain. Where the terms are alike, as with a matrix of
-// ones, the rounding errors of that chain share their sign, and Q would lose more orthogonality the larger it
-// is. So the rows go in runs. A core's BLAS does that by itself.
+// gemm adds many rows of a product Vᴴ C in one chain, and on a GPU all. Where the terms are alike, as with a
+// matrix of ones, the rounding errors of that chain share their sign, and Q would lose more orthogonality the
+// larger it is. So the rows go in runs.
 
 /// P = Vᴴ C, in runs of at most so many rows.
 template <Scalar T, class Worker>
 void project(Worker& worker, Index longest, Tile<T> v, Tile<T> c, Tile<T> p) {
-  const Index runs = std::same_as<Worker, Cpu> ? 1 : ceil_div(v.rows, longest);
+  const Index runs = ceil_div(v.rows, longest);
   const Index run = round_up(ceil_div(v.rows, runs), 64);
   for (Index top = 0; top < v.rows; top += run) {
     const Index rows = std::min(run, v.rows - top);

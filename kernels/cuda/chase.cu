@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "kernels/cuda/chaser.cuh"
+#include "kernels/cuda/small_entries.cuh"
 
 namespace tegula::kernels {
 namespace {
@@ -20,13 +21,15 @@ __device__ void store_releasing(const int* address, int value) {
   asm volatile("st.release.gpu.s32 [%0], %1;" : : "l"(address), "r"(value) : "memory");
 }
 
-/// `counters` has the number of sweeps that are taken, and then the steps that each has done.
+/// `counters` has the number of sweeps that are taken, whether the band has a small entry, and then the steps
+/// that each sweep has done.
 template <class Block, class N, int b>
 __global__ void __launch_bounds__(Block::warps* warp_size, 2)
     chase(N* band, int n, Range sweeps, Strided<N> left, Strided<N> right, int* counters) {
   __shared__ __align__(16) typename Block::Shared shared;
   __shared__ int ticket;
   constexpr Index ld = Block::ld;
+  if ((counters[1] != 0) != Block::is_for_small_entries) return;
   Block chaser(shared);
   while (true) {
     if (threadIdx.x == 0) ticket = atomicAdd(counters, 1);
@@ -55,16 +58,19 @@ __global__ void __launch_bounds__(Block::warps* warp_size, 2)
 template <bool is_hermitian, Scalar T>
 void launch_chase(Cuda& worker, Range sweeps, Tile<T> band, Tile<T> left, Tile<T> right) {
   constexpr int b = band_width<T>;
-  using Block = Chaser<Number<T>, b, is_hermitian>;
+  using Block = Chaser<Number<T>, b, is_hermitian, false>;
+  using LiftingBlock = Chaser<Number<T>, b, is_hermitian, true>;
   const Index bytes = chase_scratch_bytes(sweeps.size());
   auto* const counters = static_cast<int*>(allocate_scratch(worker, bytes));
   check(cudaMemsetAsync(counters, 0, bytes, worker.stream()), "clearing a workspace");
   const Index at_once = ceil_div(band.cols - sweeps.begin, 2 * b) + 1;
   const auto blocks =
       static_cast<unsigned>(std::min<Index>({at_once, sweeps.size(), 4 * worker.multiprocessors()}));
-  launch(worker, {blocks, Block::warps * warp_size}, chase<Block, Number<T>, b>,
-         strided(band).data + Block::above, static_cast<int>(band.cols), sweeps, strided(left),
-         strided(right), counters);
+  find_small_entry(worker, {}, band, counters + 1);
+  for (const auto kernel : {chase<Block, Number<T>, b>, chase<LiftingBlock, Number<T>, b>}) {
+    launch(worker, {blocks, Block::warps * warp_size}, kernel, strided(band).data + Block::above,
+           static_cast<int>(band.cols), sweeps, strided(left), strided(right), counters);
+  }
 }
 
 }  // namespace

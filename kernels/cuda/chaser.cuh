@@ -9,9 +9,10 @@
 namespace tegula::kernels {
 
 /// A thread has the rows lane, lane + 32, … of both blocks, and its warp's columns.
-template <class N, int b, bool is_hermitian>
+template <class N, int b, bool is_hermitian, bool lifts>
 class Chaser {
  public:
+  static constexpr bool is_for_small_entries = lifts;
   static constexpr int warps = 8;
   static constexpr int rows = b / warp_size;
   static constexpr int cols = b / warps;
@@ -46,13 +47,7 @@ class Chaser {
       update_diagonal();
     } else {
       reflect_diagonal_rows();
-      const bool is_lifted =
-          __syncthreads_and(lane_ >= cols || is_faint(shared_.diagonal_row[warp_ * cols + lane_], 0)) != 0;
-      if (is_lifted) {
-        share_row_product(faint_lift<RealOf<N>>);
-        __syncthreads();
-      }
-      clear_first_row(is_lifted);
+      clear_first_row(lift_first_row());
       keep(right, height);
     }
     for_entries([&](int r, int c, int i, int j) {
@@ -127,17 +122,17 @@ class Chaser {
       v_[r] = shared_.first_column[i] - y[r];
       is_faint_here = is_faint_here && is_faint(v_[r], 0);
     });
-    const bool is_lifted = __all_sync(all_lanes, is_faint_here) != 0;
+    const bool is_lifted = lifts && __all_sync(all_lanes, is_faint_here) != 0;
     const RealOf<N> squares = lift(is_lifted);
     for_entries([&](int r, int c, int /*i*/, int j) {
       bulge_[r][c] = subtract_product(bulge_[r][c], y[r], conj(v_at(j)));
     });
-    const Reflector<N> h(from_lane(v_[0], 0), squares, is_lifted);
+    const Reflector<N> h = reflector_of<lifts>(from_lane(v_[0], 0), squares, is_lifted);
     adopt(h);
     return h.beta;
   }
 
-  /// Lifts `v_` if that is wanted, without a branch, and returns its tail's sum of squares.
+  /// Lifts `v_` if that is wanted, and returns its tail's sum of squares.
   __device__ RealOf<N> lift(bool is_wanted) {
     RealOf<N> squares = 0;
     for_rows([&](int r, int i) {
@@ -220,6 +215,19 @@ class Chaser {
     share_row_product(1);
   }
 
+  /// Ends with a barrier. Says whether the first row is faint, and D x has been shared again with x lifted.
+  __device__ bool lift_first_row() {
+    if constexpr (!lifts) {
+      __syncthreads();
+      return false;
+    }
+    const N own = shared_.diagonal_row[warp_ * cols + lane_ % cols];
+    if (__syncthreads_and(is_faint(own, 0)) == 0) return false;
+    share_row_product(faint_lift<RealOf<N>>);
+    __syncthreads();
+    return true;
+  }
+
   __device__ void share_row_product(RealOf<N> factor) {
     N sums[rows];
     for_rows([&](int r, int /*i*/) { sums[r] = zero<N>(); });
@@ -237,7 +245,8 @@ class Chaser {
       v_[r] = shared_.diagonal_row[i];
     });
     const RealOf<N> squares = is_lifted ? lift(true) : real_part(from_lane(y[0], 0));
-    const Reflector<N> g(from_lane(v_[0], 0), squares, is_lifted);
+    const Reflector<N> g =
+        reflector_of<lifts>(is_lifted ? from_lane(v_[0], 0) : shared_.diagonal_row[0], squares, is_lifted);
     adopt(g);
     for_rows([&](int r, int i) { y[r] = tau_ * add_product(shared_.diagonal_column[i], g.scale, y[r]); });
     for_entries([&](int r, int c, int i, int j) {

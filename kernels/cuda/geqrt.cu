@@ -1,12 +1,11 @@
 // Householder QR of a tall panel, which stays in the registers of one cooperative grid. Each column takes one
 // sum over the grid: its products with all columns give its norm, the update of the later columns, and T.
 //
-// A faint column takes a second round with its entries lifted, and that needs more registers than there are.
-// So the usual kernel drops such a tail. Only if that was more than zeros or rounding errors does a second
-// kernel factor the panel again.
+// In the form that lifts, a faint column takes a second round. That form factors the panel again, and only if
+// the usual one has met a small entry and dropped a tail.
 #include <climits>
 
-#include "kernels/cuda/reflector.cuh"
+#include "kernels/cuda/small_entries.cuh"
 #include "tegula/errors.hpp"
 
 namespace tegula::kernels {
@@ -151,17 +150,6 @@ __device__ void extend_t(int k, Shared<N, width>& shared) {
   if (row < k && threadIdx.x % lanes == 0) shared.t[row][k] = sum;
 }
 
-/// Below this, a sum of products that are not lifted may have lost digits.
-template <class R>
-constexpr R least_sum = std::numeric_limits<R>::min() / std::numeric_limits<R>::epsilon();
-
-/// Whether a tail that is dropped might be more than a rounding error beside this entry.
-template <class N>
-__device__ bool is_small(N entry) {
-  using R = RealOf<N>;
-  return abs1(entry) > 0 && is_faint(std::numeric_limits<R>::epsilon() / 128 * entry, 0);
-}
-
 /// `a` has the entries of `given`, stored by rows. Those that the registers cannot hold are worked on where
 /// they are.
 template <class N, int width, bool lifts>
@@ -255,10 +243,8 @@ __global__ void __launch_bounds__(warps* warp_size, 1)
       // Only one factor of the tail's product with itself has been lifted.
       const R lift = is_lifted ? faint_lift<R> : 1;
       const R squares = real_part(shared.totals[k]);
-      const Reflector<N> h =
-          lifts ? Reflector<N>(lift * shared.pivot_row[k],
-                               is_lifted && squares < least_sum<R> ? 0 : lift * squares, is_lifted)
-                : Reflector<N>(shared.pivot_row[k], squares, false, least_sum<R>);
+      const Reflector<N> h = reflector_of<lifts>(
+          lift * shared.pivot_row[k], is_lifted && squares < least_sum<R> ? 0 : lift * squares, is_lifted);
       if (!lifts && forms_t && threadIdx.x == 0 && squares <= least_sum<R>) exchange->has_dropped_tail = true;
 
       // Each entry below the diagonal becomes x - step column, except in column k, which becomes v.

@@ -3,7 +3,7 @@
 // product and of the next column, and then each makes the next reflector for itself.
 //
 // Rows and columns are counted from the last, so that those that remain are the first `live`.
-#include "kernels/cuda/reflector.cuh"
+#include "kernels/cuda/small_entries.cuh"
 
 namespace tegula::kernels {
 namespace {
@@ -79,7 +79,7 @@ struct Letter {
   }
 };
 
-template <class N>
+template <class N, bool lifts>
 class Reducer {
   using R = RealOf<N>;
   static constexpr int rows = rows_of_thread<N>;
@@ -100,11 +100,12 @@ class Reducer {
     load();
     for (; live_ > 0; boxes += live_, --live_) {
       update_and_multiply();
-      const bool is_lifted = __syncthreads_and(is_faint_here()) != 0;
+      if constexpr (!lifts) __syncthreads();
+      const bool is_lifted = lifts && __syncthreads_and(is_faint_here()) != 0;
       if (is_lifted) multiply_lifted();
       send(boxes);
       if (static_cast<int>(blockIdx.x) >= live_ - 1 && blockIdx.x > 0) return;
-      const Reflector<N> h(shared_.head, total(shared_.squares), is_lifted);
+      const Reflector<N> h = reflector_of<lifts>(shared_.head, total(shared_.squares), is_lifted);
       receive(boxes, h);
       __syncthreads();
       next_column(h);
@@ -258,13 +259,15 @@ class Reducer {
   N w_[rows];
 };
 
-template <class N>
-__global__ void __launch_bounds__(threads, 1) reduce(Strided<N> a, N* tau, Message<N>* boxes, int own) {
+template <class N, bool lifts>
+__global__ void __launch_bounds__(threads, 1)
+    reduce(Strided<N> a, N* tau, Message<N>* boxes, int own, const int* has_small_entry) {
+  if ((*has_small_entry == 1) != lifts) return;
   extern __shared__ __align__(16) unsigned char shared[];
   auto* const columns = reinterpret_cast<Column<N>*>(shared + hetd2_common_bytes);
-  using Shared = typename Reducer<N>::Shared;
+  using Shared = typename Reducer<N, lifts>::Shared;
   static_assert(sizeof(Shared) <= hetd2_common_bytes && sizeof(Column<N>) == hetd2_column_extra * sizeof(N));
-  Reducer<N>(a, *reinterpret_cast<Shared*>(shared), columns, own).run(tau, boxes);
+  Reducer<N, lifts>(a, *reinterpret_cast<Shared*>(shared), columns, own).run(tau, boxes);
 }
 
 }  // namespace
@@ -277,12 +280,17 @@ void hetd2(Cuda& worker, Tile<T> a, T* tau) {
   const Index bytes = hetd2_scratch_bytes<T>(a.rows);
   auto* const boxes = static_cast<Message<N>*>(allocate_scratch(worker, bytes));
   check(cudaMemsetAsync(boxes, 0xff, bytes, worker.stream()), "clearing a workspace");
+  // The messages leave the end of the workspace free.
+  int* const has_small_entry = reinterpret_cast<int*>(boxes + live * a.rows / 2);
+  find_small_entry(worker, {Part::lower}, a, has_small_entry);
   const Strided<N> given = strided(a);
-  launch(worker,
-         {static_cast<unsigned>(ceil_div(live, own)), threads, true,
-          static_cast<int>(hetd2_shared_bytes(a.rows, own, sizeof(T)))},
-         reduce<N>, {&given(live, live), a.rows, a.cols, -given.row_stride, -given.col_stride},
-         reinterpret_cast<N*>(tau), boxes, static_cast<int>(own));
+  for (const auto kernel : {reduce<N, false>, reduce<N, true>}) {
+    launch(worker,
+           {static_cast<unsigned>(ceil_div(live, own)), threads, true,
+            static_cast<int>(hetd2_shared_bytes(a.rows, own, sizeof(T)))},
+           kernel, {&given(live, live), a.rows, a.cols, -given.row_stride, -given.col_stride},
+           reinterpret_cast<N*>(tau), boxes, static_cast<int>(own), has_small_entry);
+  }
 }
 
 #define INSTANTIATE(T) template void hetd2(Cuda&, Tile<T>, T*);

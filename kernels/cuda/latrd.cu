@@ -129,12 +129,12 @@ class Reducer {
   __device__ Reflector<N> make_reflector(int k) const {
     const N alpha = load_fresh(&p_.a(k + 1, k));
     const R squares = total(p_.shares);
-    if (!is_faint(alpha, squares)) return {alpha, squares, false};
+    if (!is_faint(alpha, squares)) return reflector_of<true>(alpha, squares, false);
     R lifted = 0;
 #pragma unroll 4
     for (int i = k + 2 + lane_; i < m_; i += warp_size)
       lifted += square(faint_lift<R> * load_fresh(&p_.a(i, k)));
-    Reflector<N> h(faint_lift<R> * alpha, warp_sum(lifted), true);
+    Reflector<N> h = reflector_of<true>(faint_lift<R> * alpha, warp_sum(lifted), true);
     h.scale = faint_lift<R> * h.scale;
     return h;
   }

@@ -93,18 +93,22 @@ __device__ bool is_faint(N alpha, RealOf<N> tail_squares) {
   return square(alpha) + tail_squares < faint_squares<RealOf<N>>;
 }
 
-/// For x = (alpha, tail): v = (1, scale tail). If x has been lifted, beta is that of x as it was before.
+/// Below this, a sum of products may have lost digits.
+template <class R>
+constexpr R least_sum = std::numeric_limits<R>::min() / std::numeric_limits<R>::epsilon();
+
+/// For x = (alpha, tail): v = (1, scale tail). Beta is multiplied by `unlift`.
 template <class N>
 struct Reflector {
-  __device__ Reflector(N alpha, RealOf<N> tail_squares, bool is_lifted, RealOf<N> negligible = 0) {
-    using R = RealOf<N>;
+  using R = RealOf<N>;
+
+  __device__ Reflector(N alpha, R tail_squares, R negligible, R unlift) {
     const R re = real_part(alpha);
     const N imaginary = alpha - from_real<N>(re);
     const R rest = tail_squares + square(imaginary);
-    const R unlift = is_lifted ? 1 / faint_lift<R> : 1;
     beta = re * unlift;
     tau = scale = zero<N>();
-    if (rest <= (is_lifted ? negligible_squares<R> : negligible)) return;
+    if (rest <= negligible) return;
     const R away = copysign(sqrt(fma(re, re, rest)), re);
     beta = -away * unlift;
     const N apart = alpha + from_real<N>(away);
@@ -120,5 +124,13 @@ struct Reflector {
   N tau;
   N scale;
 };
+
+/// `lifts` says whether the kernel lifts faint columns, and `is_lifted` whether it has lifted this one.
+template <bool lifts, class N>
+__device__ Reflector<N> reflector_of(N alpha, RealOf<N> tail_squares, bool is_lifted) {
+  using R = RealOf<N>;
+  if constexpr (!lifts) return {alpha, tail_squares, least_sum<R>, 1};
+  return {alpha, tail_squares, is_lifted ? negligible_squares<R> : 0, is_lifted ? 1 / faint_lift<R> : 1};
+}
 
 }  // namespace tegula::kernels

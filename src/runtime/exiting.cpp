@@ -31,6 +31,7 @@ enum class Stage {
 
 std::atomic<Stage> stage = Stage::running;
 std::atomic<bool> may_have_gpus = true;
+std::atomic<bool> has_drivers = false;
 std::atomic<int> engaged_threads = 0;
 std::atomic<long> unfinished_tasks = 0;
 std::atomic<bool> has_several_callers = false;
@@ -69,6 +70,19 @@ void leave_gpus(Stage next) {
     starpu_pause();  // the abandoned call keeps the workers awake, and its tiles on their way
     std::this_thread::sleep_for(50ms);
   }
+}
+
+/// cuBLAS and cuSOLVER register more destructors whenever a call first needs some part of them, and exit()
+/// from another thread than the main one runs those first. So our handler is registered again after a call:
+/// after each at first, and then ever more rarely, which keeps the list to a few thousand entries.
+void stay_ahead_of_drivers() {
+  static std::atomic<long> calls = 0;
+  static std::atomic<long> next = 0;
+  if (!has_drivers || stage != Stage::running) return;
+  const long count = calls++;
+  if (count < next) return;
+  next = count + 1 + count / 256;
+  precede_drivers_at_exit();
 }
 
 /// exit() destroys its thread's objects before it runs any handler, and the main thread's end only so. A
@@ -113,7 +127,9 @@ Engagement::Engagement(Need need) {
 }
 
 Engagement::~Engagement() {
-  if (is_admitted_ && --engagements == 0) --engaged_threads;
+  if (!is_admitted_ || --engagements > 0) return;
+  stay_ahead_of_drivers();
+  --engaged_threads;
 }
 
 bool has_abandoned_its_call(pthread_t thread) { return abandoning_thread == thread; }
@@ -129,6 +145,7 @@ void refuse_at_exit() {
 void note_gpus(bool are_possible) { may_have_gpus = are_possible; }
 
 void precede_drivers_at_exit() {
+  has_drivers = true;
   static_cast<void>(std::atexit([] { leave_gpus(Stage::without_drivers); }));
 }
 

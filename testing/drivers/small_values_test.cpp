@@ -229,6 +229,23 @@ TEST_P(SmallValues, HaveTheirOwnVectors) {
   });
 }
 
+TEST_P(SmallValues, AnywhereInTheRangeLeaveTheVectorsOrthogonal) {
+  sweep(repeated(20, {{6}, {23}, {68}}), [](Trial& trial) {
+    const Index n = trial.size().n;
+    const auto range = trial.pick<Index>({60, widest_range(trial.precision())});
+    const bool falls = trial.cycle({false, true});
+    const auto entry = [&](Index i) {
+      const Index below_top = falls ? range * i / n + trial.below(range / n + 1) : trial.below(range);
+      return trial.below(10) == 0
+                 ? 0
+                 : std::ldexp(trial.number().real(), static_cast<int>(range / 3 - below_top));
+    };
+    const Dense a = rounded(trial.precision(), tridiagonal(column(n, entry), column(n - 1, entry)));
+    expect_eigenpairs(trial.precision(), a, solve(trial, any_request(trial), a), n);
+    expect_svd(trial.precision(), only(Part::upper, a), decomposed(trial, only(Part::upper, a), true));
+  });
+}
+
 Dense normal_matrix(Trial& trial, Index rows, Index cols) {
   return trial.matrix(rows, cols) + trial.matrix(rows, cols) + trial.matrix(rows, cols);
 }

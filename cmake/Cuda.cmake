@@ -14,17 +14,25 @@ if(IS_ABSOLUTE "${CMAKE_CUDA_COMPILER}" AND NOT CUDAToolkit_ROOT)
   cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH CUDAToolkit_ROOT)
   cmake_path(GET CUDAToolkit_ROOT PARENT_PATH CUDAToolkit_ROOT)
 endif()
-find_package(CUDAToolkit 12 QUIET)
+find_package(CUDAToolkit QUIET)
 
 if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE
     OR NOT TARGET CUDA::cublas OR NOT TARGET CUDA::cublasLt OR NOT TARGET CUDA::cusolver)
-  set(problem "no CUDA Toolkit 12 or newer with nvcc, cuBLAS and cuSOLVER was found")
+  set(problem "no CUDA Toolkit with nvcc, cuBLAS and cuSOLVER was found")
   string(TOUPPER "${TEGULA_CUDA}" choice)
   if(NOT choice STREQUAL "AUTO")
     message(FATAL_ERROR "TEGULA_CUDA is on, but ${problem}. Name one with -DCUDAToolkit_ROOT=DIR.")
   endif()
   message(STATUS "Tegula: building without CUDA, as ${problem}")
   return()
+endif()
+
+# Also for AUTO: who has a toolkit expects the GPU, and should not get a build without it in silence.
+set(oldest_cuda 12.3)
+if(CUDAToolkit_VERSION VERSION_LESS oldest_cuda)
+  message(FATAL_ERROR "Tegula needs CUDA ${oldest_cuda} or newer, but ${CUDAToolkit_NVCC_EXECUTABLE} is "
+    "${CUDAToolkit_VERSION}. Configure a fresh build folder with -DCUDAToolkit_ROOT=DIR for a newer toolkit, or "
+    "with -DTEGULA_CUDA=OFF for the cores and OpenCL.")
 endif()
 
 if(NOT CMAKE_CUDA_COMPILER)

@@ -44,7 +44,7 @@ constexpr Index gram_sums(Index rows, Index cols) { return std::min<Index>(rows 
 /// G = Vᴴ V. Its errors count most, since such a V has many columns that are nearly the same.
 template <Scalar T, class Worker>
 void gram_matrix(Worker& worker, Tile<T> v, Tile<T> gram) {
-  constexpr Index run = 128;
+  const Index run = v.rows > 2048 ? 256 : 128;
   if constexpr (std::same_as<Worker, Cuda>) {
     // One run would leave most of the GPU idle, so several go at once, each into a sum of its own.
     const Index sums = std::min(gram_sums(v.rows, v.cols), v.rows / run);

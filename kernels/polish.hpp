@@ -16,12 +16,19 @@ struct Estimates {
   TEGULA_ANYWHERE double& operator[](Index i) const { return data[i * stride]; }
 };
 
+struct Clear {
+  bool* flag;
+
+  TEGULA_ANYWHERE void operator()(Index /*only*/) const { *flag = false; }
+};
+
 template <int batch>
 struct Polish {
   Tile<double> t;
   const Discs* surveyed;
   double epsilon;
   Estimates values;
+  bool* has_changed;
 
   struct Search {
     double estimate;
@@ -65,6 +72,7 @@ struct Polish {
       const Bracket found = searches[own].bracket;
       if (found.places() == 0 || found.holds(searches[own].estimate)) continue;
       values[number * batch + own] = found.holds(0) ? 0 : discs.point(found, 0.5);
+      *has_changed = true;
     }
   }
 
@@ -80,8 +88,10 @@ struct Polish {
 /// Neighbours that agree to the last bits may have changed places.
 struct KeepOrder {
   Estimates values;
+  const bool* has_changed;
 
   TEGULA_ANYWHERE void operator()(Index /*only*/) const {
+    if (!*has_changed) return;
     constexpr int run = 16;  // loaded together, or a GPU would wait for each
     double highest = -HUGE_VAL;
     for (Index first = 0; first < values.count; first += run) {
@@ -100,9 +110,11 @@ struct KeepOrder {
 template <class Worker>
 void polish(Worker& worker, Tile<double> t, double epsilon, sturm::Estimates values) {
   constexpr int batch = std::same_as<Worker, Cpu> ? 4 : 1;
+  bool* const has_changed = scratch<bool>(worker, 1, 1).data;
+  for_each_index(worker, 1, sturm::Clear{has_changed});
   for_each_index(worker, ceil_div(values.count, batch),
-                 sturm::Polish<batch>{t, sturm::survey(worker, t), epsilon, values});
-  for_each_index(worker, 1, sturm::KeepOrder{values});
+                 sturm::Polish<batch>{t, sturm::survey(worker, t), epsilon, values, has_changed});
+  for_each_index(worker, 1, sturm::KeepOrder{values, has_changed});
 }
 
 }  // namespace tegula::kernels

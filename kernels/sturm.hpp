@@ -76,6 +76,9 @@ struct SurveyRun {
 
   TEGULA_ANYWHERE void operator()(Index run) const {
     Discs own = no_discs;
+#ifdef __CUDA_ARCH__
+#pragma unroll 8
+#endif
     for (Index i = run * t.rows / survey_runs; i < (run + 1) * t.rows / survey_runs; ++i) {
       const double radius = fabs(t(i, 1)) + (i > 0 ? fabs(t(i - 1, 1)) : 0);
       own.add({{t(i, 0) - radius, t(i, 0) + radius}, fabs(t(i, 0)) + radius});
@@ -89,6 +92,9 @@ struct JoinRuns {
 
   TEGULA_ANYWHERE void operator()(Index /*only*/) const {
     Discs joined = no_discs;
+#ifdef __CUDA_ARCH__
+#pragma unroll 16
+#endif
     for (Index run = 0; run < survey_runs; ++run) joined.add(runs[run]);
     const double slack = 0x1p-40 * joined.norm();
     runs[0] = {{joined.all.lower - slack, joined.all.upper + slack}, joined.least_row};

@@ -150,8 +150,8 @@ __device__ void extend_t(int k, Shared<N, width>& shared) {
   if (row < k && threadIdx.x % lanes == 0) shared.t[row][k] = sum;
 }
 
-/// `a` has the entries of `given`, stored by rows. Those that the registers cannot hold are worked on where
-/// they are.
+/// Factors `given` into `a`, which is stored by rows. Those that the registers cannot hold are worked on
+/// where they are.
 template <class N, int width, bool lifts>
 __global__ void __launch_bounds__(warps* warp_size, 1)
     factor(Strided<N> given, N* a, int rows, int cols, N* tau, Strided<N> t, Exchange<N, width>* exchange) {
@@ -174,7 +174,7 @@ __global__ void __launch_bounds__(warps* warp_size, 1)
   }
   bool has_small_entry = false;
   const auto load = [&](int i, int c) {
-    const N entry = lifts ? given(i, c * warp_size + lane) : at(i, c);
+    const N entry = given(i, c * warp_size + lane);
     has_small_entry |= is_small(entry);
     return entry;
   };
@@ -243,8 +243,8 @@ __global__ void __launch_bounds__(warps* warp_size, 1)
       // Only one factor of the tail's product with itself has been lifted.
       const R lift = is_lifted ? faint_lift<R> : 1;
       const R squares = real_part(shared.totals[k]);
-      const Reflector<N> h = reflector_of<lifts>(
-          lift * shared.pivot_row[k], is_lifted && squares < least_sum<R> ? 0 : lift * squares, is_lifted);
+      const R negligible = lifts && !is_lifted ? 0 : lift * least_sum<R>;
+      const Reflector<N> h(lift * shared.pivot_row[k], lift * squares, negligible, 1 / lift);
       if (!lifts && forms_t && threadIdx.x == 0 && squares <= least_sum<R>) exchange->has_dropped_tail = true;
 
       // Each entry below the diagonal becomes x - step column, except in column k, which becomes v.
@@ -315,7 +315,6 @@ void geqrt(Cuda& worker, Tile<T> a, T* tau, Tile<T> t) {
   check(cudaMemsetAsync(exchange, 0, sizeof(Boxes) - unused, worker.stream()), "clearing a workspace");
 
   const Tile<T> by_rows = scratch<T>(worker, a.rows, a.cols, {.transposed = true});
-  copy(worker, {}, T{1}, a, by_rows);
   for (const auto kernel : {factor<N, width, false>, factor<N, width, true>}) {
     launch(worker, {static_cast<unsigned>(blocks), warps * warp_size, blocks > 1}, kernel, strided(a),
            strided(by_rows).data, static_cast<int>(a.rows), static_cast<int>(a.cols),

@@ -150,8 +150,7 @@ Pending<EigenStatus> solve(Call& call, const Eigenproblem<T>& problem, const Eig
   const std::optional<Block<int>> shift = make_standard(call, problem, work);
   // A reduction keeps the small eigenvalues of a graded matrix only if it starts at the large end. LAPACK
   // starts an upper triangle at its last column, and its users have ordered their rows to suit.
-  if (problem.uplo == Uplo::upper) algorithms::reverse_hermitian(call.graph(), work.a);
-  work.run(call, problem.z.has_value());
+  work.run(call, problem.z.has_value(), problem.uplo == Uplo::upper);
   if (shift) task::add_exponents(call.graph(), {}, *shift, work.exponent);
 
   const auto* const interval = std::get_if<ValueRange>(&options.subset);

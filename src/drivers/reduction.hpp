@@ -88,12 +88,14 @@ struct Reduction {
         exponent(call.workspace<int>(1, 1, 1)) {}
 
   /// Reduces the lower triangle of `a`, unless it is not finite or `info` is set: then nothing later runs.
-  void run(Call& call, bool keeps_reflectors) const {
+  /// With `from_the_end` it reverses the rows and columns first.
+  void run(Call& call, bool keeps_reflectors, bool from_the_end = false) const {
     Graph& graph = call.graph();
     algorithms::find_exponent(graph, hermitian, a, exponent, call.info(), kernels::scaled_exponent<T>);
     graph.continue_only_if_zero(call.info().storage());
     graph.begin_stage(width == 1 ? "tridiagonal" : "band");
     algorithms::scale_down(graph, exponent, a);
+    if (from_the_end) algorithms::reverse_hermitian(graph, a);
     algorithms::reduce_to_band(graph, tiling, width, a, tau);
     if (width > 1) graph.begin_stage("chase");
     algorithms::band_to_tridiagonal(graph, width, keeps_reflectors, exponent, a, t);

@@ -78,7 +78,10 @@ Pending<Status> hetrd_2stage(Uplo uplo, const A& given, Reals& d, Reals& e, Q* q
   give(call, work.exponent, work.t({0, n}, {0, 1}), diagonal);
   give(call, work.exponent, work.t(off_diagonal.all_rows(), {1, 2}), off_diagonal);
   if (taus) {
-    algorithms::copy(graph, {}, work.a, reflectors);
+    // The band between the two sets of reflectors is still scaled, and of no use.
+    algorithms::fill(graph, {Part::lower}, 0, 0, reflectors);
+    algorithms::copy(graph, {.part = Part::upper, .strict = true}, work.a, reflectors);
+    algorithms::copy(graph, {.part = Part::lower, .strict = true, .shift = -work.width}, work.a, reflectors);
     algorithms::copy(graph, {}, work.tau(taus->all_rows()), *taus);
   }
   return call.end(Outcome::not_finite);

@@ -28,7 +28,7 @@ if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE
 endif()
 
 # Also for AUTO: who has a toolkit expects the GPU, and should not get a build without it in silence.
-set(oldest_cuda 12.3)
+set(oldest_cuda 12.4)
 if(CUDAToolkit_VERSION VERSION_LESS oldest_cuda)
   message(FATAL_ERROR "Tegula needs CUDA ${oldest_cuda} or newer, but ${CUDAToolkit_NVCC_EXECUTABLE} is "
     "${CUDAToolkit_VERSION}. Configure a fresh build folder with -DCUDAToolkit_ROOT=DIR for a newer toolkit, or "

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <array>
 #include <future>
@@ -10,6 +11,7 @@
 #include <mutex>
 
 #include "kernels/cuda/worker.hpp"
+#include "src/runtime/fork_gate.hpp"
 #include "src/runtime/limits.hpp"
 #include "src/runtime/text.hpp"
 
@@ -42,11 +44,21 @@ class Driver {
   decltype(&cuStreamWriteValue32) store = find<decltype(cuStreamWriteValue32)>("cuStreamWriteValue32_v2");
 };
 
+constinit ForkGate loading_driver;
+
+[[gnu::constructor]] void install_handlers() {
+  pthread_atfork([] { loading_driver.before_fork(); }, [] { loading_driver.in_parent(); },
+                 [] { loading_driver.in_child(); });
+}
+
 const Driver& driver() {
   // A child of fork would wait for ever for a plain static that another thread was making.
   static constinit std::optional<Driver> instance;
   static std::once_flag once;
-  std::call_once(once, [] { instance.emplace(); });
+  std::call_once(once, [] {
+    const std::scoped_lock section(loading_driver);
+    instance.emplace();
+  });
   return *instance;
 }
 

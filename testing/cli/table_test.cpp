@@ -141,6 +141,7 @@ TEST_F(Table, NamesTheLineAndTheCause) {
       {",5,3\n,5,6\n7,8,9\n", ":1: column 1 is empty, but not on line 3"},
       {"a\n1.5\n\"\"\n2.5\n", ":3: column 1 is empty"},
       {"1,2,3\n#N/A,5,6\n", ":2: '#N/A' in column 1 is not a number; a matrix can have no missing values"},
+      {"1,2,3\n########,5,6\n7,8,9\n", ":2: '########' in column 1 is not a number"},
       {"NA,2,3\nNA,5,6\n", ":1: 'NA' in column 1 is not a number"},
       {"1.O,2,3\n", ":1: '1.O' in column 1 is not a number"},
       {"5%,2,3\n6%,5,6\n", ":1: '5%' in column 1 is not a number"},

@@ -63,7 +63,8 @@ bool Call::begin(std::initializer_list<Output> outputs) {
     give_up(TEGULA_OUT_OF_MEMORY, problem);
     return false;
   }
-  problem = library::load();
+  if (!library::load(own_.address == nullptr) && steps_aside()) return false;
+  problem = library::why_not_loaded();
   if (problem != nullptr) give_up(TEGULA_RUNTIME_ERROR, problem);
   return problem == nullptr;
 }

@@ -5,10 +5,13 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
 #include <string>
+
+#include "src/bindings/lapack/loading.hpp"
 
 #pragma weak tegula_get_options
 
@@ -61,7 +64,20 @@ const char* why_no_room() {
   return nullptr;
 }
 
-const char* load() { return loaded().handle == nullptr ? loaded().problem.c_str() : nullptr; }
+bool load(bool at_any_risk) {
+  static std::atomic<pid_t> loader = 0;
+  static std::atomic<bool> is_done = false;
+  // A child would have no workers. And a fork that began during the load has not run Tegula's own handlers.
+  if (loader != 0 && loader != getpid() && !at_any_risk) return false;
+  if (is_done) return true;
+  const Loading loading;
+  if (!loading.is_safe() && !at_any_risk) return false;
+  loader = getpid();
+  static_cast<void>(loaded());
+  return is_done = true;
+}
+
+const char* why_not_loaded() { return loaded().handle == nullptr ? loaded().problem.c_str() : nullptr; }
 
 void* function(const char* name) { return dlsym(loaded().handle, name); }
 

@@ -4,7 +4,7 @@
 
 #include <tegula.h>
 
-/// The function tegula_NAME, once load() has succeeded.
+/// The function tegula_NAME, once it is loaded.
 #define TEGULA(name) \
   reinterpret_cast<decltype(&tegula_##name)>(tegula::lapack::library::function("tegula_" #name))
 
@@ -17,8 +17,11 @@ bool has_tile_size();
 /// take what the program needs later. Null if there is room for them, or once there has been.
 const char* why_no_room();
 
-/// Why it cannot be loaded, or null.
-const char* load();
+/// Tries to load it, once. False if it is better left alone: when exit() has begun before that, and in a
+/// child that has inherited it.
+bool load(bool at_any_risk);
+/// After that: why it has failed, or null.
+const char* why_not_loaded();
 
 void* function(const char* name);
 

@@ -12,6 +12,8 @@
 #include <new>
 #include <span>
 
+#include "src/bindings/lapack/loading.hpp"
+
 namespace tegula::lapack {
 namespace {
 
@@ -90,8 +92,7 @@ void keep_loaded(const Object& object) {
 }
 
 /// ilaver only writes three integers, so it can be given room for either width and shows which it has used.
-bool has_wide_integers(const void* routine) {
-  void* version = find_in(object_at(routine), "ilaver_");
+bool has_wide_integers(void* version) {
   if (version == nullptr) version = dlsym(RTLD_DEFAULT, "ilaver_");  // the routine only wraps LAPACK's
   if (version == nullptr) return false;
   using Halves = std::array<std::int32_t, 2>;
@@ -100,7 +101,9 @@ bool has_wide_integers(const void* routine) {
   return numbers[0][1] != -1;
 }
 
-OwnRoutine examine(void* routine) { return {routine, routine != nullptr && has_wide_integers(routine)}; }
+OwnRoutine examine(void* routine) {
+  return {routine, routine != nullptr && has_wide_integers(find_in(object_at(routine), "ilaver_"))};
+}
 
 /// In the LAPACK that a library is linked to.
 void* linked_routine(const Object& library, const char* name) {
@@ -138,10 +141,13 @@ OwnRoutine Symbol::own(const void* caller) {
   while (known != nullptr && !known->callers.has(caller)) known = known->next;
   if (known != nullptr && (known->loads == 0 || known->loads == loads_so_far())) return known->routine;
 
+  const Loading loading;
+  void* const next = dlsym(RTLD_NEXT, name_);
+  if (next != nullptr && !loading.is_safe()) return {next, has_wide_integers(nullptr)};
   const Object object = object_at(caller);
   const auto address = reinterpret_cast<std::uintptr_t>(caller);
-  Binding binding{object.exists() ? object.addresses : Addresses{address, address + 1},
-                  examine(dlsym(RTLD_NEXT, name_)), 0, bindings_};
+  Binding binding{object.exists() ? object.addresses : Addresses{address, address + 1}, examine(next), 0,
+                  bindings_};
   // The global scope comes first. But a module with integers of another width can only work with its own
   // LAPACK, to which it was bound before the other became global.
   const OwnRoutine linked = examine(linked_routine(object, name_));

@@ -11,9 +11,19 @@ namespace {
 
 constexpr auto none = std::string_view::npos;
 
+/// What a spreadsheet shows for a number that its column is too narrow for, with the next cell after it.
+bool starts_with_hidden_number(std::string_view text) {
+  const std::size_t end = text.find_first_not_of('#');
+  if (end < 2 || end == none || text.find_first_of(",;\t") != end) return false;
+  const std::string_view rest = text.substr(end + 1);
+  const std::string_view next = trim(rest.substr(0, rest.find(text[end])));
+  return is_number(next) || next.starts_with("##");
+}
+
 /// A spreadsheet's #N/A or #DIV/0! is a cell. Text pasted from Markdown has a fence around it.
 bool starts_comment(std::string_view text) {
-  if (text.starts_with('#')) return !is_missing(text.substr(0, text.find_first_of(",;| \t")));
+  if (text.starts_with('#'))
+    return !is_missing(text.substr(0, text.find_first_of(",;| \t"))) && !starts_with_hidden_number(text);
   return text.starts_with('%') || text.starts_with("```");
 }
 

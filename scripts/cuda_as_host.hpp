@@ -18,6 +18,7 @@
 #define __grid_constant__
 
 void __syncthreads();
+int __syncthreads_and(int predicate);
 void __syncwarp(unsigned mask = ~0U);
 void __threadfence();
 int __all_sync(unsigned mask, int predicate);

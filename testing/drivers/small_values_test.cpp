@@ -38,6 +38,7 @@ Sizes true_sizes(const Dense& a) {
     return sum;
   };
   std::vector<long double> squares;
+  squares.reserve(columns.size());
   for (const auto& x : columns) squares.push_back(dot(x, x).real());
   for (bool has_turned = true; std::exchange(has_turned, false);) {
     for (std::size_t p = 0; p < columns.size(); ++p) {

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 void dposv_(const char*, const int*, const int*, double*, const int*, double*, const int*, int*, size_t);
 
 enum { large = 1100, own_status = 3 };

@@ -2,16 +2,21 @@
 #include "src/algorithms/conversion.hpp"
 
 namespace tegula::algorithms {
+namespace {
+
+/// The same cuts, counted from the other end of `size` rows or columns.
+Cuts mirrored(Cuts cuts, Index size) {
+  return {round_up(cuts.origin + size, cuts.spacing) - cuts.origin - size, cuts.spacing};
+}
+
+}  // namespace
 
 template <Scalar From, Scalar To>
 void convert(Graph& graph, Conversion how, Block<int> exponent, Block<From> a, Block<To> b) {
   const auto source = [&](Range range, Index size) {
     return how.reversed ? Range{size - range.end, size - range.begin} : range;
   };
-  const auto cuts = [&](Cuts own, Index size) {
-    return how.reversed ? Cuts{round_up(own.origin + size, own.spacing) - own.origin - size, own.spacing}
-                        : own;
-  };
+  const auto cuts = [&](Cuts own, Index size) { return how.reversed ? mirrored(own, size) : own; };
   for (const Range j : pieces(b.all_cols(), b.across(), cuts(a.across(), a.cols()))) {
     for (const Range i : pieces(b.all_rows(), b.down(), cuts(a.down(), a.rows()))) {
       const Conversion own{how.mask.from(i.begin, j.begin), how.reversed, how.scaling};
@@ -47,9 +52,8 @@ template <Scalar T>
 void reverse_hermitian(Graph& graph, Block<T> a) {
   const Index n = a.rows();
   const Cuts own = a.across();
-  const Cuts mirrored{round_up(own.origin + n, own.spacing) - own.origin - n, own.spacing};
   copy(graph, {.part = Part::upper, .strict = true}, adjoint(a), a);
-  for (const Range j : pieces({0, n / 2}, own, mirrored))
+  for (const Range j : pieces({0, n / 2}, own, mirrored(own, n)))
     task::swap_mirrored(graph, a({0, n}, j), a({0, n}, {n - j.end, n - j.begin}));
   for (const Range j : pieces({0, n}, own)) task::reverse_rows(graph, a({0, n}, j));
 }

@@ -1,6 +1,7 @@
 // There are no locks here, since a signal handler's exit() may come at any point.
 #include "src/runtime/exiting.hpp"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <starpu.h>
 #include <unistd.h>
@@ -72,9 +73,10 @@ void leave_gpus(Stage next) {
   }
 }
 
-/// cuBLAS and cuSOLVER register more destructors whenever a call first needs some part of them, and exit()
-/// from another thread than the main one runs those first. So our handler is registered again after a call:
-/// after each at first, and then ever more rarely, which keeps the list to a few thousand entries.
+/// cuBLAS and cuSOLVER register more destructors whenever a call first needs some part of them. If we were
+/// opened with dlopen, exit() from another thread than the main one does not pass through ours, and runs
+/// those first. So our handler is registered again after a call: after each at first, and then ever more
+/// rarely, which keeps the list to a few thousand entries.
 void stay_ahead_of_drivers() {
   static std::atomic<long> calls = 0;
   static std::atomic<long> next = 0;
@@ -152,3 +154,15 @@ void precede_drivers_at_exit() {
 void count_unfinished_tasks(int change) { unfinished_tasks += change; }
 
 }  // namespace tegula::runtime
+
+/// For the drop-in, which opens us with dlopen and has an exit() of its own.
+extern "C" [[gnu::visibility("default")]] void tegula_exit_begins() noexcept {
+  tegula::runtime::leave_gpus(tegula::runtime::Stage::exiting_thread);
+}
+
+/// What MainThreadsEnd does for the main thread, this does for the others.
+extern "C" [[gnu::visibility("default")]] void exit(int status) noexcept {
+  tegula_exit_begins();
+  reinterpret_cast<decltype(&exit)>(dlsym(RTLD_NEXT, "exit"))(status);
+  std::_Exit(status);
+}

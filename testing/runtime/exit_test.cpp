@@ -165,10 +165,10 @@ TEST(Exit, KeepsItsStatusWhileAnotherThreadWorksOnDeviceMemory) {
   });
 }
 
-TEST(Exit, KeepsItsStatusDuringTheFirstOpenClCompile) {
+void expect_quiet_exit_during_the_first_compile(bool from_main_thread) {
   const Environment uncached = {
       {"TEGULA_BACKEND", "opencl"}, {"TEGULA_GPUS", "1"}, {"TEGULA_CPUS", "0"}, {"POCL_KERNEL_CACHE", "0"}};
-  expect_quiet_exit(cpu_only(uncached), [] {
+  expect_quiet_exit(cpu_only(uncached), [=] {
     try {
       start();
     } catch (const InvalidArgument& error) {
@@ -180,8 +180,15 @@ TEST(Exit, KeepsItsStatusDuringTheFirstOpenClCompile) {
       tegula::fill(1, 4, a.view());
     });
     std::this_thread::sleep_for(300ms);
-    std::exit(own_status);
+    if (from_main_thread) std::exit(own_status);
+    std::thread([] { std::exit(own_status); }).join();
   });
+}
+
+TEST(Exit, KeepsItsStatusDuringTheFirstOpenClCompile) { expect_quiet_exit_during_the_first_compile(true); }
+
+TEST(Exit, FromAnotherThreadKeepsItsStatusDuringTheFirstOpenClCompile) {
+  expect_quiet_exit_during_the_first_compile(false);
 }
 
 }  // namespace

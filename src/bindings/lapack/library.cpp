@@ -23,6 +23,9 @@ struct Loaded {
   std::string problem = handle == nullptr ? dlerror() : "";
 };
 
+constinit std::atomic<pid_t> loader = 0;  ///< the process that has begun to load it
+constinit std::atomic<bool> is_done = false;
+
 const Loaded& loaded() {
   static const auto& instance = *new Loaded;  // the program's exit handlers may still call
   return instance;
@@ -65,8 +68,6 @@ const char* why_no_room() {
 }
 
 bool load(bool at_any_risk) {
-  static std::atomic<pid_t> loader = 0;
-  static std::atomic<bool> is_done = false;
   // A child would have no workers. And a fork that began during the load has not run Tegula's own handlers.
   if (loader != 0 && loader != getpid() && !at_any_risk) return false;
   if (is_done) return true;
@@ -80,6 +81,11 @@ bool load(bool at_any_risk) {
 const char* why_not_loaded() { return loaded().handle == nullptr ? loaded().problem.c_str() : nullptr; }
 
 void* function(const char* name) { return dlsym(loaded().handle, name); }
+
+void announce_exit() {
+  if (is_done && loader == getpid() && why_not_loaded() == nullptr)
+    reinterpret_cast<void (*)()>(function("tegula_exit_begins"))();
+}
 
 void release_memory() {
   TEGULA(release_memory)();

@@ -25,6 +25,9 @@ const char* why_not_loaded();
 
 void* function(const char* name);
 
+/// If it is loaded, waits for its calls on GPUs, before exit() takes their drivers away.
+void announce_exit();
+
 /// What a failed call has left with Tegula or with malloc.
 void release_memory();
 

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "src/bindings/lapack/library.hpp"
 #include "src/runtime/fork_gate.hpp"
 
 namespace tegula::lapack {
@@ -55,6 +56,7 @@ Loading::~Loading() {
 /// For the other threads. A handler would come after those that the libraries being loaded have registered.
 extern "C" [[gnu::visibility("default")]] void exit(int status) noexcept {
   tegula::lapack::close_at_exit();
+  tegula::lapack::library::announce_exit();
   reinterpret_cast<decltype(&exit)>(dlsym(RTLD_NEXT, "exit"))(status);
   std::_Exit(status);
 }

@@ -38,8 +38,8 @@ include(cmake/Blas.cmake)
 include(cmake/StarPU.cmake)
 
 # The simulator shares these objects, and compiles only the runtime again.
-file(GLOB sources CONFIGURE_DEPENDS include/tegula/*.hpp src/drivers/*.cpp src/algorithms/*.cpp src/matrix/*.cpp
-  src/runtime/trace/*.cpp codelets/*.cpp kernels/*.cpp kernels/cpu/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS include/tegula/*.hpp src/drivers/*.cpp src/drivers/iterative/*.cpp
+  src/algorithms/*.cpp src/matrix/*.cpp src/runtime/trace/*.cpp codelets/*.cpp kernels/*.cpp kernels/cpu/*.cpp)
 if(TEGULA_WITH_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cpp kernels/cuda/*.cu)
   list(APPEND sources ${cuda_sources})
@@ -60,7 +60,8 @@ if(TEGULA_WITH_CUDA)
   target_link_libraries(tegula_objects PRIVATE CUDA::cublasLt)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/runtime/*.cpp src/bindings/c/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/runtime/*.cpp src/bindings/c/*.cpp)
+list(FILTER sources EXCLUDE REGEX /src/runtime/trace/)
 add_library(tegula SHARED ${sources} $<TARGET_OBJECTS:tegula_objects>)
 add_library(Tegula::tegula ALIAS tegula)
 tegula_set_up_target(tegula)

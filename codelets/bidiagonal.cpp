@@ -1,7 +1,7 @@
 // The tasks that reduce a square matrix to a bidiagonal one, and solve that.
 #include "codelets/submit.hpp"
 #include "codelets/svd.hpp"
-#include "kernels/blas.hpp"
+#include "kernels/core/blas.hpp"
 
 namespace tegula::task {
 

@@ -1,8 +1,8 @@
 // The tasks that form a block of reflectors and apply it.
-#include "kernels/block_reflector.hpp"
+#include "kernels/panels/block_reflector.hpp"
 #include "codelets/qr.hpp"
 #include "codelets/submit.hpp"
-#include "kernels/geqrf.hpp"
+#include "kernels/panels/geqrf.hpp"
 
 namespace tegula::task {
 

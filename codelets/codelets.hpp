@@ -3,7 +3,7 @@
 #pragma once
 
 #include "src/matrix/block.hpp"
-#include "src/runtime/graph.hpp"
+#include "src/runtime/graph/graph.hpp"
 
 namespace tegula {
 

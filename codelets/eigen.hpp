@@ -1,10 +1,10 @@
-// The tasks of the eigensolvers, in a file for each stage. kernels/eigen.hpp and kernels/householder.hpp say
-// more about their operands.
+// The tasks of the eigensolvers, in a file for each stage. kernels/spectral/eigen.hpp and
+// kernels/panels/householder.hpp say more about their operands.
 #pragma once
 
 #include "codelets/codelets.hpp"
-#include "kernels/eigen.hpp"
-#include "kernels/householder.hpp"
+#include "kernels/panels/householder.hpp"
+#include "kernels/spectral/eigen.hpp"
 
 namespace tegula::task {
 

@@ -1,7 +1,7 @@
 // The entrywise tasks of least squares.
 #include "codelets/qr.hpp"
 #include "codelets/submit.hpp"
-#include "kernels/qr.hpp"
+#include "kernels/panels/qr.hpp"
 
 namespace tegula::task {
 

@@ -1,4 +1,4 @@
-#include "kernels/getrf.hpp"
+#include "kernels/panels/getrf.hpp"
 #include "codelets/submit.hpp"
 
 namespace tegula::task {

@@ -1,6 +1,6 @@
 #include "codelets/eigen.hpp"
 #include "codelets/submit.hpp"
-#include "kernels/blas.hpp"
+#include "kernels/core/blas.hpp"
 
 namespace tegula::task {
 

@@ -1,4 +1,5 @@
-// The tasks of the QR factorization and of least squares. kernels/qr.hpp says more about their operands.
+// The tasks of the QR factorization and of least squares. kernels/panels/qr.hpp says more about their
+// operands.
 #pragma once
 
 #include <optional>

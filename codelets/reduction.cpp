@@ -1,7 +1,7 @@
 // The tasks that reduce a Hermitian matrix to a band.
 #include "codelets/eigen.hpp"
 #include "codelets/submit.hpp"
-#include "kernels/block_reflector.hpp"
+#include "kernels/panels/block_reflector.hpp"
 
 namespace tegula::task {
 namespace {

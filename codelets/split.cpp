@@ -1,8 +1,8 @@
-// Products in single precision on the tensor cores, as kernels/split.hpp describes them.
-#include "kernels/split.hpp"
+// Products in single precision on the tensor cores, as kernels/entrywise/split.hpp describes them.
+#include "kernels/entrywise/split.hpp"
 
 #include "codelets/submit.hpp"
-#include "kernels/blas.hpp"
+#include "kernels/core/blas.hpp"
 
 namespace tegula::task {
 

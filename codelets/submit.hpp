@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "codelets/codelets.hpp"
+#include "kernels/core/primitives.hpp"
 #include "kernels/opencl/primitives.hpp"
-#include "kernels/primitives.hpp"
 
 namespace tegula::task {
 

@@ -1,5 +1,5 @@
-// The tasks that the singular value decomposition has beside those of the eigensolvers. kernels/eigen.hpp and
-// kernels/householder.hpp say more about their operands.
+// The tasks that the singular value decomposition has beside those of the eigensolvers.
+// kernels/spectral/eigen.hpp and kernels/panels/householder.hpp say more about their operands.
 #pragma once
 
 #include "codelets/eigen.hpp"

@@ -1,5 +1,5 @@
 #include "codelets/submit.hpp"
-#include "kernels/blas.hpp"
+#include "kernels/core/blas.hpp"
 
 namespace tegula::task {
 

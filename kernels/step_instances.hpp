@@ -1,12 +1,12 @@
 // The instances of all steps for one kind of worker, which the including file names as TEGULA_WORKER.
 #pragma once
 
-#include "kernels/bisection.hpp"
-#include "kernels/conversion.hpp"
-#include "kernels/divide_bidiagonal.hpp"
-#include "kernels/divide_tridiagonal.hpp"
-#include "kernels/equilibration.hpp"
-#include "kernels/merge.hpp"
+#include "kernels/entrywise/conversion.hpp"
+#include "kernels/entrywise/equilibration.hpp"
+#include "kernels/spectral/bisection.hpp"
+#include "kernels/spectral/divide_bidiagonal.hpp"
+#include "kernels/spectral/divide_tridiagonal.hpp"
+#include "kernels/spectral/merge.hpp"
 
 namespace tegula::kernels {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "kernels/primitives.hpp"
+#include "kernels/core/primitives.hpp"
 
 namespace tegula::kernels {
 namespace {

@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "kernels/primitives.hpp"
+#include "kernels/core/primitives.hpp"
 
 namespace tegula::kernels {
 namespace {

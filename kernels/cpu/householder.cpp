@@ -1,10 +1,10 @@
-// The plain twins of the kernels in kernels/householder.hpp: one reflector at a time.
+// The plain twins of the kernels in kernels/panels/householder.hpp: one reflector at a time.
 #include <algorithm>
 #include <array>
 
-#include "kernels/block_reflector.hpp"
 #include "kernels/cpu/level2.hpp"
 #include "kernels/cpu/worker.hpp"
+#include "kernels/panels/block_reflector.hpp"
 
 namespace tegula::kernels {
 namespace {

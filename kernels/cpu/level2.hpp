@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "kernels/householder.hpp"
+#include "kernels/panels/householder.hpp"
 
 namespace tegula::kernels {
 

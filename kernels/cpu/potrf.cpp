@@ -1,7 +1,7 @@
 // Cholesky of one tile, by halving. LAPACK's is not used, since OpenBLAS's reports success on NaN.
 #include <cmath>
 
-#include "kernels/blas.hpp"
+#include "kernels/core/blas.hpp"
 
 namespace tegula::kernels {
 namespace {

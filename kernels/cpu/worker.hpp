@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/primitives.hpp"
+#include "kernels/core/primitives.hpp"
 
 namespace tegula::kernels {
 

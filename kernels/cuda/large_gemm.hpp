@@ -9,7 +9,7 @@
 #include <optional>
 #include <tuple>
 
-#include "kernels/tile.hpp"
+#include "kernels/core/tile.hpp"
 
 namespace tegula::kernels {
 

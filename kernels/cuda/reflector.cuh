@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/cuda/device.cuh"
-#include "kernels/householder.hpp"
+#include "kernels/panels/householder.hpp"
 
 namespace tegula::kernels {
 

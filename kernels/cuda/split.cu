@@ -1,5 +1,5 @@
-// The step of kernels/split.hpp, on a GPU.
-#include "kernels/split.hpp"
+// The step of kernels/entrywise/split.hpp, on a GPU.
+#include "kernels/entrywise/split.hpp"
 
 #include "kernels/cuda/steps.cuh"
 

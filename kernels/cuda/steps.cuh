@@ -1,8 +1,8 @@
-// The loops of kernels/steps.hpp, as grids.
+// The loops of kernels/core/steps.hpp, as grids.
 #pragma once
 
+#include "kernels/core/steps.hpp"
 #include "kernels/cuda/device.cuh"
-#include "kernels/steps.hpp"
 
 namespace tegula::kernels {
 

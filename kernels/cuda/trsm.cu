@@ -1,6 +1,6 @@
 // The triangular solve: halve the triangle, so that most of the work is gemm, and substitute in the small
 // triangles that remain. No block is inverted, so it is backward stable.
-#include "kernels/blas.hpp"
+#include "kernels/core/blas.hpp"
 #include "kernels/cuda/substitute.cuh"
 
 namespace tegula::kernels {

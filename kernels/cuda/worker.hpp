@@ -11,7 +11,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/primitives.hpp"
+#include "kernels/core/primitives.hpp"
 
 // CUDA 12.0 cannot store into another block's shared memory without waiting.
 #define TEGULA_HAS_CLUSTERS (CUDART_VERSION >= 12010)

@@ -1,6 +1,6 @@
 // Level 3 BLAS from CLBlast's gemm. The rest halves its triangle, down to the kernels of triangles.cl:
 // CLBlast's trsm would invert the diagonal blocks, and each of its routines takes seconds to compile.
-#include "kernels/blas.hpp"
+#include "kernels/core/blas.hpp"
 
 #include <clblast.h>
 

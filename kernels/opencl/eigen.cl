@@ -41,7 +41,7 @@ kernel void expand_sweeps(long width, long first, long first_step, long rows, MA
 }
 
 #if defined(cl_khr_fp64) && !IS_COMPLEX
-// As in kernels/tree.hpp, which explains them.
+// As in kernels/spectral/tree.hpp, which explains them.
 enum { kind_copy, kind_rotated, kind_root };
 
 typedef struct {

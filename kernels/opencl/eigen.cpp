@@ -1,9 +1,9 @@
 // The eigensolvers' products: gemm, on operands that the kernels of eigen.cl prepare.
 #include <cstddef>
 
-#include "kernels/householder.hpp"
-#include "kernels/merge.hpp"
 #include "kernels/opencl/worker.hpp"
+#include "kernels/panels/householder.hpp"
+#include "kernels/spectral/merge.hpp"
 
 namespace tegula::kernels {
 
@@ -38,7 +38,7 @@ void apply_sweeps(OpenCl& worker, bool adjoint, Index /*origin*/, Tile<T> reflec
   }
 }
 
-// The steps of kernels/merge.hpp. eigen.cl has its own copy of these types.
+// The steps of kernels/spectral/merge.hpp. eigen.cl has its own copy of these types.
 static_assert(sizeof(tree::Row) == 32 && offsetof(tree::Row, group) == 24);
 static_assert(sizeof(tree::Column) == 48 && offsetof(tree::Column, kind) == 32);
 static_assert(tree::Kind::copy == tree::Kind{0} && tree::Kind::root == tree::Kind{2});

@@ -9,7 +9,7 @@
 #include <shared_mutex>
 #include <string>
 
-#include "kernels/primitives.hpp"
+#include "kernels/core/primitives.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::kernels::opencl {

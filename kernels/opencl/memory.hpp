@@ -6,7 +6,7 @@
 
 #include <cstddef>
 
-#include "kernels/tile.hpp"
+#include "kernels/core/tile.hpp"
 
 namespace tegula::kernels::opencl {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "kernels/eigen.hpp"
-#include "kernels/householder.hpp"
+#include "kernels/panels/householder.hpp"
+#include "kernels/spectral/eigen.hpp"
 
 namespace tegula::kernels {
 

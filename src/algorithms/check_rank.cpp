@@ -6,7 +6,7 @@
 // dependent in the other. A is overwritten by then, but its top square is enough to have it back. Each update
 // subtracts a combination of the reflectors V, whatever the errors in its coefficients, so A = R + V Y to a
 // few ε in each entry, and the top rows of that equation give Y.
-#include "kernels/blas.hpp"
+#include "kernels/core/blas.hpp"
 #include "src/algorithms/qr.hpp"
 
 namespace tegula::algorithms {

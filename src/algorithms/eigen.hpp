@@ -1,5 +1,5 @@
 // The tile algorithms of the eigensolvers. They work on a copy of the matrix, scaled as
-// kernels/householder.hpp says, in block columns.
+// kernels/panels/householder.hpp says, in block columns.
 #pragma once
 
 #include "src/algorithms/conversion.hpp"
@@ -13,8 +13,8 @@ using matrix::EigenTiling;
 template <Scalar T>
 void reduce_to_band(Graph& graph, const EigenTiling& tiling, Index width, Block<T> a, Block<T> tau);
 
-/// Takes the band from `a` to `t`, as kernels/eigen.hpp describes it, through bulge chasing if it is wider
-/// than 1. With `keeps_reflectors` those of the sweeps go to A's strict upper triangle.
+/// Takes the band from `a` to `t`, as kernels/spectral/eigen.hpp describes it, through bulge chasing if it is
+/// wider than 1. With `keeps_reflectors` those of the sweeps go to A's strict upper triangle.
 template <Scalar T>
 void band_to_tridiagonal(Graph& graph, Index width, bool keeps_reflectors, Block<int> exponent, Block<T> a,
                          Block<double> t);

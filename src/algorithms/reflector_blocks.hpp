@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/blas.hpp"
+#include "kernels/core/blas.hpp"
 #include "src/algorithms/qr.hpp"
 
 namespace tegula::algorithms {

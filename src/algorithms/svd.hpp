@@ -1,5 +1,5 @@
 // The tile algorithms of the singular value decomposition. They work on a square copy of the matrix, scaled
-// as kernels/householder.hpp says, in block columns.
+// as kernels/panels/householder.hpp says, in block columns.
 #pragma once
 
 #include "codelets/svd.hpp"

@@ -4,8 +4,8 @@
 #include <cstdio>
 
 #include "src/matrix/graph_limit.hpp"
-#include "src/runtime/changes.hpp"
-#include "src/runtime/workers.hpp"
+#include "src/runtime/run/changes.hpp"
+#include "src/runtime/starpu/workers.hpp"
 
 namespace tegula::drivers {
 namespace {

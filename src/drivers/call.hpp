@@ -11,9 +11,9 @@
 
 #include "src/matrix/attachment.hpp"
 #include "src/matrix/tiling.hpp"
-#include "src/runtime/host_is_full.hpp"
-#include "src/runtime/text.hpp"
-#include "src/runtime/venue.hpp"
+#include "src/runtime/base/host_is_full.hpp"
+#include "src/runtime/base/text.hpp"
+#include "src/runtime/run/venue.hpp"
 #include "tegula/tile_matrix.hpp"
 
 namespace tegula::drivers {

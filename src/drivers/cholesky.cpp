@@ -2,7 +2,7 @@
 
 #include "src/algorithms/algorithms.hpp"
 #include "src/drivers/call.hpp"
-#include "src/drivers/condition.hpp"
+#include "src/drivers/iterative/condition.hpp"
 
 namespace tegula {
 namespace drivers {

@@ -1,6 +1,6 @@
 // gesv_mixed and posv_mixed.
 #include "src/algorithms/algorithms.hpp"
-#include "src/drivers/mixed_solver.hpp"
+#include "src/drivers/iterative/mixed_solver.hpp"
 
 namespace tegula {
 namespace drivers {

@@ -3,8 +3,8 @@
 #include <climits>
 #include <cstdint>
 
-#include "src/runtime/host.hpp"
-#include "src/runtime/text.hpp"
+#include "src/runtime/base/text.hpp"
+#include "src/runtime/device/host.hpp"
 
 namespace tegula::matrix {
 namespace {

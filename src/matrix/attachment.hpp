@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "src/matrix/block.hpp"
-#include "src/runtime/batch.hpp"
-#include "src/runtime/cuda.hpp"
-#include "src/runtime/venue.hpp"
+#include "src/runtime/device/cuda.hpp"
+#include "src/runtime/run/batch.hpp"
+#include "src/runtime/run/venue.hpp"
 #include "tegula/matrix.hpp"
 
 namespace tegula::matrix {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/tile.hpp"
-#include "src/runtime/storage.hpp"
+#include "kernels/core/tile.hpp"
+#include "src/runtime/graph/storage.hpp"
 
 namespace tegula {
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/householder.hpp"
+#include "kernels/panels/householder.hpp"
 #include "src/matrix/tiling.hpp"
-#include "src/runtime/workers.hpp"
+#include "src/runtime/starpu/workers.hpp"
 
 namespace tegula::matrix {
 namespace {

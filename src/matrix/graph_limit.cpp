@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/runtime/text.hpp"
+#include "src/runtime/base/text.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::matrix {

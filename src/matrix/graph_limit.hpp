@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "src/runtime/storage.hpp"
+#include "src/runtime/graph/storage.hpp"
 
 namespace tegula::matrix {
 

@@ -3,10 +3,10 @@
 #include <cstdint>
 
 #include "kernels/cpu/worker.hpp"
-#include "src/runtime/cuda.hpp"
-#include "src/runtime/host_is_full.hpp"
-#include "src/runtime/runtime.hpp"
-#include "src/runtime/text.hpp"
+#include "src/runtime/base/host_is_full.hpp"
+#include "src/runtime/base/text.hpp"
+#include "src/runtime/device/cuda.hpp"
+#include "src/runtime/starpu/runtime.hpp"
 
 namespace tegula {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "src/matrix/attachment.hpp"
 #include "src/matrix/tiling.hpp"
-#include "src/runtime/host_is_full.hpp"
-#include "src/runtime/text.hpp"
+#include "src/runtime/base/host_is_full.hpp"
+#include "src/runtime/base/text.hpp"
 
 namespace tegula {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "src/runtime/workers.hpp"
+#include "src/runtime/starpu/workers.hpp"
 
 namespace tegula::matrix {
 namespace {

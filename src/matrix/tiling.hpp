@@ -1,7 +1,7 @@
 // How large tiles should be, from the problem and the machine.
 #pragma once
 
-#include "src/runtime/storage.hpp"
+#include "src/runtime/graph/storage.hpp"
 
 namespace tegula::matrix {
 

@@ -17,8 +17,8 @@ tegula_build_starpu(tegula_simulated_starpu TARBALL "${tarball}" PREFIX "${prefi
   "CFLAGS=-w -std=gnu17 -O1")
 
 # The library's own drivers, algorithms and codelets, and its runtime with another CUDA behind it.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp "${PROJECT_SOURCE_DIR}/src/runtime/*.cpp")
-list(FILTER sources EXCLUDE REGEX "/src/runtime/cuda(_absent)?\\.cpp$")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp "${PROJECT_SOURCE_DIR}/src/runtime/*.cpp")
+list(FILTER sources EXCLUDE REGEX "/src/runtime/(trace/|device/cuda(_absent)?\\.cpp$)")
 add_executable(tegula_simulate ${sources} ../cli/settings.cpp $<TARGET_OBJECTS:tegula_objects>)
 add_dependencies(tegula_simulate tegula_simulated_starpu)
 set_target_properties(tegula_simulate PROPERTIES

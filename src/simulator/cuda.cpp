@@ -1,5 +1,5 @@
 // The described node's GPUs, as the runtime asks about them. Their memory is addresses that lead nowhere.
-#include "src/runtime/cuda.hpp"
+#include "src/runtime/device/cuda.hpp"
 
 #include <map>
 

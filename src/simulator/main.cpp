@@ -8,11 +8,11 @@
 
 #include "src/cli/settings.hpp"
 #include "src/cli/support/spread_matrix.hpp"
-#include "src/runtime/bus_model.hpp"
-#include "src/runtime/devices.hpp"
-#include "src/runtime/embedding.hpp"
-#include "src/runtime/options.hpp"
-#include "src/runtime/workers.hpp"
+#include "src/runtime/device/devices.hpp"
+#include "src/runtime/settings/options.hpp"
+#include "src/runtime/starpu/bus_model.hpp"
+#include "src/runtime/starpu/embedding.hpp"
+#include "src/runtime/starpu/workers.hpp"
 #include "src/simulator/node.hpp"
 #include "src/simulator/routines.hpp"
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "src/runtime/cuda.hpp"
+#include "src/runtime/device/cuda.hpp"
 
 namespace tegula::simulator {
 

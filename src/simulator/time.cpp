@@ -3,10 +3,10 @@
 #include <simgrid/engine.h>
 #include <simgrid/host.h>
 
-#include "src/runtime/execute.hpp"
-#include "src/runtime/plan.hpp"
-#include "src/runtime/simulation.hpp"
-#include "src/runtime/text.hpp"
+#include "src/runtime/base/text.hpp"
+#include "src/runtime/plan/plan.hpp"
+#include "src/runtime/run/execute.hpp"
+#include "src/runtime/starpu/simulation.hpp"
 #include "src/simulator/node.hpp"
 
 namespace tegula::runtime {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "src/drivers/gmres.hpp"
+#include "src/drivers/iterative/gmres.hpp"
 #include "testing/support/errors.hpp"
 #include "testing/support/trial.hpp"
 

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "src/runtime/host.hpp"
+#include "src/runtime/device/host.hpp"
 #include "testing/runtime/process.hpp"
 #include "testing/runtime/workload.hpp"
 

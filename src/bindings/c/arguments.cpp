@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <new>
 
-#include "src/runtime/changes.hpp"
-#include "src/runtime/cuda.hpp"
+#include "src/runtime/device/cuda.hpp"
+#include "src/runtime/run/changes.hpp"
 
 namespace tegula::c {
 namespace {

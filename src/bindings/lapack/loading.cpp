@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "src/bindings/lapack/library.hpp"
-#include "src/runtime/fork_gate.hpp"
+#include "src/runtime/base/fork_gate.hpp"
 
 namespace tegula::lapack {
 namespace {

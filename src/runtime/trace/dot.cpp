@@ -3,7 +3,7 @@
 #include <iomanip>
 #include <set>
 
-#include "src/runtime/text.hpp"
+#include "src/runtime/base/text.hpp"
 #include "src/runtime/trace/formats.hpp"
 #include "src/runtime/trace/quoting.hpp"
 

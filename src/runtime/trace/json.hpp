@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "src/runtime/clock.hpp"
+#include "src/runtime/base/clock.hpp"
 #include "src/runtime/trace/quoting.hpp"
 
 namespace tegula::runtime::json {

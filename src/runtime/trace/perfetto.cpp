@@ -1,7 +1,7 @@
 // The Trace Event Format. A device is a process and a worker a thread; transfers have a process of their own.
 #include <set>
 
-#include "src/runtime/text.hpp"
+#include "src/runtime/base/text.hpp"
 #include "src/runtime/trace/formats.hpp"
 #include "src/runtime/trace/json.hpp"
 

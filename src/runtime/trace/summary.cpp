@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "src/runtime/text.hpp"
+#include "src/runtime/base/text.hpp"
 
 namespace tegula::runtime {
 namespace {

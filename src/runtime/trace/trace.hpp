@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "src/runtime/clock.hpp"
-#include "src/runtime/device_id.hpp"
+#include "src/runtime/base/clock.hpp"
+#include "src/runtime/base/device_id.hpp"
 #include "tegula/types.hpp"
 
 namespace tegula::runtime {

@@ -1,0 +1,81 @@
+// Eigenvalues of a tridiagonal matrix by bisection on Sturm's count.
+#pragma once
+
+#include "kernels/spectral/sturm.hpp"
+
+namespace tegula::kernels {
+namespace sturm {
+
+/// Finds `batch` eigenvalues, cutting each one's bracket at `cuts` points at a time. Where a bracket is cut
+/// depends on nothing but the bracket, so the results are in order even if rounding upsets the counts.
+template <int batch, int cuts>
+struct Bisect {
+  Tile<double> t;
+  const Discs* surveyed;
+  double epsilon;
+  Index first;
+  Tile<double> values;
+
+  TEGULA_ANYWHERE void operator()(Index number) const {
+    const Discs discs = *surveyed;
+    Bracket brackets[batch];
+    for (Bracket& bracket : brackets) bracket = discs.all;
+    for (bool is_open = true; is_open;) {
+      double x[batch * cuts];
+      double counts[batch * cuts];
+      for (int p = 0; p < batch * cuts; ++p) {
+        const Bracket bracket = brackets[p / cuts];
+        x[p] = can_shrink(bracket) ? discs.point(bracket, (p % cuts + 1.0) / (cuts + 1)) : discs.all.upper;
+      }
+      count_below<batch * cuts>(t, discs.norm(), x, counts);
+      is_open = false;
+      for (int own = 0; own < batch; ++own) {
+        for (int p = own * cuts; p < (own + 1) * cuts; ++p)
+          brackets[own].cut(x[p], counts[p], first + number * batch + own);
+        is_open = is_open || can_shrink(brackets[own]);
+      }
+    }
+    for (int own = 0; own < batch; ++own) {
+      if (number * batch + own >= values.rows) break;
+      values(number * batch + own, 0) = brackets[own].holds(0) ? 0 : brackets[own].upper;
+    }
+  }
+
+  TEGULA_ANYWHERE bool can_shrink(Bracket bracket) const {
+    return bracket.places() > 1 + places_in(epsilon / 8);
+  }
+};
+
+struct Count {
+  Tile<double> t;
+  const int* exponent;
+  Bracket interval;
+  Index* counts;
+
+  TEGULA_ANYWHERE void operator()(Index end) const {
+    const double bound = end == 0 ? interval.lower : interval.upper;
+    constexpr double far = 0x1p600;
+    double x = fmin(fmax(ldexp(bound, -*exponent), -far), far);
+    if (bound < 0 && x == 0) x = -std::numeric_limits<double>::denorm_min();
+    counts[end] = static_cast<Index>(count_anywhere(t, x));
+  }
+};
+
+}  // namespace sturm
+
+template <class Worker>
+void bisect(Worker& worker, Tile<double> t, double epsilon, Index first, Tile<double> values) {
+  // A core fills its vectors with several eigenvalues. A GPU has threads to spare, and shortens their chains.
+  constexpr int batch = std::same_as<Worker, Cpu> ? 8 : 1;
+  constexpr int cuts = std::same_as<Worker, Cpu> ? 1 : 3;
+  for_each_index(worker, ceil_div(values.rows, batch),
+                 sturm::Bisect<batch, cuts>{t, sturm::survey(worker, t), epsilon, first, values});
+}
+
+template <class Worker>
+void count_eigenvalues(Worker& worker, Tile<double> t, const int* exponent, double lower, double upper,
+                       Index* counts) {
+  for_each_index(worker, 2, sturm::Count{t, exponent, {lower, upper}, counts});
+}
+
+}  // namespace tegula::kernels

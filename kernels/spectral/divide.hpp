@@ -1,0 +1,315 @@
+// Divide and conquer, down to single rows, with Gu and Eisenstat's stable eigenvectors. Each merge solves
+// diag(values) + rho z zᵀ, and needs only the first and last entry of its children's eigenvectors. So the
+// whole tree is solved here in O(n²), a level at a time, and the products are left to
+// kernels/spectral/merge.hpp.
+//
+// Each merge works in a unit of its own, a power of two near rho. What deflates is judged beside the member's
+// own value, never beside the largest, so the small eigenpairs of a graded matrix keep their digits.
+//
+// A class of rules says how the matrix is torn and what deflates: kernels/spectral/divide_tridiagonal.hpp
+// explains its members, and kernels/spectral/divide_bidiagonal.hpp has the other one.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/spectral/tree.hpp"
+
+namespace tegula::kernels::divide {
+
+using secular::Pole;
+using secular::Root;
+using tree::Column;
+using tree::Kind;
+
+/// In a merge's unit, no z² and no gap between poles is smaller. That keeps the secular equation in range.
+inline constexpr double least_square = 0x1p-200;
+inline constexpr double least_unit = 0x1p-1020;
+
+/// The first and last entry of an eigenvector.
+struct alignas(16) Ends {
+  double first;
+  double last;
+};
+
+/// An eigenpair of a solved node.
+struct Pair {
+  double value;
+  Ends ends;
+  Column column;
+};
+
+/// A child's eigenpair in a merge. Each turns into one eigenpair of the node.
+struct Member {
+  double value;  ///< once it is active, in the terms of the poles
+  double z;
+  Ends ends;
+  double norm_before;  ///< of z in the group so far
+  int pair;
+  int group;
+  int rank;  ///< in its class
+  short half;
+  short storage_class;
+  Kind kind;
+};
+
+/// What the steps of one level share. The arrays have n entries, of which each node uses those at its rows.
+struct Level {
+  Tile<double> t;
+  double epsilon;
+  tree::Tree tree;
+  int level;
+  Pair* pairs;  ///< in ascending order
+  Member* members;
+  double* values;  ///< that the members turn into
+  Pole* poles;
+  Ends* pole_ends;
+  Root* roots;
+  double* couplings;  ///< z, as the computed roots imply it
+  int* counts;        ///< of poles, for each node
+  double* rhos;
+  double* units;
+
+  TEGULA_ANYWHERE Node node_of(Index row) const { return Node::holding(row, tree.n, level); }
+
+  /// The off-diagonal entry between the children.
+  TEGULA_ANYWHERE double tie(Node node) const {
+    return node.rows().size() == 1 ? 0 : t(node.child(0).rows().end - 1, 1);
+  }
+
+  /// Where the member is among its child's stored eigenvectors, plus the child's first row.
+  TEGULA_ANYWHERE Index slot(Node node, const Member& member) const {
+    return node.child(member.half).rows().begin +
+           tree.layouts[node.id()].starts[member.half][member.storage_class] + member.rank;
+  }
+};
+
+template <class Rules>
+struct Tear : Level {
+  TEGULA_ANYWHERE void operator()(Index i) const {
+    pairs[i] = {Rules::leaf(*this, i), {1, 1}, {{0, 0}, 0, 0, Kind::copy, 0, 0}};
+  }
+};
+
+struct Sort : Level {
+  TEGULA_ANYWHERE void operator()(Index i) const {
+    const Node node = node_of(i);
+    const Index middle = node.child(0).rows().end;
+    const short half = i < middle ? 0 : 1;
+    const Pair& pair = pairs[i];
+    Range other = node.child(1 - half).rows();
+    while (other.size() > 0) {
+      const Index probe = (other.begin + other.end) / 2;
+      const bool is_before = half == 0 ? pairs[probe].value < pair.value : pairs[probe].value <= pair.value;
+      other = is_before ? Range{probe + 1, other.end} : Range{other.begin, probe};
+    }
+    const bool is_alone = node.rows().size() == 1;
+    const double u = half == 0 ? pair.ends.last : (tie(node) < 0 ? -1 : 1) * pair.ends.first;
+    const Ends ends{half == 0 || is_alone ? pair.ends.first : 0, half == 1 || is_alone ? pair.ends.last : 0};
+    members[i + other.begin - middle] = {pair.value, u, ends, 0, static_cast<int>(i),
+                                         -1,         0, half, 0, pair.column.kind};
+  }
+};
+
+/// Goes through one node's members in order, forms the groups, and sorts the members into their classes.
+template <class Rules>
+struct Deflate : Level {
+  TEGULA_ANYWHERE void operator()(Index number) const {
+    const Node node{tree.n, level, number};
+    const Range rows = node.rows();
+    const Rules rules(*this, node);
+
+    int sizes[2][4] = {};
+    int count = 0;
+    Pole pole{0, 0};  // of the latest group, with the norm of its z in place of the weight
+    Ends ends{0, 0};
+    Member next = members[rows.begin];
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      Member member = next;
+      if (i + 1 < rows.end) next = members[i + 1];
+      if (i + 16 < rows.end) prefetch(members + i + 16);
+      const bool is_active = rules.activate(member);
+      const bool was_copy = member.kind == Kind::copy;
+      member.storage_class = static_cast<short>(is_active ? (was_copy ? 0 : 1) : (was_copy ? 3 : 2));
+      member.rank = sizes[member.half][member.storage_class]++;
+      member.kind = Kind::copy;
+      if (is_active) {
+        if (count > 0 && rules.joins(pole, member)) {
+          rotate(pole, ends, member);
+        } else {
+          const double sign = member.z < 0 ? -1 : 1;
+          pole = {member.value, fabs(member.z)};
+          ends = {sign * member.ends.first, sign * member.ends.last};
+          member.kind = Kind::root;
+          ++count;
+        }
+        member.group = count - 1;
+        poles[rows.begin + member.group] = {pole.at, pole.weight * pole.weight};
+        pole_ends[rows.begin + member.group] = ends;
+      }
+      members[i] = member;
+    }
+    counts[number] = count;
+    rhos[number] = rules.rho();
+    units[number] = rules.unit();
+    for (int half = 0; half < 2; ++half) {
+      int* const starts = tree.layouts[node.id()].starts[half];
+      starts[0] = 0;
+      for (int i = 1; i < 4; ++i) starts[i] = starts[i - 1] + sizes[half][i - 1];
+      tree.layouts[node.child(half).id()].products_begin = starts[1];
+      tree.layouts[node.child(half).id()].products_end = starts[3];
+    }
+  }
+
+  /// A Givens rotation moves the member's z into the group's.
+  TEGULA_ANYWHERE static void rotate(Pole& pole, Ends& ends, Member& member) {
+    const double norm = sqrt(pole.weight * pole.weight + member.z * member.z);
+    const double c = pole.weight / norm;
+    const double s = member.z / norm;
+    // Each value moves by the lesser part of the gap, so that a small one is never a difference of large
+    // ones.
+    const bool trade_places = fabs(s) > c;
+    const double shift = (member.value - pole.at) * (trade_places ? c * c : s * s);
+    const double lower = pole.at + shift;
+    const double upper = member.value - shift;
+    const Ends kept{c * ends.first + s * member.ends.first, c * ends.last + s * member.ends.last};
+    member.ends = {s * ends.first - c * member.ends.first, s * ends.last - c * member.ends.last};
+    member.norm_before = pole.weight;
+    member.kind = Kind::rotated;
+    pole = {trade_places ? upper : lower, norm};
+    member.value = trade_places ? lower : upper;
+    ends = kept;
+  }
+};
+
+struct Solve : Level {
+  TEGULA_ANYWHERE void operator()(Index i) const {
+    const Node node = node_of(i);
+    tree.columns(level + 1)[slot(node, members[i])] = pairs[members[i].pair].column;
+    const Index begin = node.rows().begin;
+    if (i - begin >= counts[node.number]) return;
+    roots[i] =
+        secular::solve(poles + begin, counts[node.number], rhos[node.number], static_cast<int>(i - begin));
+  }
+};
+
+/// Löwner's formula gives the √rho z for which the computed roots are exact.
+template <class Rules>
+struct Recouple : Level {
+  TEGULA_ANYWHERE void operator()(Index i) const {
+    const Node node = node_of(i);
+    const Index begin = node.rows().begin;
+    const Index end = begin + counts[node.number];
+    double value = members[i].value;
+    if (members[i].kind == Kind::root)
+      value = roots[begin + members[i].group].origin + roots[begin + members[i].group].offset;
+    values[i] = members[i].kind == Kind::copy ? value : Rules::value(value, units[node.number]);
+    if (i >= end) return;
+    const double own = poles[i].at;
+    double product = 1;
+#ifdef __CUDA_ARCH__
+#pragma unroll 8
+#endif
+    for (Index j = begin; j < end; ++j)
+      product *= roots[j].distance(own) * reciprocal(j == i ? -1 : own - poles[j].at);
+    couplings[i] = sqrt(fabs(product));
+  }
+};
+
+/// Files the member's row of U, and the eigenpair that it turns into.
+struct Finish : Level {
+  TEGULA_ANYWHERE void operator()(Index i) const {
+    const Node node = node_of(i);
+    const Range rows = node.rows();
+    const Member member = members[i];
+    const auto place = static_cast<int>(i);
+    const Index stored = slot(node, member);
+    Pair pair{values[i], member.ends, {{0, 0}, 0, 0, member.kind, member.group, static_cast<int>(stored)}};
+    if (member.kind != Kind::copy) {
+      const Index group = rows.begin + member.group;
+      tree.rows(level)[stored] = {poles[group].at, member.z / sqrt(poles[group].weight) * couplings[group],
+                                  member.z, member.group, place};
+      pair.column.place = place;
+    }
+    if (member.kind == Kind::rotated) {
+      const double norm = sqrt(member.norm_before * member.norm_before + member.z * member.z);
+      pair.column.factor = member.z / (member.norm_before * norm);
+      pair.column.own = -member.norm_before / norm;
+    }
+    if (member.kind == Kind::root)
+      normalize(rows.begin, counts[node.number], roots[rows.begin + member.group], pair);
+
+    int rank = 0;
+#ifdef __CUDA_ARCH__
+#pragma unroll 8
+#endif
+    for (Index j = rows.begin; j < rows.end; ++j)
+      rank += (j < i ? values[j] <= pair.value : values[j] < pair.value) ? 1 : 0;
+    pairs[rows.begin + rank] = pair;
+  }
+
+  TEGULA_ANYWHERE void normalize(Index begin, int count, Root root, Pair& pair) const {
+    double squares = 0;
+    Ends ends{0, 0};
+#ifdef __CUDA_ARCH__
+#pragma unroll 8
+#endif
+    for (Index j = begin; j < begin + count; ++j) {
+      const double u = couplings[j] * reciprocal(root.distance(poles[j].at));
+      squares += u * u;
+      ends = {ends.first + u * pole_ends[j].first, ends.last + u * pole_ends[j].last};
+    }
+    const double factor = 1 / sqrt(squares);
+    pair.column.root = root;
+    pair.column.factor = factor;
+    pair.ends = {ends.first * factor, ends.last * factor};
+  }
+};
+
+/// The root's eigenvectors stay in order, so only the copies at either end are spared the product.
+template <class Rules>
+struct FileRoot : Level {
+  double* results;
+
+  TEGULA_ANYWHERE void operator()(Index i) const {
+    results[i] = Rules::result(at(i).value);
+    tree.columns(0)[i] = at(i).column;
+    if (i > 0) return;
+    Range products{0, tree.n};
+    while (products.size() > 0 && at(products.begin).column.kind == Kind::copy) ++products.begin;
+    while (products.size() > 0 && at(products.end - 1).column.kind == Kind::copy) --products.end;
+    tree.layouts[Node{}.id()].products_begin = static_cast<int>(products.begin);
+    tree.layouts[Node{}.id()].products_end = static_cast<int>(products.end);
+  }
+
+  TEGULA_ANYWHERE const Pair& at(Index place) const { return pairs[Rules::rank(place, tree.n)]; }
+};
+
+template <class Rules, class Worker>
+// NOLINTNEXTLINE(readability-non-const-parameter): the last step writes to it
+void solve(Worker& worker, Tile<double> t, double epsilon, tree::Tree tree, double* values) {
+  const Index n = tree.n;
+  const auto array = [&]<class Item>(Item*& start) { start = scratch<Item>(worker, n, 1).data; };
+  Level all{t, epsilon, tree, 0, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}};
+  array(all.pairs);
+  array(all.members);
+  array(all.values);
+  array(all.poles);
+  array(all.pole_ends);
+  array(all.roots);
+  array(all.couplings);
+  array(all.counts);
+  array(all.rhos);
+  array(all.units);
+
+  for_each_index(worker, n, Tear<Rules>{all});
+  for (all.level = all.tree.depth; all.level-- > 0;) {
+    for_each_index(worker, n, Sort{all});
+    for_each_index(worker, Index{1} << all.level, Deflate<Rules>{all});
+    for_each_index(worker, n, Solve{all});
+    for_each_index(worker, n, Recouple<Rules>{all});
+    for_each_index(worker, n, Finish{all});
+  }
+  for_each_index(worker, n, FileRoot<Rules>{all, values});
+}
+
+}  // namespace tegula::kernels::divide

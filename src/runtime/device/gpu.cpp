@@ -1,0 +1,59 @@
+#include "src/runtime/device/gpu.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+MemoryPool::Source memory_of(int device) {
+  return {[=] { return static_cast<Index>(cuda::free_bytes(device)); },
+          [=](Index bytes) { return cuda::allocate(device, Memory::device, bytes); },
+          [=](void* block, Index /*bytes*/) { cuda::release(device, Memory::device, block); }};
+}
+
+MemoryPool::Source memory_of(opencl::Link& link) {
+  return {[&] { return static_cast<Index>(link.describe().free_bytes); },
+          [&](Index bytes) { return link.allocate(bytes); },
+          [&](void* block, Index bytes) { link.release(block, bytes); }};
+}
+
+}  // namespace
+
+Gpu::Gpu(int device, unsigned memory_node)
+    : id(device),
+      node(memory_node),
+      opencl(is_opencl(device) ? opencl::link(number_of(device)) : nullptr),
+      rates(opencl ? opencl->rates() : cuda::rates(device)),
+      pool(opencl ? memory_of(*opencl) : memory_of(device)),
+      uploads(device, Staging::Way::up),
+      downloads(device, Staging::Way::down) {
+  const Device described = describe();
+  total_bytes = static_cast<Index>(described.total_bytes);
+  has_double = described.has_double;
+  if (opencl) {
+    largest_block = opencl->largest_block();
+  } else {
+    context_number = cuda::context_number(device);
+    multiprocessors = cuda::multiprocessors(device);
+  }
+}
+
+Device Gpu::describe() const {
+  Device device = opencl ? opencl->describe() : cuda::describe(id);
+  device.streams = static_cast<int>(lanes.size());
+  device.near_cpus = near_cpus;
+  return device;
+}
+
+void Gpu::throw_if_full(const DeviceError& error) const {
+  try {
+    if (static_cast<Index>(cuda::free_bytes(id)) >= MemoryPool::reserve / 2) return;
+  } catch (const DeviceError&) {  // the first failure says more
+    return;
+  }
+  throw out_of_memory(MemoryPool::reserve, text("CUDA's own libraries (", error.what(), ")"));
+}
+
+OutOfMemory Gpu::out_of_memory(Index bytes, const std::string& purpose) const {
+  return {static_cast<std::size_t>(bytes), number_of(id), purpose, opencl ? "OpenCL" : "CUDA"};
+}
+
+}  // namespace tegula::runtime

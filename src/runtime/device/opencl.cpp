@@ -1,0 +1,222 @@
+#if TEGULA_WITH_OPENCL
+#include "src/runtime/device/opencl.hpp"
+
+#include <starpu.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <climits>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "kernels/opencl/worker.hpp"
+#include "src/runtime/base/text.hpp"
+#include "src/runtime/device/kept_state.hpp"
+#include "src/runtime/starpu/embedding.hpp"
+
+#ifndef STARPU_USE_OPENCL
+#error "A build with OpenCL needs a StarPU that was built with OpenCL."
+#endif
+
+namespace tegula::runtime::opencl {
+namespace {
+
+using kernels::opencl::check;
+using kernels::opencl::make_queue;
+using kernels::opencl::Owned;
+
+constexpr cl_device_type gpu_types = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR;
+
+template <class Value>
+Value ask(cl_device_id device, cl_device_info what) {
+  Value value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a platform is a pointer
+  check(clGetDeviceInfo(device, what, sizeof(value), &value, nullptr), "asking about a device");
+  return value;
+}
+
+template <class Handle, class Query>
+std::string ask_text(Query query, Handle handle, cl_uint what) {
+  std::array<char, 1024> letters{};  // StarPU aborts on a platform with a longer name
+  check(query(handle, what, letters.size() - 1, letters.data(), nullptr), "asking for a name");
+  return letters.data();
+}
+
+/// PoCL loads a compiler and starts a thread for each logical CPU, and aborts if it cannot.
+void require_room_for_drivers() {
+  static std::atomic<bool> are_loaded = false;
+  if (are_loaded) return;
+  const int threads = static_cast<int>(std::thread::hardware_concurrency()) + 2;
+  const Index bytes = (Index{1} << 30) + threads * thread_bytes();
+  if (host_room().value_or(bytes) < bytes)
+    throw DeviceError("there is no room to load the OpenCL drivers" + memory_limit_note());
+  if (SpareThreads(threads).size() < threads)
+    throw DeviceError("the OpenCL drivers cannot start: " + why_no_thread());
+  are_loaded = true;
+}
+
+/// In StarPU's order.
+std::vector<cl_device_id> devices_of(cl_device_type types) {
+  require_room_for_drivers();
+  const KeptState kept;
+  std::array<cl_platform_id, 4> platforms{};  // as many as StarPU looks at
+  if (clGetPlatformIDs(platforms.size(), platforms.data(), nullptr) != CL_SUCCESS) return {};
+  std::vector<cl_device_id> all;
+  for (cl_platform_id platform : platforms) {
+    if (platform == nullptr || ask_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "SOCL Platform")
+      continue;
+    std::array<cl_device_id, STARPU_MAXOPENCLDEVS> own{};
+    cl_uint count = 0;
+    const cl_int status = clGetDeviceIDs(platform, types, own.size(), own.data(), &count);
+    if (status == CL_DEVICE_NOT_FOUND) continue;
+    check(status, "listing a driver's devices");
+    all.insert(all.end(), own.begin(), own.begin() + std::min<std::size_t>(count, own.size() - all.size()));
+  }
+  return all;
+}
+
+std::vector<cl_device_id> starpus_devices() {
+  if (starpu_getenv_number("STARPU_OPENCL_ONLY_ON_CPUS") > 0) return devices_of(CL_DEVICE_TYPE_CPU);
+  return devices_of(gpu_types | (starpu_getenv_number("STARPU_OPENCL_ON_CPUS") > 0 ? CL_DEVICE_TYPE_CPU : 0));
+}
+
+Device describe_unused(int number, cl_device_id device) {
+  const auto bytes = ask<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  return {.id = number,
+          .name = ask_text(clGetDeviceInfo, device, CL_DEVICE_NAME) +
+                  " (OpenCL)",  // CUDA's tuning profiles are not its own
+          .total_bytes = bytes,
+          .free_bytes = bytes / 10 * 9,
+          .has_double = ask<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0};
+}
+
+/// CLBlast's indices have 32 bits.
+Index largest_buffer(cl_device_id device) {
+  return static_cast<Index>(std::min<cl_ulong>(ask<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE), INT_MAX));
+}
+
+/// PoCL 3's CPU devices share their loaded kernels, and miscount the users of one that two of them run at
+/// once. That ends the process, so they take turns.
+bool takes_turns(cl_device_id device) {
+  return (ask<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0 &&
+         ask_text(clGetPlatformInfo, ask<cl_platform_id>(device, CL_DEVICE_PLATFORM), CL_PLATFORM_NAME) ==
+             "Portable Computing Language";
+}
+
+class StarPuLink final : public Link {
+ public:
+  StarPuLink(int number, cl_context context, cl_device_id device)
+      : number_(number),
+        context_(context),
+        device_(device),
+        worker_(context, device, largest_buffer(device)),
+        allocations_(make_queue(context, device)),
+        uploads_(make_queue(context, device)),
+        downloads_(make_queue(context, device)) {}
+  StarPuLink(const StarPuLink&) = delete;
+  StarPuLink& operator=(const StarPuLink&) = delete;
+  ~StarPuLink() override { kernels::release_blas_programs(); }
+
+  Device describe() const override {
+    Device device = describe_unused(number_, device_);
+    device.free_bytes -= std::min<std::size_t>(device.free_bytes, held_);
+    return device;
+  }
+
+  /// OpenCL gives only compute units and a clock. The rest is what cards for consumers usually have.
+  cuda::Rates rates() const override {
+    const bool is_gpu = (ask<cl_device_type>(device_, CL_DEVICE_TYPE) & gpu_types) != 0;
+    const double cycles = 1e6 * ask<cl_uint>(device_, CL_DEVICE_MAX_COMPUTE_UNITS) *
+                          std::max(ask<cl_uint>(device_, CL_DEVICE_MAX_CLOCK_FREQUENCY), cl_uint{300});
+    return is_gpu ? cuda::Rates{64 * cycles, 4 * cycles, 4 * cycles}
+                  : cuda::Rates{2 * cycles, cycles, cycles};
+  }
+
+  Index largest_block() const override { return largest_buffer(device_); }
+
+  void* allocate(Index bytes) override {
+    void* const block = kernels::opencl::allocate(context_, allocations_.get(), bytes);
+    if (block != nullptr) held_ += bytes;
+    return block;
+  }
+
+  void release(void* block, Index bytes) noexcept override {
+    kernels::opencl::release(block);
+    held_ -= bytes;
+  }
+
+  void release_workspace() override { worker_.release_blas_workspace(); }
+
+  void copy(bool is_upload, Tile<std::byte> from, Tile<std::byte> to, void* event) override {
+    cl_command_queue queue = is_upload ? uploads_.get() : downloads_.get();
+    kernels::opencl::queue_copy(queue, from, to, static_cast<cl_event*>(event));
+    check(event != nullptr ? clFlush(queue) : clFinish(queue), "copying a tile");
+  }
+
+  void run(Tile<std::byte> scratch, const std::function<void(kernels::OpenCl&)>& work) override {
+    static std::mutex mutex;
+    const auto turn = takes_turns_ ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
+    worker_.run(scratch, [&] { work(worker_); });
+  }
+
+ private:
+  int number_;
+  cl_context context_;  ///< which the queues keep alive
+  cl_device_id device_;
+  bool takes_turns_ = takes_turns(device_);
+  kernels::OpenCl worker_;
+  Owned<cl_command_queue> allocations_;
+  Owned<cl_command_queue> uploads_;
+  Owned<cl_command_queue> downloads_;
+  std::atomic<Index> held_ = 0;
+};
+
+}  // namespace
+
+std::string version() { return TEGULA_CLBLAST_VERSION; }
+
+bool has_gpu() {
+  try {
+    return !devices_of(gpu_types).empty();
+  } catch (const DeviceError&) {  // device_count will say so, if OpenCL is asked for
+    return false;
+  }
+}
+
+void prepare(StarPuVariables& variables) {
+  if (!has_gpu()) variables.suggest("STARPU_OPENCL_ON_CPUS", "1");
+}
+
+int device_count(std::string& why_none) {
+  try {
+    const auto count = static_cast<int>(starpus_devices().size());
+    if (count == 0) why_none = "no OpenCL driver reports a device";
+    return count;
+  } catch (const DeviceError& error) {
+    why_none = error.what();
+    return 0;
+  }
+}
+
+Device open(int number) {
+  cl_device_id device = starpus_devices().at(number);
+  cl_int status = CL_SUCCESS;
+  const Owned<cl_context> context(clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status),
+                                  clReleaseContext);
+  check(status, text("opening device ", number).c_str());
+  make_queue(context.get(), device);
+  return describe_unused(number, device);
+}
+
+std::unique_ptr<Link> link(int number) {
+  cl_context context = nullptr;
+  cl_device_id device = nullptr;
+  starpu_opencl_get_context(number, &context);
+  starpu_opencl_get_device(number, &device);
+  return std::make_unique<StarPuLink>(number, context, device);
+}
+
+}  // namespace tegula::runtime::opencl
+#endif

@@ -1,0 +1,70 @@
+// Copies between pageable memory and a GPU. The driver passes them through a pinned buffer with one core,
+// which is several times slower than the bus, and blocks the thread that asks. Here they are only queued.
+//
+// The bytes go in pieces through a ring of pinned buffers. Helper threads copy on the host's side of it and
+// the stream on the GPU's, and each side waits for the other's count of pieces. The helpers never call CUDA,
+// so nothing that waits for the stream can hold them up.
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "kernels/core/tile.hpp"
+#include "tegula/matrix.hpp"
+
+namespace tegula::runtime {
+
+/// One direction of one GPU.
+class Staging {
+ public:
+  enum class Way { up, down };
+
+  Staging(int device, Way way) : device_(device), way_(way) {}
+
+  /// Queues the copy in the stream, which must be the same as that of the copies still under way. The device
+  /// must be current. False if the driver's way is the better one, or the only one.
+  bool queue(Stream stream, Tile<std::byte> from, Tile<std::byte> to);
+
+ private:
+  struct Piece {
+    Tile<std::byte> on_host;
+    std::uint32_t number = 0;
+    Index taken = 0;  ///< of its parts
+    Index done = 0;
+  };
+
+  /// How many pieces each side has finished. They wrap around.
+  struct Counts {
+    alignas(64) std::uint32_t host;
+    alignas(64) std::uint32_t gpu;
+  };
+
+  bool start(Stream stream);
+  void queue_pieces(Stream stream, Tile<std::byte> from, Tile<std::byte> to);
+  void help(const std::stop_token& stop);
+  Tile<std::byte> buffer_of(const Piece& piece) const;
+  /// The other side's count from which this side may copy the piece.
+  static std::uint32_t needed(const Piece& piece, bool fills);
+
+  int device_;
+  Way way_;
+  std::mutex order_;  ///< keeps the pieces in the order of the stream
+  std::optional<bool> works_;
+  bool is_busy_ = false;  ///< a large copy may be under way
+  std::uint32_t queued_ = 0;
+  std::shared_ptr<std::byte> ring_;
+  Counts* counts_ = nullptr;
+  std::mutex mutex_;
+  std::condition_variable_any has_parts_;
+  std::deque<Piece> pieces_;
+  std::size_t first_untaken_ = 0;
+  std::vector<std::jthread> helpers_;  ///< last, so that they stop first
+};
+
+}  // namespace tegula::runtime

@@ -1,0 +1,121 @@
+// The tasks of one call, in program order. They are collected before any runs, so that a call that cannot
+// fit is refused before it changes anything, and so that priorities can come from the whole graph.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "src/runtime/graph/task.hpp"
+
+namespace tegula::runtime {
+
+class Graph {
+ public:
+  explicit Graph(const char* routine) : routine_(routine) {}
+
+  void add(Task task);
+
+  /// Tasks added while it lives are on the critical path. They get a lane of their own on each GPU.
+  class Urgency {
+   public:
+    Urgency(Graph& graph, bool urgent) : graph_(graph), before_(std::exchange(graph.urgent_, urgent)) {}
+    Urgency(const Urgency&) = delete;
+    Urgency& operator=(const Urgency&) = delete;
+    ~Urgency() { graph_.urgent_ = before_; }
+
+   private:
+    Graph& graph_;
+    bool before_;
+  };
+
+  /// Tasks added while it lives may round the inputs of single-precision products to 11 bits, for the tensor
+  /// cores.
+  class Rounding {
+   public:
+    explicit Rounding(Graph& graph) : graph_(graph), before_(std::exchange(graph.rounds_, true)) {}
+    Rounding(const Rounding&) = delete;
+    Rounding& operator=(const Rounding&) = delete;
+    ~Rounding() { graph_.rounds_ = before_; }
+
+   private:
+    Graph& graph_;
+    bool before_;
+  };
+
+  /// Tasks added while it lives run on the GPU that owns the block's first tile, whatever they write.
+  class Placement {
+   public:
+    template <class Block>
+    Placement(Graph& graph, Block block)
+        : graph_(graph),
+          before_(std::exchange(graph.anchor_, {&block.storage(), block.region().row, block.region().col})) {}
+    Placement(const Placement&) = delete;
+    Placement& operator=(const Placement&) = delete;
+    ~Placement() { graph_.anchor_ = before_; }
+
+   private:
+    Graph& graph_;
+    Anchor before_;
+  };
+
+  struct Rules {
+    bool keeps_to_gpus = false;  ///< no core runs a task that a GPU can
+    bool keeps_to_cores = false;
+    bool deterministic = false;  ///< and all GPUs that run tasks are of one kind
+    /// Neighbours in a stage become one task. Where the graph is a chain anyway, their kernels then follow
+    /// each other without a trip through the scheduler.
+    bool joins_tasks = false;
+    bool is_awaited = false;  ///< the caller wants the results at home, not for further graphs
+    bool places_tasks = true;
+    bool ranks_tasks = true;
+    Index gpus = 0;  ///< that will share the tasks
+  };
+
+  Rules& rules() { return rules_; }
+  const Rules& rules() const { return rules_; }
+
+  /// Says that much of the last task's first operand is final. It may go home while other tasks run, and
+  /// then only what later tasks change has to follow.
+  void send_home_early() { tasks_.back().sends_home = true; }
+
+  /// Tasks added from now on count toward this stage's time.
+  void begin_stage(const char* name) { stage_ = name; }
+
+  /// Tasks added from now on do nothing unless the earlier ones leave 0 in `info`, which holds one Index.
+  /// A graph has one such condition.
+  void continue_only_if_zero(Storage& info) {
+    condition_ = &info;
+    is_conditional_ = true;
+  }
+
+  /// Tasks added from now on run whatever the condition.
+  void continue_in_any_case() { is_conditional_ = false; }
+
+  /// An array that lasts as long as the tasks. With Keep::result it can be read when they are done.
+  std::shared_ptr<Storage> temporary(Extent extent, Index entry_bytes, const Tiling& tiling,
+                                     Storage::Keep keep);
+
+  /// Makes an array a temporary of this graph.
+  void adopt(std::shared_ptr<Storage> storage) { temporaries_.push_back(std::move(storage)); }
+
+  const char* routine() const { return routine_; }
+  Index size() const { return static_cast<Index>(tasks_.size()); }
+
+ private:
+  friend class Batch;
+
+  const char* routine_;
+  std::deque<Task> tasks_;
+  std::vector<std::shared_ptr<Storage>> temporaries_;
+  Storage* condition_ = nullptr;
+  Rules rules_;
+  const char* stage_ = nullptr;
+  Anchor anchor_;
+  bool urgent_ = false;
+  bool rounds_ = false;
+  bool is_conditional_ = false;
+};
+
+}  // namespace tegula::runtime

@@ -1,0 +1,112 @@
+#include "src/runtime/graph/storage.hpp"
+
+#include <starpu.h>
+
+#include <cstring>
+
+#include "kernels/cpu/worker.hpp"
+#include "src/runtime/starpu/tile_interface.hpp"
+#include "src/runtime/starpu/workers.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+starpu_data_handle_t handle_of(const Storage::Slot& slot) {
+  return static_cast<starpu_data_handle_t>(slot.handle);
+}
+
+}  // namespace
+
+Storage::Storage(Extent extent, Index entry_bytes, Keep keep)
+    : owned_(kernels::allocate_host(extent.rows * extent.cols * entry_bytes, "a workspace")),
+      array_{static_cast<std::byte*>(owned_.get()), extent, std::max<Index>(extent.rows, 1), entry_bytes, {}},
+      keep_(keep) {
+  if (keep == Keep::result) std::memset(array_.data, 0, extent.rows * extent.cols * entry_bytes);
+}
+
+Storage::~Storage() {
+  try {
+    detach();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): in a forked process, the parent detaches
+  }
+}
+
+void Storage::set_tiling(const Tiling& tiling) {
+  tiling_ = tiling;
+  if (!array_.is_spread()) return;
+  // The widest tile that divides a block, unless that is far too narrow.
+  const Index wanted = std::min({tiling.tile.cols, tiling.step, array_.width});
+  Index width = wanted;
+  while (array_.width % width != 0) --width;
+  if (2 * width < wanted) width = array_.width;
+  tiling_.step = width;
+  tiling_.tile = tiling_.task = {round_up(tiling.tile.rows, width), width};
+}
+
+Storage::Slot& Storage::slot(Index i, Index j) {
+  const auto [found, is_new] = slots_.try_emplace({j, i});
+  if (is_new) {
+    const Index row = i * tiling_.tile.rows;
+    const Index col = j * tiling_.tile.cols;
+    found->second.region = {row, col, std::min(tiling_.tile.rows, array_.extent.rows - row),
+                            std::min(tiling_.tile.cols, array_.extent.cols - col)};
+    found->second.is_set = keep_ == Keep::result;
+  }
+  return found->second;
+}
+
+void Storage::attach(Slot& slot) {
+  if (slot.handle != nullptr) return;
+  if (!hold_) hold_.emplace();
+  const std::optional<int> device = array_.device_with(slot.region.col);
+  slot.home = device ? workers().gpu_with_id(*device)->node : STARPU_MAIN_RAM;
+  slot.handle = register_tile(array_.bytes(slot.region), static_cast<int>(slot.home), this);
+}
+
+void Storage::send_home() {
+  if (!hold_) return;
+  for (auto& [position, slot] : slots_) send_home(slot);
+}
+
+void Storage::send_home(Slot& slot) {
+  const bool never_leaves = workers().gpus().size() == (array_.device ? 1 : 0);
+  if (never_leaves || keep_ == Keep::nothing || !std::exchange(slot.is_dirty, false)) return;
+  const auto arrived = [](void* argument) {
+    const Slot& tile = *static_cast<Slot*>(argument);
+    starpu_data_release_on_node(handle_of(tile), static_cast<int>(tile.home));
+  };
+  starpu_data_acquire_on_node_cb(handle_of(slot), static_cast<int>(slot.home), STARPU_R, arrived, &slot);
+}
+
+void Storage::detach() {
+  if (hold_) {
+    const Draining draining;
+    send_home();
+    for (auto& [position, slot] : slots_) {
+      if (slot.handle == nullptr) continue;
+      (keep_ == Keep::result ? starpu_data_unregister : starpu_data_unregister_no_coherency)(handle_of(slot));
+    }
+  }
+  slots_.clear();
+  hold_.reset();
+}
+
+void Storage::fail(const std::exception_ptr& error) {
+  const std::scoped_lock lock(failure_mutex_);
+  if (!failure_) failure_ = error;
+  has_failed_ = true;
+}
+
+std::exception_ptr Storage::failure() {
+  if (!has_failed_) return nullptr;
+  const std::scoped_lock lock(failure_mutex_);
+  return failure_;
+}
+
+std::exception_ptr Storage::take_failure() {
+  const std::scoped_lock lock(failure_mutex_);
+  has_failed_ = false;
+  return std::exchange(failure_, nullptr);
+}
+
+}  // namespace tegula::runtime

@@ -1,0 +1,153 @@
+// A column-major array, cut into the tiles by which StarPU tracks dependencies and moves data.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "kernels/core/tile.hpp"
+#include "src/runtime/starpu/runtime.hpp"
+
+namespace tegula::runtime {
+
+/// Rows and columns of the array, as it is stored.
+struct Extent {
+  Index rows = 0;
+  Index cols = 0;
+};
+
+struct Tiling {
+  Index step = 1;  ///< the block size of the algorithms
+  Extent tile;     ///< what one handle covers
+  /// What one task may cover. It is more than a tile where tiles never leave the array, so that
+  /// neighbours can be worked on as one matrix.
+  Extent task;
+  /// If the array is larger than the GPUs: how many of its entries may stay there while others pass through.
+  std::optional<Index> resident = {};
+};
+
+/// A rectangle of an array. It need not follow the tiles.
+struct Region {
+  Index row = 0;
+  Index col = 0;
+  Index rows = 0;
+  Index cols = 0;
+};
+
+/// It has no rows or no columns if they do not meet.
+inline Region intersection(Region a, Region b) {
+  const Index row = std::max(a.row, b.row);
+  const Index col = std::max(a.col, b.col);
+  return {row, col, std::max<Index>(std::min(a.row + a.rows, b.row + b.rows) - row, 0),
+          std::max<Index>(std::min(a.col + a.cols, b.col + b.cols) - col, 0)};
+}
+
+struct Array {
+  struct Part {
+    std::byte* data = nullptr;
+    std::optional<int> device;
+  };
+
+  std::byte* data = nullptr;
+  Extent extent;
+  Index ld = 1;
+  Index entry_bytes = 1;
+  std::optional<int> device;  ///< none for host memory
+  /// If there are any, blocks of `width` columns are dealt out to them, and the first has `data` and
+  /// `device`.
+  std::vector<Part> parts = {};
+  Index width = 0;
+
+  bool is_spread() const { return !parts.empty(); }
+  const Part& part_with(Index col) const { return parts[col / width % std::ssize(parts)]; }
+  std::optional<int> device_with(Index col) const { return is_spread() ? part_with(col).device : device; }
+  /// Whether the region's columns follow each other in memory.
+  bool is_one_piece(Region part) const {
+    return !is_spread() || part.col / width == (part.col + part.cols - 1) / width;
+  }
+
+  /// Of one piece, with its rows and leading dimension counted in bytes.
+  Tile<std::byte> bytes(Region part) const {
+    std::byte* const first = is_spread() ? part_with(part.col).data : data;
+    const Index col =
+        is_spread() ? part.col / width / std::ssize(parts) * width + part.col % width : part.col;
+    return {first + (part.row + col * ld) * entry_bytes, part.rows * entry_bytes, part.cols,
+            ld * entry_bytes};
+  }
+  Tile<std::byte> bytes() const { return bytes({0, 0, extent.rows, extent.cols}); }
+};
+
+class Storage {
+ public:
+  /// One tile.
+  struct Slot {
+    Region region;
+    void* handle = nullptr;  ///< StarPU's, from the tile's first task until detach()
+    unsigned home = 0;
+    bool is_set = false;    ///< it has entries that matter
+    bool is_dirty = false;  ///< a task has written it since it was last sent home
+    /// For a trace, the numbers of the last task that wrote it and of those that have read it since.
+    std::optional<Index> writer;
+    std::vector<Index> readers;
+  };
+
+  enum class Keep { result, nothing };
+
+  /// The caller's array.
+  explicit Storage(Array array) : array_(std::move(array)) {}
+  /// An array of our own: zeros that hold a result afterwards, or room for intermediate values.
+  Storage(Extent extent, Index entry_bytes, Keep keep);
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage();
+
+  const Array& array() const { return array_; }
+  /// Whether its entries matter only to the tasks.
+  bool is_workspace() const { return keep_ == Keep::nothing; }
+  const Tiling& tiling() const { return tiling_; }
+  /// Only while it is detached. A spread array's tiles are narrowed to lie within its blocks.
+  void set_tiling(const Tiling& tiling);
+
+  /// Calls visit(slot) for each tile that the region touches.
+  template <class Visit>
+  void for_each_slot(Region region, Visit visit) {
+    const Extent tile = tiling_.tile;
+    for (Index j = region.col / tile.cols; j * tile.cols < region.col + region.cols; ++j) {
+      for (Index i = region.row / tile.rows; i * tile.rows < region.row + region.rows; ++i) visit(slot(i, j));
+    }
+  }
+
+  /// Gives the tile its handle, if it has none.
+  void attach(Slot& slot);
+  bool is_attached() const { return hold_.has_value(); }
+  /// Sends each written tile home as soon as the tasks submitted so far are done with it.
+  void send_home();
+  void send_home(Slot& slot);
+  /// Waits for those tasks, and leaves the result in the array and no copy elsewhere.
+  void detach();
+
+  /// A task that should have written it has failed. Tasks that use it then fail too.
+  void fail(const std::exception_ptr& error);
+  std::exception_ptr failure();
+  std::exception_ptr take_failure();
+
+ private:
+  Slot& slot(Index i, Index j);
+
+  std::shared_ptr<void> owned_;
+  Array array_;
+  Keep keep_ = Keep::result;
+  Tiling tiling_;
+  std::map<std::pair<Index, Index>, Slot> slots_;  ///< by column, the order in which most finish
+  std::optional<Hold> hold_;
+  std::mutex failure_mutex_;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace tegula::runtime

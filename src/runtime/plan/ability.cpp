@@ -1,0 +1,55 @@
+#include "src/runtime/plan/ability.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace tegula::runtime {
+namespace {
+
+/// An OpenCL device lacks some kernels, perhaps double precision, and buffers beyond some size.
+bool has_all_for(const Gpu& gpu, const Task& task) {
+  if (!task.parts.empty())
+    return std::ranges::all_of(task.parts, [&](const Task& part) { return has_all_for(gpu, part); });
+  Index largest = scratch_on(gpu, task);
+  for (const Operand& operand : task.operands) {
+    for (const Storage::Slot* slot : operand.slots)
+      largest = std::max(largest, operand.bytes_of(slot->region));
+  }
+  return task.on_opencl && (gpu.has_double || !task.needs_double) &&
+         MemoryPool::rounded(largest) <= gpu.largest_block;
+}
+
+Index tile_bytes_of(const Task& task) {
+  std::unordered_set<const Storage::Slot*> seen;
+  Index total = 0;
+  for (const Operand& operand : task.operands) {
+    for (const Storage::Slot* slot : operand.slots)
+      total += seen.insert(slot).second ? MemoryPool::rounded(operand.bytes_of(slot->region)) : 0;
+  }
+  return total;
+}
+
+}  // namespace
+
+void find_able_gpus(const std::deque<Task>& graph, Workers& workers, Plan& plan) {
+  std::vector<Index> rooms;
+  for (Gpu& gpu : workers.gpus()) {
+    const std::size_t place = rooms.size();
+    rooms.push_back(gpu.opencl ? gpu.pool.plan(gpu.total_bytes, workers.memory_cap()) : 0);
+    for (std::size_t i = 0; i < graph.size(); ++i) {
+      const Index scratch = scratch_on(gpu, graph[i]);
+      if (gpu.opencl && (!has_all_for(gpu, graph[i]) || scratch > rooms.back() / 3)) continue;
+      plan.tasks[i].able.set(place);
+      plan.tasks[i].needs_scratch = plan.tasks[i].needs_scratch || scratch > 0;
+      plan.scratch_bytes = std::max(plan.scratch_bytes, scratch);
+    }
+  }
+  for (std::size_t i = 0; i < graph.size() && workers.has_opencl(); ++i) {
+    const Index needed = tile_bytes_of(graph[i]) + MemoryPool::rounded(plan.scratch_bytes);
+    for (std::size_t place = 0; place < rooms.size(); ++place) {
+      if (needed > rooms[place]) plan.tasks[i].able.reset(place);
+    }
+  }
+}
+
+}  // namespace tegula::runtime

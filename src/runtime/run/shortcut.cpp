@@ -1,0 +1,128 @@
+#if TEGULA_WITH_CUDA
+#include "src/runtime/run/shortcut.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "kernels/cpu/worker.hpp"
+#include "kernels/cuda/worker.hpp"
+#include "src/runtime/plan/plan.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+/// With more arithmetic than this, running tasks side by side gains more than the scheduler costs.
+constexpr double most_seconds = 1e-3;
+
+/// Of pivots and the like. A matrix on the host should travel while other tiles are worked on.
+constexpr Index most_shared_bytes = Index{256} << 10;
+
+/// The pool reuses only blocks of equal size.
+constexpr Index block_unit = Index{64} << 10;
+
+Index room_for(const Storage& storage) {
+  const Tile<std::byte> bytes = storage.array().bytes();
+  return MemoryPool::rounded(bytes.rows * bytes.cols);
+}
+
+/// The GPU that holds all of the tasks' device memory, if one does.
+Gpu* holder(const std::deque<Task>& tasks) {
+  std::optional<int> device;
+  for (const Task& task : tasks) {
+    for (const Operand& operand : task.operands) {
+      if (operand.storage->array().is_spread()) return nullptr;
+      const std::optional<int> own = operand.storage->array().device;
+      if (own && std::exchange(device, own).value_or(*own) != *own) return nullptr;
+    }
+  }
+  return device ? workers().gpu_with_id(*device) : nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<Shortcut> Shortcut::take(const std::deque<Task>& tasks) {
+  Gpu* const gpu = holder(tasks);
+  if (gpu == nullptr) return nullptr;
+  double seconds = 0;
+  for (const Task& task : tasks)
+    seconds += task.cost.flops / (task.cost.single ? gpu->rates.single_flops : gpu->rates.double_flops);
+  std::unique_lock lane(gpu->callers_lane_mutex, std::defer_lock);
+  if (seconds > most_seconds || !lane.try_lock()) return nullptr;
+  auto shortcut = std::make_unique<Shortcut>(*gpu, std::move(lane));
+  return shortcut->prepare(tasks) ? std::move(shortcut) : nullptr;
+}
+
+bool Shortcut::prepare(const std::deque<Task>& tasks) {
+  std::map<const Storage*, bool> is_written;
+  Index scratch = 0;
+  for (const Task& task : tasks) {
+    scratch = std::max(scratch, scratch_on(gpu_, task));
+    for (const Operand& operand : task.operands) {
+      if (operand.storage->array().device) continue;
+      if (is_packed(operand, true)) return false;  // the scratch has no room for that
+      is_written[operand.storage] |= operand.access != Access::read;
+    }
+  }
+  Index shared = 0;
+  Index workspaces = 0;
+  for (const auto& [storage, written] : is_written)
+    (storage->is_workspace() ? workspaces : shared) += room_for(*storage);
+  if (shared > most_shared_bytes) return false;
+
+  const Index bytes = round_up(scratch + shared + workspaces + 1, block_unit);
+  if (gpu_.pool.plan(bytes, workers().memory_cap()) < bytes) return false;
+  block_ = {static_cast<std::byte*>(gpu_.pool.allocate(bytes)), bytes, 1, bytes};
+  if (block_.data == nullptr) return false;
+  gpu_.pool.task_started();
+  try {
+    if (!gpu_.callers_lane) gpu_.callers_lane = cuda::make_lane(gpu_.id);
+  } catch (const DeviceError&) {  // as on a full GPU; the workers have their lanes already
+    return false;
+  }
+
+  scratch_ = block_.block(0, 0, scratch, 1);
+  shared_on_gpu_ = {block_.data + scratch, shared, 1, shared};
+  shared_on_host_.resize(shared);
+  std::byte* next_shared = shared_on_gpu_.data;
+  std::byte* next_workspace = next_shared + shared;
+  for (const auto& [storage, written] : is_written) {
+    std::byte*& next = storage->is_workspace() ? next_workspace : next_shared;
+    mirrors_[storage] = std::exchange(next, next + room_for(*storage));
+    if (storage->is_workspace()) continue;
+    kernels::Cpu core;
+    kernels::copy_bytes(core, storage->array().bytes(), on_host(*storage));
+    if (written) results_.push_back(storage);
+  }
+  const kernels::Cuda::Task scope(*gpu_.callers_lane, {});
+  if (shared > 0)
+    kernels::copy_bytes(*gpu_.callers_lane, {shared_on_host_.data(), shared, 1, shared}, shared_on_gpu_);
+  return true;
+}
+
+void Shortcut::queue(const Task& task) {
+  const kernels::Cuda::Task scope(*gpu_.callers_lane, scratch_);
+  gpu_.callers_lane->let_products_round(task.rounds);
+  gpu_.blame_memory([&] { execute(task, *gpu_.callers_lane, &mirrors_); });
+}
+
+void Shortcut::wait() {
+  kernels::fetch(*gpu_.callers_lane, shared_on_gpu_.data, shared_on_host_.data(), shared_on_gpu_.rows);
+  kernels::Cpu core;
+  for (const Storage* result : results_) kernels::copy_bytes(core, on_host(*result), result->array().bytes());
+}
+
+Shortcut::~Shortcut() {
+  if (block_.data == nullptr) return;
+  if (gpu_.callers_lane) cudaStreamSynchronize(gpu_.callers_lane->stream());  // after a failure
+  gpu_.pool.free(block_.data, block_.rows);
+  gpu_.pool.task_finished();
+}
+
+Tile<std::byte> Shortcut::on_host(const Storage& storage) {
+  const Tile<std::byte> bytes = storage.array().bytes();
+  return {shared_on_host_.data() + (mirrors_.at(&storage) - shared_on_gpu_.data), bytes.rows, bytes.cols,
+          bytes.rows};
+}
+
+}  // namespace tegula::runtime
+#endif

@@ -1,0 +1,50 @@
+// A small graph on device memory takes less time than the way through the scheduler. The calling thread then
+// queues its kernels itself, in order, on a lane of the GPU that no worker has.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "src/runtime/plan/admission.hpp"
+#include "src/runtime/run/execute.hpp"
+#include "src/runtime/starpu/workers.hpp"
+
+namespace tegula::runtime {
+
+class Shortcut {
+ public:
+  /// Null if the scheduler is the better way, or if the lane or the memory is taken. No task of another graph
+  /// may be using the arrays.
+  static std::unique_ptr<Shortcut> take(const std::deque<Task>& tasks);
+
+  Shortcut(Gpu& gpu, std::unique_lock<std::mutex> lane)
+      : gpu_(gpu), lane_(std::move(lane)), device_(gpu.id) {}
+  Shortcut(const Shortcut&) = delete;
+  Shortcut& operator=(const Shortcut&) = delete;
+  ~Shortcut();
+
+  const Gpu& gpu() const { return gpu_; }
+  void queue(const Task& task);
+  /// Waits for what is queued, and brings the results that belong on the host there.
+  void wait();
+
+ private:
+  bool prepare(const std::deque<Task>& tasks);
+  Tile<std::byte> on_host(const Storage& storage);
+
+  Gpu& gpu_;
+  std::unique_lock<std::mutex> lane_;
+  cuda::OnDevice device_;
+  Admission admission_{0};
+  /// One block of the pool: the scratch, the host's arrays that matter, and the workspaces.
+  Tile<std::byte> block_;
+  Tile<std::byte> scratch_;
+  Tile<std::byte> shared_on_gpu_;
+  std::vector<std::byte> shared_on_host_;  ///< so that they travel in one copy
+  Mirrors mirrors_;
+  std::vector<const Storage*> results_;
+};
+
+}  // namespace tegula::runtime

@@ -1,0 +1,44 @@
+#include "src/runtime/run/venue.hpp"
+
+#include <algorithm>
+
+#include "src/runtime/base/limits.hpp"
+#include "src/runtime/starpu/workers.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+bool needs_workers(const Demand& demand) { return demand.is_attached || !demand.devices.empty(); }
+
+}  // namespace
+
+Venue::Venue(const Demand& demand)
+    : engagement_(needs_workers(demand) ? Engagement::Need::gpus : Engagement::Need::none) {
+  if (!engagement_) {
+    why_no_workers_ = "the process is exiting";
+    return;
+  }
+  try {
+    hold_.emplace(demand.devices);
+  } catch (const NoWorkers& error) {
+    if (!is_forked() && (needs_workers(demand) || !demand.allows_cores || demand.deterministic)) throw;
+    why_no_workers_ = error.what();
+    return;
+  }
+  for (const auto& [device, overhead] : workers().crowding().left_out) {
+    if (demand.deterministic || std::ranges::count(demand.devices, device) > 0)
+      throw workers().crowding().complaint(device, !demand.deterministic);
+  }
+}
+
+bool Venue::leave_full_gpus(const Demand& demand) {
+  if (!hold_ || !demand.devices.empty() || demand.deterministic || !demand.allows_cores) return false;
+  if (demand.is_attached && workers().cpus() == 0) return false;
+  std::deque<Gpu>& gpus = workers().gpus();
+  const auto is_usable = [](Gpu& gpu) { return gpu.opencl || gpu.pool.has_reserve(); };
+  if (gpus.empty() || std::ranges::any_of(gpus, is_usable)) return false;
+  if (workers().cpus() == 0) hold_.reset();
+  return true;
+}
+
+}  // namespace tegula::runtime

@@ -1,0 +1,113 @@
+#include "src/runtime/starpu/embedding.hpp"
+
+#include <starpu.h>
+
+#include <cstdlib>
+#include <mutex>
+#include <string_view>
+
+namespace tegula::runtime {
+
+void StarPuVariables::suggest(const char* name, const std::string& value) {
+  if (starpu_getenv(name) == nullptr) set(name, value);
+}
+
+#ifdef STARPU_HAVE_EMBEDDER
+namespace {
+
+std::mutex variables_mutex;
+thread_local bool is_our_call = false;
+thread_local SpareThreads* spare_threads = nullptr;
+
+std::map<std::string, char*, std::less<>>& variables() {
+  static auto& all = *new std::map<std::string, char*, std::less<>>;  // StarPU may still ask at exit
+  return all;
+}
+
+char* get_variable(const char* name) {
+  const std::scoped_lock lock(variables_mutex);
+  const auto found = variables().find(std::string_view(name));
+  return found != variables().end() ? found->second : std::getenv(name);
+}
+
+int create_thread([[maybe_unused]] starpu_pthread_t* thread, [[maybe_unused]] void* (*run)(void*),
+                  [[maybe_unused]] void* argument) {
+#ifndef STARPU_SIMGRID  // which has no real threads
+  if (spare_threads == nullptr || spare_threads->size() == 0)
+    return pthread_create(thread, nullptr, run, argument);
+  *thread = spare_threads->take(run, argument);
+#endif
+  return 0;
+}
+
+template <void (&Tell)()>
+void if_programs_call() noexcept {
+  if (!is_our_call) Tell();
+}
+
+[[gnu::constructor]] void install_callbacks() {
+  static constexpr starpu_embedder callbacks{get_variable, create_thread,
+                                             if_programs_call<before_programs_start>,
+                                             if_programs_call<after_sharing_changed>};
+  starpu_set_embedder(&callbacks);
+}
+
+}  // namespace
+
+StarPuVariables::StarPuVariables() {
+  const std::scoped_lock lock(variables_mutex);
+  before_ = variables();
+}
+
+StarPuVariables::~StarPuVariables() {
+  const std::scoped_lock lock(variables_mutex);
+  variables().swap(before_);
+}
+
+// NOLINTNEXTLINE(*-to-static): only while an object lives
+void StarPuVariables::set(const char* name, const std::optional<std::string>& value) {
+  char* const kept = value ? lasting(*value) : nullptr;  // StarPU keeps some of the pointers
+  const std::scoped_lock lock(variables_mutex);
+  variables()[name] = kept;
+}
+
+int start_starpu_on(SpareThreads& threads, starpu_conf& conf) {
+  is_our_call = true;
+  spare_threads = &threads;
+  const int status = starpu_init(&conf);
+  spare_threads = nullptr;
+  is_our_call = false;
+  return status;
+}
+
+bool join_starpu() { return starpu_is_initialized() != 0 && starpu_join() != 0; }
+
+void leave_starpu() {
+  is_our_call = true;
+  starpu_shutdown();
+  is_our_call = false;
+}
+
+bool is_starpu_shared() { return starpu_get_user_count() > 1; }
+
+#else
+
+StarPuVariables::StarPuVariables() : environment_(std::in_place) {}
+StarPuVariables::~StarPuVariables() = default;
+
+void StarPuVariables::set(const char* name, const std::optional<std::string>& value) {
+  environment_->set(name, value);
+}
+
+int start_starpu_on(SpareThreads& threads, starpu_conf& conf) {
+  threads.keep(0);  // they have shown that there is room for StarPU's own
+  return starpu_init(&conf);
+}
+
+bool join_starpu() { return starpu_is_initialized() != 0 && starpu_init(nullptr) == 0; }
+void leave_starpu() { starpu_shutdown(); }
+bool is_starpu_shared() { return false; }
+
+#endif
+
+}  // namespace tegula::runtime

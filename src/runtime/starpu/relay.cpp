@@ -1,0 +1,105 @@
+#include "src/runtime/starpu/relay.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "src/runtime/starpu/simulation.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+/// A smaller copy is over before the next round could be told to begin.
+constexpr Index least_bytes = Index{4} << 20;
+
+/// A workspace of one tile, whose copies therefore do not pile up on the GPUs.
+bool is_panel(const Operand& operand) {
+  const Array& array = operand.storage->array();
+  const Region tile = operand.slots.front()->region;
+  return operand.storage->is_workspace() && tile.rows == array.extent.rows && tile.cols == array.extent.cols;
+}
+
+/// StarPU runs its tasks on no worker. It only brings their first operand to the node.
+starpu_codelet& fetch_to(unsigned node) {
+  static auto& codelets = *[] {
+    auto* const all = new std::array<starpu_codelet, STARPU_MAXNODES>{};  // StarPU keeps pointers
+    for (int i = 0; starpu_codelet & codelet : *all) {
+      codelet.name = "tegula_relay";
+      codelet.where = STARPU_NOWHERE;
+      codelet.nbuffers = STARPU_VARIABLE_NBUFFERS;
+      codelet.specific_nodes = 1;
+      codelet.nodes[0] = i++;
+      codelet.nodes[1] = codelet.nodes[2] = -1;
+    }
+    return all;
+  }();
+  return codelets[node];
+}
+
+/// StarPU's void data, with copies that are synchronous. It would make an event for any other, and never
+/// destroy it.
+starpu_data_interface_ops& token_interface() {
+  static starpu_data_copy_methods methods{};
+  static starpu_data_interface_ops interface = [] {
+    methods.ram_to_ram = methods.ram_to_cuda = methods.cuda_to_ram =
+        methods.cuda_to_cuda = [](void*, unsigned, void*, unsigned) { return 0; };
+    starpu_data_interface_ops own = starpu_interface_void_ops;
+    if (!is_simulated) own.copy_methods = &methods;
+    return own;
+  }();
+  return interface;
+}
+
+}  // namespace
+
+Relay::~Relay() {
+  for (const auto& [key, handle] : tokens_) starpu_data_unregister_no_coherency(handle);
+}
+
+std::vector<starpu_data_handle_t> Relay::admit(const Task& task, unsigned node) {
+  std::vector<starpu_data_handle_t> tokens;
+  for (const Operand& operand : task.operands) {
+    if (!is_panel(operand)) continue;
+    const Storage::Slot& panel = *operand.slots.front();
+    std::vector<unsigned>& holders = holders_[&panel];
+    if (operand.access != Access::read) {
+      const Index bytes = operand.region.rows * operand.region.cols * operand.storage->array().entry_bytes;
+      holders.assign(bytes >= least_bytes ? 1 : 0, node);
+    }
+    if (holders.empty() || holders.front() == node) continue;
+    if (std::find(holders.begin(), holders.end(), node) == holders.end()) {
+      holders.push_back(node);
+      pass_on(panel, holders);
+    }
+    tokens.push_back(token(panel, node));
+  }
+  return tokens;
+}
+
+starpu_data_handle_t Relay::token(const Storage::Slot& panel, unsigned node) {
+  starpu_data_handle_t& handle = tokens_[{&panel, node}];
+  if (handle != nullptr) return handle;
+  starpu_data_register(&handle, STARPU_MAIN_RAM, nullptr, &token_interface());
+  starpu_data_set_sequential_consistency_flag(handle, 1);
+  return handle;
+}
+
+/// Brings the panel to the last of the holders. Round r serves holder 2^r + s from holder s, a choice to
+/// which the bus model leads StarPU, once the copy that s sent or received in the round before has ended.
+void Relay::pass_on(const Storage::Slot& panel, std::span<const unsigned> holders) {
+  const std::size_t turn = holders.size() - 1;
+  const std::size_t round_before = std::bit_floor(turn) / 2;
+  starpu_task* const task = starpu_task_create();
+  task->cl = &fetch_to(holders.back());
+  task->priority = starpu_sched_get_max_priority();
+  const auto name = [&](void* handle, starpu_data_access_mode mode) {
+    task->handles[task->nbuffers] = static_cast<starpu_data_handle_t>(handle);
+    task->modes[task->nbuffers++] = mode;
+  };
+  name(panel.handle, STARPU_R);
+  name(token(panel, holders.back()), STARPU_W);
+  if (round_before > 0) name(token(panel, holders[round_before + turn % round_before]), STARPU_R);
+  [[maybe_unused]] const int status = starpu_task_submit(task);  // it needs no worker
+}
+
+}  // namespace tegula::runtime

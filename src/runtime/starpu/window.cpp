@@ -1,0 +1,106 @@
+#include "src/runtime/starpu/window.hpp"
+
+#include <starpu.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace tegula::runtime {
+namespace {
+
+starpu_data_handle_t handle_of(const Storage::Slot& slot) {
+  return static_cast<starpu_data_handle_t>(slot.handle);
+}
+
+}  // namespace
+
+void Window::extend_to(Index task) {
+  const std::optional<unsigned> node = plan_.window ? plan_.node_of(task, workers_) : std::nullopt;
+  std::vector<std::pair<Storage*, Storage::Slot*>> entering;
+  for (const Operand& operand : tasks_[task].operands) {
+    if (!node || !operand.needs_old_entries() || operand.storage->array().device) continue;
+    for (Storage::Slot* slot : operand.slots) {
+      if (slot->is_set && uses_[slot].tasks == 0) entering.emplace_back(operand.storage, slot);
+    }
+  }
+  enter(task);
+  for (; !fits() && oldest_ < task; ++oldest_) {
+    std::unique_lock lock(mutex_);
+    has_finished_.wait(lock, [&] { return is_done_[oldest_]; });
+    lock.unlock();
+    leave(oldest_);
+  }
+  for (const auto& [storage, slot] : entering) {
+    storage->attach(*slot);
+    starpu_data_prefetch_on_node(handle_of(*slot), *node, 1);
+  }
+}
+
+void Window::finished(Index task) {
+  const std::scoped_lock lock(mutex_);
+  is_done_[task] = true;
+  has_finished_.notify_one();
+}
+
+bool Window::fits() const {
+  return host_bytes_ <= plan_.window.value_or(host_bytes_) &&
+         std::ranges::equal(loads_, plan_.rooms, [](Load load, Room room) {
+           return load.shared + std::min(load.own, room.running) <= room.tiles;
+         });
+}
+
+void Window::enter(Index task) {
+  const TaskPlan& own = plan_.tasks[task];
+  for (const Operand& operand : tasks_[task].operands) {
+    for (const Storage::Slot* slot : operand.slots) {
+      Use& use = uses_[slot];
+      if (use.tasks == 0) {
+        use = left_by_earlier_tasks(*slot);
+      } else {
+        count(operand, *slot, use, -1);
+      }
+      ++use.tasks;
+      use.holders |= own.able;
+      use.is_shared = use.is_shared || use.holders.count() > 1 || operand.storage->array().device ||
+                      (own.on_cpus && operand.access != Access::read);
+      count(operand, *slot, use, 1);
+    }
+  }
+}
+
+void Window::leave(Index task) {
+  for (const Operand& operand : tasks_[task].operands) {
+    for (const Storage::Slot* slot : operand.slots) {
+      Use& use = uses_[slot];
+      if (--use.tasks > 0) continue;
+      count(operand, *slot, use, -1);
+      if (plan_.window && slot->handle != nullptr && !operand.storage->array().device)
+        starpu_data_wont_use(handle_of(*slot));
+    }
+  }
+}
+
+Window::Use Window::left_by_earlier_tasks(const Storage::Slot& slot) const {
+  Use use;
+  for (std::size_t place = 0; place < loads_.size() && slot.handle != nullptr; ++place) {
+    int is_allocated = 0;
+    int is_valid = 0;
+    const auto node = static_cast<int>(workers_.gpus()[place].node);
+    starpu_data_query_status(handle_of(slot), node, &is_allocated, &is_valid, nullptr);
+    use.holders[place] = is_allocated != 0;
+    use.is_shared = use.is_shared || (is_allocated != 0 && is_valid == 0);
+  }
+  return use;
+}
+
+void Window::count(const Operand& operand, const Storage::Slot& slot, const Use& use, Index change) {
+  const std::optional<int> home = operand.storage->array().device_with(slot.region.col);
+  const Index bytes = operand.bytes_of(slot.region);
+  if (!home) host_bytes_ += change * bytes;
+  for (std::size_t place = 0; place < loads_.size(); ++place) {
+    if (use.holders[place] && home != workers_.gpus()[place].id)
+      (use.is_shared ? loads_[place].shared : loads_[place].own) += change * MemoryPool::rounded(bytes);
+  }
+}
+
+}  // namespace tegula::runtime

@@ -1,0 +1,63 @@
+// StarPU fetches the tiles of every task that is ready. If they do not all fit on the GPUs, they evict each
+// other before they are used. Such a graph is submitted only as far ahead of its oldest unfinished task as
+// fits. The tiles that fall behind are the first to be evicted, and those ahead are fetched before their
+// turn.
+//
+// A GPU cannot evict its copy of a tile while a fetch waits to read it or to make it stale, nor a stale copy
+// that waits to be renewed. Those fetches in turn wait for memory. So that they cannot wait for each other,
+// each GPU must also have room for all such copies in the window, beside the tiles of its running tasks.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "src/runtime/plan/plan.hpp"
+
+namespace tegula::runtime {
+
+class Window {
+ public:
+  Window(const std::deque<Task>& tasks, const Plan& plan, Workers& workers)
+      : tasks_(tasks), plan_(plan), workers_(workers), is_done_(tasks.size()), loads_(plan.rooms.size()) {}
+
+  /// Waits until the task may be submitted. One thread calls it for each task in turn.
+  void extend_to(Index task);
+
+  void finished(Index task);
+
+ private:
+  /// Of one tile, by the tasks in the window.
+  struct Use {
+    Index tasks = 0;
+    GpuSet holders;          ///< that may have a copy
+    bool is_shared = false;  ///< between memories, so that a copy may not be free to leave
+  };
+
+  /// Bytes of the copies that one GPU may have.
+  struct Load {
+    Index shared = 0;
+    Index own = 0;
+  };
+
+  bool fits() const;
+  void enter(Index task);
+  void leave(Index task);
+  Use left_by_earlier_tasks(const Storage::Slot& slot) const;
+  void count(const Operand& operand, const Storage::Slot& slot, const Use& use, Index change);
+
+  const std::deque<Task>& tasks_;
+  const Plan& plan_;
+  Workers& workers_;
+  std::mutex mutex_;
+  std::condition_variable has_finished_;
+  std::vector<bool> is_done_;
+  std::unordered_map<const Storage::Slot*, Use> uses_;
+  std::vector<Load> loads_;
+  Index host_bytes_ = 0;  ///< of the tiles that lie on the host, each once
+  Index oldest_ = 0;
+};
+
+}  // namespace tegula::runtime

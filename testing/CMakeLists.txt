@@ -27,6 +27,7 @@ endfunction()
 tegula_add_test_program(drivers)
 tegula_add_test_program(matrix)
 tegula_add_test_program(bindings)
+add_subdirectory(bindings)
 tegula_add_test_program(runtime Tegula::starpu PkgConfig::TEGULA_HWLOC nlohmann_json::nlohmann_json)
 target_sources(test_runtime PRIVATE ${PROJECT_SOURCE_DIR}/src/runtime/device/host.cpp) # the library hides Topology
 tegula_open_blas(test_runtime)

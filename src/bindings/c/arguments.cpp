@@ -10,15 +10,16 @@
 namespace tegula::c {
 namespace {
 
-/// Plain, so that setting it cannot fail, and exit handlers can still read it.
-struct Last {
+/// What tegula_last_error and its kin report. It owns no memory, so setting it cannot fail, and exit handlers
+/// can still read it.
+struct LastCall {
   std::array<char, 1024> text;
   Index info;
   runtime::Changes changes;
   bool has_results;
 };
 
-thread_local Last last{};
+thread_local LastCall last{};
 
 tegula_status keep(tegula_status status, const char* text, Index info = 0) {
   static_cast<void>(std::snprintf(last.text.data(), last.text.size(), "%s", text));
@@ -64,6 +65,34 @@ tegula_matrix Arguments::plain(const char* name, const tegula_matrix& a, int typ
   runtime::cuda::await(a.stream != nullptr ? std::optional(static_cast<Stream>(a.stream)) : std::nullopt,
                        location);
   return copies_.add(a, entry_size);
+}
+
+EigenOptions Arguments::eigen_options(const tegula_eigen_options* given) const {
+  if (given == nullptr) return {};
+  EigenOptions options{.stages = flag<Stages>("stages", given->stages, 0, 2)};
+  if (given->subset == TEGULA_BY_INDEX) {
+    options.subset = IndexRange{given->begin, given->end};
+  } else if (given->subset == TEGULA_BY_VALUE) {
+    options.subset = ValueRange{given->lower, given->upper};
+  } else if (given->subset != 0) {
+    refuse("subset", "has the illegal value " + std::to_string(given->subset));
+  }
+  return options;
+}
+
+Status report(double number, double* destination) {
+  *destination = number;
+  return {};
+}
+
+Status report(const EigenStatus& status, Index* count) {
+  if (count != nullptr) *count = status.count();
+  return status;
+}
+
+Status report(const MixedStatus& status, tegula_refinement* how) {
+  if (how != nullptr) *how = {TEGULA_REFINEMENT + static_cast<int>(status.method()), status.iterations()};
+  return status;
 }
 
 tegula_status guarded(const char* routine, const std::function<Status(const Arguments&)>& call) noexcept {

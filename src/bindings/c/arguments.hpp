@@ -3,7 +3,9 @@
 
 #include <tegula.h>
 
+#include <algorithm>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -12,6 +14,7 @@
 
 namespace tegula::c {
 
+/// Makes the arguments of one C call into those of C++, and refuses an illegal one by its name.
 class Arguments {
  public:
   Arguments(const char* routine, Copies& copies) : routine_(routine), copies_(copies) {}
@@ -20,24 +23,40 @@ class Arguments {
     throw InvalidArgument(routine_, name, problem);
   }
 
-  /// The enumerators from `first` to `last` are in the order of Enum's.
+  /// C's constants from `first` to `last` stand for Enum's enumerators, in the same order.
   template <class Enum>
   Enum flag(const char* name, int value, int first, int last) const {
     if (value < first || value > last) refuse(name, "has the illegal value " + std::to_string(value));
     return static_cast<Enum>(value - first);
   }
-  Uplo uplo(int value) const { return flag<Uplo>("uplo", value, TEGULA_LOWER, TEGULA_UPPER); }
-  Part part(int value) const { return flag<Part>("part", value, TEGULA_ALL, TEGULA_UPPER); }
-  Op op(int value, const char* name = "op") const {
-    return flag<Op>(name, value, TEGULA_NONE, TEGULA_ADJOINT);
+  Uplo uplo(const char* name, int value) const { return flag<Uplo>(name, value, TEGULA_LOWER, TEGULA_UPPER); }
+  Part part(const char* name, int value) const { return flag<Part>(name, value, TEGULA_ALL, TEGULA_UPPER); }
+  Op op(const char* name, int value) const { return flag<Op>(name, value, TEGULA_NONE, TEGULA_ADJOINT); }
+  Side side(const char* name, int value) const { return flag<Side>(name, value, TEGULA_LEFT, TEGULA_RIGHT); }
+  Diag diag(const char* name, int value) const {
+    return flag<Diag>(name, value, TEGULA_NON_UNIT, TEGULA_UNIT);
   }
-  Side side(int value) const { return flag<Side>("side", value, TEGULA_LEFT, TEGULA_RIGHT); }
-  Diag diag(int value) const { return flag<Diag>("diag", value, TEGULA_NON_UNIT, TEGULA_UNIT); }
-  Norm kind(int value) const { return flag<Norm>("kind", value, TEGULA_NORM_ONE, TEGULA_NORM_FROBENIUS); }
+  Norm norm(const char* name, int value) const {
+    return flag<Norm>(name, value, TEGULA_NORM_ONE, TEGULA_NORM_FROBENIUS);
+  }
+  /// A pencil has the same number in C++, where the routine checks it.
+  static Pencil pencil(const char* /*name*/, int value) { return Pencil{value}; }
+
+  /// A null pointer gives the defaults.
+  EigenOptions eigen_options(const tegula_eigen_options* given) const;
+
+  void require(const char* name, const void* pointer) const {
+    if (pointer == nullptr) refuse(name, "is a null pointer");
+  }
+
+  template <Scalar T>
+  void require_double(const char* name) const {
+    if constexpr (!DoubleScalar<T>) refuse(name, "must be in double precision");
+  }
 
   template <class T>
   T& at(const char* name, T* pointer) const {
-    if (pointer == nullptr) refuse(name, "is a null pointer");
+    require(name, pointer);
     return *pointer;
   }
 
@@ -54,6 +73,11 @@ class Arguments {
   }
 
   template <Scalar T>
+  MatrixView<T> matrix_or_empty(const char* name, const tegula_matrix* given) const {
+    return given != nullptr ? matrix<T>(name, *given) : MatrixView<T>();
+  }
+
+  template <Scalar T>
   std::span<T> vector(const char* name, const tegula_matrix& given) const {
     const tegula_matrix x = plain(name, given, type_of<T>, sizeof(T), true);
     if (x.rows < 0 || x.cols != 1 || (x.layout == TEGULA_ROW_MAJOR && x.ld != 1))
@@ -62,7 +86,7 @@ class Arguments {
     return {static_cast<T*>(x.data), static_cast<std::size_t>(x.rows)};
   }
 
-  /// Returns call(zero), for a zero of this type.
+  /// Returns call(zero), where `zero` has the C++ type for this TEGULA_FLOAT, TEGULA_DOUBLE and so on.
   template <class Call>
   Status with_type(const char* name, int type, const Call& call) const {
     if (type == TEGULA_FLOAT) return status_of(call, 0.0F);
@@ -104,10 +128,25 @@ class Arguments {
   Copies& copies_;
 };
 
+/// C passes no length with the pivots of `a`. A negative size is left for the routine to refuse.
+template <class Pivot>
+std::span<Pivot> pivots_of(const tegula_matrix& a, Pivot* pivots) {
+  return {pivots, static_cast<std::size_t>(std::max<Index>(0, std::min(a.rows, a.cols)))};
+}
+
+inline std::optional<double> unless_null(const double* option) {
+  return option != nullptr ? std::optional(*option) : std::nullopt;
+}
+
+// Each stores what a routine returns beyond a Status where the caller wants it, and returns the Status.
+Status report(double number, double* destination);
+Status report(const EigenStatus& status, Index* count);
+Status report(const MixedStatus& status, tegula_refinement* how);
+
 /// Runs `call`, and keeps its outcome or its exception as this thread's last.
 tegula_status guarded(const char* routine, const std::function<Status(const Arguments&)>& call) noexcept;
 
-/// The same for call(arguments, zero), with a zero of the type of `main`.
+/// As guarded, for call(arguments, zero), where `zero` has the type of the entries of the matrix `main`.
 template <class Call>
 tegula_status typed(const char* routine, const char* name, const tegula_matrix& main,
                     const Call& call) noexcept {

@@ -23,7 +23,7 @@ std::optional<T> unless(Given unset, Given value) {
   return value == unset ? std::nullopt : std::optional(static_cast<T>(value));
 }
 
-/// One lasting copy of each different value.
+/// A copy that lasts as long as the process, for a pointer that C gets. Equal values share one.
 template <class T>
 const T& lasting(const T& value) {
   static std::mutex mutex;

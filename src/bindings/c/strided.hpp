@@ -19,7 +19,7 @@ class Copies {
  public:
   tegula_matrix add(const tegula_matrix& a, Index entry_size);
 
-  /// Writes only those that the call has changed, as the others may be constant.
+  /// Writes back only the copies that the call has changed, as the others' originals may be constant.
   void write_back(const char* routine);
 
  private:

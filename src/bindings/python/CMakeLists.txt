@@ -3,8 +3,7 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(tegula_python NB_SUPPRESS_WARNINGS
-  arguments.cpp blas.cpp eigen.cpp gil.cpp module.cpp qr.cpp svd.cpp systems.cpp)
+nanobind_add_module(tegula_python NB_SUPPRESS_WARNINGS arguments.cpp gil.cpp module.cpp generated/routines.cpp)
 target_compile_options(nanobind-static PRIVATE -w)  # our warnings are for our code
 tegula_set_up_target(tegula_python)
 set_target_properties(tegula_python PROPERTIES OUTPUT_NAME _core)

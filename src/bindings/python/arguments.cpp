@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <initializer_list>
 #include <stdexcept>
 
 namespace tegula::python {
@@ -11,9 +12,16 @@ std::string about(const char* name, const std::string& problem) {
   return std::string("argument '") + name + "' " + problem;
 }
 
-}  // namespace
+/// Where `word` stands among `words`, which name the enumerators of a flag in their order.
+int position(const char* name, Word word, std::initializer_list<Word> words) {
+  const auto* const found = std::find(words.begin(), words.end(), word);
+  if (found != words.end()) return static_cast<int>(found - words.begin());
+  std::string choices;
+  for (const Word choice : words) choices.append(choices.empty() ? "'" : ", '").append(choice).append("'");
+  refuse(name, "is '" + std::string(word) + "', but must be one of " + choices);
+}
 
-void check(const Status& status) {
+void raise_if_failed(const Status& status) {
   if (status.ok()) return;
   constexpr std::array outcomes{"success",       "not_positive_definite",   "singular",
                                 "not_finite",    "b_not_positive_definite", "too_many_eigenvalues",
@@ -23,6 +31,21 @@ void check(const Status& status) {
       call_python("tegula._errors", "LinAlgError", nb::make_tuple(status.message(), outcome, status.info()));
   PyErr_SetObject(error.type().ptr(), error.ptr());
   throw nb::python_error();
+}
+
+}  // namespace
+
+void to_python(const Status& status) { raise_if_failed(status); }
+
+Index to_python(const EigenStatus& status) {
+  raise_if_failed(status);
+  return status.count();
+}
+
+std::pair<const char*, Index> to_python(const MixedStatus& status) {
+  raise_if_failed(status);
+  constexpr std::array methods{"refinement", "gmres", "double_precision"};
+  return {methods.at(static_cast<std::size_t>(status.method())), status.iterations()};
 }
 
 void refuse(const char* name, const std::string& problem) {
@@ -69,12 +92,24 @@ std::string Array::name_of(nb::dlpack::dtype type) {
   }
 }
 
-int position(const char* name, Word word, std::initializer_list<Word> words) {
-  const auto* const found = std::find(words.begin(), words.end(), word);
-  if (found != words.end()) return static_cast<int>(found - words.begin());
-  std::string choices;
-  for (const Word choice : words) choices.append(choices.empty() ? "'" : ", '").append(choice).append("'");
-  refuse(name, "is '" + std::string(word) + "', but must be one of " + choices);
+Uplo to_uplo(const char* name, Word word) { return Uplo{position(name, word, {"lower", "upper"})}; }
+Part to_part(const char* name, Word word) { return Part{position(name, word, {"all", "lower", "upper"})}; }
+Side to_side(const char* name, Word word) { return Side{position(name, word, {"left", "right"})}; }
+Diag to_diag(const char* name, Word word) { return Diag{position(name, word, {"non_unit", "unit"})}; }
+Op to_op(const char* name, Word word) { return Op{position(name, word, {"none", "transpose", "adjoint"})}; }
+Norm to_norm(const char* name, Word word) {
+  return Norm{position(name, word, {"one", "infinity", "max", "frobenius"})};
+}
+Pencil to_pencil(const char* name, Word word) {
+  return Pencil{1 + position(name, word, {"ax_bx", "abx", "bax"})};  // LAPACK's `itype` counts from 1
+}
+
+EigenOptions eigen_options(const Range<Index>& indices, const Range<double>& values, Word stages) {
+  if (indices && values) refuse("value_range", "excludes 'index_range'");
+  EigenOptions options{.stages = Stages{position("stages", stages, {"automatic", "one", "two"})}};
+  if (indices) options.subset = IndexRange{indices->first, indices->second};
+  if (values) options.subset = ValueRange{values->first, values->second};
+  return options;
 }
 
 }  // namespace tegula::python

@@ -10,10 +10,12 @@
 #include <nanobind/stl/string_view.h>
 
 #include <complex>
-#include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <utility>
 
 #include "src/bindings/python/gil.hpp"
 #include "tegula/tegula.hpp"
@@ -21,10 +23,12 @@
 namespace tegula::python {
 
 namespace nb = nanobind;
-using Object = nb::handle;
 
-/// Raises LinAlgError after a failure.
-void check(const Status& status);
+// What Python gets for a routine's result. Those with a status raise LinAlgError after a failure.
+inline double to_python(double number) { return number; }
+void to_python(const Status& status);
+Index to_python(const EigenStatus& status);
+std::pair<const char*, Index> to_python(const MixedStatus& status);
 
 [[noreturn]] void refuse(const char* name, const std::string& problem);
 
@@ -50,6 +54,11 @@ class Array {
   }
 
   template <class T>
+  MatrixView<T> matrix_or_empty() const {
+    return *this ? matrix<T>() : MatrixView<T>();
+  }
+
+  template <class T>
   std::span<T> vector() const {
     if (array_.ndim() != 1 || layout_ != Layout::column_major)
       refuse(name_, "must have one dimension, with no gaps between its entries");
@@ -70,14 +79,20 @@ class Array {
 inline Array input(const char* name, nb::handle object) { return {name, object, false}; }
 inline Array output(const char* name, nb::handle object) { return {name, object, true}; }
 
-/// Returns call<T>() for the type T of `main`, which must be one of these two. Other threads run meanwhile.
-template <class Real, class Call>
+/// Runs call<T>() for the type T of `main`, which must be R or its complex form, while other threads run.
+/// Returns what Python gets for its result. `wanted` names the legal types, for the error.
+template <class R, class Call>
 auto run_in_precision(const Array& main, const Call& call, const char* wanted) {
-  return interruptibly([&] {
-    if (main.holds<Real>()) return call.template operator()<Real>();
-    if (main.holds<std::complex<Real>>()) return call.template operator()<std::complex<Real>>();
+  const auto dispatch = [&] {
+    if (main.holds<R>()) return call.template operator()<R>();
+    if (main.holds<std::complex<R>>()) return call.template operator()<std::complex<R>>();
     main.refuse_type(wanted);
-  });
+  };
+  if constexpr (std::is_void_v<decltype(dispatch())>) {
+    interruptibly(dispatch);
+  } else {
+    return to_python(interruptibly(dispatch));
+  }
 }
 
 template <class Call>
@@ -112,26 +127,18 @@ T scalar(const char* name, Number value) {
 /// A flag is the name of its enumerator.
 using Word = std::string_view;
 
-/// Where `word` stands among `words`.
-int position(const char* name, Word word, std::initializer_list<Word> words);
+Uplo to_uplo(const char* name, Word word);
+Part to_part(const char* name, Word word);
+Side to_side(const char* name, Word word);
+Diag to_diag(const char* name, Word word);
+Op to_op(const char* name, Word word);
+Norm to_norm(const char* name, Word word);
+Pencil to_pencil(const char* name, Word word);
 
-inline Uplo to_uplo(Word word) { return static_cast<Uplo>(position("uplo", word, {"lower", "upper"})); }
-inline Part to_part(Word word) {
-  return static_cast<Part>(position("part", word, {"all", "lower", "upper"}));
-}
-inline Side to_side(Word word) { return static_cast<Side>(position("side", word, {"left", "right"})); }
-inline Diag to_diag(Word word) { return static_cast<Diag>(position("diag", word, {"non_unit", "unit"})); }
-inline Op to_op(Word word, const char* name = "op") {
-  return static_cast<Op>(position(name, word, {"none", "transpose", "adjoint"}));
-}
-inline Norm to_norm(Word word) {
-  return static_cast<Norm>(position("kind", word, {"one", "infinity", "max", "frobenius"}));
-}
-inline Pencil to_pencil(Word word) {
-  return static_cast<Pencil>(1 + position("pencil", word, {"ax_bx", "abx", "bax"}));
-}
-inline Stages to_stages(Word word) {
-  return static_cast<Stages>(position("stages", word, {"automatic", "one", "two"}));
-}
+/// A tuple of two ends, or None.
+template <class T>
+using Range = std::optional<std::pair<T, T>>;
+
+EigenOptions eigen_options(const Range<Index>& indices, const Range<double>& values, Word stages);
 
 }  // namespace tegula::python

@@ -140,9 +140,5 @@ NB_MODULE(_core, m) {
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(tegula::python::translate);
   tegula::python::define_runtime(m);
-  tegula::python::define_systems(m);
-  tegula::python::define_qr(m);
-  tegula::python::define_eigen(m);
-  tegula::python::define_svd(m);
-  tegula::python::define_blas(m);
+  tegula::python::define_routines(m);
 }

@@ -1,14 +1,11 @@
-// Each adds a family of routines on views to the module. _core.pyi has their types.
+// The routines on views, which tegula.lapack exports.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
 namespace tegula::python {
 
-void define_systems(nanobind::module_& m);
-void define_qr(nanobind::module_& m);
-void define_eigen(nanobind::module_& m);
-void define_svd(nanobind::module_& m);
-void define_blas(nanobind::module_& m);
+/// Adds every routine of routines.toml to the extension. The definition is generated.
+void define_routines(nanobind::module_& core);
 
 }  // namespace tegula::python

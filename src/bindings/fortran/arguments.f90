@@ -1,0 +1,68 @@
+  ! What the generated routines call to make their arguments into C's.
+
+  integer(c_int) function part_or_all(part)
+    integer(c_int), intent(in), optional :: part
+    part_or_all = tegula_all
+    if (present(part)) part_or_all = part
+  end function
+
+  ! C gets only the address of a scalar, and reads it with the type of the matrix.
+  integer(c_int) function check_scalars(routine, argument, type, a_name, a) result(status)
+    character(*), intent(in) :: routine, argument, a_name
+    integer(c_int), intent(in) :: type
+    type(tegula_matrix), intent(in), target :: a
+    status = tegula_success
+    if (a%type == type) return
+    status = refuse(routine, argument, "must have the type and kind of the entries of '"//a_name//"'")
+  end function
+
+  ! Copies A's pivots into C's 64-bit integers, or refuses an array that is too short for them.
+  integer(c_int) function widen(routine, argument, a, pivots, wide) result(status)
+    character(*), intent(in) :: routine, argument
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(in) :: pivots(:)
+    integer(c_int64_t), allocatable, intent(out) :: wide(:)
+    character(80) :: problem
+    status = tegula_success
+    if (size(pivots) >= min(a%rows, a%cols)) then
+      allocate (wide, source=int(pivots(:min(a%rows, a%cols)), c_int64_t))
+    else
+      problem = "has "//trim(digits_of(size(pivots, kind=c_int64_t)))//" entries, but needs "// &
+                digits_of(min(a%rows, a%cols))
+      status = refuse(routine, argument, problem)
+    end if
+  end function
+
+  ! This uses no write statement, since the caller may be within one.
+  character(20) function digits_of(number) result(text)
+    integer(c_int64_t), intent(in) :: number
+    integer(c_int64_t) :: rest
+    text = ""
+    rest = number
+    do
+      text = achar(iachar("0") + mod(rest, 10_c_int64_t))//text(:len(text) - 1)
+      rest = rest/10
+      if (rest == 0) exit
+    end do
+  end function
+
+  ! Fortran counts the eigenvalues from 1, and includes the last; C counts from 0, and ends before `end`.
+  integer(c_int) function choose_eigenvalues(routine, a, index_range, value_range, stages, options) &
+    result(status)
+    character(*), intent(in) :: routine
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(in), optional :: index_range(2), stages
+    real(c_double), intent(in), optional :: value_range(2)
+    type(c_eigen_options), intent(out) :: options
+    status = tegula_success
+    if (present(value_range)) options = c_eigen_options(by_value, lower=value_range(1), upper=value_range(2))
+    if (present(index_range)) then
+      options = c_eigen_options(by_index, begin=index_range(1) - 1_c_int64_t, end=index_range(2))
+      if (present(value_range)) then
+        status = refuse(routine, "index_range", "cannot be given together with 'value_range'")
+      else if (options%begin < 0 .or. options%begin > options%end .or. options%end > a%rows) then
+        status = refuse(routine, "index_range", "must be [first, last], counted from 1 to the order of 'a'")
+      end if
+    end if
+    if (present(stages)) options%stages = int(stages, c_int)
+  end function

@@ -1,0 +1,165 @@
+"""The raw Python interface: the extension's routines on top of python/arguments.hpp, their stubs, and the
+module tegula.lapack that exports them."""
+
+import json
+from dataclasses import dataclass
+from itertools import permutations
+from pathlib import Path
+
+import cpp
+from description import KEYWORDS, Argument, Kind, Routine
+from text import BINDINGS, WIDTH, from_template, listing, notice, paragraph
+
+HEAD = """#include "src/bindings/python/routines.hpp"
+
+#include "src/bindings/python/arguments.hpp\""""
+
+BODY = """namespace tegula::python {{
+namespace {{
+
+{functions}
+
+}}  // namespace
+
+void define_routines(nb::module_& core) {{
+  using namespace nb::literals;
+{definitions}
+}}
+
+}}  // namespace tegula::python"""
+
+RETURN_HINTS = {Kind.NUMBER: "float", Kind.COUNT: "int", Kind.REFINEMENT: "tuple[MixedMethod, int]"}
+
+
+def files(routines: list[Routine]) -> dict[Path, str]:
+    body = BODY.format(
+        functions="\n\n".join(map(function, routines)), definitions="\n".join(map(definition, routines))
+    )
+    stubs = from_template(
+        "python/_core.pyi.in", notice=notice("python/_core.pyi.in"), routines="\n".join(map(stub, routines))
+    )
+    names = sorted(routine.name for routine in routines)
+    exports = from_template(
+        "python/lapack.py.in",
+        notice=notice("python/lapack.py.in"),
+        names="\n".join(f"    {name}," for name in names),
+        quoted_names="\n".join(f'    "{name}",' for name in names),
+    )
+    return {
+        BINDINGS / "python/generated/routines.cpp": cpp.source_file(HEAD, body),
+        BINDINGS / "python/tegula/_core.pyi": stubs,
+        BINDINGS / "python/tegula/lapack.py": exports,
+    }
+
+
+@dataclass
+class Parameter:
+    name: str
+    cpp_type: str
+    hint: str
+    default: str = ""  # None, or a string in quotes
+
+
+@dataclass
+class Conversion:
+    """How the Python parameters that stand for one argument become that argument of the C++ routine."""
+
+    parameters: list[Parameter]
+    value: str
+    preparation: str = ""  # a statement that comes before the call, and holds the GIL
+
+
+def conversion(x: Argument) -> Conversion:
+    name, named = x.name, f'"{x.name}", {x.name}'
+    match x.kind:
+        case Kind.MATRIX | Kind.COLUMNS | Kind.VECTOR | Kind.PIVOTS:
+            hint, default = ("Array | None", "None") if x.absence else ("Array", "")
+            if x.absence == "empty_if_absent":
+                value = f"{name}.matrix_or_empty<{cpp.entry_type(x)}>()"
+            else:
+                value = f"{name}.{'vector<Index>' if x.kind == Kind.PIVOTS else cpp.accessor(x)}()"
+            borrowing = f"const Array {name} = {'output' if x.is_written else 'input'}({named}_object);"
+            return Conversion([Parameter(name, "nb::handle", hint, default)], value, borrowing)
+        case Kind.SCALAR:
+            if x.entries == "real":
+                return Conversion([Parameter(name, "double", "float")], f"static_cast<Real<T>>({name})")
+            return Conversion([Parameter(name, "Number", "complex")], f"scalar<T>({named})")
+        case Kind.INDEX:
+            return Conversion([Parameter(name, "Index", "int")], name)
+        case Kind.FLAG:
+            parameter = Parameter(name, "Word", x.flag, '"all"' if x.absence else "")
+            return Conversion([parameter], f"to_{x.flag.lower()}({named})")
+        case Kind.OPTION:
+            return Conversion([Parameter(name, "std::optional<double>", "float | None", "None")], name)
+        case Kind.EIGEN_OPTIONS:
+            parameters = [
+                Parameter("index_range", "Range<Index>", "tuple[int, int] | None", "None"),
+                Parameter("value_range", "Range<double>", "tuple[float, float] | None", "None"),
+                Parameter("stages", "Word", "Stages", '"automatic"'),
+            ]
+            preparation = "const EigenOptions chosen = eigen_options(index_range, value_range, stages);"
+            return Conversion(parameters, "chosen", preparation)
+        case Kind.NUMBER | Kind.COUNT | Kind.REFINEMENT:
+            raise AssertionError("Python returns a result, so it is no parameter")
+
+
+def parameters_of(routine: Routine) -> tuple[list[Parameter], list[Parameter]]:
+    """Return the positional parameters, and those that only a keyword can give."""
+    positional = [p for x in routine.arguments if x.kind not in KEYWORDS for p in conversion(x).parameters]
+    keywords = [p for x in routine.arguments if x.kind in KEYWORDS for p in conversion(x).parameters]
+    return positional, keywords
+
+
+def function(routine: Routine) -> str:
+    def declaration(p: Parameter) -> str:
+        # An array's own name is kept for the Array that borrows its memory.
+        return f"{p.cpp_type} {p.name}{'_object' if p.cpp_type == 'nb::handle' else ''}"
+
+    declarations = [declaration(p) for x in routine.arguments for p in conversion(x).parameters]
+    preparations = [conversion(x).preparation for x in routine.arguments]
+    optional = [x.name for x in routine.optional_arrays]
+    for one, other in permutations(optional, 2):
+        preparations.append(f"""if ({one} && !{other}) refuse("{other}", "must be given with '{one}'");""")
+
+    # An array that has a fixed precision and is written decides between real and complex.
+    fixed = [x for x in routine.arguments if x.entries in routine.fixed_precisions]
+    deciding = next((x for x in fixed if x.is_written), routine.first_matrix)
+    run = f"run_{deciding.entries}" if fixed else "run"
+    returned = " -> double" if routine.result and routine.result.kind == Kind.NUMBER else ""
+    lines = [
+        listing(f"auto call_{routine.name}(", declarations, ") {"),
+        *(f"  {statement}" for statement in preparations if statement),
+        f"  return {run}({deciding.name}, [&]<class T>(){returned} {{",
+        *cpp.return_call(routine, lambda x: conversion(x).value, " && ".join(f"!{x}" for x in optional)),
+        "  });",
+        "}",
+    ]
+    return "\n".join(lines)
+
+
+def definition(routine: Routine) -> str:
+    def annotation(p: Parameter) -> str:
+        default = "nb::none()" if p.default == "None" else p.default
+        return f'"{p.name}"_a' + (default and f" = {default}")
+
+    positional, keywords = parameters_of(routine)
+    items = [f'"{routine.name}"', f"call_{routine.name}", *map(annotation, positional)]
+    if keywords:
+        items += ["nb::kw_only()", *map(annotation, keywords)]
+    head = "  core.def("
+    doc = "\n\n".join(paragraph(text, "", 80) for text in (routine.doc, routine.family_doc))
+    literals = [" " * len(head) + json.dumps(line, ensure_ascii=False) for line in doc.splitlines(True)]
+    return "\n".join([listing(head, items, ","), *literals]) + ");"
+
+
+def stub(routine: Routine) -> str:
+    def hinted(p: Parameter) -> str:
+        return f"{p.name}: {p.hint}" + (p.default and f" = {p.default}")
+
+    positional, keywords = parameters_of(routine)
+    items = [*map(hinted, positional), *(["*", *map(hinted, keywords)] if keywords else [])]
+    head = f"def {routine.name}("
+    tail = f") -> {RETURN_HINTS[routine.result.kind] if routine.result else 'None'}: ..."
+    # Ruff leaves both of these forms alone: the second because of its last comma.
+    line = head + ", ".join(items) + tail
+    return line if len(line) <= WIDTH else "\n".join([head, *(f"    {item}," for item in items), tail])

@@ -18,7 +18,7 @@ using Letter = const char*;
 using ComplexFloat = std::complex<float>;
 using ComplexDouble = std::complex<double>;
 
-/// Whatever the program's locale.
+/// Unlike std::toupper, this does not depend on the program's locale.
 constexpr char capital(char letter) {
   return letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
 }
@@ -27,6 +27,7 @@ inline bool is(Letter letter, std::string_view capitals) {
   return capitals.find(capital(*letter)) != std::string_view::npos;
 }
 
+/// Whether `ld` is a legal leading dimension for this many rows.
 inline bool holds(In ld, In rows) { return *ld >= std::max<Index>(1, *rows); }
 
 inline bool is_pencil(In itype) { return *itype >= TEGULA_AX_BX && *itype <= TEGULA_BAX; }

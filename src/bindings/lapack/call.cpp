@@ -15,17 +15,17 @@ namespace {
 /// `info` is this plus Tegula's negative status, beyond the number of any argument.
 constexpr Index failure = -1000;
 
-/// While the program's own LAPACK serves a call that Tegula could not, its inner calls are its own too.
-/// Tegula might fail again, and then later.
+/// Set while the program's own LAPACK serves a call that Tegula could not. The routines that it calls in turn
+/// are passed on too, as Tegula might fail again in one of them, when the inputs are already half changed.
 thread_local bool stands_aside = false;
 
-/// Without the underscore.
+/// The symbol's name without its last underscore, such as dpotrf.
 std::string_view routine_name(const Symbol& symbol) {
   const std::string_view name = symbol.name();
   return name.substr(0, name.size() - 1);
 }
 
-/// `info` has no room for a cause, so it goes where xerbla's messages go.
+/// `info` has no room for a reason, so the reason is printed, as xerbla prints its own.
 void complain(const Symbol& symbol, const char* consequence, const char* reason) {
   const std::string_view name = routine_name(symbol);
   static_cast<void>(std::fprintf(stderr, "tegula: %.*s %s: %s\n", static_cast<int>(name.size()), name.data(),
@@ -94,7 +94,7 @@ void Call::give_up(tegula_status status, const char* reason) {
   if (!has_complained.test_and_set()) complain(symbol_, "is left to the program's own LAPACK", reason);
 }
 
-/// Most callers never look at `info`, LAPACK's own routines among them.
+/// The outputs become NaN because most callers never look at `info`, LAPACK's own routines among them.
 void Call::fail(tegula_status status, const char* reason) {
   for (const Output& output : outputs_) output.fill_with_nan();
   info_.set(failure + status);

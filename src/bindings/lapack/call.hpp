@@ -26,6 +26,7 @@ inline bool is_large_qr(Index m, Index n) {
   return shorter >= large_system / 4 && std::min(std::max(m, n), enough) * shorter * shorter >= enough;
 }
 
+/// One of LAPACK's checks of an argument.
 struct Rule {
   Index position;  ///< of the argument, from 1
   bool is_kept;
@@ -40,6 +41,7 @@ class Call {
   Call& operator=(const Call&) = delete;
   ~Call();
 
+  /// False if the call is left to the program's own LAPACK, as a small one is.
   bool takes(bool is_large);
 
   /// Sets `info` to 0, or for the first rule that is broken.
@@ -56,10 +58,11 @@ class Call {
   void set_info(Index info) { info_.set(info); }
   bool is_wide() const { return own_.is_wide; }
 
-  /// For inputs that are unchanged, and that the program's own LAPACK serves better. False if there is none.
+  /// Leaves the call to the program's own LAPACK, or returns false if there is none. No input may have
+  /// changed yet.
   bool steps_aside();
 
-  /// For inputs that are unchanged: leaves the call to the program's own LAPACK if there is one, or fails.
+  /// As steps_aside(), but prints the reason the first time, and fails the call if there is no other LAPACK.
   void give_up(tegula_status status, const char* reason);
 
   /// Comes last, as xerbla may throw or jump. Returns the routine that is to serve in our place, or null.

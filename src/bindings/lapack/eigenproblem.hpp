@@ -61,7 +61,7 @@ struct Eigenproblem {
   }
 
  private:
-  /// Of B, or 0.
+  /// The order of B's first leading minor that holds NaN or infinity, or 0.
   Index first_minor_not_finite() const {
     for (Index k = 0; k < *n; ++k) {
       for (Index i = 0; i <= k; ++i) {

@@ -7,7 +7,7 @@
 
 namespace tegula::lapack {
 
-/// Of a width that is not known yet. The exported routines take pointers to it.
+/// An integer whose width is not known yet. The exported routines take pointers to it.
 struct Integer;
 using Given = const Integer*;
 

@@ -87,7 +87,7 @@ void gels(Call& call, Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In 
   if (is_extreme && call.steps_aside()) return;
   const tegula_status status = solve<T>(plain_or_adjoint(trans), factors, both, given);
   if (!call.finished(status) || status == TEGULA_RANK_DEFICIENT) return;
-  // LAPACK's has no `info` for NaN, and passes it on.
+  // LAPACK's gels has no `info` for NaN, and passes it on.
   call.set_info(0);
   for (Index j = 0; j < *nrhs; ++j) {
     T* const x = b + j * *ldb;

@@ -10,17 +10,17 @@
 
 namespace tegula::lapack::library {
 
-/// By the environment, or by a program that links Tegula too.
+/// Whether a tile size is set: by the environment, or by a program that links Tegula too.
 bool has_tile_size();
 
 /// Tegula's libraries, threads and buffers stay for good, so under a limit on the address space they might
 /// take what the program needs later. Null if there is room for them, or once there has been.
 const char* why_no_room();
 
-/// Tries to load it, once. False if it is better left alone: when exit() has begun before that, and in a
-/// child that has inherited it.
+/// Tries to load Tegula, once. Unless `at_any_risk`, it returns false where Tegula is better left alone: if
+/// exit() has begun before the load, and in a child process that has inherited it.
 bool load(bool at_any_risk);
-/// After that: why it has failed, or null.
+/// After load(): why it has failed, or null.
 const char* why_not_loaded();
 
 void* function(const char* name);
@@ -28,7 +28,7 @@ void* function(const char* name);
 /// If it is loaded, waits for its calls on GPUs, before exit() takes their drivers away.
 void announce_exit();
 
-/// What a failed call has left with Tegula or with malloc.
+/// Frees the memory that a failed call has left with Tegula or with malloc.
 void release_memory();
 
 }  // namespace tegula::lapack::library

@@ -53,7 +53,8 @@ Loading::~Loading() {
 
 }  // namespace tegula::lapack
 
-/// For the other threads. A handler would come after those that the libraries being loaded have registered.
+/// Serves an exit() from any thread but the main one. An atexit handler would be too late: it would run after
+/// those that the libraries being loaded have registered.
 extern "C" [[gnu::visibility("default")]] void exit(int status) noexcept {
   tegula::lapack::close_at_exit();
   tegula::lapack::library::announce_exit();

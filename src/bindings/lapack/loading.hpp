@@ -16,7 +16,7 @@ class Loading {
   Loading& operator=(const Loading&) = delete;
   ~Loading();
 
-  /// Not once exit() has begun, nor in a child that was forked in the middle of one.
+  /// False once exit() has begun, and in a child that was forked in the middle of a load.
   bool is_safe() const { return is_safe_; }
 
  private:

@@ -105,17 +105,17 @@ OwnRoutine examine(void* routine) {
   return {routine, routine != nullptr && has_wide_integers(find_in(object_at(routine), "ilaver_"))};
 }
 
-/// In the LAPACK that a library is linked to.
+/// The routine of this name in the LAPACK that a library is linked to, or null.
 void* linked_routine(const Object& library, const char* name) {
   void* const first = find_in(library, name);
   if (!object_at(reinterpret_cast<void*>(&linked_routine)).addresses.has(first)) return first;
-  // It links the drop-in before its LAPACK, which a routine that we lack leads to.
+  // The library links the drop-in before its LAPACK. ilaver, which the drop-in lacks, leads to that LAPACK.
   void* const version = find_in(library, "ilaver_");
   return version != nullptr ? find_in(object_at(version), name) : nullptr;
 }
 
-/// For a caller that has no LAPACK. The true one then leaves it to another library to link LAPACK, or has
-/// jumped here as its last act, as SciPy's wrappers for Cython and Numba do.
+/// The routine of this name in any loaded library's LAPACK, for a caller that links none. Such a caller
+/// leaves that to another library, or came through a wrapper's tail call, as in SciPy's for Cython and Numba.
 void* any_routine(const char* name) {
   for (int number = 0;; ++number) {
     const Object library = object_number(number);
@@ -160,7 +160,7 @@ OwnRoutine Symbol::own(const void* caller) {
     binding.routine = examine(any_routine(name_));
   }
   keep_loaded(object_at(binding.routine.address));
-  dlerror();  // the program's next question is not about our searches
+  dlerror();  // clears our failed searches, which the program's next dlerror would report
 
   if (auto* const kept = new (std::nothrow) Binding(binding)) {
     while (!bindings_.compare_exchange_weak(kept->next, kept)) {

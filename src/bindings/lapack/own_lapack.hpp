@@ -18,8 +18,8 @@ class Symbol {
 
   const char* name() const { return name_; }
 
-  /// For the code at this address. It throws nothing, and takes no lock for a caller that has been bound to
-  /// a LAPACK before.
+  /// The routine that the code at this address would have reached. It throws nothing, and takes no lock for a
+  /// caller that has been bound to a LAPACK before.
   OwnRoutine own(const void* caller);
 
  private:

@@ -17,7 +17,7 @@ inline void write_pivots(const std::vector<Index>& pivots, Out ipiv) {
   for (Index i = 0; i < std::ssize(pivots); ++i) ipiv.set(i, pivots[i]);
 }
 
-/// What a failure is to leave: a caller that goes on with these swaps no rows.
+/// Pivots that swap no rows. A failed call leaves these, in case its caller goes on regardless.
 inline void write_idle_pivots(Index count, Out ipiv) {
   for (Index i = 0; i < count; ++i) ipiv.set(i, i + 1);
 }

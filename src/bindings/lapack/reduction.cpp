@@ -16,7 +16,7 @@ void hetrd(Call& call, Letter uplo, In n, T* a, In lda, Real<T>* d, Real<T>* e, 
   if (!call.begin({overwritten(reflectors, triangle(uplo)), {diagonal}, {beside}, {scales}})) return;
   const tegula_status status = TEGULA(hetrd)(triangle(uplo), reflectors, diagonal, beside, scales);
   if (!call.finished(status) || status != TEGULA_NOT_FINITE) return;
-  // LAPACK's has no positive `info`, and passes NaN on.
+  // LAPACK's hetrd has no positive `info`, and passes NaN on.
   call.set_info(0);
   fill_with_nan(d, *n);
   fill_with_nan(e, *n - 1);

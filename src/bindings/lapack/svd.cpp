@@ -130,7 +130,7 @@ void gesdd(Call& call, Letter jobz, In m, In n, T* a, In lda, Real<T>* s, T* u, 
   }
   const auto [least, ample] = divide_and_conquer_needs<T>(jobz, d.shorter(), d.longer());
   if (!Workspace(work, lwork).suffices(call, 12, 2 * d.shorter(), {least}, ample) || d.shorter() == 0) return;
-  // LAPACK's counts NaN, but not infinity, as an illegal A, without telling xerbla.
+  // LAPACK's gesdd counts NaN, but not infinity, as an illegal A, without telling xerbla.
   d.solve(call, -4);
 }
 

@@ -16,7 +16,7 @@ struct Sizes {
   Index iwork = 1;
 };
 
-/// Bounded, so that a few of them add up within 64 bits. No memory holds a workspace near that bound.
+/// n², but bounded, so that a few such terms add up within 64 bits. No workspace is that large.
 inline Index squared(Index n) {
   const Index side = std::clamp<Index>(n, 0, 1 << 29);
   return side * side;
@@ -42,7 +42,7 @@ class Workspace {
                        {position + (lrwork_ ? 4 : 2), has(liwork_, least.iwork)}})) {
       return false;
     }
-    // Programs use one answer for related routines, so it is no less than LAPACK's blocked ones would give.
+    // Programs reuse one query's answer for related routines, so ours covers LAPACK's blocked ones too.
     *work_ = rounded_up(std::max({demand(least.work), demand(ample), demand(64 * n)}));
     if (lrwork_) *rwork_ = rounded_up(demand(least.rwork));
     if (liwork_) iwork_.set(demand(least.iwork));

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-# NumPy 2 would import it in the first call, and the child of a fork in that time would wait for it for ever.
+# NumPy 2 would import numpy.ma in our first call, and a child forked during that import would hang on it.
 from numpy.ma import MaskedArray
 
 # In DLPack, the consumer names the stream on which it will use an array, and the producer makes that stream

@@ -39,8 +39,6 @@ class Arguments {
   Norm norm(const char* name, int value) const {
     return flag<Norm>(name, value, TEGULA_NORM_ONE, TEGULA_NORM_FROBENIUS);
   }
-  /// A pencil has the same number in C++, where the routine checks it.
-  static Pencil pencil(const char* /*name*/, int value) { return Pencil{value}; }
 
   /// A null pointer gives the defaults.
   EigenOptions eigen_options(const tegula_eigen_options* given) const;

@@ -48,6 +48,8 @@ def parameter(routine: Routine, x: Argument) -> Parameter:
         case Kind.INDEX:
             return Parameter("int64_t", name)
         case Kind.FLAG:
+            if x.flag == "Pencil":  # it has the same number in C++, where the routine checks it
+                return Parameter("int", f"Pencil{{{name}}}")
             return Parameter("int", f"arguments.{x.flag.lower()}({named})")
         case Kind.OPTION:
             return Parameter("const double*", f"unless_null({name})")

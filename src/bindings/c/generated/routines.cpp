@@ -159,13 +159,12 @@ tegula_status tegula_hegvd(int pencil, int uplo, tegula_matrix a, tegula_matrix 
     if (count != nullptr) *count = 0;
     const EigenOptions chosen = arguments.eigen_options(options);
     if (z == nullptr) {
-      return report(tegula::hegvd(arguments.pencil("pencil", pencil), arguments.uplo("uplo", uplo),
-                                  arguments.matrix<T>("a", a), arguments.matrix<T>("b", b),
-                                  arguments.vector<Real<T>>("w", w), chosen), count);
+      return report(tegula::hegvd(Pencil{pencil}, arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a),
+                                  arguments.matrix<T>("b", b), arguments.vector<Real<T>>("w", w),
+                                  chosen), count);
     }
-    return report(tegula::hegvd(arguments.pencil("pencil", pencil), arguments.uplo("uplo", uplo),
-                                arguments.matrix<T>("a", a), arguments.matrix<T>("b", b),
-                                arguments.vector<Real<T>>("w", w),
+    return report(tegula::hegvd(Pencil{pencil}, arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a),
+                                arguments.matrix<T>("b", b), arguments.vector<Real<T>>("w", w),
                                 arguments.matrix<T>("z", arguments.at("z", z)), chosen), count);
   });
 }
@@ -177,11 +176,11 @@ tegula_status tegula_hegvd_factored(int pencil, int uplo, tegula_matrix a, tegul
     if (count != nullptr) *count = 0;
     const EigenOptions chosen = arguments.eigen_options(options);
     if (z == nullptr) {
-      return report(tegula::hegvd_factored(arguments.pencil("pencil", pencil), arguments.uplo("uplo", uplo),
+      return report(tegula::hegvd_factored(Pencil{pencil}, arguments.uplo("uplo", uplo),
                                            arguments.matrix<T>("a", a), arguments.matrix<T>("b", b),
                                            arguments.vector<Real<T>>("w", w), chosen), count);
     }
-    return report(tegula::hegvd_factored(arguments.pencil("pencil", pencil), arguments.uplo("uplo", uplo),
+    return report(tegula::hegvd_factored(Pencil{pencil}, arguments.uplo("uplo", uplo),
                                          arguments.matrix<T>("a", a), arguments.matrix<T>("b", b),
                                          arguments.vector<Real<T>>("w", w),
                                          arguments.matrix<T>("z", arguments.at("z", z)), chosen), count);
@@ -190,8 +189,8 @@ tegula_status tegula_hegvd_factored(int pencil, int uplo, tegula_matrix a, tegul
 
 tegula_status tegula_hegst(int pencil, int uplo, tegula_matrix a, tegula_matrix b) {
   return typed("hegst", "a", a, [&]<class T>(const Arguments& arguments, T) {
-    return tegula::hegst(arguments.pencil("pencil", pencil), arguments.uplo("uplo", uplo),
-                         arguments.matrix<T>("a", a), arguments.matrix<T>("b", b));
+    return tegula::hegst(Pencil{pencil}, arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a),
+                         arguments.matrix<T>("b", b));
   });
 }
 

@@ -5,8 +5,13 @@
 #include <functional>
 
 #include "codelets/codelets.hpp"
+#include "src/algorithms/workspace.hpp"
 
 namespace tegula::algorithms {
+
+/// The entries that hold a Hermitian matrix.
+inline constexpr Mask hermitian{.part = Part::lower, .real_diagonal = true};
+inline constexpr Mask below_diagonal{.part = Part::lower, .strict = true};
 
 template <Scalar T>
 void copy(Graph& graph, Mask mask, Block<T> a, Block<T> b);
@@ -21,6 +26,12 @@ void scale(Graph& graph, Mask mask, Value<T> alpha, Block<T> a);
 /// Adds each column of A to its entry of `totals`.
 template <Scalar T>
 void measure_columns(Graph& graph, Measure measure, Mask mask, Block<T> a, Block<double> totals);
+
+/// Sets `totals`, which are zero, to what a norm needs of each column, or for the infinity norm of each row.
+/// With the mask `hermitian` the upper triangle mirrors the lower.
+template <Scalar T>
+void measure_for_norm(Graph& graph, Norm kind, Mask mask, Block<T> a, Block<double> totals);
+double norm_from_totals(Norm kind, std::span<const double> totals);
 
 /// Sets `info` to the first zero on the diagonal.
 template <Scalar T>
@@ -74,6 +85,14 @@ void potrf(Graph& graph, Block<T> a, Block<Index> info);
 template <Scalar T>
 void potrs(Graph& graph, Block<T> l, Block<T> b);
 
+/// Both. B is unchanged if the factorization fails.
+template <Scalar T>
+void posv(Graph& graph, Block<T> a, Block<T> b, Block<Index> info);
+
+/// Overwrites L with (L Lᴴ)⁻¹, unless it is singular.
+template <Scalar T>
+void potri(Graph& graph, Block<T> l, Block<Index> info);
+
 /// C = C − L R, for a panel L that it knows.
 template <Scalar T>
 using PanelProduct = std::function<void(Block<T> r, Block<T> c)>;
@@ -98,8 +117,13 @@ void solve_factors(Graph& graph, Op op, Block<T> lu, Block<T> b);
 template <Scalar T>
 void getrs(Graph& graph, Op op, Block<T> lu, Block<Index> pivots, Block<T> b);
 
-/// Overwrites the factors with (P L U)⁻¹. `work` is as tall as they are, and one step wide.
+/// getrf, and then getrs unless A is singular.
 template <Scalar T>
-void getri(Graph& graph, Block<T> lu, Block<Index> pivots, Block<T> work);
+void gesv(Graph& graph, Block<T> a, Block<Index> pivots, Block<T> b, Block<Index> info);
+
+/// Overwrites the factors with (P L U)⁻¹, unless U is singular. `work` is as tall as they are, and one step
+/// wide.
+template <Scalar T>
+void getri(Graph& graph, Block<T> lu, Block<Index> pivots, Block<T> work, Block<Index> info);
 
 }  // namespace tegula::algorithms

@@ -15,9 +15,8 @@ class Broadcast {
   /// For panels that are no larger than this one, and are turned as it is. Unless it `is_wanted` and there
   /// are several GPUs, they are read where they lie.
   Broadcast(Graph& graph, Block<T> largest, bool is_wanted = true) : graph_(graph) {
-    constexpr int look_ahead = 4;
     const runtime::Region size = largest.region();
-    for (int i = 0; i < look_ahead && is_wanted && graph.rules().gpus > 1; ++i)
+    for (int i = 0; i < tuning::broadcast_depth && is_wanted && graph.rules().gpus > 1; ++i)
       ring_.push_back(workspace<T>(graph, size.rows, size.cols).turned(largest.orientation()));
   }
 

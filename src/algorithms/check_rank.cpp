@@ -6,6 +6,9 @@
 // dependent in the other. A is overwritten by then, but its top square is enough to have it back. Each update
 // subtracts a combination of the reflectors V, whatever the errors in its coefficients, so A = R + V Y to a
 // few ε in each entry, and the top rows of that equation give Y.
+#include <cmath>
+#include <limits>
+
 #include "kernels/core/blas.hpp"
 #include "src/algorithms/qr.hpp"
 
@@ -99,6 +102,21 @@ Block<double> check_least_value(Graph& graph, double tolerance, Block<T> r, Bloc
 
 }  // namespace
 
+/// What rounding may leave of a zero singular value. Sums of m equal terms, as of a constant column, err by
+/// up to m ε / 4, and of that error the share counts that lies outside the span of the other n - 1 columns.
+/// For many rows that is so much that it can only raise a suspicion. The n updates of each entry err by √n ε.
+template <Scalar T>
+RankTest default_rank_test(Index m, Index n) {
+  constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+  const double of_sums =
+      (4 + std::sqrt(static_cast<double>(m) * static_cast<double>(m - n + 1)) / 4) * epsilon;
+  // Following up a suspicion takes a copy of n rows. Double precision has the digits to do without it where
+  // that is most of A.
+  const Index least_surplus = std::same_as<Real<T>, float> ? 64 : std::max<Index>(n, 64);
+  if (m - n < least_surplus) return {of_sums};
+  return {(4 + std::sqrt(n)) * epsilon, std::min(of_sums, 0.01)};
+}
+
 template <Scalar T>
 void geqrf_and_check_rank(Graph& graph, const RankTest& test, Block<T> a, Block<T> tau, Block<Index> info) {
   const Index n = a.cols();
@@ -114,18 +132,16 @@ void geqrf_and_check_rank(Graph& graph, const RankTest& test, Block<T> a, Block<
   const Block<double> lengths = check_least_value(graph, test.tolerance, r, info);
   if (!test.suspicion || !old_top) return;
 
-  const Block<Index> is_cleared(
-      *graph.temporary({1, 1}, sizeof(Index), matrix::block_columns(1), runtime::Storage::Keep::result));
+  const Block<Index> is_cleared = host_array<Index>({1, 1}).in(graph).block;
   task::flag_ratio_above(graph, *test.suspicion, lengths, is_cleared);
   graph.continue_only_if_zero(is_cleared.storage());
   graph.begin_stage("rank");
-  const bool joined = std::exchange(graph.rules().joins_tasks, test.joins_tasks);
   confirm_dependence(graph, a, *old_top, info);
-  graph.rules().joins_tasks = joined;
   graph.begin_stage(nullptr);
   graph.continue_in_any_case();
 }
 
+TEGULA_INSTANTIATE(default_rank_test)
 TEGULA_INSTANTIATE(geqrf_and_check_rank)
 
 }  // namespace tegula::algorithms

@@ -58,7 +58,7 @@ void reverse_hermitian(Graph& graph, Block<T> a) {
   for (const Range j : pieces({0, n}, own)) task::reverse_rows(graph, a({0, n}, j));
 }
 
-#define INSTANTIATE(From, To) template decltype(convert<From, To>) convert<From, To>;
+#define INSTANTIATE(From, To) template void convert(Graph&, Conversion, Block<int>, Block<From>, Block<To>);
 TEGULA_FOR_EACH_CONVERSION(INSTANTIATE)
 TEGULA_INSTANTIATE(column_sizes)
 TEGULA_INSTANTIATE(find_exponent)

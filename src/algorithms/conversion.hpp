@@ -1,31 +1,21 @@
-// Work arrays, and the scaling and changes of type on the way to them.
+// Scaling by powers of two, and changes of type.
 #pragma once
 
 #include "codelets/eigen.hpp"
 #include "src/algorithms/algorithms.hpp"
-#include "src/matrix/tiling.hpp"
 
 namespace tegula::algorithms {
 
 using kernels::Conversion;
 
-/// An array for intermediate values, in block columns of this width, or else in one tile.
-template <class T>
-Block<T> workspace(Graph& graph, Index rows, Index cols, std::optional<Index> width = {}) {
-  const runtime::Tiling tiling = matrix::block_columns(width.value_or(cols));
-  return Block<T>(*graph.temporary({matrix::padded(rows), cols}, sizeof(T), tiling,
-                                   runtime::Storage::Keep::nothing))({0, rows});
-}
-
-/// The same in block rows.
-template <class T>
-Block<T> workspace_by_rows(Graph& graph, Index rows, Index cols, Index height) {
-  const runtime::Tiling tiling = matrix::block_rows(std::max<Index>(height, 1));
-  return Block<T>(*graph.temporary({rows, cols}, sizeof(T), tiling, runtime::Storage::Keep::nothing));
-}
-
 template <Scalar From, Scalar To>
 void convert(Graph& graph, Conversion how, Block<int> exponent, Block<From> a, Block<To> b);
+
+/// The same without scaling.
+template <Scalar From, Scalar To>
+void convert(Graph& graph, Block<From> a, Block<To> b) {
+  convert(graph, {}, host_array<int>({1, 1}).in(graph).block, a, b);
+}
 
 /// The size of each column under the mask, in a workspace with tiles of this height, or else in one tile.
 template <Scalar T>
@@ -37,6 +27,20 @@ Block<double> column_sizes(Graph& graph, Measure measure, Mask mask, Block<T> a,
 template <Scalar T>
 void find_exponent(Graph& graph, Mask mask, Block<T> a, Block<int> exponent, Block<Index> info,
                    int wanted = 0);
+
+/// Only that report.
+template <Scalar T>
+void check_finite(Graph& graph, Block<T> a, Block<Index> info) {
+  find_exponent(graph, {}, a, workspace<int>(graph, 1, 1), info);
+}
+
+/// Multiplies a vector by 2^exponent on its way to `result`, and reports an overflow.
+template <std::floating_point R>
+void unscale(Graph& graph, Block<int> exponent, Block<double> scaled, Block<R> result, Block<Index> info,
+             bool reversed = false) {
+  convert(graph, {.reversed = reversed, .scaling = 1}, exponent, scaled, result);
+  check_finite(graph, transposed(result), info);
+}
 
 /// Divides a lower triangle by 2^exponent.
 template <Scalar T>

@@ -5,10 +5,11 @@
 namespace tegula::algorithms {
 
 template <Scalar T>
-void getri(Graph& graph, Block<T> lu, Block<Index> pivots, Block<T> work) {
+void getri(Graph& graph, Block<T> lu, Block<Index> pivots, Block<T> work, Block<Index> info) {
   const Index n = lu.rows();
   const Range all{0, n};
-  constexpr Mask below_diagonal{.part = Part::lower, .strict = true};
+  check_diagonal(graph, lu, info);
+  graph.continue_only_if_zero(info.storage());
   trtri(graph, transposed(lu));
   for (const Range j : reversed(lu.steps())) {
     const Range rest{j.begin, n};

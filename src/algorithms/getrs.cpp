@@ -22,6 +22,14 @@ void getrs(Graph& graph, Op op, Block<T> lu, Block<Index> pivots, Block<T> b) {
   if (op != Op::none) swap_rows(Direction::backward);
 }
 
+template <Scalar T>
+void gesv(Graph& graph, Block<T> a, Block<Index> pivots, Block<T> b, Block<Index> info) {
+  getrf(graph, a, pivots, info);
+  graph.continue_only_if_zero(info.storage());
+  getrs(graph, Op::none, a, pivots, b);
+}
+
+TEGULA_INSTANTIATE(gesv)
 TEGULA_INSTANTIATE(solve_factors)
 TEGULA_INSTANTIATE(getrs)
 

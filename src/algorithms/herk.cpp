@@ -2,11 +2,6 @@
 #include "src/algorithms/algorithms.hpp"
 
 namespace tegula::algorithms {
-namespace {
-
-constexpr Mask hermitian{.part = Part::lower, .real_diagonal = true};
-
-}  // namespace
 
 template <Scalar T>
 void herk(Graph& graph, Real<T> alpha, Block<T> a, Real<T> beta, Block<T> c) {

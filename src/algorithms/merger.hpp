@@ -8,6 +8,16 @@
 
 namespace tegula::algorithms {
 
+/// The merges give real vectors. This is `z` itself if that is real, and else a workspace of its size.
+template <Scalar T>
+Block<Real<T>> real_stand_in(Graph& graph, const EigenTiling& tiling, Block<T> z) {
+  if constexpr (is_complex<T>) {
+    return workspace<Real<T>>(graph, z.rows(), z.cols(), tiling.width);
+  } else {
+    return z;
+  }
+}
+
 /// Its workspaces serve one tree of order n after another.
 template <std::floating_point R>
 class Merger {
@@ -16,7 +26,7 @@ class Merger {
       : graph_(graph),
         tiling_(tiling),
         n_(n),
-        width_(std::max(tiling.is_whole ? n : tiling.width, ceil_div(n, 64))),
+        width_(std::max(tiling.is_whole ? n : tiling.width, ceil_div(n, tuning::most_merge_columns))),
         even_and_odd_{workspace<R>(graph, n, widest(2), width_), workspace<R>(graph, n, widest(1), width_)},
         broadcast_(graph, stacked(1)({0, widest(1)}, {0, std::min(widest(1), width_)}), width_ < n) {}
 
@@ -36,7 +46,7 @@ class Merger {
   Block<R> stacked(int level) const { return even_and_odd_[level % 2]({0, n_}, {0, widest(level)}); }
 
   void merge(Block<std::byte> tree, kernels::Node node, Index first, Block<R> vectors) {
-    constexpr Cuts bounded{0, 4096};  // so that a task's part of U is small
+    constexpr Cuts bounded{0, tuning::widest_merge};
     for (const Range slab : pieces(vectors.all_cols(), Cuts{0, tiling_.slab})) {
       for (const int half : {0, 1}) {
         const Range own = node.child(half).rows();

@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "src/matrix/block.hpp"
-#include "src/matrix/tiling.hpp"
+#include "src/runtime/plan/eigen_tiling.hpp"
 
 namespace tegula::algorithms {
 
 class Passes {
  public:
   template <class T>
-  Passes(const matrix::EigenTiling& tiling, Block<T> a)
+  Passes(const runtime::EigenTiling& tiling, Block<T> a)
       : cuts_(a.across()), turns_(tiling.has_slabs(a.cols())) {}
 
   std::vector<Range> operator()(Range columns) {

@@ -22,6 +22,10 @@ template <Scalar T>
 void apply_reflectors(Graph& graph, Index block, Uplo uplo, bool adjoint, Block<T> a, Block<T> tau,
                       Block<T> c);
 
+/// The same for geqrf's Q, in blocks that suit C.
+template <Scalar T>
+void unmqr(Graph& graph, bool adjoint, Block<T> a, Block<T> tau, Block<T> c);
+
 /// Multiplies A's columns, and perhaps its rows, by 2 to these powers.
 template <Scalar T>
 void equilibrate(Graph& graph, Mask mask, Block<T> a, Powers columns, std::optional<Powers> rows = {});
@@ -35,8 +39,11 @@ struct RankTest {
   double tolerance = 0;  ///< up to here A is rank deficient
   /// Up to here it may be, and further tasks find out. They take the graph's condition.
   std::optional<double> suspicion = {};
-  bool joins_tasks = false;  ///< those further tasks, which mostly have nothing to do, become one
 };
+
+/// For an m × n matrix that is not wide.
+template <Scalar T>
+RankTest default_rank_test(Index m, Index n);
 
 /// A = Q R for a tall A. Sets `info`, unless it is set, to a column that depends on the others: the first
 /// with a zero on R's diagonal, or else one that shares in a singular value that fails the test.
@@ -46,10 +53,11 @@ void geqrf_and_check_rank(Graph& graph, const RankTest& test, Block<T> a, Block<
 /// The system is A X = B with the least residual, or else Aᴴ X = B with the least X.
 enum class Least { residual, norm };
 
-/// Factors a tall A, and sets `x`, which is as tall, to the solution and the residual's rows. `info` is set
-/// as geqrf_and_check_rank does, or to minus a column of A, B or X that is not finite.
+/// Factors a tall A, and overwrites `b`, which is as tall, with the solution and the residual's rows. They
+/// are formed in block columns of this width. `b` is unchanged if `info` is set: as geqrf_and_check_rank
+/// does, or to minus a column of A, B or X that is not finite.
 template <Scalar T>
-void gels(Graph& graph, Least least, const RankTest& test, Index block, Block<T> a, Block<T> b, Block<T> x,
+void gels(Graph& graph, Least least, const RankTest& test, Index width, Block<T> a, Block<T> b,
           Block<Index> info);
 
 }  // namespace tegula::algorithms

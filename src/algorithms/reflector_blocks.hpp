@@ -40,6 +40,4 @@ class ReflectorBlocks {
   std::size_t turn_ = 0;
 };
 
-inline constexpr Mask below_diagonal{.part = Part::lower, .strict = true};
-
 }  // namespace tegula::algorithms

@@ -1,5 +1,5 @@
-// The tile algorithms of the singular value decomposition. They work on a square copy of the matrix, scaled
-// as kernels/panels/householder.hpp says, in block columns.
+// The singular value decomposition and its steps. They work on a scaled square copy of the matrix, in block
+// columns, and share the eigensolver's tiles and most of its kernels.
 #pragma once
 
 #include "codelets/svd.hpp"
@@ -7,13 +7,39 @@
 
 namespace tegula::algorithms {
 
-/// The reflectors of one side of A = Q B Pᴴ. Those of the first stage are in the lower triangle of `a`: Q's
-/// below the diagonal, and P's below the band. Those of the sweeps are in the strict upper triangle.
+/// A = U diag(s) Vᴴ. U and V may have no columns.
 template <Scalar T>
-struct Reflectors {
+struct Decomposition {
   Block<T> a;
-  Block<T> tau;
+  Block<Real<T>> s;
+  Block<T> u;
+  Block<T> v;
+
+  bool has_vectors() const { return u.cols() > 0 || v.cols() > 0; }
+  /// The same problem, with an A that is not wide.
+  Decomposition upright() const { return a.rows() >= a.cols() ? *this : Decomposition{adjoint(a), s, v, u}; }
 };
+
+template <Scalar T>
+void gesvd(Graph& graph, const EigenTiling& tiling, const Decomposition<T>& problem, Block<Index> info);
+
+/// What its tiles are chosen by.
+template <Scalar T>
+runtime::EigenSize size_of(const Decomposition<T>& problem);
+
+/// A = Q B Pᴴ. The first stage's reflectors are in the lower triangles: Q's below the diagonal, and P's below
+/// the band. Those of the sweeps are in the strict upper triangles.
+template <Scalar T>
+struct Bidiagonal {
+  Reflectors<T> q;
+  Block<double> b;  ///< the diagonal, and the superdiagonal
+  Reflectors<T> p;
+};
+
+/// In two stages, with Q in the place of `square`.
+template <Scalar T>
+Bidiagonal<T> bidiagonalize(Graph& graph, const EigenTiling& tiling, Block<int> exponent, Block<T> square,
+                            bool keeps_reflectors);
 
 /// Reduces the matrix in `q.a` to an upper band, whose adjoint goes to `band` as chase_to_bidiagonal takes
 /// it. If `p.a` is only one panel wide, P is not kept.
@@ -21,15 +47,10 @@ template <Scalar T>
 void reduce_to_upper_band(Graph& graph, const EigenTiling& tiling, Reflectors<T> q, Reflectors<T> p,
                           Block<T> band);
 
-/// Takes the band on to B. The reflectors of the sweeps go to `q` and `p`, unless these are empty.
-template <Scalar T>
-void band_to_bidiagonal(Graph& graph, Block<int> exponent, Block<T> band, Block<T> q, Block<T> p,
-                        Block<double> b);
-
 /// B's singular values, and the vectors of the largest, by divide and conquer. `values` has one entry to
 /// spare.
-template <std::floating_point R>
-void bdsdc(Graph& graph, const EigenTiling& tiling, Block<double> b, Block<double> values, Block<R> u,
-           Block<R> v);
+template <Scalar T>
+void bdsdc(Graph& graph, const EigenTiling& tiling, Block<int> exponent, Block<double> b,
+           Block<double> values, Block<T> u, Block<T> v);
 
 }  // namespace tegula::algorithms

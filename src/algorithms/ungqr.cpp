@@ -8,7 +8,7 @@ template <Scalar T>
 void ungqr(Graph& graph, Block<T> a, Block<T> tau) {
   const Index count = tau.rows();
   const auto set_to_identity = [&](Range j) { fill(graph, {.shift = -j.begin}, 0, 1, a(a.all_rows(), j)); };
-  ReflectorBlocks<T> blocks(graph, 2, a);
+  ReflectorBlocks<T> blocks(graph, tuning::apply_q_depth, a);
   for (const Range slab : reversed(a.slabs(Part::all))) {
     set_to_identity({std::clamp(count, slab.begin, slab.end), slab.end});
     for (const Range k : reversed(a.steps({0, std::min(slab.end, count)}))) {

@@ -4,7 +4,6 @@
 #include "src/drivers/call.hpp"
 
 namespace tegula {
-namespace drivers {
 namespace {
 
 /// A product with the matrix on the right is the transpose of one with its transpose on the left.
@@ -31,160 +30,99 @@ void require_hermitian_update(const Call& call, Uplo uplo, Op op, Block<T> a, Bl
   call.require_size("c", c, a.rows(), a.rows());
 }
 
-template <Scalar T, class In, class Out>
-void gemm(Op op_a, Op op_b, T alpha, const In& a, const In& b, T beta, Out& c) try {
-  Call call(precision<T>, "gemm");
-  call.require_legal("op_a", op_a);
-  call.require_legal("op_b", op_b);
-  const Block<T> left = with_op(op_a, call.input("a", a));
-  const Block<T> right = with_op(op_b, call.input("b", b));
-  const Block<T> product = call.output("c", c);
-  call.require_size("b", right, left.cols(), right.cols(), op_b);
-  call.require_size("c", product, left.rows(), right.cols());
-  algorithms::gemm(call.begin(product), alpha, left, right, beta, product);
-  call.end();
-} catch (const std::bad_alloc&) {
-  throw runtime::host_is_full();
-}
-
-template <Scalar T, class In, class Out>
-void hemm(Side side, Uplo uplo, T alpha, const In& a, const In& b, T beta, Out& c) try {
-  Call call(precision<T>, "hemm");
-  call.require_legal("uplo", uplo);
-  const Block<T> hermitian = call.input("a", a);
-  const Block<T> other = call.input("b", b);
-  const Block<T> product = call.output("c", c);
-  require_fits(call, side, hermitian, other);
-  call.require_size("c", product, other.rows(), other.cols());
-  algorithms::hemm(call.begin(product), alpha,
-                   as_lower(side == Side::left ? uplo : opposite(uplo), on_left(side, hermitian)),
-                   on_left(side, other), beta, on_left(side, product));
-  call.end();
-} catch (const std::bad_alloc&) {
-  throw runtime::host_is_full();
-}
-
-template <Scalar T, class In, class Out>
-void herk(Uplo uplo, Op op, Real<T> alpha, const In& a, Real<T> beta, Out& c) try {
-  Call call(precision<T>, "herk");
-  const Block<T> factor = with_op(op, call.input("a", a));
-  const Block<T> sum = call.output("c", c);
-  require_hermitian_update(call, uplo, op, factor, sum);
-  algorithms::herk(call.begin(sum), alpha, factor, beta, as_lower(uplo, sum));
-  call.end();
-} catch (const std::bad_alloc&) {
-  throw runtime::host_is_full();
-}
-
-template <Scalar T, class In, class Out>
-void her2k(Uplo uplo, Op op, T alpha, const In& a, const In& b, Real<T> beta, Out& c) try {
-  Call call(precision<T>, "her2k");
-  const Block<T> one = with_op(op, call.input("a", a));
-  const Block<T> other = with_op(op, call.input("b", b));
-  const Block<T> sum = call.output("c", c);
-  require_hermitian_update(call, uplo, op, one, sum);
-  call.require_size("b", other, one.rows(), one.cols(), op);
-  algorithms::her2k(call.begin(sum), alpha, one, other, beta, as_lower(uplo, sum));
-  call.end();
-} catch (const std::bad_alloc&) {
-  throw runtime::host_is_full();
-}
-
 /// trsm and trmm, which differ only in their algorithm.
-template <Scalar T, class In, class Out>
+template <Scalar T, template <class> class M>
 void triangular(const char* routine, decltype(algorithms::trsm<T>) algorithm, Side side, Uplo uplo, Op op,
-                Diag diag, T alpha, const In& a, Out& b) try {
-  Call call(precision<T>, routine);
-  call.require_legal("uplo", uplo);
-  call.require_legal("op", op);
-  call.require_legal("diag", diag);
-  const Block<T> triangle = call.input("a", a);
-  const Block<T> x = call.output("b", b);
-  require_fits(call, side, triangle, x);
-  const bool mirrored = (op != Op::none) != (side == Side::right);
-  algorithm(call.begin(x), mirrored ? opposite(uplo) : uplo, diag, alpha,
-            on_left(side, with_op(op, triangle)), on_left(side, x));
-  call.end();
-} catch (const std::bad_alloc&) {
-  throw runtime::host_is_full();
+                Diag diag, T alpha, Input<T, M> a, const M<T>& b) {
+  drive<T, M>(routine, [&](Call& call) {
+    call.require_legal("uplo", uplo);
+    call.require_legal("op", op);
+    call.require_legal("diag", diag);
+    const Block<T> triangle = call.input("a", a);
+    const Block<T> x = call.output("b", b);
+    require_fits(call, side, triangle, x);
+    const bool mirrored = (op != Op::none) != (side == Side::right);
+    algorithm(call.begin(x), mirrored ? opposite(uplo) : uplo, diag, alpha,
+              on_left(side, with_op(op, triangle)), on_left(side, x));
+    call.end();
+  });
 }
 
 }  // namespace
-}  // namespace drivers
 
 #pragma GCC visibility push(default)
 
-template <Scalar T>
-void gemm(Op op_a, Op op_b, Value<T> alpha, Input<T> a, Input<T> b, Value<T> beta, MatrixView<T> c) {
-  drivers::gemm<T>(op_a, op_b, alpha, a, b, beta, c);
-}
-template <Scalar T>
-void gemm(Op op_a, Op op_b, Value<T> alpha, const TileMatrix<T>& a, const TileMatrix<T>& b, Value<T> beta,
-          TileMatrix<T>& c) {
-  drivers::gemm<T>(op_a, op_b, alpha, a, b, beta, c);
-}
-
-template <Scalar T>
-void hemm(Side side, Uplo uplo, Value<T> alpha, Input<T> a, Input<T> b, Value<T> beta, MatrixView<T> c) {
-  drivers::hemm<T>(side, uplo, alpha, a, b, beta, c);
-}
-template <Scalar T>
-void hemm(Side side, Uplo uplo, Value<T> alpha, const TileMatrix<T>& a, const TileMatrix<T>& b, Value<T> beta,
-          TileMatrix<T>& c) {
-  drivers::hemm<T>(side, uplo, alpha, a, b, beta, c);
+template <Scalar T, template <class> class M>
+void gemm(Op op_a, Op op_b, Value<T> alpha, Input<T, M> a, Input<T, M> b, Value<T> beta, const M<T>& c) {
+  drive<T, M>("gemm", [&](Call& call) {
+    call.require_legal("op_a", op_a);
+    call.require_legal("op_b", op_b);
+    const Block<T> left = with_op(op_a, call.input("a", a));
+    const Block<T> right = with_op(op_b, call.input("b", b));
+    const Block<T> product = call.output("c", c);
+    call.require_size("b", right, left.cols(), right.cols(), op_b);
+    call.require_size("c", product, left.rows(), right.cols());
+    algorithms::gemm(call.begin(product), alpha, left, right, beta, product);
+    call.end();
+  });
 }
 
-template <Scalar T>
-void herk(Uplo uplo, Op op, Real<T> alpha, Input<T> a, Real<T> beta, MatrixView<T> c) {
-  drivers::herk<T>(uplo, op, alpha, a, beta, c);
-}
-template <Scalar T>
-void herk(Uplo uplo, Op op, Real<T> alpha, const TileMatrix<T>& a, Real<T> beta, TileMatrix<T>& c) {
-  drivers::herk<T>(uplo, op, alpha, a, beta, c);
-}
-
-template <Scalar T>
-void her2k(Uplo uplo, Op op, Value<T> alpha, Input<T> a, Input<T> b, Real<T> beta, MatrixView<T> c) {
-  drivers::her2k<T>(uplo, op, alpha, a, b, beta, c);
-}
-template <Scalar T>
-void her2k(Uplo uplo, Op op, Value<T> alpha, const TileMatrix<T>& a, const TileMatrix<T>& b, Real<T> beta,
-           TileMatrix<T>& c) {
-  drivers::her2k<T>(uplo, op, alpha, a, b, beta, c);
+template <Scalar T, template <class> class M>
+void hemm(Side side, Uplo uplo, Value<T> alpha, Input<T, M> a, Input<T, M> b, Value<T> beta, const M<T>& c) {
+  drive<T, M>("hemm", [&](Call& call) {
+    call.require_legal("uplo", uplo);
+    const Block<T> hermitian = call.input("a", a);
+    const Block<T> other = call.input("b", b);
+    const Block<T> product = call.output("c", c);
+    require_fits(call, side, hermitian, other);
+    call.require_size("c", product, other.rows(), other.cols());
+    algorithms::hemm(call.begin(product), alpha,
+                     as_lower(side == Side::left ? uplo : opposite(uplo), on_left(side, hermitian)),
+                     on_left(side, other), beta, on_left(side, product));
+    call.end();
+  });
 }
 
-template <Scalar T>
-void trsm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, Input<T> a, MatrixView<T> b) {
-  drivers::triangular<T>("trsm", algorithms::trsm<T>, side, uplo, op, diag, alpha, a, b);
-}
-template <Scalar T>
-void trsm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, const TileMatrix<T>& a, TileMatrix<T>& b) {
-  drivers::triangular<T>("trsm", algorithms::trsm<T>, side, uplo, op, diag, alpha, a, b);
-}
-
-template <Scalar T>
-void trmm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, Input<T> a, MatrixView<T> b) {
-  drivers::triangular<T>("trmm", algorithms::trmm<T>, side, uplo, op, diag, alpha, a, b);
-}
-template <Scalar T>
-void trmm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, const TileMatrix<T>& a, TileMatrix<T>& b) {
-  drivers::triangular<T>("trmm", algorithms::trmm<T>, side, uplo, op, diag, alpha, a, b);
+template <Scalar T, template <class> class M>
+void herk(Uplo uplo, Op op, Real<T> alpha, Input<T, M> a, Real<T> beta, const M<T>& c) {
+  drive<T, M>("herk", [&](Call& call) {
+    const Block<T> factor = with_op(op, call.input("a", a));
+    const Block<T> sum = call.output("c", c);
+    require_hermitian_update(call, uplo, op, factor, sum);
+    algorithms::herk(call.begin(sum), alpha, factor, beta, as_lower(uplo, sum));
+    call.end();
+  });
 }
 
-#define INSTANTIATE(T)                                                                                   \
-  template void gemm(Op, Op, T, Input<T>, Input<T>, T, MatrixView<T>);                                   \
-  template void gemm(Op, Op, T, const TileMatrix<T>&, const TileMatrix<T>&, T, TileMatrix<T>&);          \
-  template void hemm(Side, Uplo, T, Input<T>, Input<T>, T, MatrixView<T>);                               \
-  template void hemm(Side, Uplo, T, const TileMatrix<T>&, const TileMatrix<T>&, T, TileMatrix<T>&);      \
-  template void herk(Uplo, Op, Real<T>, Input<T>, Real<T>, MatrixView<T>);                               \
-  template void herk(Uplo, Op, Real<T>, const TileMatrix<T>&, Real<T>, TileMatrix<T>&);                  \
-  template void her2k(Uplo, Op, T, Input<T>, Input<T>, Real<T>, MatrixView<T>);                          \
-  template void her2k(Uplo, Op, T, const TileMatrix<T>&, const TileMatrix<T>&, Real<T>, TileMatrix<T>&); \
-  template void trsm(Side, Uplo, Op, Diag, T, Input<T>, MatrixView<T>);                                  \
-  template void trsm(Side, Uplo, Op, Diag, T, const TileMatrix<T>&, TileMatrix<T>&);                     \
-  template void trmm(Side, Uplo, Op, Diag, T, Input<T>, MatrixView<T>);                                  \
-  template void trmm(Side, Uplo, Op, Diag, T, const TileMatrix<T>&, TileMatrix<T>&);
-TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
+template <Scalar T, template <class> class M>
+void her2k(Uplo uplo, Op op, Value<T> alpha, Input<T, M> a, Input<T, M> b, Real<T> beta, const M<T>& c) {
+  drive<T, M>("her2k", [&](Call& call) {
+    const Block<T> one = with_op(op, call.input("a", a));
+    const Block<T> other = with_op(op, call.input("b", b));
+    const Block<T> sum = call.output("c", c);
+    require_hermitian_update(call, uplo, op, one, sum);
+    call.require_size("b", other, one.rows(), one.cols(), op);
+    algorithms::her2k(call.begin(sum), alpha, one, other, beta, as_lower(uplo, sum));
+    call.end();
+  });
+}
+
+template <Scalar T, template <class> class M>
+void trsm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, Input<T, M> a, const M<T>& b) {
+  triangular<T, M>("trsm", algorithms::trsm<T>, side, uplo, op, diag, alpha, a, b);
+}
+
+template <Scalar T, template <class> class M>
+void trmm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, Input<T, M> a, const M<T>& b) {
+  triangular<T, M>("trmm", algorithms::trmm<T>, side, uplo, op, diag, alpha, a, b);
+}
+
+TEGULA_EXPORT(gemm)
+TEGULA_EXPORT(hemm)
+TEGULA_EXPORT(herk)
+TEGULA_EXPORT(her2k)
+TEGULA_EXPORT(trsm)
+TEGULA_EXPORT(trmm)
 
 #pragma GCC visibility pop
 

@@ -1,87 +1,92 @@
-// What every public routine does around its algorithm, in both tiers: take and check the operands, choose
-// tiles, submit, and then wait if the operands are views.
+// What every public routine does around its algorithm, in both tiers: take and check the operands, cut them
+// as the schedule says, submit the graph, and then wait if the operands are views.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
+#include "src/algorithms/workspace.hpp"
 #include "src/matrix/attachment.hpp"
-#include "src/matrix/tiling.hpp"
 #include "src/runtime/base/host_is_full.hpp"
 #include "src/runtime/base/text.hpp"
+#include "src/runtime/plan/schedule.hpp"
 #include "src/runtime/run/venue.hpp"
-#include "tegula/tile_matrix.hpp"
+#include "tegula/operands.hpp"
 
-namespace tegula::drivers {
+/// Expands `MACRO(T, M)` for the four precisions in both tiers.
+#define TEGULA_FOR_EACH_TIER(MACRO, T) MACRO(T, MatrixView) MACRO(T, TileMatrix)
+#define TEGULA_FOR_EACH_OPERAND(MACRO)             \
+  TEGULA_FOR_EACH_TIER(MACRO, float)               \
+  TEGULA_FOR_EACH_TIER(MACRO, double)              \
+  TEGULA_FOR_EACH_TIER(MACRO, std::complex<float>) \
+  TEGULA_FOR_EACH_TIER(MACRO, std::complex<double>)
 
-using matrix::Shape;
+/// Instantiates a public routine that has no overloads, in both tiers.
+#define TEGULA_EXPORT_FOR(name, T)                            \
+  template decltype(name<T, MatrixView>) name<T, MatrixView>; \
+  template decltype(name<T, TileMatrix>) name<T, TileMatrix>;
+#define TEGULA_EXPORT(name)                    \
+  TEGULA_EXPORT_FOR(name, float)               \
+  TEGULA_EXPORT_FOR(name, double)              \
+  TEGULA_EXPORT_FOR(name, std::complex<float>) \
+  TEGULA_EXPORT_FOR(name, std::complex<double>)
+
+namespace tegula {
+
 using runtime::Graph;
+using runtime::TileShape;
 
-/// The letter by which LAPACK names the precision.
-template <Scalar T>
-inline constexpr char precision = by_precision<T>('s', 'd', 'c', 'z');
+namespace drivers {
 
 class Call {
  public:
-  Call(char precision, const char* routine);
+  /// `precision` is LAPACK's letter.
+  Call(char precision, const char* routine) : request_{routine, precision, tegula::options()} {}
+
+  // First the routine takes its operands, and checks them.
 
   template <class T>
-  Block<T> input(const char* name, MatrixView<const T> view) {
+  Block<T> input(const char* name, const MatrixView<const T>& view) {
     return take(name, matrix::AnyView(view), false).template block<T>();
   }
   template <class T>
-  Block<T> output(const char* name, MatrixView<T> view) {
+  Block<T> output(const char* name, const MatrixView<T>& view) {
     return take(name, matrix::AnyView(view), true).template block<T>();
   }
   template <class T>
-  Block<T> input(const char* name, const TileMatrix<T>& tiles) {
+  Block<T> input(const char* name, const TileMatrix<const T>& tiles) {
     return take(name, tiles.attachment(), false).template block<T>();
   }
   template <class T>
-  Block<T> output(const char* name, TileMatrix<T>& tiles) {
+  Block<T> output(const char* name, const TileMatrix<T>& tiles) {
     return take(name, tiles.attachment(), true).template block<T>();
   }
 
   /// The first `count` entries of a vector, or all that it has.
-  template <class T>
-  Block<T> input(const char* name, std::span<const T> vector, std::optional<Index> count) {
-    return first(name,
-                 input(name, MatrixView<const T>(vector.data(),
-                                                 std::min(std::ssize(vector), count.value_or(INT64_MAX)), 1)),
-                 count);
+  template <class Vector>
+  auto input(const char* name, const Vector& vector, std::optional<Index> count) {
+    return first(name, input(name, as_column(vector, count)), count);
   }
-  template <class T>
-  Block<T> output(const char* name, std::span<T> vector, std::optional<Index> count) {
-    return first(name,
-                 output(name, MatrixView<T>(vector.data(),
-                                            std::min(std::ssize(vector), count.value_or(INT64_MAX)), 1)),
-                 count);
-  }
-  template <class T>
-  Block<T> input(const char* name, const TileMatrix<T>& vector, std::optional<Index> count) {
-    return first(name, input(name, vector), count);
-  }
-  template <class T>
-  Block<T> output(const char* name, TileMatrix<T>& vector, std::optional<Index> count) {
-    return first(name, output(name, vector), count);
+  template <class Vector>
+  auto output(const char* name, const Vector& vector, std::optional<Index> count) {
+    return first(name, output(name, as_column(vector, count)), count);
   }
 
   /// In the order in which they were taken.
-  matrix::Attachment& operand(std::size_t index) { return *operands_[index].attachment; }
+  matrix::Attachment& operand(std::size_t index) { return *taken_[index].attachment; }
 
   template <class... Words>
   [[noreturn]] void refuse(const char* name, const Words&... problem) const {
-    throw InvalidArgument(routine_, name, text(problem...));
+    throw InvalidArgument(request_.routine, name, text(problem...));
   }
 
   /// Another language can pass any number as an enumeration.
   template <class Enum>
-  void require_at_most(const char* name, Enum value, Enum last) const {
-    if (value < Enum{} || value > last) refuse(name, "has the illegal value ", static_cast<int>(value));
+  void require_at_most(const char* name, Enum value, Enum last, Enum least = {}) const {
+    if (value < least || value > last) refuse(name, "has the illegal value ", static_cast<int>(value));
   }
   void require_legal(const char* name, Uplo value) const { require_at_most(name, value, Uplo::upper); }
   void require_legal(const char* name, Op value) const { require_at_most(name, value, Op::adjoint); }
@@ -90,9 +95,18 @@ class Call {
   void require_legal(const char* name, Part value) const { require_at_most(name, value, Part::upper); }
   void require_legal(const char* name, Norm value) const { require_at_most(name, value, Norm::frobenius); }
 
+  /// Returns `a`.
   template <class T>
-  void require_square(const char* name, Block<T> a) const {
+  Block<T> require_square(const char* name, Block<T> a) const {
     if (a.rows() != a.cols()) refuse(name, "is ", a.rows(), " x ", a.cols(), ", but must be square");
+    return a;
+  }
+
+  /// Checks `uplo` and a square "a", and returns that turned so that its triangle is the lower.
+  template <class T>
+  Block<T> require_triangle(Uplo uplo, Block<T> a) const {
+    require_legal("uplo", uplo);
+    return as_lower(uplo, require_square("a", a));
   }
 
   /// `a` is the argument as `op` turns it.
@@ -104,79 +118,45 @@ class Call {
            " to match the others");
   }
 
-  /// Follows the checks: cuts the views into tiles, `main` in this shape, and waits for the caller's streams.
+  // Then it chooses a schedule and begins, and an algorithm adds the tasks.
+
+  /// Finds the call's workers, the first time. No operand may be taken afterwards.
+  const runtime::Request& request();
+
+  /// Cuts the views into tiles, waits for the caller's streams, and returns the call's graph.
+  Graph& begin(const runtime::Schedule& schedule);
+  /// The same with the usual schedule: `main` in this shape, and the other operands in squares.
   template <class T>
-  Graph& begin(Block<T> main, Shape shape = Shape::squares) {
-    return begin(main.storage(), {main.rows(), main.cols()}, main.orientation().transposed, shape);
+  Graph& begin(Block<T> main, TileShape shape = TileShape::squares) {
+    return begin(runtime::schedule_tiles(request(), {{main, shape}}));
   }
-
-  /// Follows begin(): gives an operand, or all of them, other tiles. Tile matrices keep theirs.
-  void cut_again(const runtime::Storage& operand, const runtime::Tiling& tiling);
-  void cut_all_again(const runtime::Tiling& tiling);
-  /// The same, with the block columns that it would have as the main operand.
-  template <class T>
-  void cut_in_columns(Block<T> operand) {
-    cut_again(operand.storage(),
-              tiling(operand.storage().array(), Shape::columns, operand.orientation().transposed));
-  }
-
-  /// The width of the block columns for a workspace of this operand's size.
-  template <class T>
-  Index strip_width(Block<T> operand) const {
-    return stretched(matrix::block_columns(tile_size_), {operand.rows(), operand.cols()}, sizeof(T))
-        .tile.cols;
-  }
-
-  const Options& options() const { return options_; }
-  /// Once it has begun: false if the call runs in the calling thread.
-  bool has_workers() const { return hold_.has_value(); }
-  /// Those that run its tasks.
-  Index gpus() const;
-  bool has_cuda() const;
-  /// The size of the operands that a GPU may have to copy.
-  Index copied_bytes() const;
-
-  /// The graph that is being built. After submit() it is a new one.
-  Graph& graph() { return graph_; }
-
-  /// An array that lasts as long as the graph's tasks, tiled as the main operand is.
-  template <class T>
-  std::shared_ptr<runtime::Storage> temporary(Index rows, Index cols, runtime::Storage::Keep keep) {
-    const runtime::Tiling squares = matrix::tiling(Shape::squares, tile_size_, false, false);
-    return graph_.temporary({rows, cols}, sizeof(T), stretched(squares, {rows, cols}, sizeof(T)), keep);
-  }
-
-  /// An array in block columns of this width, which keeps its entries past submit() until the call's end.
-  template <class T>
-  Block<T> workspace(Index rows, Index cols, Index width) {
-    const auto& storage = workspaces_.emplace_back(std::make_shared<runtime::Storage>(
-        runtime::Extent{matrix::padded(rows), cols}, sizeof(T), runtime::Storage::Keep::nothing));
-    storage->set_tiling(matrix::block_columns(width));
-    return Block<T>(*storage)({0, rows});
-  }
-
-  /// Frees them early, once their tasks are done.
-  void drop_workspaces() { workspaces_.clear(); }
 
   /// LAPACK's `info` as data in the graph, at first 0.
   Block<Index> info();
 
-  /// For a call that needs a result before it can go on.
-  std::shared_ptr<runtime::Batch> submit();
+  /// For a call whose schedule has several graphs: runs one, and waits.
+  void run(Graph graph);
 
-  /// Submits the rest. The operands that are views then hold their results.
+  /// Submits the call's graph. The operands that are views then hold their results.
   std::shared_ptr<runtime::Batch> end();
 
   /// end(), for a routine in which a positive `info` means `failure`. Minus a column means not_finite.
   Pending<Status> end(Outcome failure);
 
  private:
-  struct Operand {
-    const char* name;
+  struct Taken {
     std::shared_ptr<matrix::Attachment> attachment;
     bool is_output;
-    bool is_view;
   };
+
+  template <class T>
+  static MatrixView<T> as_column(std::span<T> vector, std::optional<Index> count) {
+    return {vector.data(), std::min(std::ssize(vector), count.value_or(INT64_MAX)), 1};
+  }
+  template <class T>
+  static const TileMatrix<T>& as_column(const TileMatrix<T>& vector, std::optional<Index> /*count*/) {
+    return vector;
+  }
 
   template <class T>
   Block<T> first(const char* name, Block<T> vector, std::optional<Index> count) const {
@@ -189,55 +169,46 @@ class Call {
 
   matrix::Attachment& take(const char* name, const matrix::AnyView& view, bool is_output);
   matrix::Attachment& take(const char* name, std::shared_ptr<matrix::Attachment> attachment, bool is_output);
-  bool is_small() const;
   void find_workers();
-  std::shared_ptr<runtime::Batch> submit(bool is_only_graph);
-  void require_reachable(const Operand& operand) const;
-  std::optional<Index> tuned_tile(const runtime::Array& main, Shape shape) const;
-  runtime::Tiling tiling(const runtime::Array& array, Shape shape, bool transposed) const;
-  runtime::Tiling stretched(const runtime::Tiling& tiling, runtime::Extent array, Index entry_bytes) const;
-  void require_moderate_graph() const;
-  Graph& begin(runtime::Storage& main, runtime::Extent size, bool transposed, Shape shape);
+  void require_reachable(const runtime::Request::Argument& argument) const;
+  std::shared_ptr<runtime::Batch> submit(Graph graph);
+  void print_summary() const;
 
-  char precision_;
-  const char* routine_;
-  Options options_;
+  runtime::Request request_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::optional<runtime::Venue> hold_;   ///< unless the call runs in the calling thread
+  bool has_all_operands_ = false;
+  std::optional<runtime::Venue> venue_;  ///< unless the call runs in the calling thread
   std::optional<runtime::Awake> awake_;  ///< between the graphs of a call that has several
-  std::vector<Operand> operands_;
-  std::vector<std::shared_ptr<runtime::Storage>> workspaces_;
-  Graph graph_;
-  std::shared_ptr<runtime::Storage> info_;
+  std::vector<Taken> taken_;             ///< one for each of the request's arguments
+  std::optional<Graph> graph_;
+  std::optional<algorithms::Owned<Index>> info_;
   runtime::Extent size_;
   Index tile_size_ = 1;
   Index tasks_ = 0;
-  bool avoids_gpus_ = false;  ///< they are full
 };
 
 /// Batch::get, for a Pending, which outlives its routine's handler of std::bad_alloc.
 void await(runtime::Batch& batch);
 
-/// op(Q) C or C op(Q), as Q or Qᴴ times a turned C.
-template <Scalar T>
-struct LeftProduct {
-  Block<T> c;
-  bool is_adjoint;
-};
-
-template <Scalar T>
-LeftProduct<T> as_left_product(Side side, Op op, Block<T> c) {
-  // C op(Q) = (op(Q)ᴴ Cᴴ)ᴴ, and Qᵀ C is the conjugate of Qᴴ times the conjugate of C.
-  const bool is_left = side == Side::left;
-  return {(is_left ? c : adjoint(c)).turned({.conjugated = op == Op::transpose}),
-          (op != Op::none) == is_left};
+/// The frame of a public routine. `body(call)` is its driver; a Pending from that is awaited on views.
+template <Scalar T, template <class> class M, class Body>
+auto drive(const char* routine, Body body) try {
+  const auto run = [&] {
+    Call call(by_precision<T>('s', 'd', 'c', 'z'), routine);
+    return body(call);
+  };
+  if constexpr (std::same_as<M<T>, MatrixView<T>> && requires { run().get(); }) {
+    return run().get();
+  } else {
+    return run();
+  }
+} catch (const std::bad_alloc&) {
+  throw runtime::host_is_full();
 }
 
-/// The entries of a temporary result, once its batch has finished.
-template <class T>
-std::span<T> entries(const runtime::Storage& storage) {
-  const runtime::Array& array = storage.array();
-  return {reinterpret_cast<T*>(array.data), static_cast<std::size_t>(array.extent.rows * array.extent.cols)};
-}
+}  // namespace drivers
 
-}  // namespace tegula::drivers
+using drivers::Call;
+using drivers::drive;
+
+}  // namespace tegula

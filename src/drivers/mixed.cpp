@@ -1,81 +1,76 @@
-// gesv_mixed and posv_mixed.
-#include "src/algorithms/algorithms.hpp"
+#include "tegula/mixed.hpp"
+
 #include "src/drivers/iterative/mixed_solver.hpp"
 
 namespace tegula {
-namespace drivers {
 namespace {
 
-template <DoubleScalar T, class B, class X>
-MixedStatus solve(Call& call, Block<T> a, std::optional<Block<Index>> pivots, const B& b, X& x) {
-  const MixedProblem<T> problem{a, pivots, call.input("b", b), call.output("x", x)};
+template <DoubleScalar T>
+MixedStatus solve(Call& call, const algorithms::MixedProblem<T>& problem) {
+  const Block<T> a = problem.a;
   call.require_size("b", problem.b, a.rows(), problem.b.cols());
   call.require_size("x", problem.x, a.rows(), problem.b.cols());
-  call.begin(a, pivots ? Shape::columns : Shape::triangle);
-  const MixedStatus attempt = solve_in_single(call, problem);
-
-  Graph& graph = call.graph();
+  const TileShape shape = problem.pivots ? TileShape::columns : TileShape::triangle;
+  const runtime::MixedSchedule schedule = schedule_mixed(call.request(), {a, shape}, problem.b.cols());
+  Graph& graph = call.begin(schedule);
+  MixedStatus attempt({}, a.rows() == 0 ? MixedMethod::refinement : MixedMethod::double_precision, 0);
+  if (schedule.tries_single) attempt = drivers::solve_in_single(call, schedule, problem, graph);
   const Block<Index> info = call.info();
-  if (attempt.method() == MixedMethod::double_precision) {
-    pivots ? algorithms::getrf(graph, a, *pivots, info) : algorithms::potrf(graph, a, info);
-    graph.continue_only_if_zero(info.storage());
-    algorithms::copy(graph, {}, problem.b, problem.x);
-    pivots ? algorithms::getrs(graph, Op::none, a, *pivots, problem.x)
-           : algorithms::potrs(graph, a, problem.x);
-  }
-  const Status status = call.end(pivots ? Outcome::singular : Outcome::not_positive_definite).get();
+  if (attempt.method() == MixedMethod::double_precision) problem.solve_in_double(graph, info);
+  const Status status = call.end(problem.pivots ? Outcome::singular : Outcome::not_positive_definite).get();
   return {status, attempt.method(), attempt.iterations()};
 }
 
-template <DoubleScalar T, class A, class Pivots, class B>
-MixedStatus gesv_mixed(A& a, Pivots& pivots, const B& b, A& x) try {
-  Call call(precision<T>, "gesv_mixed");
-  const Block<T> matrix = call.output("a", a);
-  call.require_square("a", matrix);
-  return solve<T>(call, matrix, call.output("pivots", pivots, matrix.rows()), b, x);
-} catch (const std::bad_alloc&) {
-  throw runtime::host_is_full();
-}
-
-template <DoubleScalar T, class A, class B>
-MixedStatus posv_mixed(Uplo uplo, A& a, const B& b, A& x) try {
-  Call call(precision<T>, "posv_mixed");
-  call.require_legal("uplo", uplo);
-  const Block<T> matrix = call.output("a", a);
-  call.require_square("a", matrix);
-  return solve<T>(call, as_lower(uplo, matrix), {}, b, x);
-} catch (const std::bad_alloc&) {
-  throw runtime::host_is_full();
-}
-
 }  // namespace
-}  // namespace drivers
 
 #pragma GCC visibility push(default)
 
-template <DoubleScalar T>
-MixedStatus gesv_mixed(MatrixView<T> a, std::span<Index> pivots, Input<T> b, MatrixView<T> x) {
-  return drivers::gesv_mixed<T>(a, pivots, b, x);
-}
-template <DoubleScalar T>
-MixedStatus gesv_mixed(TileMatrix<T>& a, TilePivots& pivots, const TileMatrix<T>& b, TileMatrix<T>& x) {
-  return drivers::gesv_mixed<T>(a, pivots, b, x);
-}
-
-template <DoubleScalar T>
-MixedStatus posv_mixed(Uplo uplo, MatrixView<T> a, Input<T> b, MatrixView<T> x) {
-  return drivers::posv_mixed<T>(uplo, a, b, x);
-}
-template <DoubleScalar T>
-MixedStatus posv_mixed(Uplo uplo, TileMatrix<T>& a, const TileMatrix<T>& b, TileMatrix<T>& x) {
-  return drivers::posv_mixed<T>(uplo, a, b, x);
+template <SingleScalar T, template <class> class M>
+TierResult<Status, M> lag2s(Input<Double<T>, M> a, const M<T>& b) {
+  return drive<Double<T>, M>("lag2s", [&](Call& call) {
+    const Block<Double<T>> from = call.input("a", a);
+    const Block<T> to = call.output("b", b);
+    call.require_size("b", to, from.rows(), from.cols());
+    Graph& graph = call.begin(to);
+    algorithms::convert(graph, from, to);
+    algorithms::check_finite(graph, to, call.info());
+    return call.end(Outcome::not_finite);
+  });
 }
 
-#define INSTANTIATE(T)                                                                                \
-  template MixedStatus gesv_mixed(MatrixView<T>, std::span<Index>, Input<T>, MatrixView<T>);          \
-  template MixedStatus gesv_mixed(TileMatrix<T>&, TilePivots&, const TileMatrix<T>&, TileMatrix<T>&); \
-  template MixedStatus posv_mixed(Uplo, MatrixView<T>, Input<T>, MatrixView<T>);                      \
-  template MixedStatus posv_mixed(Uplo, TileMatrix<T>&, const TileMatrix<T>&, TileMatrix<T>&);
+template <DoubleScalar T, template <class> class M>
+void lag2d(Input<Single<T>, M> a, const M<T>& b) {
+  drive<Single<T>, M>("lag2d", [&](Call& call) {
+    const Block<Single<T>> from = call.input("a", a);
+    const Block<T> to = call.output("b", b);
+    call.require_size("b", to, from.rows(), from.cols());
+    algorithms::convert(call.begin(to), from, to);
+    call.end();
+  });
+}
+
+template <DoubleScalar T, template <class> class M>
+MixedStatus gesv_mixed(const M<T>& a, TierVector<Index, M> pivots, Input<T, M> b, const M<T>& x) {
+  return drive<T, M>("gesv_mixed", [&](Call& call) {
+    const Block<T> lu = call.require_square("a", call.output("a", a));
+    return solve<T>(call,
+                    {lu, call.output("pivots", pivots, lu.rows()), call.input("b", b), call.output("x", x)});
+  });
+}
+
+template <DoubleScalar T, template <class> class M>
+MixedStatus posv_mixed(Uplo uplo, const M<T>& a, Input<T, M> b, const M<T>& x) {
+  return drive<T, M>("posv_mixed", [&](Call& call) {
+    const Block<T> l = call.require_triangle(uplo, call.output("a", a));
+    return solve<T>(call, {l, {}, call.input("b", b), call.output("x", x)});
+  });
+}
+
+#define INSTANTIATE(T)                \
+  TEGULA_EXPORT_FOR(lag2s, Single<T>) \
+  TEGULA_EXPORT_FOR(lag2d, T)         \
+  TEGULA_EXPORT_FOR(gesv_mixed, T)    \
+  TEGULA_EXPORT_FOR(posv_mixed, T)
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 

@@ -39,7 +39,7 @@ struct Argument {
 };
 
 /// Finds out where these columns of the view lie.
-Piece locate(const AnyView& view, const void* data, Index cols, Argument argument) {
+LocatedPart locate(const AnyView& view, const void* data, Index cols, Argument argument) {
   if (data == nullptr) argument.refuse(view.parts.empty() ? "is" : "has a part that is", " a null pointer");
   if (view.ld > INT64_MAX / 2 / view.entry_bytes / cols) argument.refuse("is larger than any memory");
   const Tile<std::byte> bytes{static_cast<std::byte*>(const_cast<void*>(data)),
@@ -63,27 +63,27 @@ Piece locate(const AnyView& view, const void* data, Index cols, Argument argumen
   return {bytes, location};
 }
 
-std::vector<Piece> locate_parts(const AnyView& view, Argument argument) {
+std::vector<LocatedPart> locate_parts(const AnyView& view, Argument argument) {
   if (view.parts.empty()) argument.refuse("is block-cyclic, but has no parts");
   if (view.block_width < 1 || view.block_width > INT_MAX)
     argument.refuse("has blocks of ", view.block_width, " columns, but they must be from 1 to ", INT_MAX);
-  std::vector<Piece> pieces;
+  std::vector<LocatedPart> located;
   for (Index part = 0; part < std::ssize(view.parts); ++part) {
     const Index cols = columns_of_part(view.cols, view.block_width, std::ssize(view.parts), part);
     if (cols == 0) break;
-    const Piece piece = locate(view, view.parts[part], cols, argument);
-    for (const Piece& earlier : pieces) {
-      if (overlap(earlier.bytes, piece.bytes)) argument.refuse("has parts that overlap");
-      if ((earlier.location.memory == Memory::device) != (piece.location.memory == Memory::device))
+    const LocatedPart own = locate(view, view.parts[part], cols, argument);
+    for (const LocatedPart& earlier : located) {
+      if (overlap(earlier.bytes, own.bytes)) argument.refuse("has parts that overlap");
+      if ((earlier.location.memory == Memory::device) != (own.location.memory == Memory::device))
         argument.refuse("has parts on the host and parts on a GPU");
     }
-    pieces.push_back(piece);
+    located.push_back(own);
   }
-  return pieces;
+  return located;
 }
 
 /// Checks the view, and finds out where it lies.
-std::vector<Piece> examine(const AnyView& view, Argument argument) {
+std::vector<LocatedPart> examine(const AnyView& view, Argument argument) {
   if (view.layout < Layout::column_major || view.layout > Layout::block_cyclic)
     argument.refuse("has an illegal layout");
   if (view.rows < 0 || view.cols < 0) argument.refuse("has the negative size ", view.rows, " x ", view.cols);
@@ -97,9 +97,9 @@ std::vector<Piece> examine(const AnyView& view, Argument argument) {
   return {locate(view, view.data, extent.cols, argument)};
 }
 
-Array array_of(const AnyView& view, const std::vector<Piece>& pieces) {
+Array array_of(const AnyView& view, const std::vector<LocatedPart>& located) {
   std::vector<Array::Part> parts;
-  for (const auto& [bytes, location] : pieces) {
+  for (const auto& [bytes, location] : located) {
     const bool on_device = location.memory == Memory::device;
     parts.push_back({bytes.data, on_device ? std::optional(location.device) : std::nullopt});
   }
@@ -111,7 +111,7 @@ Array array_of(const AnyView& view, const std::vector<Piece>& pieces) {
 }  // namespace
 
 Attachment::Attachment(const AnyView& view, const char* routine, const char* argument)
-    : view_(view), pieces_(examine(view, {routine, argument})), storage_(array_of(view, pieces_)) {}
+    : view_(view), parts_(examine(view, {routine, argument})), storage_(array_of(view, parts_)) {}
 
 Attachment::~Attachment() {
   try {
@@ -121,8 +121,8 @@ Attachment::~Attachment() {
 }
 
 bool Attachment::overlaps(const Attachment& other) const {
-  for (const Piece& own : pieces_) {
-    for (const Piece& theirs : other.pieces_) {
+  for (const LocatedPart& own : parts_) {
+    for (const LocatedPart& theirs : other.parts_) {
       if (overlap(own.bytes, theirs.bytes)) return true;
     }
   }
@@ -131,18 +131,18 @@ bool Attachment::overlaps(const Attachment& other) const {
 
 void Attachment::add_to(runtime::Demand& demand) const {
   demand.is_attached = demand.is_attached || storage_.is_attached();
-  for (const Piece& piece : pieces_) {
-    if (piece.location.memory == Memory::device) demand.devices.push_back(piece.location.device);
+  for (const LocatedPart& own : parts_) {
+    if (own.location.memory == Memory::device) demand.devices.push_back(own.location.device);
   }
 }
 
 void Attachment::await_caller() const {
   const runtime::Engagement engagement(runtime::Engagement::Need::drivers);
   if (storage_.is_attached() || runtime::is_forked() || !engagement) return;
-  for (const Piece& piece : pieces_) {
-    runtime::cuda::await(view_.stream, piece.location);
+  for (const LocatedPart& own : parts_) {
+    runtime::cuda::await(view_.stream, own.location);
     // A stream belongs to one device, so it cannot stand for all parts.
-    if (view_.stream && pieces_.size() > 1) runtime::cuda::await({}, piece.location);
+    if (view_.stream && parts_.size() > 1) runtime::cuda::await({}, own.location);
   }
 }
 

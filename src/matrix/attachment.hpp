@@ -43,7 +43,7 @@ struct AnyView {
 };
 
 /// A view, or a part of a block-cyclic one, that has entries.
-struct Piece {
+struct LocatedPart {
   Tile<std::byte> bytes;
   runtime::cuda::Location location;
 };
@@ -76,7 +76,7 @@ class Attachment {
 
  private:
   AnyView view_;
-  std::vector<Piece> pieces_;
+  std::vector<LocatedPart> parts_;
   runtime::Storage storage_;
   std::vector<std::shared_ptr<runtime::Batch>> batches_;
 };

@@ -3,9 +3,9 @@
 #include <climits>
 
 #include "src/matrix/attachment.hpp"
-#include "src/matrix/tiling.hpp"
 #include "src/runtime/base/host_is_full.hpp"
 #include "src/runtime/base/text.hpp"
+#include "src/runtime/plan/tiling.hpp"
 
 namespace tegula {
 namespace {
@@ -21,18 +21,19 @@ std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::opt
   runtime::Demand demand;
   attachment->add_to(demand);
   const runtime::Venue venue(demand);
-  const bool in_place = venue.has_workers() && matrix::stays_in_place(storage.array());
+  const bool in_place = venue.has_workers() && runtime::stays_in_place(storage.array());
   if (venue.has_workers() && !tile) {
     // Sized as a square, so that a matrix and its right-hand sides agree.
     const Index n = std::max(view.rows, view.cols);
-    tile = matrix::choose_tile_size(matrix::Shape::swapped_squares, {n, n}, view.entry_bytes, in_place);
+    tile = runtime::choose_tile_size(runtime::TileShape::swapped_squares, {n, n}, view.entry_bytes,
+                                     {.in_place = in_place});
   }
-  const runtime::Tiling squares = matrix::tiling(
-      matrix::Shape::squares, tile.value_or(matrix::tile_size_without_workers), false, in_place);
+  const runtime::Tiling squares = runtime::tiles(
+      runtime::TileShape::squares, tile.value_or(tuning::tile_without_workers), false, in_place);
   // It may belong to a square problem of many tiles, as a vector does to its matrix.
-  const Index order = std::max(std::min(view.rows, view.cols), 64 * squares.step);
-  storage.set_tiling(matrix::stretched(squares, storage.array().extent, view.entry_bytes, order, chosen,
-                                       venue.has_workers()));
+  const Index order = std::max(std::min(view.rows, view.cols), tuning::stretched_pieces * squares.step);
+  storage.set_tiling(runtime::stretched(squares, storage.array().extent, view.entry_bytes, order, chosen,
+                                        venue.has_workers()));
   return attachment;
 } catch (const std::bad_alloc&) {
   throw runtime::host_is_full();
@@ -41,23 +42,24 @@ std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::opt
 }  // namespace
 
 template <class T>
+TileMatrix<const T>::TileMatrix(std::shared_ptr<matrix::Attachment> attachment)
+    : attachment_(std::move(attachment)),
+      rows_(attachment_->block<T>().rows()),
+      cols_(attachment_->block<T>().cols()),
+      tile_size_(attachment_->block<T>().step()) {}
+
+template <class T>
 TileMatrix<T>::TileMatrix(MatrixView<T> array, std::optional<Index> tile)
-    : attachment_(attach(matrix::AnyView(array), tile)),
-      rows_(array.rows()),
-      cols_(array.cols()),
-      tile_size_(attachment_->storage().tiling().step) {}
+    : TileMatrix<const T>(attach(matrix::AnyView(array), tile)) {}
 
 template <class T>
 TileMatrix<T>::TileMatrix(MatrixView<const T> array, std::optional<Index> tile)
-    : attachment_(attach(matrix::AnyView(array), tile)),
-      rows_(array.rows()),
-      cols_(array.cols()),
-      tile_size_(attachment_->storage().tiling().step) {}
+    : TileMatrix<const T>(attach(matrix::AnyView(array), tile)) {}
 
 template <class T>
 void TileMatrix<T>::wait() try {
-  if (!attachment_) throw InvalidArgument("wait", "this", "has been moved from");
-  attachment_->wait();
+  if (!this->attachment()) throw InvalidArgument("wait", "this", "has been moved from");
+  this->attachment()->wait();
 } catch (const std::bad_alloc&) {
   throw runtime::host_is_full();
 }

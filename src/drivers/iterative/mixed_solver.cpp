@@ -3,60 +3,56 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/drivers/iterative/single_factors.hpp"
+#include "src/drivers/iterative/refinement.hpp"
 
 namespace tegula::drivers {
 namespace {
 
-using Keep = runtime::Storage::Keep;
+using algorithms::host_array;
+using algorithms::Owned;
 
-/// With more, the iterations would cost more than the factorization saves.
-constexpr Index max_right_hand_sides = 32;
-
+/// Gives the refinement its two operators. Each use of one is a small graph, with the vectors on the host.
 template <DoubleScalar T>
 class MixedSolver {
   using S = Single<T>;
 
  public:
-  MixedSolver(Call& call, const MixedProblem<T>& problem)
-      : call_(call), problem_(problem), factors_(call, problem) {}
+  MixedSolver(Call& call, const runtime::MixedSchedule& schedule, const algorithms::MixedProblem<T>& problem)
+      : call_(call), schedule_(schedule), problem_(problem) {}
 
-  Refined<T> run() {
+  Refined<T> run(Graph& last) {
     RefinedSystem<T> system{[this](const Vectors<T>& x) { return multiply(x); },
                             [this](const Vectors<T>& r) { return solve(r); },
                             {},
                             {}};
-    if (!measure(system)) return {};
-    call_.graph().begin_stage("factor");
-    if (!factors_.factor(exponent_)) return {};
-    call_.graph().rules().joins_tasks = factors_.is_resident();
+    if (!measure(system) || !factor()) return {};
     Refined<T> refined = refine(system);
     if (refined.method != MixedMethod::double_precision)
-      algorithms::copy(call_.graph(), {}, Block<T>(*on_host(refined.x)), problem_.x);
+      algorithms::copy(last, {}, on_host(last, refined.x).block, problem_.x);
     return refined;
   }
 
  private:
-  bool is_hermitian() const { return !problem_.pivots; }
+  Graph graph_with(const Graph::Rules& rules) const { return {call_.request().routine, rules}; }
 
-  /// Zeros, for the graph that is being built. Only several workers gain from cutting them into tiles.
+  /// Zeros. Only several workers gain from cutting them into tiles.
   template <class Entry>
-  std::shared_ptr<runtime::Storage> on_host(Index cols) const {
-    const Index height = call_.gpus() == 1 ? n_ : factors_.step();
-    return call_.graph().temporary({n_, cols}, sizeof(Entry), matrix::block_rows(height), Keep::result);
+  Owned<Entry> on_host(Graph& graph, Index cols) const {
+    const Index height = call_.request().gpus() == 1 ? n_ : width_;
+    return host_array<Entry>({n_, cols}, runtime::block_rows(height)).in(graph);
   }
 
   template <class Entry>
-  std::shared_ptr<runtime::Storage> on_host(const Vectors<Entry>& all) const {
-    auto storage = on_host<Entry>(std::ssize(all));
-    auto place = entries<Entry>(*storage).begin();
+  Owned<Entry> on_host(Graph& graph, const Vectors<Entry>& all) const {
+    Owned<Entry> array = on_host<Entry>(graph, std::ssize(all));
+    auto place = array.entries().begin();
     for (const std::vector<Entry>& v : all) place = std::copy(v.begin(), v.end(), place);
-    return storage;
+    return array;
   }
 
   template <class Entry>
-  Vectors<T> columns_of(const runtime::Storage& storage) const {
-    const std::span<const Entry> values = entries<Entry>(storage);
+  Vectors<T> columns_of(const Owned<Entry>& array) const {
+    const std::span<const Entry> values = array.entries();
     Vectors<T> all;
     for (auto first = values.begin(); first != values.end(); first += n_) all.emplace_back(first, first + n_);
     return all;
@@ -64,32 +60,36 @@ class MixedSolver {
 
   /// Fetches B and the row sums. False if one is 0 or not finite.
   bool measure(RefinedSystem<T>& system) {
-    Graph& graph = call_.graph();
-    const auto b = on_host<T>(problem_.b.cols());
-    const auto sums = on_host<double>(1);
-    algorithms::copy(graph, {}, problem_.b, Block<T>(*b));
-    algorithms::measure_columns(graph, Measure::sum, problem_.stored().turned({.transposed = true}),
-                                transposed(problem_.a), Block<double>(*sums));
-    if (is_hermitian()) {
-      algorithms::measure_columns(graph, Measure::sum, {.part = Part::lower, .strict = true}, problem_.a,
-                                  Block<double>(*sums));
-    }
-    call_.submit()->get();
-    system.b = columns_of<T>(*b);
-    const std::span<const double> found = entries<double>(*sums);
+    Graph graph = graph_with(schedule_.factoring);
+    const Owned<T> b = on_host<T>(graph, problem_.b.cols());
+    const Owned<double> sums = on_host<double>(graph, 1);
+    problem_.measure(graph, b.block, sums.block);
+    call_.run(std::move(graph));
+    system.b = columns_of(b);
+    const std::span<const double> found = sums.entries();
     system.row_sums.assign(found.begin(), found.end());
-    if (!std::all_of(found.begin(), found.end(), [](double sum) { return std::isnormal(sum); })) return false;
+    if (!std::ranges::all_of(found, [](double sum) { return std::isnormal(sum); })) return false;
     exponent_ = std::ilogb(largest(system.row_sums));
     return true;
   }
 
+  /// False if that fails.
+  bool factor() {
+    Graph graph = graph_with(schedule_.factoring);
+    const Owned<int> exponent = host_array<int>({1, 1}).in(graph);
+    const Owned<Index> info = host_array<Index>({1, 1}).in(graph);
+    exponent.entries().front() = exponent_;
+    factors_.factor(graph, exponent.block, call_.request().has_cuda(), info.block);
+    call_.run(std::move(graph));
+    return info.entries().front() == 0;
+  }
+
   Vectors<T> multiply(const Vectors<T>& x) const {
-    call_.graph().begin_stage("multiply");
-    const auto product = on_host<T>(std::ssize(x));
-    const auto times = is_hermitian() ? algorithms::hemm<T> : algorithms::gemm<T>;
-    times(call_.graph(), 1, problem_.a, Block<T>(*on_host(x)), 0, Block<T>(*product));
-    call_.submit()->get();
-    return columns_of<T>(*product);
+    Graph graph = graph_with(schedule_.iterating);
+    const Owned<T> product = on_host<T>(graph, std::ssize(x));
+    problem_.multiply(graph, on_host(graph, x).block, product.block);
+    call_.run(std::move(graph));
+    return columns_of(product);
   }
 
   /// Each vector passes through single precision with its largest entry scaled to 1.
@@ -101,11 +101,11 @@ class MixedSolver {
       std::transform(v.begin(), v.end(), rounded.emplace_back(n_).begin(),
                      [&](T entry) { return static_cast<S>(entry / size); });
     }
-    call_.graph().begin_stage("solve");
-    const auto solutions = on_host(rounded);
-    factors_.solve(Block<S>(*solutions));
-    call_.submit()->get();
-    Vectors<T> z = columns_of<S>(*solutions);
+    Graph graph = graph_with(schedule_.iterating);
+    const Owned<S> solutions = on_host(graph, rounded);
+    factors_.solve(graph, solutions.block);
+    call_.run(std::move(graph));
+    Vectors<T> z = columns_of(solutions);
     for (std::size_t j = 0; j < z.size(); ++j) {
       const double size = std::ldexp(sizes[j], -exponent_);
       for (T& entry : z[j]) entry *= size;
@@ -114,27 +114,24 @@ class MixedSolver {
   }
 
   Call& call_;
-  const MixedProblem<T>& problem_;
+  const runtime::MixedSchedule& schedule_;
+  const algorithms::MixedProblem<T>& problem_;
   const Index n_ = problem_.a.rows();
-  SingleFactors<T> factors_;
+  const Index width_ = schedule_.width.value_or(problem_.a.step());
+  algorithms::SingleFactors<T> factors_{problem_, width_, schedule_.inverts_blocks};
   int exponent_ = 0;
 };
 
 }  // namespace
 
 template <DoubleScalar T>
-MixedStatus solve_in_single(Call& call, const MixedProblem<T>& problem) {
-  if (problem.a.rows() == 0) return {};
-  if (problem.b.cols() > max_right_hand_sides) return {{}, MixedMethod::double_precision, 0};
-  const Graph::Rules usual = call.graph().rules();
-  call.graph().rules().keeps_to_gpus = true;
-  const Refined<T> refined = MixedSolver<T>(call, problem).run();
-  call.graph().rules() = usual;
-  call.drop_workspaces();
+MixedStatus solve_in_single(Call& call, const runtime::MixedSchedule& schedule,
+                            const algorithms::MixedProblem<T>& problem, Graph& last) {
+  const Refined<T> refined = MixedSolver<T>(call, schedule, problem).run(last);
   return {{}, refined.method, refined.iterations};
 }
 
-template MixedStatus solve_in_single(Call&, const MixedProblem<double>&);
-template MixedStatus solve_in_single(Call&, const MixedProblem<std::complex<double>>&);
+template decltype(solve_in_single<double>) solve_in_single<double>;
+template decltype(solve_in_single<std::complex<double>>) solve_in_single<std::complex<double>>;
 
 }  // namespace tegula::drivers

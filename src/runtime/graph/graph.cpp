@@ -31,7 +31,8 @@ void Graph::add(Task task) {
   task.conditional = is_conditional_;
   task.stage = stage_;
   task.anchor = anchor_;
-  if (!rules_.joins_tasks || stage_ == nullptr) return tasks_.push_back(std::move(task));
+  const bool joins = rules_.joins_tasks || (rules_.joins_gated_tasks && is_conditional_);
+  if (!joins || stage_ == nullptr) return tasks_.push_back(std::move(task));
   if (tasks_.empty() || !can_join(tasks_.back(), task)) {
     Task& whole = tasks_.emplace_back();
     whole.name = whole.stage = stage_;
@@ -40,12 +41,16 @@ void Graph::add(Task task) {
   join(tasks_.back(), std::move(task));
 }
 
-std::shared_ptr<Storage> Graph::temporary(Extent extent, Index entry_bytes, const Tiling& tiling,
-                                          Storage::Keep keep) {
-  auto storage = std::make_shared<Storage>(extent, entry_bytes, keep);
-  storage->set_tiling(tiling);
-  temporaries_.push_back(storage);
-  return storage;
+Graph Graph::split_off() {
+  Graph rest(routine_, rules_);
+  rest.lasting_.swap(lasting_);
+  return std::exchange(*this, std::move(rest));
+}
+
+Graph Graph::close() {
+  temporaries_.insert(temporaries_.end(), lasting_.begin(), lasting_.end());
+  lasting_.clear();
+  return std::move(*this);
 }
 
 }  // namespace tegula::runtime

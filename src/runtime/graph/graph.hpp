@@ -11,9 +11,35 @@
 
 namespace tegula::runtime {
 
+/// Who runs a graph's tasks.
+enum class Executor {
+  workers,
+  shortcut,  ///< the calling thread queues the kernels on the GPU if it can, and else the workers do
+  calling_thread,
+};
+
 class Graph {
  public:
-  explicit Graph(const char* routine) : routine_(routine) {}
+  /// The part of a call's schedule that says how its tasks run.
+  struct Rules {
+    Executor executor = Executor::workers;
+    bool keeps_to_gpus = false;  ///< no core runs a task that a GPU can
+    bool keeps_to_cores = false;
+    bool deterministic = false;  ///< and all GPUs that run tasks are of one kind
+    /// Neighbours in a stage become one task. Where the graph is a chain anyway, their kernels then follow
+    /// each other without a trip through the scheduler.
+    bool joins_tasks = false;
+    bool joins_gated_tasks = false;  ///< the same, for those under the graph's condition alone
+    bool is_awaited = false;         ///< the caller wants the results at home, not for further graphs
+    bool places_tasks = true;
+    bool ranks_tasks = true;
+    bool has_gpus = false;
+    Index gpus = 0;  ///< that the tasks are dealt out to; none if placement is left to the policy
+  };
+
+  Graph(const char* routine, const Rules& rules) : routine_(routine), rules_(rules) {}
+
+  const Rules& rules() const { return rules_; }
 
   void add(Task task);
 
@@ -60,22 +86,6 @@ class Graph {
     Anchor before_;
   };
 
-  struct Rules {
-    bool keeps_to_gpus = false;  ///< no core runs a task that a GPU can
-    bool keeps_to_cores = false;
-    bool deterministic = false;  ///< and all GPUs that run tasks are of one kind
-    /// Neighbours in a stage become one task. Where the graph is a chain anyway, their kernels then follow
-    /// each other without a trip through the scheduler.
-    bool joins_tasks = false;
-    bool is_awaited = false;  ///< the caller wants the results at home, not for further graphs
-    bool places_tasks = true;
-    bool ranks_tasks = true;
-    Index gpus = 0;  ///< that will share the tasks
-  };
-
-  Rules& rules() { return rules_; }
-  const Rules& rules() const { return rules_; }
-
   /// Says that much of the last task's first operand is final. It may go home while other tasks run, and
   /// then only what later tasks change has to follow.
   void send_home_early() { tasks_.back().sends_home = true; }
@@ -93,12 +103,15 @@ class Graph {
   /// Tasks added from now on run whatever the condition.
   void continue_in_any_case() { is_conditional_ = false; }
 
-  /// An array that lasts as long as the tasks. With Keep::result it can be read when they are done.
-  std::shared_ptr<Storage> temporary(Extent extent, Index entry_bytes, const Tiling& tiling,
-                                     Storage::Keep keep);
-
-  /// Makes an array a temporary of this graph.
+  /// An array of the library's own lasts as long as the tasks.
   void adopt(std::shared_ptr<Storage> storage) { temporaries_.push_back(std::move(storage)); }
+  /// The same, but it keeps its entries past split_off().
+  void adopt_lasting(std::shared_ptr<Storage> storage) { lasting_.push_back(std::move(storage)); }
+
+  /// The tasks so far, as a graph of their own. This one goes on empty, with the same rules.
+  Graph split_off();
+  /// The same for the last tasks, which take the lasting arrays with them.
+  Graph close();
 
   const char* routine() const { return routine_; }
   Index size() const { return static_cast<Index>(tasks_.size()); }
@@ -107,10 +120,11 @@ class Graph {
   friend class Batch;
 
   const char* routine_;
+  Rules rules_;
   std::deque<Task> tasks_;
   std::vector<std::shared_ptr<Storage>> temporaries_;
+  std::vector<std::shared_ptr<Storage>> lasting_;
   Storage* condition_ = nullptr;
-  Rules rules_;
   const char* stage_ = nullptr;
   Anchor anchor_;
   bool urgent_ = false;

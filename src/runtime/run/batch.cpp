@@ -242,12 +242,13 @@ struct Batch::Job {
   }
 };
 
-Batch::Batch(Graph graph, Where where) : graph_(std::move(graph)) {
+Batch::Batch(Graph graph) : graph_(std::move(graph)) {
   if (graph_.tasks_.empty()) return;
   kernels::require_blas();
-  if (where == Where::shortcut && run_by_shortcut()) return;
-  const std::optional<Index> needed =
-      where == Where::calling_thread ? std::nullopt : room_for_workers(graph_.tasks_, max_in_flight);
+  if (graph_.rules().executor == Executor::shortcut && run_by_shortcut()) return;
+  const std::optional<Index> needed = graph_.rules().executor == Executor::calling_thread
+                                          ? std::nullopt
+                                          : room_for_workers(graph_.tasks_, max_in_flight);
   if (needed) {
     scheduled_ = std::make_unique<Scheduled>(graph_, *needed);
   } else {

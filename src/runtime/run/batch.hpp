@@ -17,14 +17,8 @@ namespace tegula::runtime {
 
 class Batch {
  public:
-  enum class Where {
-    workers,
-    shortcut,  ///< if Shortcut takes the graph, and else the workers
-    calling_thread,
-  };
-
   /// Submits the graph's tasks, or runs them. If it throws, none has run.
-  Batch(Graph graph, Where where);
+  explicit Batch(Graph graph);
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
   ~Batch();

@@ -1,11 +1,12 @@
-#include "src/matrix/graph_limit.hpp"
+#include "src/runtime/plan/graph_limit.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "src/runtime/base/text.hpp"
 #include "tegula/errors.hpp"
 
-namespace tegula::matrix {
+namespace tegula::runtime {
 namespace {
 
 // A tile costs some 70 KiB, and a task most of one. Any call may have a few hundred MiB of each, and a large
@@ -17,6 +18,15 @@ constexpr double bytes_per_task = 256;
 
 /// A size that is worth recommending.
 constexpr Index sensible_tile = 256;
+
+/// An array of a call, and its tiles.
+struct CutArray {
+  const char* name;
+  Extent extent;
+  Index entry_bytes;
+  Tiling tiling;
+  bool is_cut_by_blocks = false;  ///< the blocks of a block-cyclic matrix have narrowed its tiles
+};
 
 /// If no tile were smaller than `least`.
 double tiles_of(const CutArray& array, Index least) {
@@ -45,9 +55,7 @@ bool is_moderate(std::span<const CutArray> arrays, Index depth, Index least) {
              std::max(usual_tasks, bytes / bytes_per_task);
 }
 
-}  // namespace
-
-void require_moderate_graph(const char* routine, std::span<const CutArray> arrays, Index depth) {
+void require_moderate(const char* routine, std::span<const CutArray> arrays, Index depth) {
   if (is_moderate(arrays, depth, 1)) return;
   Index enough = sensible_tile;
   while (!is_moderate(arrays, depth, enough)) enough *= 2;
@@ -64,4 +72,21 @@ void require_moderate_graph(const char* routine, std::span<const CutArray> array
                              "a tile size of ", enough, " would do"));
 }
 
-}  // namespace tegula::matrix
+}  // namespace
+
+void require_moderate_graph(const Request& request, const Schedule& schedule) {
+  if (!schedule.has_given_tiles) return;
+  std::vector<CutArray> arrays;
+  for (const auto& [name, storage] : request.arguments) {
+    const Array& array = storage->array();
+    arrays.push_back({name, array.extent, array.entry_bytes, storage->tiling(),
+                      array.is_spread() && storage->tiling().step == array.width});
+  }
+  const Index n = std::min(schedule.size.rows, schedule.size.cols);
+  require_moderate(request.routine, arrays, n);
+  if (!schedule.copy_tiling) return;
+  const CutArray copy{"a", {n, n}, request.entry_bytes(), *schedule.copy_tiling};
+  require_moderate(request.routine, {&copy, 1}, n);
+}
+
+}  // namespace tegula::runtime

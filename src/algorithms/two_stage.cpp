@@ -1,0 +1,28 @@
+// The reduction through a band. The first stage is all matrix products. The second chases bulges down the
+// band, one sweep for each column, and does only O(n²) work. Column j of A's strict upper triangle gets the
+// reflectors of sweep n - 1 - j.
+#include "src/algorithms/eigen.hpp"
+
+namespace tegula::algorithms {
+
+template <Scalar T>
+void reduce_in_two_stages(Graph& graph, const Reduction<T>& work, bool keeps_reflectors) {
+  constexpr Index width = kernels::band_width<T>;
+  const Block<T> a = work.a;
+  const Index n = a.rows();
+  reduce_to_band(graph, work.tiling, width, round_up(work.tiling.band_block, width), a, work.tau);
+
+  graph.begin_stage("chase");
+  const Block<T> band = packed_band(graph, width, a);
+  if (keeps_reflectors) {
+    for (const Range j : reversed(pieces({1, n}, a.across())))
+      task::chase_bulges(graph, {n - j.end, n - j.begin}, band, a({0, j.end - 1}, j));
+  } else if (n > 1) {
+    task::chase_bulges(graph, {0, n - 1}, band, a({}, {}));
+  }
+  task::convert(graph, {}, work.exponent, transposed(band({0, 2})), work.t);
+}
+
+TEGULA_INSTANTIATE(reduce_in_two_stages)
+
+}  // namespace tegula::algorithms

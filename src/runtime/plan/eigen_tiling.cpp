@@ -1,0 +1,150 @@
+#include "src/runtime/plan/eigen_tiling.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels/panels/householder.hpp"
+#include "src/runtime/starpu/workers.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+using namespace tuning;
+
+EigenTiling in_columns(Index width, bool on_gpus) {
+  return {.on_gpus = on_gpus,
+          .width = width,
+          .step = width,
+          .one_stage_block = one_stage_block.clamp(width),
+          .band_block = band_block.clamp(width),
+          .reflector_block = std::max(width, least_reflector_block),
+          .bisection_block = width,
+          .leaf = std::min(width, on_gpus ? leaf_on_cuda : leaf_elsewhere)};
+}
+
+/// One tile, with the blocks that `tiling` has for its columns.
+EigenTiling made_whole(EigenTiling tiling, Index n) {
+  tiling.is_whole = true;
+  tiling.one_stage_limit = tiling.on_gpus ? one_stage_in_users_tile : one_stage_on_cores;
+  tiling.width = tiling.step = tiling.bisection_block = n;
+  return tiling;
+}
+
+/// The order of the largest matrix that the shared memory of each GPU holds.
+Index resident_size(Index entry_bytes) {
+  Index n = kernels::hetd2_max_rows(entry_bytes);
+  for (const Gpu& gpu : workers().gpus()) {
+    const auto [count, shared_bytes] = gpu.multiprocessors;
+    while (kernels::hetd2_shared_bytes(n, ceil_div(n, count), entry_bytes) > shared_bytes) n -= row_alignment;
+  }
+  return n;
+}
+
+EigenTiling whole_on_a_gpu(Index n, Index entry_bytes) {
+  const bool is_double_complex = entry_bytes == sizeof(std::complex<double>);
+  return {.is_whole = true,
+          .on_gpus = true,
+          .width = n,
+          .step = (n > large_pencil_order ? 2 : 1) * whole_pencil_step,
+          .one_stage_block = whole_one_stage_block,
+          .band_block = (n > large_band_order ? 2 : 1) * whole_band_block,
+          .unblocked = resident_size(entry_bytes),
+          .one_stage_limit = is_double_complex ? one_stage_double_complex : one_stage_on_a_gpu,
+          .reflector_block = whole_reflector_block,
+          .bisection_block = n,
+          .leaf = leaf_on_cuda};
+}
+
+/// Each panel's block column goes to a core and back, so they are narrow. The vectors stay on the devices.
+EigenTiling on_opencl(Index n, Index column, Index room) {
+  const auto fits = [&](Index width) { return eigen_columns_per_task * width * column <= task_room(room); };
+  Index width = n < large_opencl_order ? opencl_column.least : opencl_column.most;
+  while (width > narrowest_opencl_eigen_column && !fits(width)) width /= 2;
+  EigenTiling tiling = in_columns(width, true);
+  tiling.band_block = std::min(width, band_block.least);
+  tiling.leaf = std::min(width, leaf_elsewhere);
+  tiling.wide_strip = eigen_column.most;
+  while (tiling.wide_strip > width && !fits(tiling.wide_strip)) tiling.wide_strip /= 2;
+  return tiling;
+}
+
+EigenTiling in_columns_on_cuda(Index n, Index gpus, Index column, Index room) {
+  const Index share = n / eigen_columns_per_gpu / gpus;
+  Index width = eigen_column.clamp(static_cast<Index>(std::bit_floor<std::uint64_t>(share)));
+  while (width > narrowest_eigen_column && usual_lanes * eigen_columns_per_task * width * column > room)
+    width /= 2;
+  EigenTiling tiling = in_columns(width, true);
+  tiling.band_block = std::min(tiling.band_block, width);
+  tiling.bisection_block = ceil_div(n, gpus);
+  return tiling;
+}
+
+/// Sets the slab to half of the `columns` that all GPUs together have room for, unless those hold the matrix
+/// and half as much again.
+EigenTiling within(EigenTiling tiling, Index n, Index columns) {
+  if (3 * n > 2 * columns) tiling.slab = std::max<Index>(1, columns / 2 / tiling.width) * tiling.width;
+  return tiling;
+}
+
+/// The GPUs that will do the products. One stage has few, and with OpenCL it would move a tile for each
+/// column.
+Index useful_gpus(const Request& request, Spreading spreading) {
+  if (request.gpus() == 0) return 0;
+  return std::ranges::count_if(workers().gpus(), [&](const Gpu& gpu) {
+    return (gpu.has_double || !request.is_double()) && (!gpu.opencl || spreading != Spreading::if_it_must);
+  });
+}
+
+EigenTiling on_cores(const Request& request, EigenSize size) {
+  const Index most = size.spreading == Spreading::if_it_must ? whole_one_stage_on_cores : whole_on_cores;
+  if (!request.has_workers || (size.rows * size.n <= most * most && request.takes_shortcuts()))
+    return made_whole(in_columns(whole_block_on_cores, false), size.n);
+  const TileWishes wishes{.deterministic = request.is_deterministic(), .on_cores = request.gpus() == 0};
+  return in_columns(choose_tile_size(TileShape::columns, {size.n, size.n}, request.entry_bytes(), wishes),
+                    false);
+}
+
+EigenTiling on_gpus(const Request& request, EigenSize size, Index gpus) {
+  const Index n = size.n;
+  const Index entry_bytes = request.entry_bytes();
+  const Index column = size.rows * entry_bytes;
+  const Index whole = request.copied_bytes() + size.other_bytes +
+                      n * entry_bytes * (n + std::min(whole_scratch_factor * n, whole_scratch_columns));
+  const Index room = gpu_room(whole, request.is_deterministic());
+  if (workers().has_opencl()) return within(on_opencl(n, column, room), n, gpus * room / column);
+  const bool one_is_enough = gpus == 1 || (n <= whole_beside_other_gpus && request.takes_shortcuts()) ||
+                             size.spreading == Spreading::if_it_must;
+  if (one_is_enough && whole <= room) return whole_on_a_gpu(n, entry_bytes);
+  return within(in_columns_on_cuda(n, gpus, column, room), n, gpus * room / column);
+}
+
+EigenTiling choose_blocks(const Request& request, EigenSize size) {
+  size.n = std::max<Index>(size.n, 1);
+  size.rows = std::max(size.rows, size.n);
+  const Index gpus = useful_gpus(request, size.spreading);
+  if (const std::optional<Index> tile = request.options.tile) {
+    const EigenTiling tiling = in_columns(*tile, gpus > 0);
+    return *tile >= size.n ? made_whole(tiling, size.n) : tiling;
+  }
+  return gpus == 0 ? on_cores(request, size) : on_gpus(request, size, gpus);
+}
+
+}  // namespace
+
+Index EigenTiling::strip(Index vectors, Index gpus) const {
+  if (has_slabs(vectors)) return width;
+  if (wide_strip > width)
+    return std::min(wide_strip, round_up(ceil_div(vectors, std::max<Index>(gpus, 1)), width));
+  const bool doubles = gpus > 1 && width == eigen_column.most && vectors >= strips_per_gpu * gpus * 2 * width;
+  return doubles ? 2 * width : width;
+}
+
+EigenTiling choose_eigen_tiling(const Request& request, EigenSize size) {
+  EigenTiling tiling = choose_blocks(request, size);
+  const Index limit = tiling.one_stage_limit + (tiling.on_gpus ? size.vectors / vectors_per_order : 0);
+  tiling.has_one_stage =
+      size.stages == Stages::automatic ? tiling.is_whole && size.n <= limit : size.stages == Stages::one;
+  return tiling;
+}
+
+}  // namespace tegula::runtime

@@ -1,0 +1,44 @@
+#include "src/runtime/plan/request.hpp"
+
+#include <algorithm>
+
+#include "src/runtime/plan/tiling.hpp"
+#include "src/runtime/starpu/workers.hpp"
+
+namespace tegula::runtime {
+
+Index Request::entry_bytes() const {
+  const Index real = is_double() ? sizeof(double) : sizeof(float);
+  return precision == 'c' || precision == 'z' ? 2 * real : real;
+}
+
+bool Request::is_small() const {
+  return on_views && !options.tile && options.cpus != 0 && takes_shortcuts() &&
+         std::ranges::all_of(arguments, [](const Argument& argument) {
+           const Array& array = argument.storage->array();
+           return !array.device && array.extent.rows * array.extent.cols <= tuning::small_call_entries;
+         });
+}
+
+Index Request::gpus() const { return has_workers && !avoids_gpus ? std::ssize(workers().gpus()) : 0; }
+
+bool Request::has_cuda() const { return gpus() > 0 && !workers().has_opencl(); }
+
+Index Request::copied_bytes() const {
+  Index total = 0;
+  for (const Argument& argument : arguments) {
+    if (!stays_in_place(argument.storage->array())) total += bytes_of(argument.storage->array());
+  }
+  return total;
+}
+
+Index Request::order() const {
+  Index order = 0;
+  for (const Argument& argument : arguments) {
+    const Extent extent = argument.storage->array().extent;
+    order = std::max(order, std::min(extent.rows, extent.cols));
+  }
+  return order;
+}
+
+}  // namespace tegula::runtime

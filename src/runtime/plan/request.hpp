@@ -1,0 +1,41 @@
+// What a call's schedule is chosen from: its arrays, its options, and the workers that it has got.
+#pragma once
+
+#include <vector>
+
+#include "src/runtime/graph/storage.hpp"
+#include "tegula/runtime.hpp"
+
+namespace tegula::runtime {
+
+struct Request {
+  struct Argument {
+    const char* name;
+    Storage* storage;
+  };
+
+  const char* routine;
+  char precision;  ///< LAPACK's letter
+  Options options;
+  std::vector<Argument> arguments = {};
+  bool on_views = false;     ///< else on tile matrices, which have their tiles already
+  bool has_workers = false;  ///< else it runs in the calling thread
+  bool avoids_gpus = false;  ///< they are full
+
+  bool is_deterministic() const { return options.deterministic.value_or(false); }
+  bool takes_shortcuts() const { return options.shortcuts.value_or(true); }
+  bool is_double() const { return precision == 'd' || precision == 'z'; }
+  Index entry_bytes() const;
+
+  /// Whether it is better off without workers.
+  bool is_small() const;
+  /// Those that run its tasks.
+  Index gpus() const;
+  bool has_cuda() const;
+  /// The size of the arrays that a GPU may have to copy.
+  Index copied_bytes() const;
+  /// The size of the problem's squares: the longest of its arrays' shorter sides.
+  Index order() const;
+};
+
+}  // namespace tegula::runtime

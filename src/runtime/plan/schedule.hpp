@@ -1,0 +1,75 @@
+// All that is decided about a call before it has any task: its tiles, who runs its graph, where the tasks may
+// go, and whether they are joined. A driver chooses one schedule, and nothing changes it afterwards.
+#pragma once
+
+#include <initializer_list>
+
+#include "src/runtime/graph/graph.hpp"
+#include "src/runtime/plan/eigen_tiling.hpp"
+
+namespace tegula::runtime {
+
+struct Schedule {
+  Extent size;  ///< of the main operand
+  Index tile_size = 1;
+  std::vector<Tiling> tilings = {};  ///< of the request's arguments, if these are views
+  /// The user has had a say in the tiles, so they may be too small.
+  bool has_given_tiles = true;
+  /// Of a square work array of the main operand's order, if the user's tile size cuts one.
+  std::optional<Tiling> copy_tiling = {};
+  Graph::Rules rules = {};
+};
+
+/// An operand as the algorithm sees it, and the tiles that this is fastest on.
+struct Cutting {
+  template <class Block>
+  requires requires(Block block) { block.storage(); }
+  Cutting(Block block, TileShape wanted = TileShape::squares)  // NOLINT(*-explicit-*)
+      : storage(&block.storage()),
+        size{block.rows(), block.cols()},
+        transposed(block.orientation().transposed),
+        shape(wanted) {}
+
+  const Storage* storage;
+  Extent size;
+  bool transposed;
+  TileShape shape;
+};
+
+/// A call that needs a result before it can add its last task runs as several graphs.
+enum class Graphs { one, several };
+
+/// The first cutting is the main operand's, and decides the tile size. Operands without one get squares.
+Schedule schedule_tiles(const Request& request, std::initializer_list<Cutting> cuttings,
+                        Graphs graphs = Graphs::one);
+
+/// For a work array beside the operands.
+Tiling work_tiling(const Request& request, const Schedule& schedule, TileShape shape, Extent extent,
+                   Index entry_bytes);
+
+/// For a tall A. With `follows_suspicion` the rank test has tasks that mostly have nothing to do. They are
+/// joined if one task may have all of A.
+Schedule schedule_least_squares(const Request& request, Cutting a, Cutting b, bool follows_suspicion);
+
+struct EigenSchedule : Schedule {
+  EigenTiling eigen;
+};
+
+/// For the eigensolvers, their reductions and the SVD. `strips` are the operands that get vectors.
+EigenSchedule schedule_eigen(const Request& request, Cutting a, EigenSize size,
+                             std::initializer_list<std::optional<Cutting>> strips = {},
+                             Graphs graphs = Graphs::one);
+
+/// The schedule itself is that of the last graph, which falls back on double precision or else copies X out.
+struct MixedSchedule : Schedule {
+  bool tries_single = false;
+  std::optional<Index> width = {};  ///< of the factors' block columns, unless they follow A's tiles
+  bool inverts_blocks = false;      ///< for the solves with those factors
+  Graph::Rules factoring = {};
+  Graph::Rules iterating = {};
+};
+
+/// A's shape is TileShape::columns for LU, and TileShape::triangle for Cholesky.
+MixedSchedule schedule_mixed(const Request& request, Cutting a, Index right_hand_sides);
+
+}  // namespace tegula::runtime

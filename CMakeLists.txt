@@ -39,9 +39,9 @@ include(cmake/StarPU.cmake)
 
 # The simulator shares these objects, and compiles only the runtime again.
 file(GLOB sources CONFIGURE_DEPENDS include/tegula/*.hpp src/drivers/*.cpp src/drivers/iterative/*.cpp
-  src/algorithms/*.cpp src/matrix/*.cpp src/runtime/trace/*.cpp codelets/*.cpp kernels/*.cpp kernels/cpu/*.cpp)
+  src/algorithms/*.cpp src/matrix/*.cpp src/runtime/trace/*.cpp codelets/*.cpp kernels/cpu/*.cpp)
 if(TEGULA_WITH_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cpp kernels/cuda/*.cu)
+  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cpp kernels/cuda/*.cu)
   list(APPEND sources ${cuda_sources})
 endif()
 include(cmake/Embed.cmake)

@@ -1,28 +1,27 @@
-// The one way to make a task: name its operands with their access, and give one generic kernel, which
-// gets the worker and the operands as tiles in that worker's memory.
+// The one way to make a task: name its operands with their access, and give one generic kernel, which gets
+// the worker and the operands as tiles in that worker's memory.
 #pragma once
 
+#include <array>
+#include <initializer_list>
+#include <memory>
 #include <utility>
 
-#include "codelets/codelets.hpp"
 #include "kernels/core/primitives.hpp"
-#include "kernels/opencl/primitives.hpp"
+#include "src/matrix/block.hpp"
+#include "src/runtime/graph/graph.hpp"
 
 namespace tegula::task {
 
 using runtime::Access;
 using runtime::Cost;
+using runtime::Graph;
 
+/// A block, and what a task does with it.
 template <class T>
 struct Use {
   Block<T> block;
   Access access;
-
-  Tile<T> in(Tile<std::byte> buffer) const {
-    constexpr Index size = sizeof(T);
-    const Tile<T> array{reinterpret_cast<T*>(buffer.data), buffer.rows / size, buffer.cols, buffer.ld / size};
-    return array.turned(block.orientation());
-  }
 };
 
 template <class T>
@@ -47,7 +46,9 @@ Use<T> replace(Block<T> block) {
   return {block, Access::replace};
 }
 
-/// The cost of m n k `share` multiply-adds.
+/// The cost of m n k `share` multiply-adds. A kernel that is a chain of short dependent steps also sets
+/// Cost::steps, at a rate such as `steps_per_column`. That rate weighs the kernel's time on a GPU against
+/// that of the others, and need not be an exact count.
 template <Scalar T>
 Cost multiply_adds(Index m, Index n, Index k, double share = 1) {
   const double count = share * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
@@ -64,24 +65,73 @@ Index room_for(Block<T> block, bool needed = true) {
 /// of small steps.
 enum class On { any_worker, cores_or_cuda };
 
-/// Its first output decides which GPU runs it. A task with an empty operand is left out.
+// What follows serves only submit(). That is compiled for every codelet in every precision, so it erases the
+// types at once and leaves the rest to add_task, which is compiled only once.
+
+/// Plain bytes hold the trees of divide and conquer.
+template <class T>
+inline constexpr bool holds_doubles = std::same_as<Real<T>, double> || std::same_as<T, std::byte>;
+
+template <class T>
+Tile<T> tile_of(const Tile<std::byte>& buffer, Orientation orientation) {
+  constexpr Index size = sizeof(T);
+  const Tile<T> array{reinterpret_cast<T*>(buffer.data), buffer.rows / size, buffer.cols, buffer.ld / size};
+  return array.turned(orientation);
+}
+
+struct UntypedUse {
+  runtime::Storage* storage;
+  runtime::Region region;
+  Access access;
+  bool needs_double;
+};
+
+class UntypedKernel {
+ public:
+  virtual ~UntypedKernel() = default;
+  virtual void run(kernels::Cpu& worker, runtime::Buffers buffers) const = 0;
+  virtual void run(kernels::Cuda& worker, runtime::Buffers buffers) const = 0;
+  virtual void run(kernels::OpenCl& worker, runtime::Buffers buffers) const = 0;
+};
+
+/// Gives the bytes of each operand their type and orientation back, and calls the kernel.
+template <On workers, class Kernel, class... T>
+class TypedKernel final : public UntypedKernel {
+ public:
+  explicit TypedKernel(Kernel kernel, const Use<T>&... uses)
+      : kernel_(kernel), orientations_{uses.block.orientation()...} {}
+
+  void run(kernels::Cpu& worker, runtime::Buffers buffers) const override { call(worker, buffers, each); }
+  void run(kernels::Cuda& worker, runtime::Buffers buffers) const override {
+    if constexpr (TEGULA_WITH_CUDA) call(worker, buffers, each);
+  }
+  void run(kernels::OpenCl& worker, runtime::Buffers buffers) const override {
+    if constexpr (TEGULA_WITH_OPENCL && workers == On::any_worker) call(worker, buffers, each);
+  }
+
+ private:
+  static constexpr std::index_sequence_for<T...> each{};
+
+  template <class Worker, std::size_t... i>
+  void call(Worker& worker, runtime::Buffers buffers, std::index_sequence<i...> /*each*/) const {
+    kernel_(worker, tile_of<T>(buffers[i], orientations_[i])...);
+  }
+
+  Kernel kernel_;
+  std::array<Orientation, sizeof...(T)> orientations_;
+};
+
+void add_task(Graph& graph, const char* name, const Cost& cost, On workers,
+              std::unique_ptr<UntypedKernel> kernel, std::initializer_list<UntypedUse> uses);
+
+/// Adds a task to the graph. Its first output decides which GPU runs it. A task with an empty operand is left
+/// out.
 template <On workers = On::any_worker, class Kernel, class... T>
-void submit(Graph& graph, const char* name, Cost cost, Kernel kernel, Use<T>... uses) {
+void submit(Graph& graph, const char* name, const Cost& cost, Kernel kernel, const Use<T>&... uses) {
   static_assert(sizeof...(uses) <= runtime::max_operands);
-  if (((uses.block.rows() == 0 || uses.block.cols() == 0) || ...)) return;
-  const auto run = [=](auto& worker, runtime::Buffers buffers) {
-    [&]<std::size_t... i>(std::index_sequence<i...>) { kernel(worker, uses.in(buffers[i])...); }
-    (std::index_sequence_for<T...>{});
-  };
-  runtime::Task task{
-      name, cost, {{&uses.block.storage(), uses.block.region(), uses.access}...}, run, nullptr};
-#if TEGULA_WITH_CUDA
-  task.on_cuda = run;
-#endif
-  if constexpr (TEGULA_WITH_OPENCL && workers == On::any_worker) task.on_opencl = run;
-  // Plain bytes hold the trees of divide and conquer.
-  task.needs_double = ((std::same_as<Real<T>, double> || std::same_as<T, std::byte>) || ...);
-  graph.add(std::move(task));
+  std::unique_ptr<UntypedKernel> untyped(new TypedKernel<workers, Kernel, T...>(kernel, uses...));
+  add_task(graph, name, cost, workers, std::move(untyped),
+           {{&uses.block.storage(), uses.block.region(), uses.access, holds_doubles<T>}...});
 }
 
 }  // namespace tegula::task

@@ -1,14 +1,28 @@
-// The tasks of the second stage: the sweeps that chase bulges, and their reflectors applied to a matrix.
-#include "codelets/eigen.hpp"
+#include "codelets/sweeps.hpp"
+
 #include "codelets/submit.hpp"
+#include "kernels/spectral/sweeps.hpp"
 
 namespace tegula::task {
+namespace {
+
+/// A sweep passes over the band from its own column to the end.
+template <Scalar T>
+Cost chase_cost(Range sweeps, Block<T> band, Index steps_per_sweep) {
+  constexpr double work_per_entry = 3;
+  const Index mean_cols = band.cols() - (sweeps.begin + sweeps.end) / 2;
+  Cost cost = multiply_adds<T>(mean_cols, sweeps.size(), band.rows(), work_per_entry);
+  cost.steps = steps_per_sweep * sweeps.size();
+  cost.gpu_scratch = kernels::chase_scratch_bytes(sweeps.size());
+  return cost;
+}
+
+}  // namespace
 
 template <Scalar T>
 void chase_bulges(Graph& graph, Range sweeps, Block<T> band, Block<T> reflectors) {
-  Cost cost = multiply_adds<T>(band.cols() - (sweeps.begin + sweeps.end) / 2, sweeps.size(), band.rows(), 3);
-  cost.steps = 5 * sweeps.size();
-  cost.gpu_scratch = kernels::chase_scratch_bytes(sweeps.size());
+  constexpr Index steps_per_sweep = 5;
+  const Cost cost = chase_cost(sweeps, band, steps_per_sweep);
   const auto kernel = [=](auto& worker, Tile<T> lower, Tile<T> kept = {}) {
     kernels::chase_bulges(worker, sweeps, lower, kept);
   };
@@ -18,9 +32,24 @@ void chase_bulges(Graph& graph, Range sweeps, Block<T> band, Block<T> reflectors
 }
 
 template <Scalar T>
+void chase_to_bidiagonal(Graph& graph, Range sweeps, Block<T> band, Block<T> left, Block<T> right) {
+  constexpr Index steps_per_sweep = 6;
+  const Cost cost = chase_cost(sweeps, band, steps_per_sweep);
+  const auto kernel = [=](auto& worker, Tile<T> packed, Tile<T> from_left = {}, Tile<T> from_right = {}) {
+    kernels::chase_to_bidiagonal(worker, sweeps, packed, from_left, from_right);
+  };
+  if (left.cols() == 0)
+    return submit<On::cores_or_cuda>(graph, "chase_to_bidiagonal", cost, kernel, update(band));
+  submit<On::cores_or_cuda>(graph, "chase_to_bidiagonal", cost, kernel, update(band), update(left),
+                            update(right));
+}
+
+template <Scalar T>
 void apply_sweeps(Graph& graph, bool adjoint, Index origin, Block<T> reflectors, Block<T> z) {
-  Cost cost = multiply_adds<T>(z.rows() - reflectors.cols() / 2, z.cols(), reflectors.cols(), 2);
-  cost.steps = (z.rows() - reflectors.cols() / 2) * reflectors.cols() / 1024;  // however few columns Z has
+  constexpr Index reflector_entries_per_step = 1024;  // however few columns Z has
+  const Index mean_rows = z.rows() - reflectors.cols() / 2;
+  Cost cost = multiply_adds<T>(mean_rows, z.cols(), reflectors.cols(), 2);
+  cost.steps = mean_rows * reflectors.cols() / reflector_entries_per_step;
   cost.gpu_scratch = kernels::apply_sweeps_scratch_bytes<T>(z.rows());
   cost.opencl_scratch = kernels::ExpandedSweeps<T>(z.rows(), z.cols()).bytes;
   const auto kernel = [=](auto& worker, Tile<T> kept, Tile<T> target) {
@@ -30,6 +59,7 @@ void apply_sweeps(Graph& graph, bool adjoint, Index origin, Block<T> reflectors,
 }
 
 TEGULA_INSTANTIATE(chase_bulges)
+TEGULA_INSTANTIATE(chase_to_bidiagonal)
 TEGULA_INSTANTIATE(apply_sweeps)
 
 }  // namespace tegula::task

@@ -1,13 +1,28 @@
-// The tasks that solve a real tridiagonal eigenproblem.
-#include "codelets/eigen.hpp"
+#include "codelets/tridiagonal.hpp"
+
 #include "codelets/submit.hpp"
+#include "kernels/spectral/bisection.hpp"
+#include "kernels/spectral/divide_bidiagonal.hpp"
+#include "kernels/spectral/divide_tridiagonal.hpp"
 
 namespace tegula::task {
+namespace {
+
+Cost divide_cost(Index rows, Index tree_order) {
+  constexpr Index work_per_pole_and_root = 50;  // over all levels, and all iterations of the secular equation
+  Cost cost = multiply_adds<double>(rows, rows, work_per_pole_and_root);
+  cost.steps = rows;
+  cost.gpu_scratch = kernels::divide::solve_scratch_bytes(tree_order);
+  return cost;
+}
+
+}  // namespace
 
 void bisect(Graph& graph, Block<double> t, double epsilon, Index first, Block<double> values) {
-  Cost cost = multiply_adds<double>(t.rows(), values.rows(), 200);
+  constexpr Index work_per_row_and_value = 200;  // some 50 passes over T, of a few operations for each row
+  Cost cost = multiply_adds<double>(t.rows(), values.rows(), work_per_row_and_value);
   cost.steps = t.rows();
-  cost.gpu_scratch = kernels::survey_scratch_bytes;
+  cost.gpu_scratch = kernels::sturm::survey_scratch_bytes;
   const auto kernel = [=](auto& worker, Tile<double> matrix, Tile<double> found) {
     kernels::bisect(worker, matrix, epsilon, first, found);
   };
@@ -24,13 +39,27 @@ void count_eigenvalues(Graph& graph, Block<double> t, Block<int> exponent, doubl
 
 void divide_and_conquer(Graph& graph, Block<double> t, double epsilon, Block<std::byte> tree,
                         Block<double> values) {
-  Cost cost = multiply_adds<double>(t.rows(), t.rows(), 50);
-  cost.steps = t.rows();
-  cost.gpu_scratch = kernels::divide_scratch_bytes(t.rows());
+  const Cost cost = divide_cost(t.rows(), t.rows());
   const auto kernel = [=](auto& worker, Tile<double> matrix, Tile<std::byte> bytes, Tile<double> found) {
     kernels::divide_and_conquer(worker, matrix, epsilon, bytes.data, found.data);
   };
   submit<On::cores_or_cuda>(graph, "divide_and_conquer", cost, kernel, read(t), write(tree), write(values));
+}
+
+void divide_bidiagonal(Graph& graph, Block<double> b, double epsilon, Block<std::byte> tree,
+                       Block<double> values) {
+  const Cost cost = divide_cost(b.rows(), values.rows());
+  const auto kernel = [=](auto& worker, Tile<double> matrix, Tile<std::byte> bytes, Tile<double> found) {
+    kernels::divide_bidiagonal(worker, matrix, epsilon, bytes.data, found.data);
+  };
+  submit<On::cores_or_cuda>(graph, "divide_and_conquer", cost, kernel, read(b), write(tree), write(values));
+}
+
+void turn_left(Graph& graph, Index n, Block<std::byte> right, Block<std::byte> left) {
+  const auto kernel = [=](auto& worker, Tile<std::byte> from, Tile<std::byte> to) {
+    kernels::turn_left(worker, n, from, to);
+  };
+  submit<On::cores_or_cuda>(graph, "turn_left", {}, kernel, read(right), write(left));
 }
 
 template <std::floating_point R>
@@ -55,10 +84,7 @@ void merge_vectors(Graph& graph, Block<std::byte> tree, kernels::Merge merge, Bl
          write(vectors, merge.child_first == 0));
 }
 
-#define INSTANTIATE(R)                              \
-  template decltype(form_leaves<R>) form_leaves<R>; \
-  template decltype(merge_vectors<R>) merge_vectors<R>;
-INSTANTIATE(float)
-INSTANTIATE(double)
+TEGULA_INSTANTIATE_REAL(form_leaves)
+TEGULA_INSTANTIATE_REAL(merge_vectors)
 
 }  // namespace tegula::task

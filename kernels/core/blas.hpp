@@ -25,7 +25,7 @@ Tile<T> plain_copy(Worker& worker, Tile<T> a) {
   return plain;
 }
 
-/// `a` turned as `output` must be to become plain, in a form that BLAS takes.
+/// An input after the turn that makes the output a plain array. It is a copy if BLAS could not take it.
 template <Scalar T, class Worker>
 Tile<T> turned_with(Worker& worker, Tile<T> a, Orientation output) {
   return is_copied(a.orientation, output) ? plain_copy(worker, a.turned(output)) : a.turned(output);
@@ -45,6 +45,21 @@ void gemm(Worker& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
             turned_with(beta, turn), c.stored());
 }
 
+/// Writes out both triangles of a Hermitian matrix from its lower one.
+template <Scalar T, class Worker>
+void expand_hermitian(Worker& worker, Tile<T> lower, Tile<T> full) {
+  copy(worker, {.part = Part::lower, .real_diagonal = true}, T{1}, lower, full);
+  copy(worker, {.part = Part::upper, .strict = true}, T{1}, adjoint(lower), full);
+}
+
+/// C = alpha A B + C, for a Hermitian A in its lower triangle. It takes a copy of A as scratch.
+template <Scalar T, class Worker>
+void hemm(Worker& worker, T alpha, Tile<T> a, Tile<T> b, Tile<T> c) {
+  const Tile<T> full = scratch<T>(worker, a.rows, a.cols, c.orientation);
+  expand_hermitian(worker, a, full);
+  gemm(worker, alpha, full, b, T{1}, c);
+}
+
 /// B = A⁻¹ B, for a triangular A.
 template <Scalar T, class Worker>
 void trsm(Worker& worker, Uplo uplo, Diag diag, Tile<T> a, Tile<T> b) {
@@ -61,7 +76,8 @@ void trmm(Worker& worker, Uplo uplo, Diag diag, T alpha, Tile<T> a, Tile<T> b) {
             turned_with(alpha, turn), turned_with(worker, a, turn), b.stored());
 }
 
-/// The transpose of a Hermitian matrix is its conjugate, so its array holds either the one or the other.
+/// The turn that makes a Hermitian matrix equal to its array. Since its transpose is its conjugate, that turn
+/// never needs to transpose.
 constexpr Orientation hermitian_turn(Orientation c) { return {.conjugated = c.transposed != c.conjugated}; }
 
 /// C = alpha A Aᴴ + beta C, in the lower triangle.
@@ -72,6 +88,7 @@ void herk(Worker& worker, Real<T> alpha, Tile<T> a, Real<T> beta, Tile<T> c) {
   blas_herk(worker, c.stored(Uplo::lower), alpha, copied ? plain_copy(worker, a) : a, beta, c.stored());
 }
 
+/// Whether her2k copies both inputs.
 template <Scalar T>
 constexpr bool her2k_copies(Orientation a, Orientation b, Orientation c) {
   return a != b || is_copied_for_hermitian<T>(a, c);

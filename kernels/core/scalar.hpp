@@ -20,6 +20,14 @@
   template decltype(name<std::complex<float>>) name<std::complex<float>>; \
   template decltype(name<std::complex<double>>) name<std::complex<double>>;
 
+/// The same for the two real precisions, and for the two single ones.
+#define TEGULA_INSTANTIATE_REAL(name)         \
+  template decltype(name<float>) name<float>; \
+  template decltype(name<double>) name<double>;
+#define TEGULA_INSTANTIATE_SINGLE(name)       \
+  template decltype(name<float>) name<float>; \
+  template decltype(name<std::complex<float>>) name<std::complex<float>>;
+
 namespace tegula {
 
 /// std::conj, but a real number stays real.

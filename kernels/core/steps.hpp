@@ -1,18 +1,28 @@
-// Kernels whose items are independent are written once, as a step that a core calls in a loop and a GPU
-// calls in each of its threads. kernels/cuda/steps.cuh has the GPU's loops.
+// A kernel whose items are independent is written once for cores and GPUs, as steps. A step is a struct that
+// holds its arguments, with a call operator that does one item. A core calls it in a loop, and a GPU calls it
+// in each thread of a grid. kernels/cuda/steps.cu compiles the grids, so a new step must be listed there.
 #pragma once
 
 #include "kernels/core/primitives.hpp"
 
+/// Marks a function that steps call.
 #ifdef __CUDACC__
 #define TEGULA_ANYWHERE __host__ __device__
 #else
 #define TEGULA_ANYWHERE
 #endif
 
+/// Unrolls the next loop on a GPU, so that the loads of several iterations overlap.
+#ifdef __CUDA_ARCH__
+#define TEGULA_PRAGMA(text) _Pragma(#text)
+#define TEGULA_UNROLL(count) TEGULA_PRAGMA(unroll count)
+#else
+#define TEGULA_UNROLL(count)
+#endif
+
 namespace tegula::kernels {
 
-/// The rows of a column that fall to one call of a step.
+/// The rows of a column that fall to one call of a step: first, first + stride, and so on.
 struct Share {
   Index first;
   Index stride;
@@ -27,17 +37,29 @@ template <class Step>
 void for_each_index(Cpu& /*worker*/, Index count, const Step& step) {
   for (Index i = 0; i < count; ++i) step(i);
 }
+template <class Step>
+void for_each_index(Cuda& worker, Index count, const Step& step);
 
 /// Calls step(j, share) for each share of each column.
 template <class Step>
 void for_each_column(Cpu& /*worker*/, Index cols, const Step& step) {
   for (Index j = 0; j < cols; ++j) step(j, Share{0, 1});
 }
+template <class Step>
+void for_each_column(Cuda& worker, Index cols, const Step& step);
 
-/// A GPU's thread that walks an array alone would wait for memory at every line.
+#ifdef __CUDACC__
+namespace ptx {  // defined in kernels/cuda/ptx.cuh
+__device__ inline void prefetch(const void* address);
+__device__ inline double rough_reciprocal(double x);
+}  // namespace ptx
+#endif
+
+/// Starts to load an address. A GPU's thread that walks an array alone would otherwise wait at every cache
+/// line.
 TEGULA_ANYWHERE inline void prefetch([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__
-  asm volatile("prefetch.L1 [%0];" : : "l"(address));
+  ptx::prefetch(address);
 #endif
 }
 
@@ -45,8 +67,7 @@ TEGULA_ANYWHERE inline void prefetch([[maybe_unused]] const void* address) {
 /// others, which keeps divisions from overlapping.
 TEGULA_ANYWHERE inline double reciprocal(double x) {
 #ifdef __CUDA_ARCH__
-  double rough = 0;
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+  const double rough = ptx::rough_reciprocal(x);
   const double error = fma(-x, rough, 1.0);
   return fma(rough, fma(error, error, error), rough);
 #else

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "kernels/core/primitives.hpp"
+#include "kernels/entrywise/measure.hpp"
 
 namespace tegula::kernels {
 namespace {

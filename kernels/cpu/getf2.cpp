@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "kernels/core/primitives.hpp"
+#include "kernels/panels/getrf.hpp"
 
 namespace tegula::kernels {
 namespace {
@@ -41,7 +41,8 @@ void* getf2_workspace(Cpu& /*worker*/) { return nullptr; }
 
 template <Scalar T>
 Index getf2_width(Cpu& /*worker*/, Index /*rows*/) {
-  return 8;
+  constexpr Index width = 8;  // narrow, since getf2 passes over the panel for each column, and gemm does not
+  return width;
 }
 
 template <Scalar T>

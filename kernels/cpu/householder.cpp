@@ -1,10 +1,12 @@
-// The plain twins of the kernels in kernels/panels/householder.hpp: one reflector at a time.
+// The kernels that make and apply Householder reflectors, on a core: one reflector at a time.
 #include <algorithm>
 #include <array>
 
 #include "kernels/cpu/level2.hpp"
 #include "kernels/cpu/worker.hpp"
 #include "kernels/panels/block_reflector.hpp"
+#include "kernels/spectral/one_stage.hpp"
+#include "kernels/spectral/sweeps.hpp"
 
 namespace tegula::kernels {
 namespace {

@@ -1,11 +1,12 @@
 // Cholesky of one tile, by halving. LAPACK's is not used, since OpenBLAS's reports success on NaN.
 #include <cmath>
 
-#include "kernels/core/blas.hpp"
+#include "kernels/panels/cholesky.hpp"
 
 namespace tegula::kernels {
 namespace {
 
+/// Up to this order, plain loops cost less than calls of BLAS.
 constexpr Index leaf = 16;
 
 /// The factor of a conjugate is the conjugate of the factor, so the stored entries serve as they are.

@@ -1,5 +1,6 @@
 // Kernels that visit each entry of a tile once.
-#include "kernels/cuda/device.cuh"
+#include "kernels/cuda/core/device.cuh"
+#include "kernels/entrywise/measure.hpp"
 
 namespace tegula::kernels {
 namespace {
@@ -106,6 +107,13 @@ __global__ void find_zero(Strided<N> a, Index origin, Index* info) {
   if (threadIdx.x == 0 && first < a.cols && *info == 0) *info = origin + first + 1;
 }
 
+template <class N>
+__global__ void find_not_positive(Strided<N> a, const int* known, Index origin, Index* info) {
+  const Index unknown = *known > 0 ? *known - 1 : a.cols;
+  const Index first = first_where(unknown, [&](Index j) { return !(real_part(a(j, j)) > 0); });
+  if (threadIdx.x == 0 && first < a.cols && *info == 0) *info = origin + first + 1;
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -139,11 +147,17 @@ void check_diagonal(Cuda& worker, Tile<T> a, Index origin, Index* info) {
   launch(worker, {1, 256}, find_zero<Number<T>>, strided(a), origin, info);
 }
 
+template <Scalar T>
+void check_positive_diagonal(Cuda& worker, Tile<T> a, const int* known, Index origin, Index* info) {
+  launch(worker, {1, 256}, find_not_positive<Number<T>>, strided(a), known, origin, info);
+}
+
 #define INSTANTIATE(T)                                                   \
   template void copy(Cuda&, Mask, T, Tile<T>, Tile<T>);                  \
   template void fill(Cuda&, Mask, T, T, Tile<T>);                        \
   template void measure_columns(Cuda&, Measure, Mask, Tile<T>, double*); \
-  template void check_diagonal(Cuda&, Tile<T>, Index, Index*);
+  template void check_diagonal(Cuda&, Tile<T>, Index, Index*);           \
+  template void check_positive_diagonal(Cuda&, Tile<T>, const int*, Index, Index*);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace tegula::kernels

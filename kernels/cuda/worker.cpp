@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "kernels/cuda/large_gemm.hpp"
+#include "kernels/cuda/core/large_gemm.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::kernels {
@@ -104,7 +104,15 @@ cudaLaunchConfig_t Cuda::configure(const Grid& grid, const void* kernel) const {
   return {grid.blocks, grid.threads, static_cast<std::size_t>(grid.shared_bytes), stream_, nullptr, 0};
 }
 
-void Cuda::launch(const Grid& grid, const void* kernel, void** arguments) {
+int multiprocessors(const Cuda& worker) { return worker.multiprocessors_; }
+
+int max_shared_bytes(const Cuda& worker) { return worker.shared_bytes_; }
+
+void fill_bytes(Cuda& worker, void* bytes, int value, Index count) {
+  check(cudaMemsetAsync(bytes, value, count, worker.stream()), "clearing a workspace");
+}
+
+void launch_untyped(Cuda& worker, const Grid& grid, const void* kernel, void** arguments) {
   cudaLaunchAttribute together{};
   if (grid.is_cluster) {
     together.id = cudaLaunchAttributeClusterDimension;
@@ -113,21 +121,21 @@ void Cuda::launch(const Grid& grid, const void* kernel, void** arguments) {
     together.id = cudaLaunchAttributeCooperative;
     together.val.cooperative = grid.cooperative ? 1 : 0;
   }
-  cudaLaunchConfig_t config = configure(grid, kernel);
+  cudaLaunchConfig_t config = worker.configure(grid, kernel);
   config.attrs = &together;
   config.numAttrs = 1;
   check(cudaLaunchKernelExC(&config, kernel, arguments), "launching a kernel");
 }
 
-bool Cuda::fits_one_cluster(const Grid& grid, const void* kernel) {
-  const auto [known, is_new] = largest_clusters_.try_emplace(kernel, 0);
+bool fits_one_cluster(Cuda& worker, const Grid& grid, const void* kernel) {
+  const auto [known, is_new] = worker.largest_clusters_.try_emplace(kernel, 0);
   if (is_new) {
     const char* const doing = "asking about clusters";
     cudaFuncAttributes compiled{};
     check(cudaFuncGetAttributes(&compiled, kernel), doing);
-    if (!TEGULA_HAS_CLUSTERS || compiled.ptxVersion < 90) return false;
+    if (compiled.ptxVersion < 90) return false;
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1), doing);
-    const cudaLaunchConfig_t config = configure(grid, kernel);
+    const cudaLaunchConfig_t config = worker.configure(grid, kernel);
     check(cudaOccupancyMaxPotentialClusterSize(&known->second, kernel, &config), doing);
   }
   return static_cast<int>(grid.blocks.x * grid.blocks.y * grid.blocks.z) <= known->second;

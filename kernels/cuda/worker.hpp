@@ -11,10 +11,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/core/primitives.hpp"
-
-// CUDA 12.0 cannot store into another block's shared memory without waiting.
-#define TEGULA_HAS_CLUSTERS (CUDART_VERSION >= 12010)
+#include "kernels/cuda/launch.hpp"
 
 namespace tegula::kernels {
 
@@ -30,14 +27,6 @@ inline cublasOperation_t operation_of(Orientation a) {
 
 class LargeGemm;
 
-struct Grid {
-  dim3 blocks;
-  dim3 threads;
-  bool cooperative = false;  ///< all blocks run at once, so they may wait for each other
-  int shared_bytes = 0;      ///< beside what the kernel declares
-  bool is_cluster = false;   ///< they do that, and also reach each other's shared memory
-};
-
 /// One lane of a GPU, which runs one task at a time. Its device must be current whenever it is used.
 class Cuda {
  public:
@@ -46,7 +35,8 @@ class Cuda {
   Cuda& operator=(const Cuda&) = delete;
   ~Cuda();
 
-  /// What is queued while it lives counts as work in `stream`, and may overtake that of other lanes.
+  /// Gives the lane a task's stream and scratch while it lives. A task that `overtakes` runs in a stream of
+  /// high priority instead, after the work that is in `stream` and before any that follows.
   class Task {
    public:
     Task(Cuda& lane, cudaStream_t stream, bool overtakes, Tile<std::byte> scratch);
@@ -62,18 +52,11 @@ class Cuda {
   };
 
   cudaStream_t stream() const { return stream_; }
-  int multiprocessors() const { return multiprocessors_; }
-  /// The most that one thread block may ask for.
-  int shared_bytes() const { return shared_bytes_; }
   /// Whether cuBLAS may take single precision through the tensor cores, as TF32.
   void let_products_round(bool rounds) { rounds_ = rounds; }
   cublasHandle_t blas();
   LargeGemm& large_gemm() { return *large_gemm_; }
   cusolverDnHandle_t solver();
-
-  void launch(const Grid& grid, const void* kernel, void** arguments);
-  /// Whether this GPU, and the code that the kernel was compiled to, can run the grid as one cluster.
-  bool fits_one_cluster(const Grid& grid, const void* kernel);
 
   /// cuSOLVER tells what it needs only when a task runs, so its workspace is not part of the scratch.
   void* solver_workspace(std::size_t bytes);
@@ -83,7 +66,12 @@ class Cuda {
   friend void* allocate_scratch(Cuda& worker, Index bytes);
   friend Index scratch_mark(const Cuda& worker);
   friend void reuse_scratch(Cuda& worker, Index mark);
+  friend int multiprocessors(const Cuda& worker);
+  friend int max_shared_bytes(const Cuda& worker);
+  friend bool fits_one_cluster(Cuda& worker, const Grid& grid, const void* kernel);
+  friend void launch_untyped(Cuda& worker, const Grid& grid, const void* kernel, void** arguments);
 
+  /// Makes later work in `then` wait for the work that is now in `first`.
   cudaError_t order(cudaStream_t first, cudaStream_t then);
   cudaLaunchConfig_t configure(const Grid& grid, const void* kernel) const;
 

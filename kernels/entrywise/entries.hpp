@@ -12,7 +12,8 @@ struct Parts {
   double im;
 };
 
-/// A tile's entries by their parts, since std::complex does not serve in device code.
+/// A tile's entries by their real and imaginary parts, since std::complex does not serve in device code. With
+/// `reversed`, the last row and column are read as the first.
 template <Scalar T>
 struct Entries {
   explicit Entries(Tile<T> a, bool reversed = false)
@@ -56,7 +57,7 @@ struct Entries {
   bool conjugated;
 };
 
-/// In two factors, since the one that lifts a subnormal number to 1 would overflow.
+/// 2^exponent as two factors, since a single one that lifts a subnormal number to 1 would overflow.
 class PowerOfTwo {
  public:
   TEGULA_ANYWHERE explicit PowerOfTwo(int exponent)

@@ -2,8 +2,8 @@
 #include <cstddef>
 
 #include "kernels/opencl/worker.hpp"
-#include "kernels/panels/householder.hpp"
 #include "kernels/spectral/merge.hpp"
+#include "kernels/spectral/sweeps.hpp"
 
 namespace tegula::kernels {
 
@@ -44,19 +44,21 @@ static_assert(sizeof(tree::Column) == 48 && offsetof(tree::Column, kind) == 32);
 static_assert(tree::Kind::copy == tree::Kind{0} && tree::Kind::root == tree::Kind{2});
 
 template <class R>
-void for_each_column(OpenCl& worker, Index cols, const merging::FormU<R>& step) {
+void for_each_column(OpenCl& worker, Index cols, const steps::FormU<R>& step) {
   worker.launch<R>("form_u", step.u.rows * cols, step.rows, step.columns, step.u);
 }
 
 template <class R>
-void for_each_column(OpenCl& worker, Index cols, const merging::CopyDeflated<R>& step) {
+void for_each_column(OpenCl& worker, Index cols, const steps::CopyDeflated<R>& step) {
   worker.launch<R>("copy_deflated", step.vectors.rows * cols, step.columns, step.child_place, step.clears,
                    step.child, step.vectors);
 }
 
 #define INSTANTIATE(T) template void apply_sweeps(OpenCl&, bool, Index, Tile<T>, Tile<T>);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
-template void merge_vectors(OpenCl&, std::byte*, Merge, Tile<float>, Tile<float>);
-template void merge_vectors(OpenCl&, std::byte*, Merge, Tile<double>, Tile<double>);
+template void for_each_column(OpenCl&, Index, const steps::FormU<float>&);
+template void for_each_column(OpenCl&, Index, const steps::FormU<double>&);
+template void for_each_column(OpenCl&, Index, const steps::CopyDeflated<float>&);
+template void for_each_column(OpenCl&, Index, const steps::CopyDeflated<double>&);
 
 }  // namespace tegula::kernels

@@ -1,5 +1,8 @@
 // The launches of entrywise.cl.
+#include "kernels/entrywise/conversion.hpp"
+#include "kernels/entrywise/measure.hpp"
 #include "kernels/opencl/worker.hpp"
+#include "kernels/panels/laswp.hpp"
 
 namespace tegula::kernels {
 

@@ -42,7 +42,7 @@ Scalar quotient(Scalar a, Scalar b) { return a / b; }
 
 bool is_equal(Scalar a, Real b) { return real_part(a) == b && imaginary_part(a) == 0; }
 
-// A tile comes as two arguments: its buffer, and the numbers that OpenCl::set gives it.
+// A tile comes as two arguments: its buffer, and the numbers that OpenCl::Call::add gives it.
 typedef struct {
   global Scalar* data;
   long rows;

@@ -7,8 +7,8 @@
 #include <string>
 #include <type_traits>
 
+#include "kernels/core/primitives.hpp"
 #include "kernels/opencl/memory.hpp"
-#include "kernels/opencl/primitives.hpp"
 
 namespace tegula::kernels {
 namespace opencl {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "kernels/core/blas.hpp"
-#include "kernels/spectral/eigen.hpp"
+#include "kernels/entrywise/rearrange.hpp"
 
 namespace tegula::kernels {
 
@@ -13,20 +13,21 @@ template <Scalar T, class Worker>
 void expand_reflectors(Worker& worker, Mask mask, Tile<T> stored, Tile<T> v) {
   copy(worker, mask, T{1}, stored, v);
   const Mask rest{.part = mask.part == Part::lower ? Part::upper : Part::lower, .shift = mask.shift};
-  // Only a square of V has anything else.
+  // The ones and zeros lie within one square of V.
   const Index first = std::max<Index>(0, -mask.shift);
   fill(worker, rest.from(first, 0), T{0}, T{1}, v.block(first, 0, std::min(v.rows - first, v.cols), v.cols));
 }
 
-// gemm adds many rows of a product Vᴴ C in one chain, and on a GPU all. Where the terms are alike, as with a
-// matrix of ones, the rounding errors of that chain share their sign, and Q would lose more orthogonality the
-// larger it is. So the rows go in runs.
+// In a product Vᴴ C, gemm adds the terms of many rows one after the other, and on a GPU those of all rows.
+// Where the terms are alike, as with a matrix of ones, the rounding errors of that sum share their sign, and
+// Q would lose more orthogonality the larger it is. So runs of rows are summed apart, and then added.
 
-/// P = Vᴴ C, in runs of at most so many rows.
+/// P = Vᴴ C, in runs of about `longest` rows at most.
 template <Scalar T, class Worker>
 void project(Worker& worker, Index longest, Tile<T> v, Tile<T> c, Tile<T> p) {
+  constexpr Index alignment = 64;  // so that every run starts at an address as good for gemm as the first
   const Index runs = ceil_div(v.rows, longest);
-  const Index run = round_up(ceil_div(v.rows, runs), 64);
+  const Index run = round_up(ceil_div(v.rows, runs), alignment);
   for (Index top = 0; top < v.rows; top += run) {
     const Index rows = std::min(run, v.rows - top);
     gemm(worker, T{1}, adjoint(v.block(top, 0, rows, v.cols)), c.block(top, 0, rows, c.cols),
@@ -34,17 +35,21 @@ void project(Worker& worker, Index longest, Tile<T> v, Tile<T> c, Tile<T> p) {
   }
 }
 
-/// Sets the squares that lie side by side in `sums` to parts of Vᴴ V. They take V's runs of rows in turn, and
-/// there must be a run for each. Both tiles are plain. It is in kernels/cuda/blas.cpp.
+/// Sets the squares that lie side by side in `sums` to terms that add up to Vᴴ V. V's runs of rows are dealt
+/// out to them in turn, and there must be a run for each. Both tiles are plain.
 template <Scalar T>
 void add_gram_runs(Cuda& worker, Index run, Tile<T> v, Tile<T> sums);
 
+/// The most squares that gram_matrix sums into. Together they are never larger than V.
 constexpr Index gram_sums(Index rows, Index cols) { return std::min<Index>(rows / cols, 8); }
 
-/// G = Vᴴ V. Its errors count most, since such a V has many columns that are nearly the same.
+/// G = Vᴴ V. Its runs are the shortest: where the terms are alike, V's columns are nearly the same too, and
+/// the errors of G add up in T.
 template <Scalar T, class Worker>
 void gram_matrix(Worker& worker, Tile<T> v, Tile<T> gram) {
-  const Index run = v.rows > 2048 ? 256 : 128;
+  constexpr Index tall =
+      2048;  // the bound on Q's error grows with the rows, so longer runs will do from here
+  const Index run = v.rows > tall ? 256 : 128;
   if constexpr (std::same_as<Worker, Cuda>) {
     // One run would leave most of the GPU idle, so several go at once, each into a sum of its own.
     const Index sums = std::min(gram_sums(v.rows, v.cols), v.rows / run);
@@ -70,6 +75,13 @@ void larft(Worker& worker, Tile<T> v, Tile<T> tau, Tile<T> t) {
   gram_matrix(worker, v, gram);
   gemm(worker, T{1}, t, gram, T{0}, scaled);
   trsm(worker, Uplo::upper, Diag::unit, scaled, t);
+}
+
+/// Writes out V and T of the reflectors that are stored under the mask.
+template <Scalar T, class Worker>
+void form_block_reflector(Worker& worker, Mask mask, Tile<T> stored, Tile<T> tau, Tile<T> v, Tile<T> t) {
+  expand_reflectors(worker, mask, stored, v);
+  larft(worker, v, tau, t);
 }
 
 /// C = (I - V T Vᴴ) C, where V and T are turned as C is or by its hermitian_turn. It takes twice T's rows of

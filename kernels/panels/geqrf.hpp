@@ -1,9 +1,10 @@
 // Householder QR of a tall panel, by halving its columns, so that most of the work is gemm.
 #pragma once
 
+#include "kernels/entrywise/equilibration.hpp"
+#include "kernels/entrywise/measure.hpp"
 #include "kernels/panels/block_reflector.hpp"
 #include "kernels/panels/householder.hpp"
-#include "kernels/panels/qr.hpp"
 
 namespace tegula::kernels {
 
@@ -13,6 +14,7 @@ namespace tegula::kernels {
 /// of two change nothing in the reflectors.
 template <Scalar T, class Worker>
 void geqrf(Worker& worker, Tile<T> a, T* tau, Tile<T> v, Tile<T> t) {
+  // A core's geqrt is level 2 BLAS, so it gets few columns. A GPU's keeps the panel in registers.
   constexpr Index leaf = std::same_as<Worker, Cpu> ? 8 : band_width<T>;
   const Tile<double> sizes = scratch<double>(worker, a.cols, 1);
   const Index mark = scratch_mark(worker);
@@ -49,6 +51,14 @@ void geqrf(Worker& worker, Tile<T> a, T* tau, Tile<T> v, Tile<T> t) {
   };
   factor(factor, {0, a.cols});
   copy(worker, {.part = Part::lower, .strict = true}, T{1}, v, a);
+}
+
+/// The same where V and T may be conjugated. Their arrays then get the factors of A's conjugate.
+template <Scalar T, class Worker>
+void geqrf(Worker& worker, Tile<T> a, Tile<T> tau, Tile<T> v, Tile<T> t) {
+  const Orientation turn = v.orientation;
+  geqrf(worker, a.turned(turn), tau.data, v.stored(), t.stored());
+  if (turn.conjugated) copy(worker, {}, T{1}, tau.turned(turn), tau);
 }
 
 template <Scalar T>

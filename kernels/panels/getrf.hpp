@@ -2,9 +2,29 @@
 #pragma once
 
 #include "kernels/core/blas.hpp"
+#include "kernels/panels/laswp.hpp"
 
 namespace tegula::kernels {
 
+/// LU with partial pivoting of a few columns. The rows stay in their places: laswp then puts the factors in
+/// order.
+template <Scalar T>
+void getf2(Cpu& worker, Tile<T> a, Index* pivots, Index origin, Index* info, void* workspace);
+template <Scalar T>
+void getf2(Cuda& worker, Tile<T> a, Index* pivots, Index origin, Index* info, void* workspace);
+
+/// The most columns of this height that getf2 takes.
+template <Scalar T>
+Index getf2_width(Cpu& worker, Index rows);
+template <Scalar T>
+Index getf2_width(Cuda& worker, Index rows);
+
+/// Takes a workspace out of the scratch, which serves all calls of getf2 on one panel.
+void* getf2_workspace(Cpu& worker);
+void* getf2_workspace(Cuda& worker);
+inline constexpr Index getf2_workspace_bytes = Index{44} << 10;
+
+/// A = P L U. Reports the first zero pivot as check_diagonal does, and the pivots count in the same way.
 template <Scalar T, class Worker>
 void getrf(Worker& worker, Tile<T> a, Index* pivots, Index origin, Index* info) {
   void* const workspace = getf2_workspace(worker);

@@ -8,8 +8,13 @@ namespace sturm {
 
 /// Finds `batch` eigenvalues, cutting each one's bracket at `cuts` points at a time. Where a bracket is cut
 /// depends on nothing but the bracket, so the results are in order even if rounding upsets the counts.
-template <int batch, int cuts>
+template <class Worker>
 struct Bisect {
+  // A core fills its SIMD lanes with several eigenvalues. A GPU has a thread for each, and saves passes over
+  // T by cutting at more points.
+  static constexpr int batch = std::same_as<Worker, Cpu> ? 8 : 1;
+  static constexpr int cuts = std::same_as<Worker, Cpu> ? 1 : 3;
+
   Tile<double> t;
   const Discs* surveyed;
   double epsilon;
@@ -63,15 +68,15 @@ struct Count {
 
 }  // namespace sturm
 
+/// Sets `values` to T's eigenvalues from number `first` on. `epsilon` is that of the caller's precision.
 template <class Worker>
 void bisect(Worker& worker, Tile<double> t, double epsilon, Index first, Tile<double> values) {
-  // A core fills its vectors with several eigenvalues. A GPU has threads to spare, and shortens their chains.
-  constexpr int batch = std::same_as<Worker, Cpu> ? 8 : 1;
-  constexpr int cuts = std::same_as<Worker, Cpu> ? 1 : 3;
-  for_each_index(worker, ceil_div(values.rows, batch),
-                 sturm::Bisect<batch, cuts>{t, sturm::survey(worker, t), epsilon, first, values});
+  using Step = sturm::Bisect<Worker>;
+  for_each_index(worker, ceil_div(values.rows, Step::batch),
+                 Step{t, sturm::survey(worker, t), epsilon, first, values});
 }
 
+/// Counts the eigenvalues of 2^exponent T that are at most `lower`, and those that are at most `upper`.
 template <class Worker>
 void count_eigenvalues(Worker& worker, Tile<double> t, const int* exponent, double lower, double upper,
                        Index* counts) {

@@ -12,6 +12,7 @@
 
 #include <cmath>
 
+#include "kernels/spectral/sturm.hpp"
 #include "kernels/spectral/tree.hpp"
 
 namespace tegula::kernels::divide {
@@ -83,6 +84,7 @@ struct Level {
   }
 };
 
+/// Makes each row a solved node of its own.
 template <class Rules>
 struct Tear : Level {
   TEGULA_ANYWHERE void operator()(Index i) const {
@@ -90,6 +92,7 @@ struct Tear : Level {
   }
 };
 
+/// Merges the two children's ascending eigenpairs into the node's members.
 struct Sort : Level {
   TEGULA_ANYWHERE void operator()(Index i) const {
     const Node node = node_of(i);
@@ -181,6 +184,7 @@ struct Deflate : Level {
   }
 };
 
+/// Finds one root of the node's secular equation, and files one child's eigenvector in the tree.
 struct Solve : Level {
   TEGULA_ANYWHERE void operator()(Index i) const {
     const Node node = node_of(i);
@@ -206,9 +210,7 @@ struct Recouple : Level {
     if (i >= end) return;
     const double own = poles[i].at;
     double product = 1;
-#ifdef __CUDA_ARCH__
-#pragma unroll 8
-#endif
+    TEGULA_UNROLL(8)
     for (Index j = begin; j < end; ++j)
       product *= roots[j].distance(own) * reciprocal(j == i ? -1 : own - poles[j].at);
     couplings[i] = sqrt(fabs(product));
@@ -239,9 +241,7 @@ struct Finish : Level {
       normalize(rows.begin, counts[node.number], roots[rows.begin + member.group], pair);
 
     int rank = 0;
-#ifdef __CUDA_ARCH__
-#pragma unroll 8
-#endif
+    TEGULA_UNROLL(8)
     for (Index j = rows.begin; j < rows.end; ++j)
       rank += (j < i ? values[j] <= pair.value : values[j] < pair.value) ? 1 : 0;
     pairs[rows.begin + rank] = pair;
@@ -250,9 +250,7 @@ struct Finish : Level {
   TEGULA_ANYWHERE void normalize(Index begin, int count, Root root, Pair& pair) const {
     double squares = 0;
     Ends ends{0, 0};
-#ifdef __CUDA_ARCH__
-#pragma unroll 8
-#endif
+    TEGULA_UNROLL(8)
     for (Index j = begin; j < begin + count; ++j) {
       const double u = couplings[j] * reciprocal(root.distance(poles[j].at));
       squares += u * u;
@@ -265,7 +263,8 @@ struct Finish : Level {
   }
 };
 
-/// The root's eigenvectors stay in order, so only the copies at either end are spared the product.
+/// Writes the results, and the columns of the tree's root. Those stay in the order of their values and are
+/// not sorted into classes, so only the copies at either end are spared the product.
 template <class Rules>
 struct FileRoot : Level {
   double* results;
@@ -284,6 +283,13 @@ struct FileRoot : Level {
   TEGULA_ANYWHERE const Pair& at(Index place) const { return pairs[Rules::rank(place, tree.n)]; }
 };
 
+/// Enough for solve() and for the polishing that follows it.
+constexpr Index solve_scratch_bytes(Index n) {
+  return scratch_bytes<Pair>(n, 1) + scratch_bytes<Member>(n, 1) + 10 * scratch_bytes<Pole>(n, 1) +
+         sturm::survey_scratch_bytes;
+}
+
+/// Fills the tree from its leaves up, and writes all values. `epsilon` is that of the caller's precision.
 template <class Rules, class Worker>
 // NOLINTNEXTLINE(readability-non-const-parameter): the last step writes to it
 void solve(Worker& worker, Tile<double> t, double epsilon, tree::Tree tree, double* values) {

@@ -110,6 +110,9 @@ struct TurnLeft {
 
 }  // namespace divide
 
+/// Finds B's singular values in descending order, and the tree of its right vectors. B is stored as
+/// kernels/spectral/sturm.hpp says of T. The tree, `values` and the vectors have the order n + 1, and the
+/// last of each is surplus.
 template <class Worker>
 void divide_bidiagonal(Worker& worker, Tile<double> b, double epsilon, std::byte* tree, double* values) {
   const Index n = b.rows;
@@ -119,6 +122,7 @@ void divide_bidiagonal(Worker& worker, Tile<double> b, double epsilon, std::byte
   polish(worker, t, epsilon, {values + n - 1, n, -1});
 }
 
+/// The tree of the left vectors, from that of the right ones. `n` is their order.
 template <class Worker>
 void turn_left(Worker& worker, Index n, Tile<std::byte> right, Tile<std::byte> left) {
   copy_bytes(worker, right, left);

@@ -23,17 +23,17 @@ class Tridiagonal {
   /// The value of a pole or a root of the merge that has this unit.
   TEGULA_ANYWHERE static double value(double pole, double unit) { return pole * unit; }
 
-  /// For one merge.
+  /// The rules of one merge.
   TEGULA_ANYWHERE Tridiagonal(const Level& level, Node node) : tolerance_(2 * level.epsilon) {
     if (node.rows().size() == 1) return;
-    const Shares shares = tear_below(level, node.child(0).rows().end - 1);
-    const double sum = shares.upper + shares.lower;
+    const Torn torn = tear_below(level, node.child(0).rows().end - 1);
+    const double sum = torn.upper + torn.lower;
     if (sum == 0) return;
     unit_ = ldexp(1.0, ilogb(sum));
     per_unit_ = 1 / unit_;
     rho_ = sum * per_unit_;
-    upper_z_ = sqrt(shares.upper / sum);
-    lower_z_ = sqrt(shares.lower / sum);
+    upper_z_ = sqrt(torn.upper / sum);
+    lower_z_ = sqrt(torn.lower / sum);
   }
 
   TEGULA_ANYWHERE double unit() const { return unit_; }
@@ -61,14 +61,14 @@ class Tridiagonal {
 
  private:
   /// The p and q that a tear takes from the diagonal.
-  struct Shares {
+  struct Torn {
     double upper;
     double lower;
   };
 
-  /// They follow the two diagonal entries, so that a small one is not drowned, but neither exceeds T's own
-  /// entries. Nothing is taken where e is negligible beside both.
-  TEGULA_ANYWHERE static Shares tear_below(const Level& level, Index i) {
+  /// The tear between rows i and i + 1. It takes more from the larger diagonal entry, so that a small one is
+  /// not drowned, but never more than T's own entries. Nothing is taken where e is negligible beside both.
+  TEGULA_ANYWHERE static Torn tear_below(const Level& level, Index i) {
     if (i < 0 || i + 1 >= level.t.rows) return {0, 0};
     const double e = fabs(level.t(i, 1));
     const double above = fabs(level.t(i, 0));
@@ -77,7 +77,7 @@ class Tridiagonal {
     const double large = fmax(above, below);
     const double more = large <= e ? e : fmin(sqrt(large) / sqrt(fmin(above, below)) * e, large);
     const double less = e / more * e;
-    return above >= below ? Shares{more, less} : Shares{less, more};
+    return above >= below ? Torn{more, less} : Torn{less, more};
   }
 
   double tolerance_;
@@ -90,6 +90,8 @@ class Tridiagonal {
 
 }  // namespace divide
 
+/// Finds all of T's eigenvalues, and writes in `tree` how each node's eigenvectors follow from its
+/// children's. T is stored as kernels/spectral/sturm.hpp says.
 template <class Worker>
 void divide_and_conquer(Worker& worker, Tile<double> t, double epsilon, std::byte* tree, double* values) {
   divide::solve<divide::Tridiagonal>(worker, t, epsilon, {tree, t.rows}, values);

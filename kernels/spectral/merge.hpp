@@ -1,14 +1,24 @@
-// The products that turn the tree of divide and conquer into eigenvectors.
+// The products that turn the tree of divide and conquer into eigenvectors. The eigenvectors of one level's
+// nodes are stacked in one matrix: each node has its own rows, and the first columns. Only the root's are in
+// the order of their values.
 #pragma once
 
 #include "kernels/core/blas.hpp"
 #include "kernels/spectral/tree.hpp"
 
 namespace tegula::kernels {
-namespace merging {
 
-using tree::Column;
-using tree::Kind;
+/// Which part of a merge one call of merge_vectors does. It computes the rows of child number `half`, in the
+/// node's eigenvectors from column `first` on, and adds the terms of that child's eigenvectors from column
+/// `child_first` on. The call with child_first = 0 must come first, since it overwrites.
+struct Merge {
+  Node node;
+  int half = 0;
+  Index child_first = 0;
+  Index first = 0;
+};
+
+namespace steps {
 
 /// One level of small nodes, entry by entry. Without a child it is the level of single rows.
 template <class R>
@@ -28,8 +38,8 @@ struct MergeSmall {
   TEGULA_ANYWHERE double entry(Node node, Index i, Index j) const {
     const int half = i < node.child(0).rows().end ? 0 : 1;
     const Range own = node.child(half).rows();
-    const Column column = tree.columns(level)[node.rows().begin + j];
-    if (column.kind == Kind::copy)
+    const tree::Column column = tree.columns(level)[node.rows().begin + j];
+    if (column.kind == tree::Kind::copy)
       return column.place >= own.begin && column.place < own.end ? child(i, column.place - own.begin) : 0;
     const tree::Row* const rows = tree.rows(level) + own.begin;
     const int active = tree.layouts[node.id()].active(half);
@@ -39,22 +49,24 @@ struct MergeSmall {
   }
 };
 
+/// Writes out a block of U.
 template <class R>
 struct FormU {
   const tree::Row* rows;
-  const Column* columns;
+  const tree::Column* columns;
   Tile<R> u;
 
   TEGULA_ANYWHERE void operator()(Index j, Share share) const {
-    const Column column = columns[j];
+    const tree::Column column = columns[j];
     for (Index k = share.first; k < u.rows; k += share.stride)
       u(k, j) = static_cast<R>(tree::entry(rows[k], column));
   }
 };
 
+/// Copies the child's eigenvectors that pass the merge unchanged.
 template <class R>
 struct CopyDeflated {
-  const Column* columns;
+  const tree::Column* columns;
   Index child_place;  ///< what Column::place is for the first column of `child`
   bool clears;        ///< copies from elsewhere start as zeros
   Tile<R> child;
@@ -63,26 +75,33 @@ struct CopyDeflated {
   TEGULA_ANYWHERE void operator()(Index j, Share share) const {
     const Index from = columns[j].place - child_place;
     const bool is_here = from >= 0 && from < child.cols;
-    if (columns[j].kind != Kind::copy || !(is_here || clears)) return;
+    if (columns[j].kind != tree::Kind::copy || !(is_here || clears)) return;
     for (Index i = share.first; i < vectors.rows; i += share.stride)
       vectors(i, j) = is_here ? child(i, from) : 0;
   }
 };
 
-}  // namespace merging
+}  // namespace steps
 
+/// OpenCL has kernels of its own for these two steps.
+template <class R>
+void for_each_column(OpenCl& worker, Index cols, const steps::FormU<R>& step);
+template <class R>
+void for_each_column(OpenCl& worker, Index cols, const steps::CopyDeflated<R>& step);
+
+/// Forms the eigenvectors of all nodes of a level, from single rows up.
 template <std::floating_point R, class Worker>
 void form_leaves(Worker& worker, std::byte* tree, int level, Tile<R> vectors) {
   const tree::Tree arrays(tree, vectors.rows);
   const Tile<R> spare = scratch<R>(worker, vectors.rows, vectors.cols);
   for (int own = arrays.depth; own >= level; --own) {
     const bool is_spare = (own - level) % 2 == 1;
-    for_each_index(
-        worker, arrays.n * ceil_div(arrays.n, Index{1} << own),
-        merging::MergeSmall<R>{arrays, own, is_spare ? vectors : spare, is_spare ? spare : vectors});
+    for_each_index(worker, arrays.n * ceil_div(arrays.n, Index{1} << own),
+                   steps::MergeSmall<R>{arrays, own, is_spare ? vectors : spare, is_spare ? spare : vectors});
   }
 }
 
+/// Some of a node's eigenvectors, as a child's times a block of U.
 template <std::floating_point R, class Worker>
 void merge_vectors(Worker& worker, std::byte* tree, Merge merge, Tile<R> child, Tile<R> vectors) {
   const Node node = merge.node;
@@ -101,14 +120,14 @@ void merge_vectors(Worker& worker, std::byte* tree, Merge merge, Tile<R> child, 
     if (active > 0) {
       const Tile<R> u = scratch<R>(worker, round_up(active, 4), target.cols).block(0, 0, active, target.cols);
       for_each_column(worker, u.cols,
-                      merging::FormU<R>{arrays.rows(node.level) + child_place, columns + products.begin, u});
+                      steps::FormU<R>{arrays.rows(node.level) + child_place, columns + products.begin, u});
       gemm(worker, R{1}, child.block(0, 0, child.rows, active), u, is_first ? R{0} : R{1}, target);
     } else if (is_first) {
       fill(worker, {}, R{0}, R{0}, target);
     }
   }
   for_each_column(worker, vectors.cols,
-                  merging::CopyDeflated<R>{columns, child_place, is_first, child, vectors});
+                  steps::CopyDeflated<R>{columns, child_place, is_first, child, vectors});
 }
 
 }  // namespace tegula::kernels

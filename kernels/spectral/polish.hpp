@@ -22,8 +22,11 @@ struct Clear {
   TEGULA_ANYWHERE void operator()(Index /*only*/) const { *flag = false; }
 };
 
-template <int batch>
+/// Confirms or replaces `batch` estimates.
+template <class Worker>
 struct Polish {
+  static constexpr int batch = std::same_as<Worker, Cpu> ? 4 : 1;  ///< a core fills its SIMD lanes with them
+
   Tile<double> t;
   const Discs* surveyed;
   double epsilon;
@@ -76,9 +79,11 @@ struct Polish {
     }
   }
 
-  /// Rounding T's entries moves an eigenvalue by about ε times the rows in which its vector lies. A dense
-  /// random matrix gives rows within √n of each other, and there a pass over T would gain little. Only values
-  /// that have lost half their digits are then worth one: a bidiagonal matrix holds all of those too.
+  /// The modulus below which an estimate is checked. Rounding T's entries moves an eigenvalue by about ε
+  /// times the size of the rows in which its vector lies, so only a graded T holds small ones much better
+  /// than to ε‖T‖. The rows from a dense random matrix are within a factor of √n of each other. There only
+  /// estimates that have lost half their digits are checked, since a bidiagonal matrix still determines
+  /// those.
   TEGULA_ANYWHERE double doubtful_below(const Discs& discs) const {
     const bool is_graded = discs.least_row * 32 * sqrt(static_cast<double>(t.rows)) < discs.norm();
     return discs.norm() * (is_graded ? 0x1p-4 : 0x1p-26);
@@ -109,11 +114,11 @@ struct KeepOrder {
 
 template <class Worker>
 void polish(Worker& worker, Tile<double> t, double epsilon, sturm::Estimates values) {
-  constexpr int batch = std::same_as<Worker, Cpu> ? 4 : 1;
+  using Step = sturm::Polish<Worker>;
   bool* const has_changed = scratch<bool>(worker, 1, 1).data;
   for_each_index(worker, 1, sturm::Clear{has_changed});
-  for_each_index(worker, ceil_div(values.count, batch),
-                 sturm::Polish<batch>{t, sturm::survey(worker, t), epsilon, values, has_changed});
+  for_each_index(worker, ceil_div(values.count, Step::batch),
+                 Step{t, sturm::survey(worker, t), epsilon, values, has_changed});
   for_each_index(worker, 1, sturm::KeepOrder{values, has_changed});
 }
 

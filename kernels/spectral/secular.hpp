@@ -32,9 +32,7 @@ struct Sum {
 /// The terms of `count` poles, each `stride` from the one before.
 TEGULA_ANYWHERE inline Sum sum_terms(const Pole* poles, int count, Index stride, Root x) {
   Sum sum;
-#ifdef __CUDA_ARCH__
-#pragma unroll 8
-#endif
+  TEGULA_UNROLL(8)
   for (int i = 0; i < count; ++i) {
     const Pole pole = poles[i * stride];
     const double inverse = reciprocal(x.distance(pole.at));

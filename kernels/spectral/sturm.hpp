@@ -1,6 +1,8 @@
 // Sturm's count of the eigenvalues of a tridiagonal matrix T, and the brackets that it narrows. The count is
 // exact for a T whose entries differ by a few ulps each, so it finds small eigenvalues to all the digits that
 // T holds.
+//
+// T is stored as an n × 2 array, of the diagonal and the off-diagonal, and its norm is below 2^505.
 #pragma once
 
 #include <bit>
@@ -9,7 +11,6 @@
 #include <limits>
 
 #include "kernels/core/steps.hpp"
-#include "kernels/spectral/eigen.hpp"
 
 namespace tegula::kernels::sturm {
 
@@ -67,7 +68,9 @@ struct Discs {
   }
 };
 
+/// The survey finds the discs of this many runs of rows at once, and then joins them.
 inline constexpr Index survey_runs = 128;
+inline constexpr Index survey_scratch_bytes = 4096;
 inline constexpr Discs no_discs{{HUGE_VAL, -HUGE_VAL}, HUGE_VAL};
 
 struct SurveyRun {
@@ -76,9 +79,7 @@ struct SurveyRun {
 
   TEGULA_ANYWHERE void operator()(Index run) const {
     Discs own = no_discs;
-#ifdef __CUDA_ARCH__
-#pragma unroll 8
-#endif
+    TEGULA_UNROLL(8)
     for (Index i = run * t.rows / survey_runs; i < (run + 1) * t.rows / survey_runs; ++i) {
       const double radius = fabs(t(i, 1)) + (i > 0 ? fabs(t(i - 1, 1)) : 0);
       own.add({{t(i, 0) - radius, t(i, 0) + radius}, fabs(t(i, 0)) + radius});
@@ -92,9 +93,7 @@ struct JoinRuns {
 
   TEGULA_ANYWHERE void operator()(Index /*only*/) const {
     Discs joined = no_discs;
-#ifdef __CUDA_ARCH__
-#pragma unroll 16
-#endif
+    TEGULA_UNROLL(16)
     for (Index run = 0; run < survey_runs; ++run) joined.add(runs[run]);
     const double slack = 0x1p-40 * joined.norm();
     runs[0] = {{joined.all.lower - slack, joined.all.upper + slack}, joined.least_row};
@@ -139,9 +138,7 @@ TEGULA_ANYWHERE void count_below(Tile<double> t, double norm, const double* x, d
     counts[p] = 0;
   }
   double coupling = 0;
-#ifdef __CUDA_ARCH__
-#pragma unroll 4
-#endif
+  TEGULA_UNROLL(4)
   for (Index i = 0; i < t.rows; ++i) {
     for (int p = 0; p < points; ++p) {
       const double pivot = d[i] - x[p] - coupling * reciprocal(pivots[p]);

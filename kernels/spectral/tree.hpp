@@ -2,10 +2,33 @@
 // its children's, and each entry of U follows from a few numbers for its row and its column.
 #pragma once
 
-#include "kernels/spectral/eigen.hpp"
 #include "kernels/spectral/secular.hpp"
 
-namespace tegula::kernels::tree {
+namespace tegula::kernels {
+
+/// A node of the tree of divide and conquer: one of the 2^level nearly equal parts of n rows.
+struct Node {
+  Index n = 0;
+  int level = 0;
+  Index number = 0;
+
+  static constexpr Node holding(Index row, Index n, int level) {
+    return {n, level, (((row + 1) << level) - 1) / n};
+  }
+  /// The level at which no node has more than `size` rows. It is at least 1.
+  static constexpr int level_for(Index n, Index size) {
+    int level = 1;
+    while (size << level < n) ++level;
+    return level;
+  }
+
+  constexpr Range rows() const { return {number * n >> level, (number + 1) * n >> level}; }
+  constexpr Node child(int half) const { return {n, level + 1, 2 * number + half}; }
+  /// Its place among the nodes of all levels.
+  constexpr Index id() const { return (Index{1} << level) + number; }
+};
+
+namespace tree {
 
 // A merge sorts its children's eigenpairs. Those whose coupling z is negligible pass unchanged. The others
 // are active, and form groups of equal eigenvalues. Each group is one pole of the secular equation, and what
@@ -17,7 +40,7 @@ enum class Kind : int {
   root,     ///< of the secular equation
 };
 
-/// For an active eigenvector of a child.
+/// A row of U, which belongs to an active eigenvector of a child.
 struct Row {
   double pole;
   double numerator;  ///< its share of its group's coupling, as the computed roots imply it
@@ -26,7 +49,7 @@ struct Row {
   int place;  ///< in the merge's sorted order
 };
 
-/// For an eigenvector of the node.
+/// A column of U, which gives an eigenvector of the node.
 struct Column {
   secular::Root root;
   double factor;  ///< that gives it length 1
@@ -45,7 +68,8 @@ TEGULA_ANYWHERE inline double entry(const Row& row, const Column& column) {
 }
 
 /// A node's eigenvectors are stored in four classes: active copies, active products, inactive products and
-/// inactive copies. So both the operands and the results of each product are side by side.
+/// inactive copies. "Product" or "copy" says how the node's merge made the vector, and "active" whether its
+/// parent's merge multiplies it. In this order, each merge reads and writes adjacent columns.
 struct Layout {
   int starts[2][4];  ///< of each child's classes
   int products_begin;
@@ -63,11 +87,6 @@ struct Tree {
         all_rows(reinterpret_cast<Row*>(all_columns + n * (depth + 1))),
         layouts(reinterpret_cast<Layout*>(all_rows + n * depth)) {}
 
-  static constexpr Index bytes(Index order) {
-    const int levels = Node::level_for(order, 1) + 1;
-    return order * levels * Index{sizeof(Column) + sizeof(Row)} + (Index{sizeof(Layout)} << levels);
-  }
-
   constexpr Row* rows(int level) const { return all_rows + level * n; }
   constexpr Column* columns(int level) const { return all_columns + level * n; }
 
@@ -78,4 +97,13 @@ struct Tree {
   Layout* layouts;
 };
 
-}  // namespace tegula::kernels::tree
+}  // namespace tree
+
+/// The size of the block in which a Tree of this order lies.
+constexpr Index tree_bytes(Index order) {
+  const int levels = Node::level_for(order, 1) + 1;
+  return order * levels * Index{sizeof(tree::Column) + sizeof(tree::Row)} +
+         (Index{sizeof(tree::Layout)} << levels);
+}
+
+}  // namespace tegula::kernels

@@ -1,0 +1,61 @@
+// The second stage of a two-stage reduction, from a band to a tridiagonal or bidiagonal matrix.
+//
+// Sweep s clears column s of the band. That makes a bulge below the band, which the sweep chases to the end
+// with one reflector for each band_width rows from s + 1 on. A sweep's reflectors are kept end to end in one
+// column, each with tau in the place of its 1. The last sweep has the first column, so that those of all
+// sweeps fill a strict upper triangle.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/panels/householder.hpp"
+
+namespace tegula::kernels {
+
+/// Runs some sweeps on a lower band with 2 band_width rows. `reflectors` may have no data.
+template <Scalar T>
+void chase_bulges(Cpu& worker, Range sweeps, Tile<T> band, Tile<T> reflectors);
+template <Scalar T>
+void chase_bulges(Cuda& worker, Range sweeps, Tile<T> band, Tile<T> reflectors);
+
+/// The same for a band that has no upper half, on its way to a real lower bidiagonal. Each step has a
+/// reflector from the left and another from the right, for the same rows. `band` has band_width more rows on
+/// top, for what fills in above the diagonal. The reflectors have data on both sides or on neither.
+template <Scalar T>
+void chase_to_bidiagonal(Cpu& worker, Range sweeps, Tile<T> band, Tile<T> left, Tile<T> right);
+template <Scalar T>
+void chase_to_bidiagonal(Cuda& worker, Range sweeps, Tile<T> band, Tile<T> left, Tile<T> right);
+
+/// For the counters by which a GPU's sweeps follow each other, each in 32 bytes of its own.
+constexpr Index chase_scratch_bytes(Index sweeps) { return scratch_bytes<int>(sweeps + 2, 8); }
+
+/// Z = Q Z or Qᴴ Z, for the Q of the sweeps that `reflectors` holds. Z has the rows that the first of them
+/// touches, from `origin` on. Both may be turned.
+template <Scalar T>
+void apply_sweeps(Cpu& worker, bool adjoint, Index origin, Tile<T> reflectors, Tile<T> z);
+template <Scalar T>
+void apply_sweeps(Cuda& worker, bool adjoint, Index origin, Tile<T> reflectors, Tile<T> z);
+template <Scalar T>
+void apply_sweeps(OpenCl& worker, bool adjoint, Index origin, Tile<T> reflectors, Tile<T> z);
+
+/// For CUDA: the packed blocks of reflectors of one pass.
+template <Scalar T>
+constexpr Index apply_sweeps_scratch_bytes(Index rows) {
+  return scratch_bytes<T>(ceil_div(rows + 8, band_width<T>) * (band_width<T> + 8), 2 * 128);
+}
+
+/// For OpenCL: how many blocks of reflectors apply_sweeps writes out at a time. They take about as much room
+/// as Z.
+template <Scalar T>
+struct ExpandedSweeps {
+  static constexpr Index b = band_width<T>;
+
+  ExpandedSweeps(Index rows, Index cols)
+      : blocks(std::clamp<Index>(rows * cols / (4 * b * b), 1, ceil_div(std::max<Index>(rows, 1), b))),
+        bytes(2 * scratch_bytes<T>(2 * b * blocks, b) + scratch_bytes<T>(b, cols)) {}
+
+  Index blocks;
+  Index bytes;
+};
+
+}  // namespace tegula::kernels

@@ -1,7 +1,6 @@
 // Work arrays, and the scaling and changes of type on the way to them.
 #pragma once
 
-#include "codelets/eigen.hpp"
 #include "src/algorithms/algorithms.hpp"
 #include "src/matrix/tiling.hpp"
 

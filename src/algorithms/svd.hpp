@@ -2,7 +2,6 @@
 // as kernels/panels/householder.hpp says, in block columns.
 #pragma once
 
-#include "codelets/svd.hpp"
 #include "src/algorithms/eigen.hpp"
 
 namespace tegula::algorithms {

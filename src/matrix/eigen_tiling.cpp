@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/panels/householder.hpp"
+#include "kernels/spectral/one_stage.hpp"
 #include "src/matrix/tiling.hpp"
 #include "src/runtime/starpu/workers.hpp"
 

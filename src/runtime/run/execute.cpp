@@ -4,7 +4,6 @@
 #include <array>
 #include <climits>
 
-#include "kernels/opencl/primitives.hpp"
 #include "src/runtime/starpu/tile_interface.hpp"
 
 namespace tegula::runtime {

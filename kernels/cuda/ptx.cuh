@@ -148,7 +148,7 @@ __device__ inline void send_to_block(unsigned place, unsigned barrier, unsigned 
 
 /// Waits for the end of a phase. Phases count from 0, and `parity` says whether this one is odd.
 __device__ inline void wait_for_phase(unsigned barrier, int parity) {
-  for (int has_ended = 0; has_ended == 0;) {
+  for (int has_ended = 0; has_ended == 0;) {  // NOLINT(bugprone-infinite-loop): the asm sets it
     asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
                  : "=r"(has_ended)
                  : "r"(barrier), "r"(parity)

@@ -5,6 +5,7 @@
 // the panel again only if the usual one has met a small entry and dropped a tail. A faint column then takes
 // two sums.
 #include <climits>
+#include <cstring>
 
 #include "kernels/cuda/panels/small_entries.cuh"
 #include "tegula/errors.hpp"

@@ -4,6 +4,8 @@
 //
 // Rows and columns are counted from the last, so that those that remain are the first `live`. The column to
 // be cleared is x. Its last live entry, which becomes beta, is its head, and the others are its tail.
+#include <cstring>
+
 #include "kernels/cuda/panels/small_entries.cuh"
 #include "kernels/spectral/one_stage.hpp"
 

@@ -2,8 +2,8 @@
 
 namespace tegula::task {
 
-void add_task(Graph& graph, const char* name, const Cost& cost, On workers,
-              std::unique_ptr<UntypedKernel> kernel, std::initializer_list<UntypedUse> uses) {
+void add_task(Graph& graph, const char* name, const Cost& cost, const UntypedKernel& kernel,
+              std::initializer_list<UntypedUse> uses) {
   runtime::Task task;
   task.name = name;
   task.cost = cost;
@@ -13,17 +13,14 @@ void add_task(Graph& graph, const char* name, const Cost& cost, On workers,
     task.operands.push_back({use.storage, use.region, use.access});
     task.needs_double = task.needs_double || use.needs_double;
   }
-
-  // Every task has on_cpu, so that owns the kernel. The others hold a plain pointer, which takes no
-  // allocation.
-  const auto run = [borrowed = kernel.get()](auto& worker, runtime::Buffers buffers) {
-    borrowed->run(worker, buffers);
+  const auto bound = [&](auto* run) {
+    return [run, bytes = kernel.bytes](auto& worker, runtime::Buffers buffers) {
+      run(bytes.data(), worker, buffers);
+    };
   };
-  task.on_cpu = [owned = std::shared_ptr(std::move(kernel))](kernels::Cpu& worker, runtime::Buffers buffers) {
-    owned->run(worker, buffers);
-  };
-  if (TEGULA_WITH_CUDA) task.on_cuda = run;
-  if (TEGULA_WITH_OPENCL && workers == On::any_worker) task.on_opencl = run;
+  task.on_cpu = bound(kernel.on_cpu);
+  if (kernel.on_cuda != nullptr) task.on_cuda = bound(kernel.on_cuda);
+  if (kernel.on_opencl != nullptr) task.on_opencl = bound(kernel.on_opencl);
   graph.add(std::move(task));
 }
 

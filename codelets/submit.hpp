@@ -4,7 +4,8 @@
 
 #include <array>
 #include <initializer_list>
-#include <memory>
+#include <new>
+#include <type_traits>
 #include <utility>
 
 #include "kernels/core/primitives.hpp"
@@ -86,51 +87,48 @@ struct UntypedUse {
   bool needs_double;
 };
 
-class UntypedKernel {
- public:
-  virtual ~UntypedKernel() = default;
-  virtual void run(kernels::Cpu& worker, runtime::Buffers buffers) const = 0;
-  virtual void run(kernels::Cuda& worker, runtime::Buffers buffers) const = 0;
-  virtual void run(kernels::OpenCl& worker, runtime::Buffers buffers) const = 0;
+/// A codelet's kernel, which gives the bytes of each operand their type and orientation back.
+template <class Kernel, class... T>
+struct TypedKernel {
+  Kernel kernel;
+  std::array<Orientation, sizeof...(T)> orientations;
+
+  template <class Worker>
+  static void run(const void* self, Worker& worker, runtime::Buffers buffers) {
+    const auto& typed = *static_cast<const TypedKernel*>(self);
+    [&]<std::size_t... i>(std::index_sequence<i...>) {
+      typed.kernel(worker, tile_of<T>(buffers[i], typed.orientations[i])...);
+    }
+    (std::index_sequence_for<T...>{});
+  }
 };
 
-/// Gives the bytes of each operand their type and orientation back, and calls the kernel.
-template <On workers, class Kernel, class... T>
-class TypedKernel final : public UntypedKernel {
- public:
-  explicit TypedKernel(Kernel kernel, const Use<T>&... uses)
-      : kernel_(kernel), orientations_{uses.block.orientation()...} {}
+/// The bytes of a TypedKernel, and its `run` for each kind of worker that has one.
+struct UntypedKernel {
+  struct alignas(std::max_align_t) Bytes : std::array<std::byte, 96> {};
 
-  void run(kernels::Cpu& worker, runtime::Buffers buffers) const override { call(worker, buffers, each); }
-  void run(kernels::Cuda& worker, runtime::Buffers buffers) const override {
-    if constexpr (TEGULA_WITH_CUDA) call(worker, buffers, each);
-  }
-  void run(kernels::OpenCl& worker, runtime::Buffers buffers) const override {
-    if constexpr (TEGULA_WITH_OPENCL && workers == On::any_worker) call(worker, buffers, each);
-  }
-
- private:
-  static constexpr std::index_sequence_for<T...> each{};
-
-  template <class Worker, std::size_t... i>
-  void call(Worker& worker, runtime::Buffers buffers, std::index_sequence<i...> /*each*/) const {
-    kernel_(worker, tile_of<T>(buffers[i], orientations_[i])...);
-  }
-
-  Kernel kernel_;
-  std::array<Orientation, sizeof...(T)> orientations_;
+  Bytes bytes{};
+  void (*on_cpu)(const void*, kernels::Cpu&, runtime::Buffers) = nullptr;
+  void (*on_cuda)(const void*, kernels::Cuda&, runtime::Buffers) = nullptr;
+  void (*on_opencl)(const void*, kernels::OpenCl&, runtime::Buffers) = nullptr;
 };
 
-void add_task(Graph& graph, const char* name, const Cost& cost, On workers,
-              std::unique_ptr<UntypedKernel> kernel, std::initializer_list<UntypedUse> uses);
+void add_task(Graph& graph, const char* name, const Cost& cost, const UntypedKernel& kernel,
+              std::initializer_list<UntypedUse> uses);
 
 /// Adds a task to the graph. Its first output decides which GPU runs it. A task with an empty operand is left
 /// out.
 template <On workers = On::any_worker, class Kernel, class... T>
 void submit(Graph& graph, const char* name, const Cost& cost, Kernel kernel, const Use<T>&... uses) {
+  using Typed = TypedKernel<Kernel, T...>;
   static_assert(sizeof...(uses) <= runtime::max_operands);
-  std::unique_ptr<UntypedKernel> untyped(new TypedKernel<workers, Kernel, T...>(kernel, uses...));
-  add_task(graph, name, cost, workers, std::move(untyped),
+  static_assert(std::is_trivially_copyable_v<Typed> && sizeof(Typed) <= sizeof(UntypedKernel::bytes),
+                "a kernel may capture only a few plain values");
+  UntypedKernel untyped{.on_cpu = Typed::run};
+  if constexpr (TEGULA_WITH_CUDA) untyped.on_cuda = Typed::run;
+  if constexpr (TEGULA_WITH_OPENCL && workers == On::any_worker) untyped.on_opencl = Typed::run;
+  new (untyped.bytes.data()) Typed{kernel, {uses.block.orientation()...}};
+  add_task(graph, name, cost, untyped,
            {{&uses.block.storage(), uses.block.region(), uses.access, holds_doubles<T>}...});
 }
 

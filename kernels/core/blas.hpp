@@ -104,4 +104,9 @@ void her2k(Worker& worker, T alpha, Tile<T> a, Tile<T> b, Real<T> beta, Tile<T> 
   blas_her2k(worker, c.stored(Uplo::lower), turned_with(alpha, turn), a, b, beta, c.stored());
 }
 
+/// Sets the squares that lie side by side in `sums` to terms that add up to Vᴴ V. V's runs of rows are dealt
+/// out to them in turn, and there must be a run for each. Both tiles are plain.
+template <Scalar T>
+void add_gram_runs(Cuda& worker, Index run, Tile<T> v, Tile<T> sums);
+
 }  // namespace tegula::kernels

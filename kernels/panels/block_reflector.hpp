@@ -35,11 +35,6 @@ void project(Worker& worker, Index longest, Tile<T> v, Tile<T> c, Tile<T> p) {
   }
 }
 
-/// Sets the squares that lie side by side in `sums` to terms that add up to Vᴴ V. V's runs of rows are dealt
-/// out to them in turn, and there must be a run for each. Both tiles are plain.
-template <Scalar T>
-void add_gram_runs(Cuda& worker, Index run, Tile<T> v, Tile<T> sums);
-
 /// The most squares that gram_matrix sums into. Together they are never larger than V.
 constexpr Index gram_sums(Index rows, Index cols) { return std::min<Index>(rows / cols, 8); }
 

@@ -1,9 +1,9 @@
 // cuBLAS, through its 64-bit interface.
 #include <type_traits>
 
+#include "kernels/core/blas.hpp"
 #include "kernels/cuda/core/large_gemm.hpp"
 #include "kernels/cuda/worker.hpp"
-#include "kernels/panels/block_reflector.hpp"
 
 namespace tegula::kernels {
 namespace {

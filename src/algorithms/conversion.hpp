@@ -1,7 +1,6 @@
 // Scaling by powers of two, and changes of type.
 #pragma once
 
-#include "codelets/eigen.hpp"
 #include "src/algorithms/algorithms.hpp"
 
 namespace tegula::algorithms {

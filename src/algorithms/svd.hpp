@@ -2,7 +2,6 @@
 // columns, and share the eigensolver's tiles and most of its kernels.
 #pragma once
 
-#include "codelets/svd.hpp"
 #include "src/algorithms/eigen.hpp"
 
 namespace tegula::algorithms {

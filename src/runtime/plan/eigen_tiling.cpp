@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/panels/householder.hpp"
+#include "kernels/spectral/one_stage.hpp"
 #include "src/runtime/starpu/workers.hpp"
 
 namespace tegula::runtime {

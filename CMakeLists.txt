@@ -36,10 +36,15 @@ include(cmake/Cuda.cmake)
 include(cmake/OpenCl.cmake)
 include(cmake/Blas.cmake)
 include(cmake/StarPU.cmake)
+include(cmake/Json.cmake)
 
-# The simulator shares these objects, and compiles only the runtime again.
+# The simulator shares tegula_objects. It compiles the room starpu/ for its own StarPU, and has its own
+# versions of the other files that are listed here.
+file(GLOB starpu_sources CONFIGURE_DEPENDS src/runtime/starpu/*.cpp)
+file(GLOB unsimulated_sources CONFIGURE_DEPENDS src/runtime/device/cuda*.cpp src/runtime/run/simulation_absent.cpp)
 file(GLOB sources CONFIGURE_DEPENDS include/tegula/*.hpp src/drivers/*.cpp src/drivers/iterative/*.cpp
-  src/algorithms/*.cpp src/matrix/*.cpp src/runtime/trace/*.cpp codelets/*.cpp kernels/*.cpp kernels/cpu/*.cpp)
+  src/algorithms/*.cpp src/matrix/*.cpp src/runtime/*/*.cpp codelets/*.cpp kernels/*.cpp kernels/cpu/*.cpp)
+list(REMOVE_ITEM sources ${starpu_sources} ${unsimulated_sources})
 if(TEGULA_WITH_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cpp kernels/cuda/*.cu)
   list(APPEND sources ${cuda_sources})
@@ -55,14 +60,13 @@ endif()
 add_library(tegula_objects OBJECT ${sources})
 tegula_set_up_target(tegula_objects)
 target_include_directories(tegula_objects PRIVATE include "${PROJECT_BINARY_DIR}/generated")
-target_link_libraries(tegula_objects PRIVATE Threads::Threads PkgConfig::TEGULA_HWLOC)
+target_link_libraries(tegula_objects PRIVATE Threads::Threads PkgConfig::TEGULA_HWLOC nlohmann_json::nlohmann_json)
 if(TEGULA_WITH_CUDA)
   target_link_libraries(tegula_objects PRIVATE CUDA::cublasLt)
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/runtime/*.cpp src/bindings/c/*.cpp)
-list(FILTER sources EXCLUDE REGEX /src/runtime/trace/)
-add_library(tegula SHARED ${sources} $<TARGET_OBJECTS:tegula_objects>)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/bindings/c/*.cpp)
+add_library(tegula SHARED ${sources} ${unsimulated_sources} ${starpu_sources} $<TARGET_OBJECTS:tegula_objects>)
 add_library(Tegula::tegula ALIAS tegula)
 tegula_set_up_target(tegula)
 set_target_properties(tegula tegula_objects PROPERTIES
@@ -75,6 +79,7 @@ set_target_properties(tegula PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LINKER_LANGUAGE CXX)
 target_compile_features(tegula PUBLIC cxx_std_20)
+set_property(SOURCE src/runtime/run/control.cpp PROPERTY COMPILE_DEFINITIONS TEGULA_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(tegula PRIVATE
   TEGULA_VERSION="${PROJECT_VERSION}" TEGULA_CLBLAST_VERSION="${TEGULA_CLBLAST_VERSION}")
 target_include_directories(tegula PUBLIC

@@ -16,16 +16,14 @@ tegula_build_starpu(tegula_simulated_starpu TARBALL "${tarball}" PREFIX "${prefi
   OPTIONS --disable-opencl --enable-simgrid "--with-simgrid-dir=${simgrid_prefix}" --enable-maxopencldev=1
   "CFLAGS=-w -std=gnu17 -O1")
 
-# The library's own drivers, algorithms and codelets, and its runtime with another CUDA behind it.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp "${PROJECT_SOURCE_DIR}/src/runtime/*.cpp")
-list(FILTER sources EXCLUDE REGEX "/src/runtime/(trace/|device/cuda(_absent)?\\.cpp$)")
-add_executable(tegula_simulate ${sources} ../cli/settings.cpp $<TARGET_OBJECTS:tegula_objects>)
+# The library's own objects, with another StarPU and another CUDA behind them.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tegula_simulate ${sources} ${starpu_sources} ../cli/settings.cpp $<TARGET_OBJECTS:tegula_objects>)
 add_dependencies(tegula_simulate tegula_simulated_starpu)
 set_target_properties(tegula_simulate PROPERTIES
   OUTPUT_NAME tegula-simulate RUNTIME_OUTPUT_DIRECTORY "${prefix}/bin" LINKER_LANGUAGE CXX)
 target_compile_options(tegula_simulate PRIVATE $<$<CONFIG:Release>:-O1>)
-target_compile_definitions(tegula_simulate PRIVATE
-  TEGULA_WITH_CUDA=0 TEGULA_WITH_OPENCL=0 TEGULA_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tegula_simulate PRIVATE TEGULA_WITH_CUDA=0 TEGULA_WITH_OPENCL=0)
 target_include_directories(tegula_simulate PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(tegula_simulate SYSTEM PRIVATE "${prefix}/include/starpu/1.4")
 target_link_libraries(tegula_simulate PRIVATE "${prefix}/lib/libstarpu-1.4.so" PkgConfig::TEGULA_SIMGRID

@@ -18,6 +18,9 @@ std::map<int, std::size_t> taken;
 
 }  // namespace
 
+OnDevice::OnDevice(int /*device*/) {}
+OnDevice::~OnDevice() = default;
+
 std::string version() { return "simulated"; }
 int device_count(std::string& /*why_none*/) { return node().gpus; }
 void open(int /*device*/) {}

@@ -8,10 +8,11 @@
 
 #include "src/cli/settings.hpp"
 #include "src/cli/support/spread_matrix.hpp"
-#include "src/runtime/device/devices.hpp"
 #include "src/runtime/settings/options.hpp"
 #include "src/runtime/starpu/bus_model.hpp"
+#include "src/runtime/starpu/devices.hpp"
 #include "src/runtime/starpu/embedding.hpp"
+#include "src/runtime/starpu/schedulers.hpp"
 #include "src/runtime/starpu/workers.hpp"
 #include "src/simulator/node.hpp"
 #include "src/simulator/routines.hpp"
@@ -54,7 +55,9 @@ void describe_node() {
   if (request.card_gib) node().card.memory_bytes = *request.card_gib << 30;
   const std::vector<Options> combinations = request.settings.combinations();
   if (combinations.size() > 1) throw Error("a simulation is of one scheduler and one tile size");
-  Options chosen = runtime::with_starpu_variables(runtime::complete(combinations.front()), false);
+  const runtime::Capabilities& starpu = runtime::starpu_capabilities;
+  Options chosen =
+      runtime::with_starpu_variables(runtime::complete(combinations.front(), starpu), starpu, false);
   if (chosen.history_models == true) throw Error("--history-models: nothing is measured in a simulation");
   if (chosen.gpus == 0) throw Error("--gpus: a simulation needs a GPU");
   if (chosen.cpus > node().cpus) throw Error(fmt::format("--cpus: the node has {}", node().cpus));

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "src/runtime/device/devices.hpp"
+#include "src/runtime/starpu/devices.hpp"
 
 namespace tegula::simulator {
 namespace {

@@ -6,7 +6,7 @@
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/plan/plan.hpp"
 #include "src/runtime/run/execute.hpp"
-#include "src/runtime/starpu/simulation.hpp"
+#include "src/runtime/run/simulation.hpp"
 #include "src/simulator/node.hpp"
 
 namespace tegula::runtime {
@@ -34,12 +34,12 @@ double packing_seconds(const Task& task, const Gpu& gpu) {
 }
 
 /// What a task takes of the card, and the time that it takes even if it has the card to itself.
-struct Demand {
+struct Effort {
   double work = 0;
   double duration = 0;
 };
 
-Demand demand_of(const Task& task, const Gpu* gpu) {
+Effort effort_of(const Task& task, const Gpu* gpu) {
   if (gpu == nullptr) return {seconds(task, nullptr), seconds(task, nullptr)};
   const simulator::Kernel kernel = kernel_for(task, *gpu);
   const auto steps = static_cast<double>(task.cost.steps);
@@ -54,12 +54,14 @@ sg_host_t host_of(int device) {
 
 }  // namespace
 
+const bool is_simulated = true;
+
 void simulate(const Task& task, unsigned memory_node, const Gpu* gpu, bool overtakes) {
-  const std::span<const Task> parts = task.parts.empty() ? std::span(&task, 1) : std::span(task.parts);
-  Demand all;
+  const std::span<const Task> parts = task.kernel_tasks();
+  Effort all;
   for (const Task& part : parts) {
     note_changes(part, memory_node);
-    const Demand own = demand_of(part, gpu);
+    const Effort own = effort_of(part, gpu);
     all = {all.work + own.work, all.duration + own.duration};
   }
   if (gpu != nullptr) sg_actor_sleep_for(kernel_for(parts.front(), *gpu).seconds);

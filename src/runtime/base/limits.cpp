@@ -66,12 +66,13 @@ std::string why_no_thread() {
 }
 
 Index thread_bytes() {
+  constexpr Index arena_bytes = Index{64} << 20;
   pthread_attr_t defaults;
   std::size_t stack = 0;
   pthread_attr_init(&defaults);
   pthread_attr_getstacksize(&defaults, &stack);
   pthread_attr_destroy(&defaults);
-  return static_cast<Index>(stack) + (Index{64} << 20);
+  return static_cast<Index>(stack) + arena_bytes;
 }
 
 SpareThreads::SpareThreads(int wanted) {

@@ -28,6 +28,10 @@ constexpr Index margin = Index{16} << 20;
 /// A call that OpenBLAS shares among its threads allocates their plan, and ends the process if it cannot.
 constexpr Index least_room = Index{2} << 20;
 
+/// At exit, how long other threads are held up. If the process is still there by then, a later library's
+/// destructor is joining one of them, and the BLAS lasts until that thread is done.
+constexpr std::chrono::seconds patience_with_exit{2};
+
 std::atomic<int> turns = 0;
 std::atomic<int> allowed = all_turns;
 std::atomic<int> buffers = 0;
@@ -113,9 +117,7 @@ void end_blas_turns() {
   has_ended_turns = true;
   held_up_until = Clock::time_point::max();
   while (turns > own_turns) nap();
-  // If the process is still there by then, a later library's destructor is joining a thread that we hold up.
-  // The BLAS then lasts until that thread is done.
-  held_up_until = Clock::now() + std::chrono::seconds(2);
+  held_up_until = Clock::now() + patience_with_exit;
   // A handler that is registered now runs after all destructors. The last output may still take a while.
   on_exit([](int /*status*/, void* /*argument*/) { held_up_until = Clock::time_point::max(); }, nullptr);
 }

@@ -8,8 +8,11 @@
 namespace tegula::runtime {
 namespace {
 
-/// Beside the lanes: enough for StarPU's streams and a small call, or enough to be worth using.
-Index least_room(bool is_needed) { return is_needed ? Index{96} << 20 : MemoryPool::reserve; }
+/// Enough for StarPU's streams and a small call.
+constexpr Index bare_minimum = Index{96} << 20;
+
+/// Beside the lanes. A device that the call can do without must have enough to be worth using.
+Index least_room(bool is_needed) { return is_needed ? bare_minimum : MemoryPool::reserve; }
 
 Index free_bytes(int device) { return static_cast<Index>(cuda::free_bytes(device)); }
 

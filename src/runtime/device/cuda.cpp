@@ -222,14 +222,18 @@ Rates rates(int device) {
   const auto ask = [&](cudaDeviceAttr which) { return static_cast<double>(attribute(which, device)); };
   const int capability = 10 * attribute(cudaDevAttrComputeCapabilityMajor, device) +
                          attribute(cudaDevAttrComputeCapabilityMinor, device);
-  constexpr double efficiency = 0.75;
-  const double lanes = capability == 80 ? 64 : 128;
+  constexpr double efficiency = 0.75;  // of the peak, in large products and copies
+  // A product and a sum on each arithmetic unit of each multiprocessor. The clocks are in kilohertz.
+  const double units = capability == 80 ? 64 : 128;
   const double single =
-      efficiency * 2 * lanes * ask(cudaDevAttrMultiProcessorCount) * 1e3 * ask(cudaDevAttrClockRate);
-  const double tensor_cores = capability == 80 || capability == 90 ? 2 : 1;
+      efficiency * 2 * units * ask(cudaDevAttrMultiProcessorCount) * 1e3 * ask(cudaDevAttrClockRate);
+  const double tensor_cores = capability == 80 || capability == 90 ? 2 : 1;  // which double FP64's rate
+  // Two transfers in each cycle, on a bus whose width is in bits.
+  const double bytes =
+      efficiency * 2e3 * ask(cudaDevAttrMemoryClockRate) * ask(cudaDevAttrGlobalMemoryBusWidth) / 8;
+  constexpr double least_bytes = 1e10;  // for a device that reports no memory clock
   return {single, single * tensor_cores / ask(cudaDevAttrSingleToDoublePrecisionPerfRatio),
-          std::max(1e10, efficiency * 2e3 * ask(cudaDevAttrMemoryClockRate) *
-                             ask(cudaDevAttrGlobalMemoryBusWidth) / 8)};
+          std::max(least_bytes, bytes)};
 }
 
 Multiprocessors multiprocessors(int device) {

@@ -17,10 +17,10 @@ MemoryPool::Source memory_of(opencl::Link& link) {
 
 }  // namespace
 
-Gpu::Gpu(int device, unsigned memory_node)
+Gpu::Gpu(int device, unsigned memory_node, std::unique_ptr<opencl::Link> link)
     : id(device),
       node(memory_node),
-      opencl(is_opencl(device) ? opencl::link(number_of(device)) : nullptr),
+      opencl(std::move(link)),
       rates(opencl ? opencl->rates() : cuda::rates(device)),
       pool(opencl ? memory_of(*opencl) : memory_of(device)),
       uploads(device, Staging::Way::up),

@@ -15,8 +15,14 @@
 
 namespace tegula::runtime {
 
+// Bytes a second, as PCIe 4 and a modest NVLink have them. Nothing is measured, so these stand for every
+// node.
+inline constexpr double nominal_host_bandwidth = 25e9;  ///< between the host and a GPU
+inline constexpr double nominal_peer_bandwidth = 50e9;  ///< between two GPUs
+
 struct Gpu {
-  Gpu(int device, unsigned memory_node);
+  /// `link` is null for a CUDA device.
+  Gpu(int device, unsigned memory_node, std::unique_ptr<opencl::Link> link);
 
   Device describe() const;
   OutOfMemory out_of_memory(Index bytes, const std::string& purpose) const;

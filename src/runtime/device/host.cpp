@@ -110,7 +110,7 @@ std::string Topology::granted_cpus_near(const std::string& bus_id) const {
   const Set near(hwloc_bitmap_alloc(), hwloc_bitmap_free);
   hwloc_bitmap_and(near.get(), granted_.get(),
                    hwloc_get_non_io_ancestor_obj(topology_.get(), device)->cpuset);
-  constexpr int fewest = 4;
+  constexpr int fewest = 4;  // for the GPU's thread, and those that stage its copies
   if (hwloc_bitmap_weight(near.get()) < fewest || hwloc_bitmap_isequal(near.get(), granted_.get()) != 0)
     return {};
   std::string list(hwloc_bitmap_list_snprintf(nullptr, 0, near.get()), ' ');

@@ -8,7 +8,10 @@
 namespace tegula::runtime {
 namespace {
 
+/// How long allocations may fail with no task running. Evictions that are under way end far sooner.
 constexpr std::chrono::seconds patience{10};
+/// And how many must have failed in that time, which rules out a process that was merely suspended.
+constexpr Index least_failures = 1000;
 
 }  // namespace
 
@@ -18,7 +21,7 @@ Index MemoryPool::plan(Index wanted, Index cap) {
   const std::scoped_lock lock(mutex_);
   if (wanted > held_ - in_use_) {  // asking the device is slow
     const Index free = source_.free_bytes();
-    budget_ = held_ + std::max(free - reserve, free / 2);
+    budget_ = held_ + std::max(free - reserve, free / 2);  // a nearly full device cannot spare it all
   }
   budget_ = std::min(std::max(budget_, held_), cap);
   failures_ = 0;
@@ -100,8 +103,7 @@ bool MemoryPool::is_starved() {
   const std::scoped_lock lock(mutex_);
   if (running_ > 0) failures_ = 0;
   if (failures_++ == 0) first_failure_ = Clock::now();
-  // The count rules out a process that was merely suspended.
-  starved_ = starved_ || (failures_ > 1000 && Clock::now() - first_failure_ > patience);
+  starved_ = starved_ || (failures_ > least_failures && Clock::now() - first_failure_ > patience);
   return starved_;
 }
 

@@ -1,35 +1,12 @@
-// All that the library asks of OpenCL outside its kernels. opencl.cpp implements it with a loader and
-// CLBlast, and opencl_absent.cpp without. Devices have StarPU's numbers.
+// All that the library asks of an OpenCL device outside its kernels.
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <string>
 
 #include "src/runtime/device/cuda.hpp"
 
-namespace tegula::runtime {
+namespace tegula::runtime::opencl {
 
-class StarPuVariables;
-
-namespace opencl {
-
-/// CLBlast's. Empty in a build without OpenCL.
-std::string version();
-
-/// Whether there is a GPU or an accelerator. This loads every installed driver.
-bool has_gpu();
-
-/// Tells StarPU to take OpenCL's CPU devices if there is no GPU. The next two count on it.
-void prepare(StarPuVariables& variables);
-
-/// The devices that StarPU will find. If there are none, `why_none` says why.
-int device_count(std::string& why_none);
-
-/// Throws DeviceError if the device cannot be used, where StarPU would abort.
-Device open(int number);
-
-/// A device that StarPU drives.
 class Link {
  public:
   Link() = default;
@@ -56,7 +33,4 @@ class Link {
   virtual void run(Tile<std::byte> scratch, const std::function<void(kernels::OpenCl&)>& work) = 0;
 };
 
-std::unique_ptr<Link> link(int number);
-
-}  // namespace opencl
-}  // namespace tegula::runtime
+}  // namespace tegula::runtime::opencl

@@ -11,9 +11,16 @@
 namespace tegula::runtime {
 namespace {
 
+/// Of the ring: one that each side works on, and one that is ready for each.
 constexpr std::uint32_t buffers = 4;
-constexpr Index piece_bytes = Index{8} << 20;
-constexpr Index part_bytes = Index{256} << 10;  ///< what a helper takes at a time
+/// Long enough on the bus that the stream's waits between chunks do not count.
+constexpr Index chunk_bytes = Index{8} << 20;
+/// What a helper takes at a time. All helpers then share each chunk.
+constexpr Index part_bytes = Index{256} << 10;
+/// The driver is quicker with a smaller copy, unless it first has to wait for a large one.
+constexpr Index least_bytes = 4 * part_bytes;
+/// So many fill the bus.
+constexpr int most_helpers = 8;
 
 /// Rectangles of at most some bytes, which cover a tile.
 class Cutting {
@@ -42,26 +49,25 @@ class Cutting {
 
 }  // namespace
 
-Tile<std::byte> Staging::buffer_of(const Piece& piece) const {
-  return {ring_.get() + piece.number % buffers * piece_bytes, piece.on_host.rows, piece.on_host.cols,
-          piece.on_host.rows};
+Tile<std::byte> Staging::buffer_of(const Chunk& chunk) const {
+  return {ring_.get() + chunk.number % buffers * chunk_bytes, chunk.on_host.rows, chunk.on_host.cols,
+          chunk.on_host.rows};
 }
 
-std::uint32_t Staging::needed(const Piece& piece, bool fills) {
-  return piece.number + 1 - (fills ? buffers : 0);
+std::uint32_t Staging::needed(const Chunk& chunk, bool fills) {
+  return chunk.number + 1 - (fills ? buffers : 0);
 }
 
 bool Staging::queue(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
   const Tile<std::byte> on_host = way_ == Way::up ? from : to;
   const std::scoped_lock in_order(order_);
-  // The driver is quicker with a few bytes, unless it first has to wait for a large copy.
-  is_busy_ = to.rows * to.cols >= 4 * part_bytes || (is_busy_ && !cuda::is_idle(stream));
+  is_busy_ = to.rows * to.cols >= least_bytes || (is_busy_ && !cuda::is_idle(stream));
   if (!is_busy_ || cuda::locate(on_host.data).memory != Memory::pageable) return false;
   if (!works_) works_ = start(stream);
   if (!*works_) return false;
 
   try {
-    queue_pieces(stream, from, to);
+    queue_chunks(stream, from, to);
   } catch (const std::exception&) {  // no helper may touch the caller's array once the call has failed
     while (!cuda::is_idle(stream)) std::this_thread::yield();
     std::atomic_ref(counts_->gpu).store(queued_);
@@ -71,35 +77,35 @@ bool Staging::queue(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
   return true;
 }
 
-void Staging::queue_pieces(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
+void Staging::queue_chunks(Stream stream, Tile<std::byte> from, Tile<std::byte> to) {
   const bool is_up = way_ == Way::up;
   const Tile<std::byte> on_host = is_up ? from : to;
-  const Cutting cutting(on_host, piece_bytes);
+  const Cutting cutting(on_host, chunk_bytes);
   for (Index i = 0; i < cutting.count(); ++i) {
-    const Piece piece{cutting.of(on_host, i), queued_++};
+    const Chunk chunk{cutting.of(on_host, i), queued_++};
     {  // first, since a debugger may make the stream's calls wait
       const std::scoped_lock lock(mutex_);
-      pieces_.push_back(piece);
+      chunks_.push_back(chunk);
     }
     has_parts_.notify_all();
-    cuda::queue_wait(stream, &counts_->host, needed(piece, !is_up));
-    cuda::queue_copy(stream, is_up ? buffer_of(piece) : cutting.of(from, i),
-                     is_up ? cutting.of(to, i) : buffer_of(piece));
+    cuda::queue_wait(stream, &counts_->host, needed(chunk, !is_up));
+    cuda::queue_copy(stream, is_up ? buffer_of(chunk) : cutting.of(from, i),
+                     is_up ? cutting.of(to, i) : buffer_of(chunk));
     cuda::queue_store(stream, &counts_->gpu, queued_);
   }
   if (!is_up) cuda::queue_wait(stream, &counts_->host, queued_);
 }
 
-/// The helpers inherit the cores and the signal mask of the worker that calls it. Eight of them fill the bus.
+/// The helpers inherit the cores and the signal mask of the worker that calls it.
 bool Staging::start(Stream stream) {
-  const int threads = std::min(8, cores_of_this_thread() / 2);
+  const int threads = std::min(most_helpers, cores_of_this_thread() / 2);
   if (threads == 0) return false;
   try {
-    void* const block = cuda::allocate(device_, Memory::pinned, buffers * piece_bytes + sizeof(Counts));
+    void* const block = cuda::allocate(device_, Memory::pinned, buffers * chunk_bytes + sizeof(Counts));
     if (block == nullptr) return false;
     ring_.reset(static_cast<std::byte*>(block),
                 [device = device_](std::byte* old) { cuda::release(device, Memory::pinned, old); });
-    counts_ = new (ring_.get() + buffers * piece_bytes) Counts{};
+    counts_ = new (ring_.get() + buffers * chunk_bytes) Counts{};
     cuda::queue_wait(stream, &counts_->host, 0);  // not every driver can
     for (int i = 0; i < threads; ++i)
       helpers_.emplace_back([this](const std::stop_token& stop) { help(stop); });
@@ -111,29 +117,29 @@ bool Staging::start(Stream stream) {
 
 void Staging::help(const std::stop_token& stop) {
   const bool is_up = way_ == Way::up;
-  const auto parts_of = [](const Piece& piece) { return Cutting(piece.on_host, part_bytes); };
+  const auto parts_of = [](const Chunk& chunk) { return Cutting(chunk.on_host, part_bytes); };
   std::unique_lock lock(mutex_);
-  while (has_parts_.wait(lock, stop, [&] { return first_untaken_ < pieces_.size(); })) {
-    Piece& piece = pieces_[first_untaken_];
-    const Cutting parts = parts_of(piece);
-    const Index part = piece.taken++;
-    if (piece.taken == parts.count()) ++first_untaken_;
+  while (has_parts_.wait(lock, stop, [&] { return first_untaken_ < chunks_.size(); })) {
+    Chunk& chunk = chunks_[first_untaken_];
+    const Cutting parts = parts_of(chunk);
+    const Index part = chunk.taken++;
+    if (chunk.taken == parts.count()) ++first_untaken_;
     lock.unlock();
 
-    while (static_cast<std::int32_t>(std::atomic_ref(counts_->gpu).load() - needed(piece, is_up)) < 0) {
+    while (static_cast<std::int32_t>(std::atomic_ref(counts_->gpu).load() - needed(chunk, is_up)) < 0) {
       if (stop.stop_requested()) return;
       std::this_thread::yield();
     }
-    const Tile<std::byte> pageable = parts.of(piece.on_host, part);
-    const Tile<std::byte> pinned = parts.of(buffer_of(piece), part);
+    const Tile<std::byte> pageable = parts.of(chunk.on_host, part);
+    const Tile<std::byte> pinned = parts.of(buffer_of(chunk), part);
     kernels::Cpu core;
     kernels::copy_bytes(core, is_up ? pageable : pinned, is_up ? pinned : pageable);
 
     lock.lock();
-    ++piece.done;
-    for (; !pieces_.empty() && pieces_.front().done == parts_of(pieces_.front()).count(); --first_untaken_) {
-      std::atomic_ref(counts_->host).store(pieces_.front().number + 1);
-      pieces_.pop_front();
+    ++chunk.done;
+    for (; !chunks_.empty() && chunks_.front().done == parts_of(chunks_.front()).count(); --first_untaken_) {
+      std::atomic_ref(counts_->host).store(chunks_.front().number + 1);
+      chunks_.pop_front();
     }
   }
 }

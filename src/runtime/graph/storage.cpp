@@ -1,21 +1,11 @@
 #include "src/runtime/graph/storage.hpp"
 
-#include <starpu.h>
-
 #include <cstring>
 
 #include "kernels/cpu/worker.hpp"
-#include "src/runtime/starpu/tile_interface.hpp"
 #include "src/runtime/starpu/workers.hpp"
 
 namespace tegula::runtime {
-namespace {
-
-starpu_data_handle_t handle_of(const Storage::Slot& slot) {
-  return static_cast<starpu_data_handle_t>(slot.handle);
-}
-
-}  // namespace
 
 Storage::Storage(Extent extent, Index entry_bytes, Keep keep)
     : owned_(kernels::allocate_host(extent.rows * extent.cols * entry_bytes, "a workspace")),
@@ -56,11 +46,11 @@ Storage::Slot& Storage::slot(Index i, Index j) {
 }
 
 void Storage::attach(Slot& slot) {
-  if (slot.handle != nullptr) return;
+  if (slot.handle) return;
   if (!hold_) hold_.emplace();
   const std::optional<int> device = array_.device_with(slot.region.col);
-  slot.home = device ? workers().gpu_with_id(*device)->node : STARPU_MAIN_RAM;
-  slot.handle = register_tile(array_.bytes(slot.region), static_cast<int>(slot.home), this);
+  const unsigned home = device ? workers().gpu_with_id(*device)->node : host_node;
+  slot.handle = TileHandle(array_.bytes(slot.region), home, failure_);
 }
 
 void Storage::send_home() {
@@ -71,11 +61,7 @@ void Storage::send_home() {
 void Storage::send_home(Slot& slot) {
   const bool never_leaves = workers().gpus().size() == (array_.device ? 1 : 0);
   if (never_leaves || keep_ == Keep::nothing || !std::exchange(slot.is_dirty, false)) return;
-  const auto arrived = [](void* argument) {
-    const Slot& tile = *static_cast<Slot*>(argument);
-    starpu_data_release_on_node(handle_of(tile), static_cast<int>(tile.home));
-  };
-  starpu_data_acquire_on_node_cb(handle_of(slot), static_cast<int>(slot.home), STARPU_R, arrived, &slot);
+  slot.handle.send_home();
 }
 
 void Storage::detach() {
@@ -83,30 +69,11 @@ void Storage::detach() {
     const Draining draining;
     send_home();
     for (auto& [position, slot] : slots_) {
-      if (slot.handle == nullptr) continue;
-      (keep_ == Keep::result ? starpu_data_unregister : starpu_data_unregister_no_coherency)(handle_of(slot));
+      if (slot.handle) slot.handle.unregister(keep_ == Keep::result);
     }
   }
   slots_.clear();
   hold_.reset();
-}
-
-void Storage::fail(const std::exception_ptr& error) {
-  const std::scoped_lock lock(failure_mutex_);
-  if (!failure_) failure_ = error;
-  has_failed_ = true;
-}
-
-std::exception_ptr Storage::failure() {
-  if (!has_failed_) return nullptr;
-  const std::scoped_lock lock(failure_mutex_);
-  return failure_;
-}
-
-std::exception_ptr Storage::take_failure() {
-  const std::scoped_lock lock(failure_mutex_);
-  has_failed_ = false;
-  return std::exchange(failure_, nullptr);
 }
 
 }  // namespace tegula::runtime

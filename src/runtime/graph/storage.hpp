@@ -2,24 +2,18 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <exception>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "kernels/core/tile.hpp"
+#include "src/runtime/base/region.hpp"
 #include "src/runtime/starpu/runtime.hpp"
+#include "src/runtime/starpu/tile_handle.hpp"
 
 namespace tegula::runtime {
-
-/// Rows and columns of the array, as it is stored.
-struct Extent {
-  Index rows = 0;
-  Index cols = 0;
-};
 
 struct Tiling {
   Index step = 1;  ///< the block size of the algorithms
@@ -30,22 +24,6 @@ struct Tiling {
   /// If the array is larger than the GPUs: how many of its entries may stay there while others pass through.
   std::optional<Index> resident = {};
 };
-
-/// A rectangle of an array. It need not follow the tiles.
-struct Region {
-  Index row = 0;
-  Index col = 0;
-  Index rows = 0;
-  Index cols = 0;
-};
-
-/// It has no rows or no columns if they do not meet.
-inline Region intersection(Region a, Region b) {
-  const Index row = std::max(a.row, b.row);
-  const Index col = std::max(a.col, b.col);
-  return {row, col, std::max<Index>(std::min(a.row + a.rows, b.row + b.rows) - row, 0),
-          std::max<Index>(std::min(a.col + a.cols, b.col + b.cols) - col, 0)};
-}
 
 struct Array {
   struct Part {
@@ -87,8 +65,7 @@ class Storage {
   /// One tile.
   struct Slot {
     Region region;
-    void* handle = nullptr;  ///< StarPU's, from the tile's first task until detach()
-    unsigned home = 0;
+    TileHandle handle;      ///< from the tile's first task on the workers until detach()
     bool is_set = false;    ///< it has entries that matter
     bool is_dirty = false;  ///< a task has written it since it was last sent home
     /// For a trace, the numbers of the last task that wrote it and of those that have read it since.
@@ -131,10 +108,9 @@ class Storage {
   /// Waits for those tasks, and leaves the result in the array and no copy elsewhere.
   void detach();
 
-  /// A task that should have written it has failed. Tasks that use it then fail too.
-  void fail(const std::exception_ptr& error);
-  std::exception_ptr failure();
-  std::exception_ptr take_failure();
+  /// Of a task that should have written it. Tasks that use it then fail too.
+  FirstFailure& failure() { return failure_; }
+  std::exception_ptr take_failure() { return failure_.take(); }
 
  private:
   Slot& slot(Index i, Index j);
@@ -145,9 +121,7 @@ class Storage {
   Tiling tiling_;
   std::map<std::pair<Index, Index>, Slot> slots_;  ///< by column, the order in which most finish
   std::optional<Hold> hold_;
-  std::mutex failure_mutex_;
-  std::atomic<bool> has_failed_ = false;
-  std::exception_ptr failure_;
+  FirstFailure failure_;
 };
 
 }  // namespace tegula::runtime

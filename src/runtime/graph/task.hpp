@@ -1,6 +1,7 @@
 // A task, with its types erased. codelets/submit.hpp is the typed way to make one.
 #pragma once
 
+#include <climits>
 #include <functional>
 #include <optional>
 #include <span>
@@ -29,6 +30,16 @@ struct Operand {
   bool needs_old_entries() const { return access == Access::read || access == Access::update; }
   Index bytes_of(Region part) const { return part.rows * part.cols * storage->array().entry_bytes; }
 };
+
+/// A kernel sees each operand as one matrix. Whether its tiles must first be copied together for that, on a
+/// worker that does, or does not, use the array where it lies.
+inline bool is_packed(const Operand& operand, bool in_place) {
+  const Array& array = operand.storage->array();
+  if (!array.is_one_piece(operand.region)) return true;
+  // A column 2 GiB from the next is more than vendors' kernels can be trusted with.
+  return in_place ? array.ld > INT_MAX / array.entry_bytes && array.ld > operand.region.rows
+                  : operand.slots.size() > 1;
+}
 
 /// An entry of an array, whose tile's owner runs a task.
 struct Anchor {
@@ -70,6 +81,9 @@ struct Task {
   Anchor anchor = {};  ///< without one, it runs with the owner of its first output
   /// Tasks that run one after the other in its name. It then has all their operands, and no kernel.
   std::vector<Task> parts = {};
+
+  /// Its parts, or else itself: the tasks that have the kernels.
+  std::span<const Task> kernel_tasks() const { return parts.empty() ? std::span(this, 1) : std::span(parts); }
 
   double operand_bytes() const {
     Index total = 0;

@@ -1,10 +1,14 @@
-#include "src/runtime/plan/ability.hpp"
-
 #include <algorithm>
 #include <unordered_set>
 
+#include "src/runtime/plan/steps.hpp"
+
 namespace tegula::runtime {
 namespace {
+
+/// Scratch is as large as the largest task's and stays for the whole graph, so an OpenCL device takes no task
+/// whose scratch is more than this part of its budget.
+constexpr Index scratch_divisor = 3;
 
 /// An OpenCL device lacks some kernels, perhaps double precision, and buffers beyond some size.
 bool has_all_for(const Gpu& gpu, const Task& task) {
@@ -32,22 +36,23 @@ Index tile_bytes_of(const Task& task) {
 }  // namespace
 
 void find_able_gpus(const std::deque<Task>& graph, Workers& workers, Plan& plan) {
-  std::vector<Index> rooms;
+  std::vector<Index> budgets;
   for (Gpu& gpu : workers.gpus()) {
-    const std::size_t place = rooms.size();
-    rooms.push_back(gpu.opencl ? gpu.pool.plan(gpu.total_bytes, workers.memory_cap()) : 0);
+    const std::size_t place = budgets.size();
+    budgets.push_back(gpu.opencl ? gpu.pool.plan(gpu.total_bytes, workers.memory_cap()) : 0);
     for (std::size_t i = 0; i < graph.size(); ++i) {
       const Index scratch = scratch_on(gpu, graph[i]);
-      if (gpu.opencl && (!has_all_for(gpu, graph[i]) || scratch > rooms.back() / 3)) continue;
+      if (gpu.opencl && (!has_all_for(gpu, graph[i]) || scratch > budgets.back() / scratch_divisor)) continue;
       plan.tasks[i].able.set(place);
       plan.tasks[i].needs_scratch = plan.tasks[i].needs_scratch || scratch > 0;
       plan.scratch_bytes = std::max(plan.scratch_bytes, scratch);
     }
   }
+  plan.scratch_bytes = MemoryPool::rounded(plan.scratch_bytes);
   for (std::size_t i = 0; i < graph.size() && workers.has_opencl(); ++i) {
-    const Index needed = tile_bytes_of(graph[i]) + MemoryPool::rounded(plan.scratch_bytes);
-    for (std::size_t place = 0; place < rooms.size(); ++place) {
-      if (needed > rooms[place]) plan.tasks[i].able.reset(place);
+    const Index needed = tile_bytes_of(graph[i]) + plan.scratch_bytes;
+    for (std::size_t place = 0; place < budgets.size(); ++place) {
+      if (needed > budgets[place]) plan.tasks[i].able.reset(place);
     }
   }
 }

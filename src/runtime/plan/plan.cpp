@@ -3,19 +3,21 @@
 #include <algorithm>
 #include <atomic>
 #include <unordered_map>
-#include <unordered_set>
 
-#include "src/runtime/base/text.hpp"
-#include "src/runtime/plan/ability.hpp"
-#include "src/runtime/run/execute.hpp"
-#include "src/runtime/starpu/bus_model.hpp"
+#include "src/runtime/plan/steps.hpp"
 
 namespace tegula::runtime {
 namespace {
 
-constexpr cuda::Rates core_rates{60e9, 30e9, 8e9};
+/// A nominal core, so that nothing has to be calibrated.
+constexpr cuda::Rates core_rates{.single_flops = 60e9, .double_flops = 30e9, .bytes = 8e9};
+/// What StarPU takes to pass from a task to one that depends on it.
 constexpr double task_seconds = 10e-6;
+/// A dependent step within a GPU's kernel, such as a sum over the whole grid.
 constexpr double gpu_step_seconds = 1e-6;
+
+/// With fewer, one lane would be left for all updates, and nothing could fill the gaps between its kernels.
+constexpr int least_lanes_to_reserve = 3;
 
 /// Walks the graph backward. A task precedes the next writer of each of its tiles, and if it writes the
 /// tile, also the readers before that writer.
@@ -47,139 +49,16 @@ void rank_by_critical_path(const std::deque<Task>& graph, const Gpu* gpu, std::v
   for (TaskPlan& plan : plans) plan.rank /= longest;
 }
 
-/// Schedulers place greedily, and one large task on a core would hold up a whole GPU run. So a core gets
-/// only a task that is short, or that the GPU would mostly wait for the data of; never one on device data.
-bool suits_a_core(const Task& task, const Gpu& gpu, double run_seconds) {
-  const auto on_device = [](const Operand& operand) { return operand.storage->array().device.has_value(); };
-  if (std::any_of(task.operands.begin(), task.operands.end(), on_device)) return false;
-  const double with_copies = seconds(task, &gpu) + task.operand_bytes() / nominal_host_bandwidth;
-  return seconds(task, nullptr) <= std::max({100e-6, 3 * with_copies, run_seconds / 200});
+/// The oldest task keeps a window from moving on, so it comes first.
+void rank_by_age(std::vector<TaskPlan>& plans) {
+  for (std::size_t i = 0; i < plans.size(); ++i)
+    plans[i].rank = 1 - static_cast<double>(i) / static_cast<double>(plans.size());
 }
 
-/// Cores that wait for tasks slow down the threads that stage copies, and what they take has to travel. So
-/// they join in only if most of the work suits them.
-void share_with_cores(const std::deque<Task>& graph, Workers& workers, std::vector<TaskPlan>& plans) {
-  const Gpu& gpu = workers.gpus().front();
-  double run_seconds = 0;
-  for (const Task& task : graph)
-    run_seconds += seconds(task, &gpu) / static_cast<double>(workers.gpus().size());
-  double surplus = 0;
-  for (std::size_t i = 0; i < graph.size(); ++i) {
-    plans[i].on_cpus = suits_a_core(graph[i], gpu, run_seconds);
-    surplus += plans[i].on_cpus ? seconds(graph[i], nullptr) : -seconds(graph[i], nullptr);
-  }
-  if (surplus > 0) return;
-  for (TaskPlan& plan : plans) plan.on_cpus = false;
-}
-
-bool is_on_several_gpus(const Array& array) {
-  return std::any_of(array.parts.begin(), array.parts.end(),
-                     [&](const Array::Part& part) { return part.device != array.device; });
-}
-
-/// Bytes of the tiles that a GPU would have to copy.
-struct Replicas {
-  Index largest = 0;  ///< for one task
-  Index all = 0;
-  Index staying = 0;  ///< of these, those that are worked on where they lie, and at most pass through
-};
-
-Replicas replicas_on(const Gpu& gpu, std::size_t place, const std::deque<Task>& graph,
-                     const std::vector<TaskPlan>& plans) {
-  std::unordered_map<const Storage::Slot*, const Task*> counted_for;
-  Replicas replicas;
-  for (std::size_t i = 0; i < graph.size(); ++i) {
-    if (!plans[i].able[place]) continue;
-    const Task& task = graph[i];
-    Index own = 0;
-    for (const Operand& operand : task.operands) {
-      const Array& array = operand.storage->array();
-      for (const Storage::Slot* slot : operand.slots) {
-        if (array.device_with(slot->region.col) == gpu.id) continue;
-        const Task* const last = std::exchange(counted_for[slot], &task);
-        const Index size = MemoryPool::rounded(operand.bytes_of(slot->region));
-        if (last != &task) own += size;
-        if (last != nullptr) continue;
-        replicas.all += size;
-        if (is_on_several_gpus(array)) replicas.staying += size;
-      }
-    }
-    replicas.largest = std::max(replicas.largest, own);
-  }
-  return replicas;
-}
-
-/// Whether the work outweighs sending device data to the other GPUs and back.
-bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
-  if (gpu.opencl) return true;  // its tiles all come from the host
-  std::unordered_set<const Storage::Slot*> seen;
-  double work = 0;
-  double travel = 0;
-  for (const Task& task : graph) {
-    work += seconds(task, &gpu);
-    for (const Operand& operand : task.operands) {
-      if (is_on_several_gpus(operand.storage->array())) return true;
-      for (const Storage::Slot* slot : operand.slots) {
-        if (!operand.storage->array().device || !seen.insert(slot).second) continue;
-        travel += 2 * static_cast<double>(operand.bytes_of(slot->region)) / nominal_peer_bandwidth;
-      }
-    }
-  }
-  return work > std::max(travel, 5e-3);
-}
-
-Index tile_bytes_of(const Operand& operand) {
-  Index total = 0;
-  for (const Storage::Slot* slot : operand.slots) total += operand.bytes_of(slot->region);
-  return total;
-}
-
-/// Its first output, unless that is small beside what it reads of the caller's, as a vector is beside a
-/// matrix.
-Anchor anchor_of(const Task& task) {
-  if (task.anchor.storage != nullptr) return task.anchor;
-  const Operand* chosen =
-      &*std::find_if(task.operands.begin(), task.operands.end(),
-                     [](const Operand& operand) { return operand.access != Access::read; });
-  for (const Operand& operand : task.operands) {
-    if (!operand.storage->is_workspace() && tile_bytes_of(operand) > 8 * tile_bytes_of(*chosen))
-      chosen = &operand;
-  }
-  return {chosen->storage, chosen->region.row, chosen->region.col};
-}
-
-/// Deals the tiles out to GPUs of like speed, unless the caller has, and runs each task where its output is.
-/// Left to itself, a greedy policy follows the data to the GPU that got the first task, and hardly leaves it.
-void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, Plan& plan) {
-  std::vector<int> owners;
-  for (int i = 0; i < std::ssize(gpus); ++i) {
-    const double speed = gpus[i].rates.double_flops / gpus.front().rates.double_flops;
-    if (speed < 0.7 || speed > 1.4) return;
-    if (plan.lanes[i] > 0) owners.push_back(i);
-  }
-  if (owners.size() < 2 || !is_worth_spreading(graph, gpus.front())) return;
-  for (std::size_t i = 0; i < graph.size(); ++i) {
-    const auto [storage, row, col] = anchor_of(graph[i]);
-    const Extent tile = storage->tiling().tile;
-    const Index diagonal = graph[i].parts.empty() ? row / tile.rows + col / tile.cols : 0;
-    const auto home =
-        std::find_if(owners.begin(), owners.end(), [&, &array = storage->array(), col = col](int gpu) {
-          return is_on_several_gpus(array) && array.device_with(col) == gpus[gpu].id;
-        });
-    const bool stays = home != owners.end() && graph[i].parts.empty();
-    plan.tasks[i].gpu = stays ? *home : owners[diagonal % std::ssize(owners)];
-  }
-}
-
-/// Cards of different kinds round differently, so then one of them takes all tasks.
-void keep_to_one_kind(const std::deque<Gpu>& gpus, Plan& plan) {
-  const auto is_alike = [&](const Gpu& gpu) {
-    return gpu.rates == gpus.front().rates && gpu.has_double == gpus.front().has_double;
-  };
-  if (std::all_of(gpus.begin(), gpus.end(), is_alike)) return;
-  const auto first_with_room =
-      std::find_if(plan.lanes.begin(), plan.lanes.end(), [](int open) { return open > 0; });
-  for (TaskPlan& task : plan.tasks) task.gpu = static_cast<int>(first_with_room - plan.lanes.begin());
+void rank_tasks(const std::deque<Task>& graph, const Graph::Rules& rules, Workers& workers, Plan& plan) {
+  if (!rules.ranks_tasks) return;
+  if (plan.window) return rank_by_age(plan.tasks);
+  rank_by_critical_path(graph, workers.gpus().empty() ? nullptr : &workers.gpus().front(), plan.tasks);
 }
 
 /// So that the chains of different threads run side by side.
@@ -209,74 +88,19 @@ Index scratch_on(const Gpu& gpu, const Task& task) {
   return total;
 }
 
-Plan::Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers) : tasks(graph.size()) {
-  std::deque<Gpu>& gpus = workers.gpus();
-  const Gpu* const first = gpus.empty() ? nullptr : &gpus.front();
-  rank_by_critical_path(graph, first, tasks);
+Plan::Plan(const std::deque<Task>& graph, const Graph::Rules& rules, Workers& workers) : tasks(graph.size()) {
+  lanes.resize(workers.gpus().size());
+  if (!rules.keeps_to_cores) {  // or the GPUs may be too full to ask
+    find_able_gpus(graph, workers, *this);
+    fit_in_gpu_memory(graph, workers, *this);
+  }
+  rank_tasks(graph, rules, workers, *this);
+  place_tasks(graph, rules, workers, *this);
 
-  // Beside OpenCL devices, the cores have the panels to do.
-  const bool has_cuda = first != nullptr && !first->opencl;
-  if (has_cuda && rules.places_tasks && !rules.keeps_to_gpus && !rules.deterministic)
-    share_with_cores(graph, workers, tasks);
-  for (std::size_t i = 0; i < graph.size(); ++i) {
-    tasks[i].on_cpus = tasks[i].on_cpus || (!rules.places_tasks && !rules.deterministic);
-    has_urgent = has_urgent || (graph[i].urgent && rules.places_tasks);
-  }
-  if (!rules.keeps_to_cores) find_able_gpus(graph, workers, *this);
-
-  scratch_bytes = MemoryPool::rounded(scratch_bytes);
-  Index room = 0;
-  Index tile_bytes = 0;
-  bool fits_on_each = true;
-  for (Gpu& gpu : gpus) {
-    if (rules.keeps_to_cores) {  // the GPU may be full
-      lanes.push_back(0);
-      continue;
-    }
-    const auto [largest, all, staying] = replicas_on(gpu, lanes.size(), graph, tasks);
-    const auto all_lanes = static_cast<Index>(gpu.lanes.size());
-    const Index per_lane = std::max<Index>(largest + scratch_bytes, 1);
-    const Index wanted = std::max(all + all_lanes * scratch_bytes, all_lanes * per_lane);
-    const Index budget = gpu.pool.plan(wanted, workers.memory_cap());
-    const bool holds_scratch = scratch_bytes <= gpu.largest_block;
-    lanes.push_back(holds_scratch ? static_cast<int>(std::min(all_lanes, budget / per_lane)) : 0);
-    rooms.push_back({budget - lanes.back() * scratch_bytes, lanes.back() * largest});
-    room += rooms.back().tiles;
-    if (lanes.back() > 0) {
-      fits_on_each = fits_on_each && all <= rooms.back().tiles;
-      const Index taken = std::min(all + lanes.back() * scratch_bytes, budget);
-      share = std::max(share, static_cast<double>(taken) / static_cast<double>(budget));
-    }
-    tile_bytes = std::max(tile_bytes, all - staying);
-    is_tight = is_tight || lanes.back() < all_lanes;
-    if (&gpu != &gpus.back() || *std::max_element(lanes.begin(), lanes.end()) > 0) continue;
-    throw gpu.out_of_memory(
-        per_lane,
-        text("one task, but ", budget == workers.memory_cap() ? "the cap is " : "there is room for ", budget,
-             "; a smaller tile size needs less"));
-  }
-  if (fits_on_each) {
-    rooms.clear();
-  } else if (tile_bytes > room) {
-    window = room / 20 * 17;  // the rest holds tiles on their way home
-    // The oldest task keeps the window from moving on.
-    for (std::size_t i = 0; i < graph.size(); ++i)
-      tasks[i].rank = 1 - static_cast<double>(i) / static_cast<double>(graph.size());
-  }
+  has_urgent = rules.places_tasks && std::ranges::any_of(graph, &Task::urgent);
   if (rules.joins_tasks) only_lane = lane_of_this_thread();
-  if (!rules.ranks_tasks) {
-    for (TaskPlan& task : tasks) task.rank = 0;
-  }
-  if (rules.places_tasks) place_with_owners(graph, gpus, *this);
-  relays_panels = has_cuda && rules.places_tasks && gpus.size() > 2 && !is_tight && !window;
-  if (rules.deterministic) keep_to_one_kind(gpus, *this);
-  for (TaskPlan& task : tasks) {
-    for (int place = 0; place < std::ssize(gpus); ++place) {
-      if (lanes[place] == 0 || (task.gpu >= 0 && task.gpu != place)) task.able.reset(place);
-    }
-    task.on_cpus = task.on_cpus || task.able.none();
-    task.needs_scratch = task.needs_scratch && task.able.any();
-  }
+  // With two GPUs there is nobody to pass a panel on to, and short of memory there is no room for it early.
+  relays_panels = rules.places_tasks && lanes.size() > 2 && !workers.has_opencl() && !is_tight && !window;
 }
 
 std::optional<unsigned> Plan::node_of(Index task, Workers& workers) const {
@@ -290,7 +114,7 @@ bool Plan::allows(const Task& task, const TaskPlan& own, const Worker& worker) c
   if (!own.able[worker.gpu]) return false;
   const int open = lanes[worker.gpu];
   if (only_lane) return worker.lane == static_cast<int>(*only_lane % open);
-  const bool reserves_first_lane = has_urgent && open > 2;
+  const bool reserves_first_lane = has_urgent && open >= least_lanes_to_reserve;
   return worker.lane < open && (!reserves_first_lane || task.urgent == (worker.lane == 0));
 }
 

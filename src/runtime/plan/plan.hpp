@@ -37,7 +37,7 @@ struct Room {
 
 struct Plan {
   /// Throws OutOfMemory if no CUDA device has room for the largest task.
-  Plan(const std::deque<Task>& graph, Graph::Rules rules, Workers& workers);
+  Plan(const std::deque<Task>& graph, const Graph::Rules& rules, Workers& workers);
 
   bool allows(const Task& task, const TaskPlan& own, const Worker& worker) const;
   /// The memory node of the GPU that will run the task, if that is certain.
@@ -50,7 +50,7 @@ struct Plan {
   bool is_tight = false;  ///< some GPU has fewer than all its lanes
   /// The most that the tiles and the scratch could take of one GPU's memory, up to 1.
   double share = 0;
-  bool has_urgent = false;
+  bool has_urgent = false;  ///< the first lane of each GPU is kept for urgent tasks
   bool relays_panels = false;
   /// A chain of joined tasks keeps to one lane, and so takes its scratch once.
   std::optional<unsigned> only_lane;

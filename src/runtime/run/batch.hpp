@@ -1,19 +1,16 @@
-// A graph on its way through StarPU. Every task is submitted here, so priorities, placement, tracing and
-// the capture of errors exist once.
+// A graph from its submission until its tasks have finished.
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
-#include <exception>
+#include <memory>
 #include <mutex>
-#include <optional>
 
 #include "src/runtime/graph/graph.hpp"
-#include "src/runtime/run/execute.hpp"
-#include "src/runtime/run/interruption.hpp"
-#include "src/runtime/trace/record.hpp"
+#include "src/runtime/run/countdown.hpp"
+#include "src/runtime/run/supervisor.hpp"
 
 namespace tegula::runtime {
+
+class Submission;
 
 class Batch {
  public:
@@ -29,7 +26,7 @@ class Batch {
   Batch& operator=(const Batch&) = delete;
   ~Batch();
 
-  bool is_done() const { return remaining_ == 0; }
+  bool is_done() const { return unfinished_.remaining() == 0; }
   /// In a thread that may be interrupted, waits for the tasks and asks meanwhile. Elsewhere it does nothing.
   void watch();
   /// Waits for the tasks, and brings the graph's temporary results to the host.
@@ -38,36 +35,13 @@ class Batch {
   void get();
 
  private:
-  struct Job;
-  struct Scheduled;
-
-  void announce();
-  void throw_if_stopped() const;
-  void run_on_core(const Task& task, Place place) const;
-  void run_in_calling_thread();
   bool run_by_shortcut();
-  void submit_all();
-  void submit(Job& job);
-  void submit_condition();
-  void note(Index task, const Run& run);
-  void count_done();
-  /// Calls `run` unless the task is to be skipped, and keeps what it throws.
-  template <class Action>
-  void guard(const Task& task, Action run) noexcept;
 
   Graph graph_;
-  StageClock stages_;
-  std::vector<TracedTask> traced_;  ///< one for each task, if there is a trace
-  pthread_t submitter_ = pthread_self();
-  std::shared_ptr<Interruption> interruption_ = Interruption::of_this_thread();
-  std::unique_ptr<Scheduled> scheduled_;
-  std::atomic<Index> remaining_ = 0;
-  std::atomic<bool> condition_holds_ = true;
+  Supervisor supervisor_;
+  Countdown unfinished_;
   std::mutex finish_mutex_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool all_done_ = false;
-  std::exception_ptr failure_;
+  std::unique_ptr<Submission> submission_;  ///< while StarPU has the tasks
 };
 
 }  // namespace tegula::runtime

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 
 #include "kernels/opencl/primitives.hpp"
-#include "src/runtime/starpu/tile_interface.hpp"
+#include "src/runtime/starpu/replica.hpp"
 
 namespace tegula::runtime {
 namespace {
@@ -13,40 +12,33 @@ namespace {
 using kernels::copy_bytes;
 
 /// The `part` of `bytes`, which holds the region `whole`.
-Tile<std::byte> window(Tile<std::byte> bytes, Region whole, Region part, Index entry_bytes) {
+Tile<std::byte> part_of(Tile<std::byte> bytes, Region whole, Region part, Index entry_bytes) {
   return bytes.block((part.row - whole.row) * entry_bytes, part.col - whole.col, part.rows * entry_bytes,
                      part.cols);
 }
 
 Replica find(const Operand& operand, const Storage::Slot& slot, Place place) {
   if (const unsigned* const node = std::get_if<unsigned>(&place)) {
-    const Replica& found = replica(static_cast<starpu_data_handle_t>(slot.handle), *node);
-    if (found.is_lost) std::rethrow_exception(lost_tile(found, *node));
+    const Replica& found = slot.handle.replica(*node);
+    if (found.is_lost) std::rethrow_exception(found.why_lost(*node));
     return found;
   }
   const Array& array = operand.storage->array();
   const Mirrors& mirrors = *std::get<const Mirrors*>(place);
   const auto mirror = mirrors.find(operand.storage);
-  if (mirror == mirrors.end()) return {array.bytes(slot.region), operand.storage};
+  if (mirror == mirrors.end()) return {array.bytes(slot.region), &operand.storage->failure()};
   const Array copy{mirror->second, array.extent, array.extent.rows, array.entry_bytes, {}};
-  return {copy.bytes(slot.region), operand.storage};
+  return {copy.bytes(slot.region), &operand.storage->failure()};
 }
 
-Region hull(Region a, Region b) {
-  const Index row = std::min(a.row, b.row);
-  const Index col = std::min(a.col, b.col);
-  return {row, col, std::max(a.row + a.rows, b.row + b.rows) - row,
-          std::max(a.col + a.cols, b.col + b.cols) - col};
-}
-
-/// Calls visit(piece of a replica, the same piece of the packed operand) for each tile.
+/// Calls visit(the operand's part of the replica, the same entries of the packed operand) for each tile.
 template <class Visit>
-void for_each_piece(const Operand& operand, Place place, Tile<std::byte> packed, Visit visit) {
+void for_each_tile(const Operand& operand, Place place, Tile<std::byte> packed, Visit visit) {
   const Index entry_bytes = operand.storage->array().entry_bytes;
   for (const Storage::Slot* slot : operand.slots) {
-    const Region piece = intersection(operand.region, slot->region);
-    visit(window(find(operand, *slot, place).bytes, slot->region, piece, entry_bytes),
-          window(packed, operand.region, piece, entry_bytes));
+    const Region common = intersection(operand.region, slot->region);
+    visit(part_of(find(operand, *slot, place).bytes, slot->region, common, entry_bytes),
+          part_of(packed, operand.region, common, entry_bytes));
   }
 }
 
@@ -61,20 +53,20 @@ void execute(const Task& task, Worker& worker, Place place, const Kernel& kernel
     const Index entry_bytes = operand.storage->array().entry_bytes;
     const Storage::Slot& first = *operand.slots.front();
     const Replica corner = find(operand, first, place);
-    packed[i] = is_packed(operand, corner.owner != nullptr);
+    packed[i] = is_packed(operand, corner.is_home());
     if (!packed[i]) {
-      buffers[i] = window(corner.bytes, first.region, operand.region, entry_bytes);
+      buffers[i] = part_of(corner.bytes, first.region, operand.region, entry_bytes);
       continue;
     }
     buffers[i] = kernels::scratch<std::byte>(worker, operand.region.rows * entry_bytes, operand.region.cols);
     if (!operand.needs_old_entries()) continue;
-    for_each_piece(operand, place, buffers[i], [&](auto tile, auto pack) { copy_bytes(worker, tile, pack); });
+    for_each_tile(operand, place, buffers[i], [&](auto tile, auto pack) { copy_bytes(worker, tile, pack); });
   }
   kernel(worker, Buffers(buffers.data(), task.operands.size()));
   for (std::size_t i = 0; i < task.operands.size(); ++i) {
     if (!packed[i] || task.operands[i].access == Access::read) continue;
-    for_each_piece(task.operands[i], place, buffers[i],
-                   [&](auto tile, auto pack) { copy_bytes(worker, pack, tile); });
+    for_each_tile(task.operands[i], place, buffers[i],
+                  [&](auto tile, auto pack) { copy_bytes(worker, pack, tile); });
   }
 }
 
@@ -85,23 +77,15 @@ void note_changes(const Task& task, unsigned node) {
     if (operand.access == Access::read) continue;
     const Index entry_bytes = operand.storage->array().entry_bytes;
     for (const Storage::Slot* slot : operand.slots) {
-      const Region piece = intersection(operand.region, slot->region);
-      const Region bytes{(piece.row - slot->region.row) * entry_bytes, piece.col - slot->region.col,
-                         piece.rows * entry_bytes, piece.cols};
-      Replica& tile = replica(static_cast<starpu_data_handle_t>(slot->handle), node);
+      const Region common = intersection(operand.region, slot->region);
+      const Region bytes{(common.row - slot->region.row) * entry_bytes, common.col - slot->region.col,
+                         common.rows * entry_bytes, common.cols};
+      Replica& tile = slot->handle.replica(node);
       tile.changed_from = {std::min(tile.changed_from.rows, bytes.row),
                            std::min(tile.changed_from.cols, bytes.col)};
       tile.in_use = operand.access == Access::replace ? bytes : hull(tile.in_use, bytes);
     }
   }
-}
-
-bool is_packed(const Operand& operand, bool in_place) {
-  const Array& array = operand.storage->array();
-  if (!array.is_one_piece(operand.region)) return true;
-  // A column 2 GiB from the next is more than vendors' kernels can be trusted with.
-  return in_place ? array.ld > INT_MAX / array.entry_bytes && array.ld > operand.region.rows
-                  : operand.slots.size() > 1;
 }
 
 void execute(const Task& task, kernels::Cpu& worker, Place place) {
@@ -110,15 +94,13 @@ void execute(const Task& task, kernels::Cpu& worker, Place place) {
 
 #if TEGULA_WITH_CUDA
 void execute(const Task& task, kernels::Cuda& worker, Place place) {
-  if (task.parts.empty()) return execute(task, worker, place, task.on_cuda);
-  for (const Task& part : task.parts) execute(part, worker, place, part.on_cuda);
+  for (const Task& part : task.kernel_tasks()) execute(part, worker, place, part.on_cuda);
 }
 #endif
 
 #if TEGULA_WITH_OPENCL
 void execute(const Task& task, kernels::OpenCl& worker, Place place) {
-  if (task.parts.empty()) return execute(task, worker, place, task.on_opencl);
-  for (const Task& part : task.parts) execute(part, worker, place, part.on_opencl);
+  for (const Task& part : task.kernel_tasks()) execute(part, worker, place, part.on_opencl);
 }
 #endif
 

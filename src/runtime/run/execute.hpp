@@ -9,9 +9,6 @@
 
 namespace tegula::runtime {
 
-/// Whether the operand is packed for a worker that does, or does not, use the caller's array in place.
-bool is_packed(const Operand& operand, bool in_place);
-
 /// Tells the replicas at that memory node what the task writes, so that no more than needed travels.
 void note_changes(const Task& task, unsigned node);
 

@@ -4,7 +4,6 @@
 #include <unordered_set>
 
 #include "src/runtime/base/limits.hpp"
-#include "src/runtime/run/execute.hpp"
 #include "src/runtime/starpu/simulation.hpp"
 #include "src/runtime/starpu/workers.hpp"
 
@@ -41,7 +40,7 @@ Index estimate(const std::deque<Task>& tasks, Index in_flight) {
     for (const Operand& operand : task.operands) {
       accesses += std::ssize(operand.slots);
       for (const Storage::Slot* slot : operand.slots) {
-        if (slot->handle == nullptr) new_tiles.insert(slot);
+        if (!slot->handle) new_tiles.insert(slot);
       }
     }
   }

@@ -7,6 +7,7 @@
 #include "kernels/cpu/worker.hpp"
 #include "kernels/cuda/worker.hpp"
 #include "src/runtime/plan/plan.hpp"
+#include "src/runtime/starpu/simulation.hpp"
 
 namespace tegula::runtime {
 namespace {
@@ -17,7 +18,7 @@ constexpr double most_seconds = 1e-3;
 /// Of pivots and the like. A matrix on the host should travel while other tiles are worked on.
 constexpr Index most_shared_bytes = Index{256} << 10;
 
-/// The pool reuses only blocks of equal size.
+/// The pool reuses only blocks of equal size, so sizes are rounded up to this.
 constexpr Index block_unit = Index{64} << 10;
 
 Index room_for(const Storage& storage) {
@@ -41,21 +42,21 @@ Gpu* holder(const std::deque<Task>& tasks) {
 }  // namespace
 
 std::unique_ptr<Shortcut> Shortcut::take(const std::deque<Task>& tasks) {
-  Gpu* const gpu = holder(tasks);
+  Gpu* const gpu = is_simulated ? nullptr : holder(tasks);
   if (gpu == nullptr) return nullptr;
   double seconds = 0;
   for (const Task& task : tasks)
     seconds += task.cost.flops / (task.cost.single ? gpu->rates.single_flops : gpu->rates.double_flops);
   std::unique_lock lane(gpu->callers_lane_mutex, std::defer_lock);
   if (seconds > most_seconds || !lane.try_lock()) return nullptr;
-  auto shortcut = std::make_unique<Shortcut>(*gpu, std::move(lane));
-  return shortcut->prepare(tasks) ? std::move(shortcut) : nullptr;
+  auto shortcut = std::make_unique<Shortcut>(tasks, *gpu, std::move(lane));
+  return shortcut->prepare() ? std::move(shortcut) : nullptr;
 }
 
-bool Shortcut::prepare(const std::deque<Task>& tasks) {
+bool Shortcut::prepare() {
   std::map<const Storage*, bool> is_written;
   Index scratch = 0;
-  for (const Task& task : tasks) {
+  for (const Task& task : tasks_) {
     scratch = std::max(scratch, scratch_on(gpu_, task));
     for (const Operand& operand : task.operands) {
       if (operand.storage->array().device) continue;
@@ -97,6 +98,13 @@ bool Shortcut::prepare(const std::deque<Task>& tasks) {
   if (shared > 0)
     kernels::copy_bytes(*gpu_.callers_lane, {shared_on_host_.data(), shared, 1, shared}, shared_on_gpu_);
   return true;
+}
+
+void Shortcut::run(Index place) {
+  const Task& task = tasks_[place];
+  queue(task);
+  const Task* const next = place + 1 < std::ssize(tasks_) ? &tasks_[place + 1] : nullptr;
+  if (next == nullptr || next->conditional != task.conditional || next->stage != task.stage) wait();
 }
 
 void Shortcut::queue(const Task& task) {

@@ -19,21 +19,25 @@ class Shortcut {
   /// may be using the arrays.
   static std::unique_ptr<Shortcut> take(const std::deque<Task>& tasks);
 
-  Shortcut(Gpu& gpu, std::unique_lock<std::mutex> lane)
-      : gpu_(gpu), lane_(std::move(lane)), device_(gpu.id) {}
+  Shortcut(const std::deque<Task>& tasks, Gpu& gpu, std::unique_lock<std::mutex> lane)
+      : tasks_(tasks), gpu_(gpu), lane_(std::move(lane)), device_(gpu.id) {}
   Shortcut(const Shortcut&) = delete;
   Shortcut& operator=(const Shortcut&) = delete;
   ~Shortcut();
 
   const Gpu& gpu() const { return gpu_; }
+  /// Queues the kernels of the task at that place. At the end of a stage or of the graph, and at the gate, it
+  /// waits for them.
+  void run(Index place);
+
+ private:
+  bool prepare();
   void queue(const Task& task);
   /// Waits for what is queued, and brings the results that belong on the host there.
   void wait();
-
- private:
-  bool prepare(const std::deque<Task>& tasks);
   Tile<std::byte> on_host(const Storage& storage);
 
+  const std::deque<Task>& tasks_;
   Gpu& gpu_;
   std::unique_lock<std::mutex> lane_;
   cuda::OnDevice device_;

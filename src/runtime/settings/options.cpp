@@ -1,7 +1,5 @@
 #include "src/runtime/settings/options.hpp"
 
-#include <starpu.h>
-
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
@@ -9,8 +7,6 @@
 #include <utility>
 
 #include "src/runtime/base/text.hpp"
-#include "src/runtime/starpu/embedding.hpp"
-#include "src/runtime/starpu/schedulers.hpp"
 #include "src/runtime/trace/trace.hpp"
 #include "tegula/errors.hpp"
 
@@ -65,11 +61,13 @@ void check_devices(const char* name, const std::vector<int>& devices) {
   }
 }
 
-void check_scheduler(const char* name, const std::string& scheduler) {
-  if (find_scheduler(scheduler) != nullptr) return;
-  std::string known;
-  for (const std::string& other : scheduler_names()) known += text(known.empty() ? "" : ", ", other);
-  refuse(name, text("is '", scheduler, "', not one of ", known));
+auto scheduler_of(const Capabilities& starpu) {
+  return [&](const char* name, const std::string& scheduler) {
+    if (starpu.has_scheduler(scheduler)) return;
+    std::string known;
+    for (const std::string& other : starpu.scheduler_names()) known += text(known.empty() ? "" : ", ", other);
+    refuse(name, text("is '", scheduler, "', not one of ", known));
+  };
 }
 
 void check_backend(const char* name, const std::string& backend) {
@@ -101,12 +99,12 @@ std::vector<int> starpu_devices(const char* name, const std::string& list) {
 
 }  // namespace
 
-Options complete(Options options) {
+Options complete(Options options, const Capabilities& starpu) {
   settle(options.tile, "tile", "TEGULA_TILE", between(1, INT_MAX));
   settle(options.backend, "backend", "TEGULA_BACKEND", check_backend);
-  settle(options.cpus, "cpus", "TEGULA_CPUS", between(0, STARPU_MAXCPUS));
+  settle(options.cpus, "cpus", "TEGULA_CPUS", between(0, starpu.most_cpus));
   settle(options.gpu_memory_mib, "gpu_memory_mib", "TEGULA_GPU_MEMORY", between(1, INT_MAX));
-  settle(options.scheduler, "scheduler", "TEGULA_SCHEDULER", check_scheduler);
+  settle(options.scheduler, "scheduler", "TEGULA_SCHEDULER", scheduler_of(starpu));
   settle(options.trace, "trace", "TEGULA_TRACE", check_trace);
   settle(options.verbose, "verbose", "TEGULA_VERBOSE", any_truth);
   settle(options.deterministic, "deterministic", "TEGULA_DETERMINISTIC", any_truth);
@@ -141,12 +139,12 @@ bool asks_starpu_for_opencl() {
   return count > 0;
 }
 
-Options with_starpu_variables(Options options, bool on_opencl) {
+Options with_starpu_variables(Options options, const Capabilities& starpu, bool on_opencl) {
   const char* const cap = on_opencl ? "STARPU_LIMIT_OPENCL_MEM" : "STARPU_LIMIT_CUDA_MEM";
   const char* const ids = on_opencl ? "STARPU_WORKERS_OPENCLID" : "STARPU_WORKERS_CUDAID";
-  settle(options.scheduler, "scheduler", "STARPU_SCHED", check_scheduler);
-  settle(options.cpus, "cpus", "STARPU_NCPU", between(-1, STARPU_MAXCPUS));
-  settle(options.cpus, "cpus", "STARPU_NCPUS", between(-1, STARPU_MAXCPUS));
+  settle(options.scheduler, "scheduler", "STARPU_SCHED", scheduler_of(starpu));
+  settle(options.cpus, "cpus", "STARPU_NCPU", between(-1, starpu.most_cpus));
+  settle(options.cpus, "cpus", "STARPU_NCPUS", between(-1, starpu.most_cpus));
   settle(options.streams, "streams", "STARPU_NWORKER_PER_CUDA", between(1, max_streams));
   settle(options.gpu_memory_mib, "gpu_memory_mib", cap, between(1, INT_MAX));
   if (options.cpus == -1) options.cpus.reset();  // StarPU's word for "all"
@@ -163,11 +161,12 @@ Options with_starpu_variables(Options options, bool on_opencl) {
   return options;
 }
 
-void prepare_starpu_variables(StarPuVariables& variables) {
+std::map<const char*, std::optional<std::string>> checked_starpu_variables() {
+  std::map<const char*, std::optional<std::string>> variables;
   for (const char* name :
        {"STARPU_SCHED", "STARPU_NCPU", "STARPU_NCPUS", "STARPU_NCUDA", "STARPU_WORKERS_CUDAID",
         "STARPU_LIMIT_CUDA_MEM", "STARPU_NOPENCL", "STARPU_WORKERS_OPENCLID", "STARPU_LIMIT_OPENCL_MEM"})
-    variables.set(name, std::nullopt);
+    variables[name] = std::nullopt;
   for (const char* name :
        {"STARPU_RESERVE_NCPU", "STARPU_WORKERS_NOBIND", "STARPU_CALIBRATE", "STARPU_BUS_CALIBRATE",
         "STARPU_PREFETCH", "STARPU_MIN_PRIO", "STARPU_MAX_PRIO", "STARPU_CUDA_PIPELINE", "STARPU_SILENT",
@@ -175,11 +174,10 @@ void prepare_starpu_variables(StarPuVariables& variables) {
         "STARPU_BUS_STATS", "STARPU_OPENCL_ON_CPUS", "STARPU_OPENCL_ONLY_ON_CPUS"}) {
     std::optional<int> value;
     settle(value, name, name, between(0, INT_MAX));
-    if (value) variables.set(name, text(*value));
+    if (value) variables[name] = text(*value);
   }
+  return variables;
 }
-
-bool is_known_scheduler(std::string_view name) { return find_scheduler(std::string(name)) != nullptr; }
 
 bool same_start(const Options& a, const Options& b) {
   return a.backend == b.backend && a.cpus == b.cpus && a.gpus == b.gpus && a.devices == b.devices &&

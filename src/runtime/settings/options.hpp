@@ -1,28 +1,35 @@
 // Options from the environment, and which values are legal.
 #pragma once
 
-#include <string_view>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime {
 
-class StarPuVariables;
-
 inline constexpr int max_streams = 8;
 
-bool is_known_scheduler(std::string_view name);
+/// What the StarPU in use can do, as far as that decides which settings are legal.
+struct Capabilities {
+  int most_cpus;
+  bool (*has_scheduler)(const std::string& name);
+  std::vector<std::string> (*scheduler_names)();  ///< for a message
+};
 
 /// Fills what is unset from the environment. Throws InvalidArgument for an illegal value from either.
-Options complete(Options options);
+Options complete(Options options, const Capabilities& starpu);
 
 /// For starting StarPU ourselves: its own variables stand in for options that are still unset.
-Options with_starpu_variables(Options options, bool on_opencl);
+Options with_starpu_variables(Options options, const Capabilities& starpu, bool on_opencl);
 bool asks_starpu_for_opencl();
 
-/// Hides those variables from StarPU, which would put them before the options. Checks the usual numbers among
-/// the others, since StarPU aborts on one that it cannot read.
-void prepare_starpu_variables(StarPuVariables& variables);
+/// What StarPU should then see of its variables. Those that stand in for options have no value, since it
+/// would put them before the options. The usual numbers among the others are checked, since StarPU aborts on
+/// one that it cannot read.
+std::map<const char*, std::optional<std::string>> checked_starpu_variables();
 
 /// Whether a runtime that was started with the one also serves the other.
 bool same_start(const Options& a, const Options& b);

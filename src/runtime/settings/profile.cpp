@@ -4,16 +4,12 @@
 #include <filesystem>
 #include <fstream>
 
-#include "src/runtime/base/text.hpp"
-#include "src/runtime/settings/options.hpp"
 #include "src/runtime/settings/profile_file.hpp"
-#include "src/runtime/settings/profile_format.hpp"
-#include "tegula/errors.hpp"
 
 namespace tegula::runtime {
 namespace {
 
-/// The factor by which an order may differ from a tuned one.
+/// The factor by which an order may differ from a tuned one. The best tile size changes little within it.
 constexpr double tile_reach = 1.5;
 
 std::string cpu_model() {
@@ -28,6 +24,8 @@ std::string cpu_model() {
   return "unknown";
 }
 
+}  // namespace
+
 Hardware hardware_of(const std::vector<Device>& devices, int cpus) {
   if (devices.empty()) return {{}, cpu_model(), cpus};
   Hardware hardware;
@@ -35,25 +33,18 @@ Hardware hardware_of(const std::vector<Device>& devices, int cpus) {
   return hardware;
 }
 
-Hardware running_hardware() {
-  const Machine node = machine();
-  return hardware_of(node.devices, node.cpus);
-}
-
-std::string file_of(const Options& options) {
+std::string profile_file_of(const Options& options) {
   if (options.profile == "none") return {};
   return options.profile ? *options.profile : hosts_profile_file();
 }
 
-}  // namespace
-
-LoadedProfile load_profile(const Options& options, int cpus,
+LoadedProfile load_profile(const Options& options, const Capabilities& starpu, int cpus,
                            const std::function<std::vector<Device>()>& devices) {
   try {
-    const std::string file = file_of(options);
+    const std::string file = profile_file_of(options);
     std::error_code unreachable;  // as another user's home is
     if (file.empty() || (!options.profile && !std::filesystem::exists(file, unreachable))) return {};
-    return {parse_profile(read_small_file(file), file, hardware_of(devices(), cpus)), file, {}};
+    return {parse_profile(read_small_file(file), file, hardware_of(devices(), cpus), starpu), file, {}};
   } catch (const std::exception& error) {
     return {{}, {}, error.what()};
   }
@@ -77,30 +68,3 @@ std::optional<Index> tuned_tile(const Profile& profile, const TunedTile& wanted)
 }
 
 }  // namespace tegula::runtime
-
-namespace tegula {
-
-std::string profile_file() { return runtime::file_of(options()); }
-
-Profile read_profile(const std::string& file) {
-  if (file.empty()) throw InvalidArgument("read_profile", "file", "is empty");
-  return runtime::parse_profile(runtime::read_small_file(file), file, runtime::running_hardware());
-}
-
-void write_profile(const std::string& file, const Profile& profile) {
-  if (file.empty()) throw InvalidArgument("write_profile", "file", "is empty");
-  if (profile.scheduler && !runtime::is_known_scheduler(*profile.scheduler)) {
-    throw InvalidArgument("write_profile", "profile",
-                          text("has the unknown scheduler '", *profile.scheduler, "'"));
-  }
-  const runtime::Hardware hardware = runtime::running_hardware();
-  const std::string content = runtime::format_profile(profile, hardware);
-  try {
-    runtime::parse_profile(content, file, hardware);
-  } catch (const Error& error) {
-    throw InvalidArgument("write_profile", "profile", text("could not be read back: ", error.what()));
-  }
-  runtime::replace_file(file, content);
-}
-
-}  // namespace tegula

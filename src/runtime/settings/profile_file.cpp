@@ -24,6 +24,7 @@ namespace fs = std::filesystem;
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
+/// Far more than any profile, so that a wrong file is not read whole.
 constexpr std::size_t most_bytes = std::size_t{1} << 20;
 
 void check(bool succeeded) {

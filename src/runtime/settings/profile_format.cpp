@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "src/runtime/base/text.hpp"
-#include "src/runtime/settings/options.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::runtime {
@@ -68,7 +67,7 @@ struct Line {
 
 class Parser {
  public:
-  explicit Parser(std::string file) : file_(std::move(file)) {}
+  Parser(std::string file, const Capabilities& starpu) : file_(std::move(file)), starpu_(starpu) {}
 
   Profile parse(std::string_view content, const Hardware& hardware) {
     const std::vector<Line> lines = split(content);
@@ -127,7 +126,7 @@ class Parser {
     if (key == "gpu" || key == "cpu" || key == "cpus") {
       read_hardware();
     } else if (key == "scheduler") {
-      if (!is_known_scheduler(only_value())) refuse(text("the scheduler '", only_value(), "' is unknown"));
+      if (!starpu_.has_scheduler(only_value())) refuse(text("the scheduler '", only_value(), "' is unknown"));
       profile_.scheduler = only_value();
     } else if (key == "streams") {
       profile_.streams = static_cast<int>(number("'streams'", only_value(), 1, max_streams));
@@ -200,6 +199,7 @@ class Parser {
   }
 
   std::string file_;
+  Capabilities starpu_;
   Line line_;  ///< the one that is being read
   std::set<std::string> seen_;
   Profile profile_;
@@ -226,8 +226,9 @@ std::string format_profile(const Profile& profile, const Hardware& hardware) {
   return all + "\nend\n";
 }
 
-Profile parse_profile(std::string_view content, const std::string& file, const Hardware& hardware) {
-  return Parser(file).parse(content, hardware);
+Profile parse_profile(std::string_view content, const std::string& file, const Hardware& hardware,
+                      const Capabilities& starpu) {
+  return Parser(file, starpu).parse(content, hardware);
 }
 
 }  // namespace tegula::runtime

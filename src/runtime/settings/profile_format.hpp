@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "src/runtime/settings/options.hpp"
 #include "tegula/tuning.hpp"
 
 namespace tegula::runtime {
@@ -21,6 +22,7 @@ struct Hardware {
 std::string format_profile(const Profile& profile, const Hardware& hardware);
 
 /// Throws Error, as "FILE:LINE: cause", unless all of the content is legal and was made for this hardware.
-Profile parse_profile(std::string_view content, const std::string& file, const Hardware& hardware);
+Profile parse_profile(std::string_view content, const std::string& file, const Hardware& hardware,
+                      const Capabilities& starpu);
 
 }  // namespace tegula::runtime

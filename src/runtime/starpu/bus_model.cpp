@@ -10,7 +10,7 @@
 #include <fstream>
 
 #include "src/runtime/base/text.hpp"
-#include "src/runtime/device/cuda.hpp"
+#include "src/runtime/device/gpu.hpp"
 #include "src/runtime/starpu/embedding.hpp"
 #include "tegula/errors.hpp"
 

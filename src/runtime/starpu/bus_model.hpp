@@ -12,11 +12,6 @@ namespace tegula::runtime {
 
 class StarPuVariables;
 
-/// Bytes a second between the host and a GPU.
-inline constexpr double nominal_host_bandwidth = 25e9;
-/// And between two GPUs.
-inline constexpr double nominal_peer_bandwidth = 50e9;
-
 /// Whether the user has told StarPU where its measurements are, or to make them. It is then left to do so.
 bool user_keeps_models();
 

@@ -6,10 +6,16 @@
 #include <mutex>
 #include <string_view>
 
+#include "src/runtime/base/text.hpp"
+
 namespace tegula::runtime {
 
 void StarPuVariables::suggest(const char* name, const std::string& value) {
   if (starpu_getenv(name) == nullptr) set(name, value);
+}
+
+std::string starpu_version() {
+  return text(STARPU_MAJOR_VERSION, ".", STARPU_MINOR_VERSION, ".", STARPU_RELEASE_VERSION);
 }
 
 #ifdef STARPU_HAVE_EMBEDDER

@@ -31,6 +31,8 @@ class StarPuVariables {
   std::optional<PrivateEnvironment> environment_;  ///< for a stock StarPU
 };
 
+std::string starpu_version();
+
 /// starpu_init, with the workers on these threads.
 int start_starpu_on(SpareThreads& threads, starpu_conf& conf);
 /// Counts us as a user of StarPU if it is running, so that it outlasts the program's starpu_shutdown.
@@ -40,7 +42,7 @@ void leave_starpu();
 /// Whether StarPU has more than one user.
 bool is_starpu_shared();
 
-// The runtime defines these two. They are called for the program's starpu_init and starpu_shutdown.
+// state.cpp defines these two. They are called for the program's starpu_init and starpu_shutdown.
 
 void before_programs_start();
 void after_sharing_changed();

@@ -23,6 +23,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// For a thread that holds tile matrices to get to waiting for them.
+constexpr auto patience_with_holds = 1s;
+/// For calls that may be waiting for the exiting thread itself, and would then never end.
+constexpr auto patience_with_calls = 30s;
+/// For the workers to notice a pause, and the copies under way to arrive.
+constexpr auto time_to_pause = 50ms;
+/// For the process to end, before a thread gets an exception that would probably abort it.
+constexpr auto patience_with_exit = 10s;
+
 enum class Stage {
   running,
   draining,         ///< only calls that have data on the GPUs are admitted
@@ -60,16 +69,16 @@ void leave_gpus(Stage next) {
   if (own > 0) abandoning_thread = pthread_self();
   if (Stage expected = Stage::running; stage.compare_exchange_strong(expected, Stage::draining)) {
     // Another thread may be about to wait for its tile matrices.
-    if (has_several_callers || last_caller != pthread_self()) wait_while(is_held, 1s);
+    if (has_several_callers || last_caller != pthread_self()) wait_while(is_held, patience_with_holds);
   }
   stage = next;
   // From the middle of a call or a task, this thread may be what the others are waiting for.
   const bool may_block_others = own > 0 || starpu_worker_get_id() >= 0;
   wait_while([&] { return engaged_threads > own || (unfinished_tasks > 0 && starpu_is_paused() == 0); },
-             may_block_others ? 30s : Clock::duration::max());
+             may_block_others ? patience_with_calls : Clock::duration::max());
   if (next == Stage::without_drivers && own > 0 && may_have_gpus && is_held()) {
     starpu_pause();  // the abandoned call keeps the workers awake, and its tiles on their way
-    std::this_thread::sleep_for(50ms);
+    std::this_thread::sleep_for(time_to_pause);
   }
 }
 
@@ -78,12 +87,13 @@ void leave_gpus(Stage next) {
 /// those first. So our handler is registered again after a call: after each at first, and then ever more
 /// rarely, which keeps the list to a few thousand entries.
 void stay_ahead_of_drivers() {
+  constexpr long eager_calls = 256;  // after so many, the gaps grow in proportion
   static std::atomic<long> calls = 0;
   static std::atomic<long> next = 0;
   if (!has_drivers || stage != Stage::running) return;
   const long count = calls++;
   if (count < next) return;
-  next = count + 1 + count / 256;
+  next = count + 1 + count / eager_calls;
   precede_drivers_at_exit();
 }
 
@@ -139,7 +149,7 @@ bool has_abandoned_its_call(pthread_t thread) { return abandoning_thread == thre
 void refuse_at_exit() {
   if (!called_exit) {
     while (engaged_threads > 0 || unfinished_tasks > 0) std::this_thread::sleep_for(10ms);
-    std::this_thread::sleep_for(10s);
+    std::this_thread::sleep_for(patience_with_exit);
   }
   throw Error("the process is exiting, so data on its GPUs can no longer be reached");
 }

@@ -1,5 +1,7 @@
 #include "src/runtime/starpu/relay.hpp"
 
+#include <starpu.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -11,13 +13,6 @@ namespace {
 
 /// A smaller copy is over before the next round could be told to begin.
 constexpr Index least_bytes = Index{4} << 20;
-
-/// A workspace of one tile, whose copies therefore do not pile up on the GPUs.
-bool is_panel(const Operand& operand) {
-  const Array& array = operand.storage->array();
-  const Region tile = operand.slots.front()->region;
-  return operand.storage->is_workspace() && tile.rows == array.extent.rows && tile.cols == array.extent.cols;
-}
 
 /// StarPU runs its tasks on no worker. It only brings their first operand to the node.
 starpu_codelet& fetch_to(unsigned node) {
@@ -53,52 +48,48 @@ starpu_data_interface_ops& token_interface() {
 }  // namespace
 
 Relay::~Relay() {
-  for (const auto& [key, handle] : tokens_) starpu_data_unregister_no_coherency(handle);
+  for (const auto& [key, token] : tokens_)
+    starpu_data_unregister_no_coherency(static_cast<starpu_data_handle_t>(token));
 }
 
-std::vector<starpu_data_handle_t> Relay::admit(const Task& task, unsigned node) {
-  std::vector<starpu_data_handle_t> tokens;
-  for (const Operand& operand : task.operands) {
-    if (!is_panel(operand)) continue;
-    const Storage::Slot& panel = *operand.slots.front();
-    std::vector<unsigned>& holders = holders_[&panel];
-    if (operand.access != Access::read) {
-      const Index bytes = operand.region.rows * operand.region.cols * operand.storage->array().entry_bytes;
-      holders.assign(bytes >= least_bytes ? 1 : 0, node);
-    }
-    if (holders.empty() || holders.front() == node) continue;
-    if (std::find(holders.begin(), holders.end(), node) == holders.end()) {
-      holders.push_back(node);
-      pass_on(panel, holders);
-    }
-    tokens.push_back(token(panel, node));
+void Relay::write(TileHandle panel, unsigned node, Index bytes) {
+  holders_[panel.native()].assign(bytes >= least_bytes ? 1 : 0, node);
+}
+
+void* Relay::read(TileHandle panel, unsigned node) {
+  std::vector<unsigned>& holders = holders_[panel.native()];
+  if (holders.empty() || holders.front() == node) return nullptr;
+  if (std::ranges::find(holders, node) == holders.end()) {
+    holders.push_back(node);
+    pass_on(panel, holders);
   }
-  return tokens;
+  return token(panel, node);
 }
 
-starpu_data_handle_t Relay::token(const Storage::Slot& panel, unsigned node) {
-  starpu_data_handle_t& handle = tokens_[{&panel, node}];
-  if (handle != nullptr) return handle;
+void* Relay::token(TileHandle panel, unsigned node) {
+  void*& known = tokens_[{panel.native(), node}];
+  if (known != nullptr) return known;
+  starpu_data_handle_t handle = nullptr;
   starpu_data_register(&handle, STARPU_MAIN_RAM, nullptr, &token_interface());
   starpu_data_set_sequential_consistency_flag(handle, 1);
-  return handle;
+  return known = handle;
 }
 
-/// Brings the panel to the last of the holders. Round r serves holder 2^r + s from holder s, a choice to
-/// which the bus model leads StarPU, once the copy that s sent or received in the round before has ended.
-void Relay::pass_on(const Storage::Slot& panel, std::span<const unsigned> holders) {
+/// Brings the panel to the last of the holders. Round r serves holder 2^r + s from holder s, once the copy
+/// that s sent or received in the round before has ended.
+void Relay::pass_on(TileHandle panel, std::span<const unsigned> holders) {
   const std::size_t turn = holders.size() - 1;
   const std::size_t round_before = std::bit_floor(turn) / 2;
   starpu_task* const task = starpu_task_create();
   task->cl = &fetch_to(holders.back());
   task->priority = starpu_sched_get_max_priority();
-  const auto name = [&](void* handle, starpu_data_access_mode mode) {
+  const auto add = [&](void* handle, starpu_data_access_mode mode) {
     task->handles[task->nbuffers] = static_cast<starpu_data_handle_t>(handle);
     task->modes[task->nbuffers++] = mode;
   };
-  name(panel.handle, STARPU_R);
-  name(token(panel, holders.back()), STARPU_W);
-  if (round_before > 0) name(token(panel, holders[round_before + turn % round_before]), STARPU_R);
+  add(panel.native(), STARPU_R);
+  add(token(panel, holders.back()), STARPU_W);
+  if (round_before > 0) add(token(panel, holders[round_before + turn % round_before]), STARPU_R);
   [[maybe_unused]] const int status = starpu_task_submit(task);  // it needs no worker
 }
 

@@ -3,15 +3,15 @@
 // one that has not. The GPUs take their turns in the order of their first tasks on it.
 #pragma once
 
-#include <starpu.h>
-
 #include <map>
+#include <span>
 #include <vector>
 
-#include "src/runtime/graph/task.hpp"
+#include "src/runtime/starpu/tile_handle.hpp"
 
 namespace tegula::runtime {
 
+/// It is told of each use of a panel, just before the job is submitted that will run on that node.
 class Relay {
  public:
   Relay() = default;
@@ -19,17 +19,18 @@ class Relay {
   Relay& operator=(const Relay&) = delete;
   ~Relay();
 
-  /// Call it for each task in turn, once its tiles have handles, with the memory node where it will run. The
-  /// task must read the tokens that it returns, which keep it from fetching a panel out of turn.
-  std::vector<starpu_data_handle_t> admit(const Task& task, unsigned node);
+  void write(TileHandle panel, unsigned node, Index bytes);
+  /// Returns a token for the job to read, or null. It keeps the job from fetching the panel out of turn.
+  void* read(TileHandle panel, unsigned node);
 
  private:
-  starpu_data_handle_t token(const Storage::Slot& panel, unsigned node);
-  void pass_on(const Storage::Slot& panel, std::span<const unsigned> holders);
+  void* token(TileHandle panel, unsigned node);
+  void pass_on(TileHandle panel, std::span<const unsigned> holders);
 
   /// For each panel, the node that wrote it last, and those that have asked for it since.
-  std::map<const Storage::Slot*, std::vector<unsigned>> holders_;
-  std::map<std::pair<const Storage::Slot*, unsigned>, starpu_data_handle_t> tokens_;
+  std::map<void*, std::vector<unsigned>> holders_;
+  /// StarPU's handles on nothing, by panel and node. The task that brings the panel there writes it.
+  std::map<std::pair<void*, unsigned>, void*> tokens_;
 };
 
 }  // namespace tegula::runtime

@@ -9,6 +9,7 @@
 
 namespace tegula::runtime {
 
+class Record;
 class State;
 class Workers;
 
@@ -62,6 +63,9 @@ bool is_held();
 
 /// Valid while something holds the runtime.
 Workers& workers();
+
+/// What has run in this process.
+Record& record();
 
 /// Whether this process was forked from one that had the runtime. It then has neither the workers nor
 /// CUDA, and calls run in the calling thread.

@@ -55,6 +55,13 @@ starpu_sched_policy* from_library(const std::string& name) {
   return reinterpret_cast<starpu_sched_policy* (*)(const char*)>(function)(name.c_str());
 }
 
+std::vector<std::string> scheduler_names() {
+  const std::scoped_lock lock(policies_mutex);
+  std::vector<std::string> names;
+  for (const starpu_sched_policy* policy : policies()) names.emplace_back(policy->policy_name);
+  return names;
+}
+
 }  // namespace
 
 starpu_sched_policy* find_scheduler(const std::string& name) {
@@ -63,12 +70,8 @@ starpu_sched_policy* find_scheduler(const std::string& name) {
   return among_policies(name);
 }
 
-std::vector<std::string> scheduler_names() {
-  const std::scoped_lock lock(policies_mutex);
-  std::vector<std::string> names;
-  for (const starpu_sched_policy* policy : policies()) names.emplace_back(policy->policy_name);
-  return names;
-}
+constinit const Capabilities starpu_capabilities{
+    STARPU_MAXCPUS, [](const std::string& name) { return find_scheduler(name) != nullptr; }, scheduler_names};
 
 }  // namespace tegula::runtime
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
+#include "src/runtime/settings/options.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime {
@@ -14,7 +14,6 @@ inline constexpr const char* default_scheduler = "tegula";
 /// Null if there is none of that name that can run our tasks.
 starpu_sched_policy* find_scheduler(const std::string& name);
 
-/// For a message.
-std::vector<std::string> scheduler_names();
+extern const Capabilities starpu_capabilities;
 
 }  // namespace tegula::runtime

@@ -5,8 +5,9 @@
 #include <set>
 #include <string>
 
+#include "src/runtime/starpu/replica.hpp"
+#include "src/runtime/starpu/runtime.hpp"
 #include "src/runtime/starpu/simulation.hpp"
-#include "src/runtime/starpu/tile_interface.hpp"
 #include "src/runtime/starpu/workers.hpp"
 #include "src/runtime/trace/record.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 
 void lose(Replica& tile, const std::exception_ptr& cause) {
   tile.is_lost = true;
-  if (tile.owner != nullptr) tile.owner->fail(cause);
+  if (tile.is_home()) tile.home_failure->report(cause);
 }
 
 /// For a copy that has thrown. Its message is kept for good, as there are only a few different ones.
@@ -50,12 +51,12 @@ Copy prepare(void* source_interface, unsigned source_node, void* target_interfac
   target.changed_from = {};
   target.in_use = source.in_use;
   if (source.is_lost || target.bytes.data == nullptr) {
-    lose(target, lost_tile(source, source_node));
+    lose(target, source.why_lost(source_node));
     return {};
   }
   Extent corner;
-  if (route.from == the_host && route.to != the_host && source.owner != nullptr) target.changed_from = whole;
-  if (route.from != the_host && route.to == the_host && target.owner != nullptr)
+  if (route.from == the_host && route.to != the_host && source.is_home()) target.changed_from = whole;
+  if (route.from != the_host && route.to == the_host && target.is_home())
     corner = std::exchange(source.changed_from, whole);
   const Region part = intersection(source.in_use, {corner.rows, corner.cols, whole.rows, whole.cols});
   if (part.rows * part.cols == 0) return {};
@@ -123,7 +124,7 @@ int copy_with_opencl(void* source, unsigned source_node, void* target, unsigned 
 #endif
 
 int move_bytes(const Copy& copy, unsigned source_node, unsigned target_node, void* request) {
-  if constexpr (is_simulated) {
+  if (is_simulated) {
     simulate(copy.transfer);
     return 0;
   }

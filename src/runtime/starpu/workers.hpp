@@ -1,15 +1,13 @@
-// The cores and GPUs that run tasks: starting StarPU on them, and knowing them afterwards.
+// The cores and GPUs that run tasks.
 #pragma once
 
 #include <deque>
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "src/runtime/device/crowding.hpp"
 #include "src/runtime/device/gpu.hpp"
-#include "src/runtime/settings/profile.hpp"
+#include "src/runtime/starpu/start.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::runtime {
@@ -35,13 +33,13 @@ class Workers {
   bool has_lost_a_context() const;
 
   bool joined() const { return joined_; }
-  const std::string& why_no_gpu() const { return why_no_gpu_; }
+  const std::string& why_no_gpu() const { return start_.why_no_gpu; }
   /// Whether the user chose the policy, and so expects it to see every task.
-  bool has_users_policy() const { return has_users_policy_; }
-  bool uses_history_models() const { return uses_history_models_; }
-  const Profile& profile() const { return profile_.profile; }
+  bool has_users_policy() const { return joined_ || start_.options.scheduler; }
+  bool uses_history_models() const { return start_.options.history_models.value_or(false); }
+  const Profile& profile() const { return start_.profile.profile; }
   int cpus() const { return cpus_; }
-  const Crowding& crowding() const { return crowding_; }
+  const Crowding& crowding() const { return start_.crowding; }
   std::deque<Gpu>& gpus() { return gpus_; }
   bool has_opencl() const { return !gpus_.empty() && gpus_.front().opencl; }
   const Worker& worker(unsigned id) const { return workers_[id]; }
@@ -50,28 +48,19 @@ class Workers {
   Gpu* gpu_at_node(unsigned node);
 
   /// The most that tiles and scratch may take on one GPU.
-  Index memory_cap() const { return memory_cap_; }
+  Index memory_cap() const;
   void release_memory(bool lanes_too);
 
   Machine describe() const;
 
  private:
-  void start_starpu(const Options& given, int most_threads);
-  bool make_first_lanes(std::span<const int> devices, int lanes);
   void survey(const Options& options);
   void bind_near_gpus();
-  void limit_memory(const Options& options);
 
   bool joined_;
-  bool has_users_policy_ = true;
-  bool uses_history_models_;
-  LoadedProfile profile_;
-  Index memory_cap_ = 0;
-  std::string why_no_gpu_;
-  std::vector<int> signature_;
+  Start start_;
+  std::vector<int> signature_;  ///< of StarPU's workers, by which still_valid() knows them
   int cpus_ = 0;
-  Crowding crowding_;
-  std::map<int, CudaLanes> first_lanes_;  ///< by device, from the start until survey() hands them out
   std::deque<Gpu> gpus_;
   std::vector<Worker> workers_;
 };

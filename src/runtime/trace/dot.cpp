@@ -5,7 +5,6 @@
 
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/trace/formats.hpp"
-#include "src/runtime/trace/quoting.hpp"
 
 namespace tegula::runtime {
 namespace {
@@ -15,6 +14,22 @@ constexpr std::size_t colors_in_scheme = 12;
 
 /// The number of each kind of task's color in the scheme.
 using Colors = std::map<std::string_view, std::size_t>;
+
+/// Quoted, so that Graphviz shows it as it is. Control characters other than the newline become spaces.
+std::string as_label(std::string_view words) {
+  std::string label = "\"";
+  for (const unsigned char c : words) {
+    if (c == '&') {
+      label += "&amp;";
+    } else if (c == '\n') {
+      label += "\\n";
+    } else {
+      if (c == '"' || c == '\\') label += '\\';
+      label += static_cast<char>(c < ' ' ? ' ' : c);
+    }
+  }
+  return label + '"';
+}
 
 std::string in_words(Clock::duration time) {
   const double seconds = std::chrono::duration<double>(time).count();
@@ -48,7 +63,7 @@ void write_task(std::ostream& out, const PlacedTask& placed, const Span& span, C
   const std::string label = text(task.run.name, ' ', task.number, '\n', processor_name(task.run.device), '/',
                                  placed.lane, ", ", in_words(task.run.end - task.run.start));
 
-  out << "    t" << task.number << " [label=" << quoted_for_dot(label) << ", fillcolor=" << color;
+  out << "    t" << task.number << " [label=" << as_label(label) << ", fillcolor=" << color;
   if (is_critical) out << ", " << critical_style;
   out << "];\n";
   for (const Index number : task.after) {
@@ -63,15 +78,16 @@ void write_task(std::ostream& out, const PlacedTask& placed, const Span& span, C
 }  // namespace
 
 void write_dot(std::ostream& out, const Trace& trace, const Summary& summary) {
-  const std::string title = text(trace.is_simulated ? "Simulated run" : "Run",
-                                 trace.scheduler.empty() ? "" : " with the scheduler ", trace.scheduler);
+  const std::string title =
+      text(trace.is_simulated ? "Simulated run" : "Run",
+           trace.scheduler.empty() ? "" : " with the scheduler ", as_utf8(trace.scheduler));
   out << "digraph tegula {\n"
-      << "  graph [fontname=Helvetica, labelloc=t, label=" << quoted_for_dot(title) << "];\n"
+      << "  graph [fontname=Helvetica, labelloc=t, label=" << as_label(title) << "];\n"
       << "  node [fontname=Helvetica, shape=box, style=\"rounded,filled\", colorscheme=set312];\n";
   Colors colors;
   for (std::size_t i = 0; i < summary.spans.size(); ++i) {
     const Span& span = summary.spans[i];
-    out << "  subgraph cluster_" << i << " {\n    label=" << quoted_for_dot(title_of(span, trace)) << ";\n";
+    out << "  subgraph cluster_" << i << " {\n    label=" << as_label(title_of(span, trace)) << ";\n";
     for (const PlacedTask& placed : span.tasks) write_task(out, placed, span, colors);
     out << "  }\n";
   }

@@ -20,8 +20,6 @@ bool has_trace_format(std::string_view file) { return writer_for(file) != nullpt
 
 void write_trace(std::ostream& out, std::string_view file, const Trace& trace) {
   out.imbue(std::locale::classic());
-  out.precision(15);
-  out << std::boolalpha;
   if (const Writer write = writer_for(file)) write(out, trace, summarize(trace));
 }
 

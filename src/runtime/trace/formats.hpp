@@ -1,4 +1,4 @@
-// The writers of the formats. Their stream has the classic locale and prints 15 digits.
+// The writers of the formats. Their stream has the classic locale.
 #pragma once
 
 #include <ostream>
@@ -11,7 +11,7 @@ void write_perfetto(std::ostream& out, const Trace& trace, const Summary& summar
 void write_dot(std::ostream& out, const Trace& trace, const Summary& summary);
 void write_page(std::ostream& out, const Trace& trace, const Summary& summary);
 
-/// A JSON object, which is the same in Perfetto's file and in the page.
-void write_summary(std::ostream& out, const Trace& trace, const Summary& summary);
+/// The text, with the replacement character for any bytes that are not UTF-8.
+std::string as_utf8(const std::string& bytes);
 
 }  // namespace tegula::runtime

@@ -12,18 +12,6 @@
 #include "tegula/errors.hpp"
 
 namespace tegula::runtime {
-namespace {
-
-/// A task waits for the last writer of each of its tiles, and if it writes one, for the readers since.
-void follow(Storage::Slot& slot, Access access, TracedTask& task) {
-  if (slot.writer) task.after.push_back(*slot.writer);
-  if (access == Access::read) return slot.readers.push_back(task.number);
-  task.after.insert(task.after.end(), slot.readers.begin(), slot.readers.end());
-  slot.readers.clear();
-  slot.writer = task.number;
-}
-
-}  // namespace
 
 void StageClock::add(const char* stage, const Run& run) {
   if (stage == nullptr) return;
@@ -121,7 +109,7 @@ void Record::drop_trace() {
   trace_file_ = nullptr;
   is_tracing_ = false;
   trace_ = {};
-  outlined_ = 0;
+  numbered_tasks_ = 0;
 }
 
 void Record::describe_workers(const Machine& machine, bool is_simulated) {
@@ -135,30 +123,14 @@ void Record::describe_workers(const Machine& machine, bool is_simulated) {
     trace_.processors.push_back({first + gpu.id, gpu.streams, gpu.name});
 }
 
-std::vector<TracedTask> Record::outline(const char* routine, const std::deque<Task>& tasks,
-                                        Storage* condition) {
+std::vector<TracedTask> Record::add_graph(const char* routine, Index tasks,
+                                          const std::function<void(Index, TracedTask&)>& describe) {
   const std::scoped_lock lock(mutex_);
-  std::vector<TracedTask> all;
-  std::optional<Index> gate;
-  for (const Task& task : tasks) {
-    TracedTask& own = all.emplace_back(TracedTask{.run = {},
-                                                  .number = outlined_++,
-                                                  .graph = std::ssize(trace_.graphs),
-                                                  .stage = task.stage,
-                                                  .flops = task.cost.flops,
-                                                  .bytes = task.operand_bytes(),
-                                                  .steps = task.cost.steps,
-                                                  .single = task.cost.single});
-    if (task.conditional && condition != nullptr) {
-      std::exchange(condition, nullptr)->for_each_slot({0, 0, 1, 1}, [&](auto& info) { gate = info.writer; });
-    }
-    if (task.conditional && gate) own.after.push_back(*gate);
-    for (const Operand& operand : task.operands) {
-      for (Storage::Slot* slot : operand.slots) follow(*slot, operand.access, own);
-    }
-    std::erase(own.after, own.number);
-    std::sort(own.after.begin(), own.after.end());
-    own.after.erase(std::unique(own.after.begin(), own.after.end()), own.after.end());
+  std::vector<TracedTask> all(tasks);
+  for (Index place = 0; place < tasks; ++place) {
+    all[place].number = numbered_tasks_++;
+    all[place].graph = std::ssize(trace_.graphs);
+    describe(place, all[place]);
   }
   trace_.graphs.push_back(routine);
   return all;

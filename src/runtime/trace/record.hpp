@@ -2,14 +2,12 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
+#include <functional>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "src/runtime/graph/task.hpp"
 #include "src/runtime/trace/trace.hpp"
 #include "src/runtime/trace/trace_file.hpp"
 #include "tegula/runtime.hpp"
@@ -44,8 +42,10 @@ class Record {
   void drop_trace();
   bool is_tracing() const { return is_tracing_; }
   void describe_workers(const Machine& machine, bool is_simulated);
-  /// Numbers a graph's tasks and finds what each waits for. Their runs are still to be filled in.
-  std::vector<TracedTask> outline(const char* routine, const std::deque<Task>& tasks, Storage* condition);
+  /// Gives that many tasks their numbers and their graph's, and has `describe` fill in more, in their order.
+  /// It is called for one graph at a time.
+  std::vector<TracedTask> add_graph(const char* routine, Index tasks,
+                                    const std::function<void(Index place, TracedTask& task)>& describe);
   void finished(TracedTask task);
   /// Writes all that has run since keep_trace().
   void write_trace();
@@ -58,10 +58,8 @@ class Record {
   std::map<std::filesystem::path, TraceFile> files_;  ///< all that have been named
   TraceFile* trace_file_ = nullptr;
   Trace trace_;
-  Index outlined_ = 0;
+  Index numbered_tasks_ = 0;
   bool trace_is_written_ = false;
 };
-
-Record& record();
 
 }  // namespace tegula::runtime

@@ -1,18 +1,9 @@
-#include "src/runtime/starpu/window.hpp"
-
-#include <starpu.h>
+#include "src/runtime/run/window.hpp"
 
 #include <algorithm>
 #include <utility>
 
 namespace tegula::runtime {
-namespace {
-
-starpu_data_handle_t handle_of(const Storage::Slot& slot) {
-  return static_cast<starpu_data_handle_t>(slot.handle);
-}
-
-}  // namespace
 
 void Window::extend_to(Index task) {
   const std::optional<unsigned> node = plan_.window ? plan_.node_of(task, workers_) : std::nullopt;
@@ -32,7 +23,7 @@ void Window::extend_to(Index task) {
   }
   for (const auto& [storage, slot] : entering) {
     storage->attach(*slot);
-    starpu_data_prefetch_on_node(handle_of(*slot), *node, 1);
+    slot->handle.prefetch(*node);
   }
 }
 
@@ -74,21 +65,17 @@ void Window::leave(Index task) {
       Use& use = uses_[slot];
       if (--use.tasks > 0) continue;
       count(operand, *slot, use, -1);
-      if (plan_.window && slot->handle != nullptr && !operand.storage->array().device)
-        starpu_data_wont_use(handle_of(*slot));
+      if (plan_.window && slot->handle && !operand.storage->array().device) slot->handle.evict_first();
     }
   }
 }
 
 Window::Use Window::left_by_earlier_tasks(const Storage::Slot& slot) const {
   Use use;
-  for (std::size_t place = 0; place < loads_.size() && slot.handle != nullptr; ++place) {
-    int is_allocated = 0;
-    int is_valid = 0;
-    const auto node = static_cast<int>(workers_.gpus()[place].node);
-    starpu_data_query_status(handle_of(slot), node, &is_allocated, &is_valid, nullptr);
-    use.holders[place] = is_allocated != 0;
-    use.is_shared = use.is_shared || (is_allocated != 0 && is_valid == 0);
+  for (std::size_t place = 0; place < loads_.size() && slot.handle; ++place) {
+    const auto [is_allocated, is_valid] = slot.handle.presence_on(workers_.gpus()[place].node);
+    use.holders[place] = is_allocated;
+    use.is_shared = use.is_shared || (is_allocated && !is_valid);
   }
   return use;
 }

@@ -1,7 +1,5 @@
 #if TEGULA_WITH_OPENCL
-#include "src/runtime/device/opencl.hpp"
-
-#include <starpu.h>
+#include "src/runtime/device/opencl_driver.hpp"
 
 #include <algorithm>
 #include <array>
@@ -12,13 +10,9 @@
 #include <vector>
 
 #include "kernels/opencl/worker.hpp"
+#include "src/runtime/base/limits.hpp"
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/device/kept_state.hpp"
-#include "src/runtime/starpu/embedding.hpp"
-
-#ifndef STARPU_USE_OPENCL
-#error "A build with OpenCL needs a StarPU that was built with OpenCL."
-#endif
 
 namespace tegula::runtime::opencl {
 namespace {
@@ -26,8 +20,6 @@ namespace {
 using kernels::opencl::check;
 using kernels::opencl::make_queue;
 using kernels::opencl::Owned;
-
-constexpr cl_device_type gpu_types = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR;
 
 template <class Value>
 Value ask(cl_device_id device, cl_device_info what) {
@@ -48,8 +40,9 @@ std::string ask_text(Query query, Handle handle, cl_uint what) {
 void require_room_for_drivers() {
   static std::atomic<bool> are_loaded = false;
   if (are_loaded) return;
+  constexpr Index compiler_bytes = Index{1} << 30;
   const int threads = static_cast<int>(std::thread::hardware_concurrency()) + 2;
-  const Index bytes = (Index{1} << 30) + threads * thread_bytes();
+  const Index bytes = compiler_bytes + threads * thread_bytes();
   if (host_room().value_or(bytes) < bytes)
     throw DeviceError("there is no room to load the OpenCL drivers" + memory_limit_note());
   if (SpareThreads(threads).size() < threads)
@@ -57,31 +50,7 @@ void require_room_for_drivers() {
   are_loaded = true;
 }
 
-/// In StarPU's order.
-std::vector<cl_device_id> devices_of(cl_device_type types) {
-  require_room_for_drivers();
-  const KeptState kept;
-  std::array<cl_platform_id, 4> platforms{};  // as many as StarPU looks at
-  if (clGetPlatformIDs(platforms.size(), platforms.data(), nullptr) != CL_SUCCESS) return {};
-  std::vector<cl_device_id> all;
-  for (cl_platform_id platform : platforms) {
-    if (platform == nullptr || ask_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "SOCL Platform")
-      continue;
-    std::array<cl_device_id, STARPU_MAXOPENCLDEVS> own{};
-    cl_uint count = 0;
-    const cl_int status = clGetDeviceIDs(platform, types, own.size(), own.data(), &count);
-    if (status == CL_DEVICE_NOT_FOUND) continue;
-    check(status, "listing a driver's devices");
-    all.insert(all.end(), own.begin(), own.begin() + std::min<std::size_t>(count, own.size() - all.size()));
-  }
-  return all;
-}
-
-std::vector<cl_device_id> starpus_devices() {
-  if (starpu_getenv_number("STARPU_OPENCL_ONLY_ON_CPUS") > 0) return devices_of(CL_DEVICE_TYPE_CPU);
-  return devices_of(gpu_types | (starpu_getenv_number("STARPU_OPENCL_ON_CPUS") > 0 ? CL_DEVICE_TYPE_CPU : 0));
-}
-
+/// OpenCL does not tell what is free. A tenth is left to the driver and the display.
 Device describe_unused(int number, cl_device_id device) {
   const auto bytes = ask<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   return {.id = number,
@@ -105,9 +74,9 @@ bool takes_turns(cl_device_id device) {
              "Portable Computing Language";
 }
 
-class StarPuLink final : public Link {
+class DriverLink final : public Link {
  public:
-  StarPuLink(int number, cl_context context, cl_device_id device)
+  DriverLink(int number, cl_context context, cl_device_id device)
       : number_(number),
         context_(context),
         device_(device),
@@ -115,9 +84,9 @@ class StarPuLink final : public Link {
         allocations_(make_queue(context, device)),
         uploads_(make_queue(context, device)),
         downloads_(make_queue(context, device)) {}
-  StarPuLink(const StarPuLink&) = delete;
-  StarPuLink& operator=(const StarPuLink&) = delete;
-  ~StarPuLink() override { kernels::release_blas_programs(); }
+  DriverLink(const DriverLink&) = delete;
+  DriverLink& operator=(const DriverLink&) = delete;
+  ~DriverLink() override { kernels::release_blas_programs(); }
 
   Device describe() const override {
     Device device = describe_unused(number_, device_);
@@ -128,8 +97,9 @@ class StarPuLink final : public Link {
   /// OpenCL gives only compute units and a clock. The rest is what cards for consumers usually have.
   cuda::Rates rates() const override {
     const bool is_gpu = (ask<cl_device_type>(device_, CL_DEVICE_TYPE) & gpu_types) != 0;
+    constexpr cl_uint least_megahertz = 300;  // for a driver that reports no clock
     const double cycles = 1e6 * ask<cl_uint>(device_, CL_DEVICE_MAX_COMPUTE_UNITS) *
-                          std::max(ask<cl_uint>(device_, CL_DEVICE_MAX_CLOCK_FREQUENCY), cl_uint{300});
+                          std::max(ask<cl_uint>(device_, CL_DEVICE_MAX_CLOCK_FREQUENCY), least_megahertz);
     return is_gpu ? cuda::Rates{64 * cycles, 4 * cycles, 4 * cycles}
                   : cuda::Rates{2 * cycles, cycles, cycles};
   }
@@ -175,33 +145,26 @@ class StarPuLink final : public Link {
 
 }  // namespace
 
-std::string version() { return TEGULA_CLBLAST_VERSION; }
-
-bool has_gpu() {
-  try {
-    return !devices_of(gpu_types).empty();
-  } catch (const DeviceError&) {  // device_count will say so, if OpenCL is asked for
-    return false;
+std::vector<cl_device_id> devices_of(cl_device_type types, std::size_t most) {
+  require_room_for_drivers();
+  const KeptState kept;
+  std::array<cl_platform_id, 4> platforms{};  // as many as StarPU looks at
+  if (clGetPlatformIDs(platforms.size(), platforms.data(), nullptr) != CL_SUCCESS) return {};
+  std::vector<cl_device_id> all;
+  for (cl_platform_id platform : platforms) {
+    if (platform == nullptr || ask_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "SOCL Platform")
+      continue;
+    std::vector<cl_device_id> own(most);
+    cl_uint count = 0;
+    const cl_int status = clGetDeviceIDs(platform, types, most, own.data(), &count);
+    if (status == CL_DEVICE_NOT_FOUND) continue;
+    check(status, "listing a driver's devices");
+    all.insert(all.end(), own.begin(), own.begin() + std::min<std::size_t>(count, most - all.size()));
   }
+  return all;
 }
 
-void prepare(StarPuVariables& variables) {
-  if (!has_gpu()) variables.suggest("STARPU_OPENCL_ON_CPUS", "1");
-}
-
-int device_count(std::string& why_none) {
-  try {
-    const auto count = static_cast<int>(starpus_devices().size());
-    if (count == 0) why_none = "no OpenCL driver reports a device";
-    return count;
-  } catch (const DeviceError& error) {
-    why_none = error.what();
-    return 0;
-  }
-}
-
-Device open(int number) {
-  cl_device_id device = starpus_devices().at(number);
+Device open(int number, cl_device_id device) {
   cl_int status = CL_SUCCESS;
   const Owned<cl_context> context(clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status),
                                   clReleaseContext);
@@ -210,12 +173,8 @@ Device open(int number) {
   return describe_unused(number, device);
 }
 
-std::unique_ptr<Link> link(int number) {
-  cl_context context = nullptr;
-  cl_device_id device = nullptr;
-  starpu_opencl_get_context(number, &context);
-  starpu_opencl_get_device(number, &device);
-  return std::make_unique<StarPuLink>(number, context, device);
+std::unique_ptr<Link> make_link(int number, cl_context context, cl_device_id device) {
+  return std::make_unique<DriverLink>(number, context, device);
 }
 
 }  // namespace tegula::runtime::opencl

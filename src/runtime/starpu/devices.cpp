@@ -1,4 +1,4 @@
-#include "src/runtime/device/devices.hpp"
+#include "src/runtime/starpu/devices.hpp"
 
 #include <starpu_config.h>
 #include <unistd.h>
@@ -8,8 +8,8 @@
 
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/device/host.hpp"
-#include "src/runtime/device/opencl.hpp"
 #include "src/runtime/settings/options.hpp"
+#include "src/runtime/starpu/opencl.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::runtime {

@@ -3,9 +3,11 @@
 // fits. The tiles that fall behind are the first to be evicted, and those ahead are fetched before their
 // turn.
 //
-// A GPU cannot evict its copy of a tile while a fetch waits to read it or to make it stale, nor a stale copy
-// that waits to be renewed. Those fetches in turn wait for memory. So that they cannot wait for each other,
-// each GPU must also have room for all such copies in the window, beside the tiles of its running tasks.
+// There is a second danger. Suppose that a fetch of a tile waits for memory on some GPU. Until it is served,
+// StarPU evicts no replica that it involves: the one that it will copy from, the one that it will copy to,
+// and, if its task writes the tile, all others. Two GPUs that are full of such replicas wait for each other
+// for ever. So each GPU must also have room for all tiles in the window that it shares with other memories,
+// beside the tiles of its running tasks.
 #pragma once
 
 #include <condition_variable>

@@ -1,6 +1,6 @@
 // A build without OpenCL has no such devices, so nothing that takes one is ever reached.
 #if !TEGULA_WITH_OPENCL
-#include "src/runtime/device/opencl.hpp"
+#include "src/runtime/starpu/opencl.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::runtime::opencl {

@@ -1,7 +1,10 @@
-#include "src/runtime/starpu/tile_interface.hpp"
+#include "src/runtime/starpu/tile_handle.hpp"
+
+#include <starpu.h>
 
 #include <cstdlib>
 
+#include "src/runtime/starpu/replica.hpp"
 #include "src/runtime/starpu/runtime.hpp"
 #include "src/runtime/starpu/transfers.hpp"
 #include "src/runtime/starpu/workers.hpp"
@@ -9,16 +12,30 @@
 namespace tegula::runtime {
 namespace {
 
+static_assert(host_node == STARPU_MAIN_RAM);
+
+starpu_data_handle_t as_handle(void* native) { return static_cast<starpu_data_handle_t>(native); }
 Replica& as_replica(void* interface) { return *static_cast<Replica*>(interface); }
+Replica& replica(starpu_data_handle_t tile, unsigned node) {
+  return as_replica(starpu_data_get_interface_on_node(tile, node));
+}
 Index size(const Replica& tile) { return tile.bytes.rows * tile.bytes.cols; }
 
 void register_on_nodes(starpu_data_handle_t handle, int home, void* interface) {
   const Replica& at_home = as_replica(interface);
   const Tile<std::byte> bytes = at_home.bytes;
   for (int node = 0; node < STARPU_MAXNODES; ++node) {
-    as_replica(starpu_data_get_interface_on_node(handle, node)) =
-        node == home ? at_home : Replica{{nullptr, bytes.rows, bytes.cols, bytes.rows}};
+    replica(handle, node) = node == home ? at_home : Replica{{nullptr, bytes.rows, bytes.cols, bytes.rows}};
   }
+}
+
+/// With null, the replica is lost.
+void give_memory(Replica& tile, void* block) {
+  tile.bytes.data = static_cast<std::byte*>(block);
+  tile.is_lost = block == nullptr;
+  tile.copy_failure = nullptr;
+  tile.changed_from = {};
+  tile.in_use = {0, 0, tile.bytes.rows, tile.bytes.cols};
 }
 
 void* allocate_on(Gpu& gpu, Index bytes) {
@@ -36,11 +53,7 @@ starpu_ssize_t allocate(void* interface, unsigned node) {
   Gpu* const gpu = workers().gpu_at_node(node);
   void* const block = gpu != nullptr ? allocate_on(*gpu, size(tile)) : std::malloc(size(tile));
   if (block == nullptr && gpu != nullptr && !gpu->pool.is_starved()) return -ENOMEM;
-  tile.bytes.data = static_cast<std::byte*>(block);
-  tile.is_lost = block == nullptr;
-  tile.copy_failure = nullptr;
-  tile.changed_from = {};
-  tile.in_use = {0, 0, tile.bytes.rows, tile.bytes.cols};
+  give_memory(tile, block);
   return size(tile);
 }
 
@@ -53,12 +66,7 @@ void deallocate(void* interface, unsigned node) {
 }
 
 void reuse(void* interface, const void* evicted, unsigned /*node*/) {
-  Replica& tile = as_replica(interface);
-  tile.bytes.data = static_cast<const Replica*>(evicted)->bytes.data;
-  tile.is_lost = tile.bytes.data == nullptr;
-  tile.copy_failure = nullptr;
-  tile.changed_from = {};
-  tile.in_use = {0, 0, tile.bytes.rows, tile.bytes.cols};
+  give_memory(as_replica(interface), static_cast<const Replica*>(evicted)->bytes.data);
 }
 
 starpu_data_interface_ops& operations() {
@@ -90,28 +98,54 @@ starpu_data_interface_ops& operations() {
   return instance;
 }
 
-}  // namespace
-
-std::exception_ptr lost_tile(const Replica& tile, unsigned node) {
-  if (tile.copy_failure != nullptr) return std::make_exception_ptr(DeviceError(tile.copy_failure));
-  const Gpu* const gpu = workers().gpu_at_node(node);
-  const char* const purpose = "a tile, after something else took the memory that was free";
-  if (gpu != nullptr) return std::make_exception_ptr(gpu->out_of_memory(size(tile), purpose));
-  return std::make_exception_ptr(OutOfMemory(static_cast<std::size_t>(size(tile)), {}, purpose));
-}
-
-void register_tile_interface() { starpu_data_register_ops(&operations()); }
-
-starpu_data_handle_t register_tile(Tile<std::byte> bytes, int home, Storage* owner) {
+/// A `home` of -1 registers memory that exists only where tasks use it.
+starpu_data_handle_t register_tile(Replica prototype, int home) {
   starpu_data_handle_t handle = nullptr;
-  Replica prototype{bytes, owner};
   starpu_data_register(&handle, home, &prototype, &operations());
   starpu_data_set_sequential_consistency_flag(handle, 1);  // a program that started StarPU may have it off
   return handle;
 }
 
-Replica& replica(starpu_data_handle_t tile, unsigned node) {
-  return as_replica(starpu_data_get_interface_on_node(tile, node));
+}  // namespace
+
+std::exception_ptr Replica::why_lost(unsigned node) const {
+  if (copy_failure != nullptr) return std::make_exception_ptr(DeviceError(copy_failure));
+  const Gpu* const gpu = workers().gpu_at_node(node);
+  const char* const purpose = "a tile, after something else took the memory that was free";
+  if (gpu != nullptr) return std::make_exception_ptr(gpu->out_of_memory(size(*this), purpose));
+  return std::make_exception_ptr(OutOfMemory(static_cast<std::size_t>(size(*this)), {}, purpose));
 }
+
+TileHandle::TileHandle(Tile<std::byte> bytes, unsigned home, FirstFailure& failure)
+    : native_(register_tile({bytes, &failure}, static_cast<int>(home))) {}
+
+TileHandle::TileHandle(Index bytes) : native_(register_tile({{nullptr, bytes, 1}}, -1)) {}
+
+Replica& TileHandle::replica(unsigned node) const { return runtime::replica(as_handle(native_), node); }
+
+TileHandle::Presence TileHandle::presence_on(unsigned node) const {
+  int is_allocated = 0;
+  int is_valid = 0;
+  starpu_data_query_status(as_handle(native_), static_cast<int>(node), &is_allocated, &is_valid, nullptr);
+  return {is_allocated != 0, is_valid != 0};
+}
+
+void TileHandle::prefetch(unsigned node) const { starpu_data_prefetch_on_node(as_handle(native_), node, 1); }
+
+void TileHandle::send_home() const {
+  const auto arrived = [](void* tile) {
+    starpu_data_release_on_node(as_handle(tile), starpu_data_get_home_node(as_handle(tile)));
+  };
+  starpu_data_handle_t tile = as_handle(native_);
+  starpu_data_acquire_on_node_cb(tile, starpu_data_get_home_node(tile), STARPU_R, arrived, tile);
+}
+
+void TileHandle::evict_first() const { starpu_data_wont_use(as_handle(native_)); }
+
+void TileHandle::unregister(bool brings_home) const {
+  (brings_home ? starpu_data_unregister : starpu_data_unregister_no_coherency)(as_handle(native_));
+}
+
+void register_tile_interface() { starpu_data_register_ops(&operations()); }
 
 }  // namespace tegula::runtime

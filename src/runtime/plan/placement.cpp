@@ -1,0 +1,145 @@
+#include <unordered_set>
+
+#include "src/runtime/plan/steps.hpp"
+
+namespace tegula::runtime {
+namespace {
+
+// A core may take a task in any of three cases.
+/// It is over in this time, which is little more than a GPU takes to start a task and report its end.
+constexpr double short_task_seconds = 100e-6;
+/// It takes at most so many times as long as on the GPU with its copies, which then keep the bus from others.
+constexpr double most_slowdown_on_a_core = 3;
+/// The whole run takes so many times as long, and hardly notices.
+constexpr double least_run_per_task = 200;
+
+/// GPUs get equal shares of the tiles only if their speeds, relative to the first, are within these bounds.
+constexpr double least_like_speed = 0.7;
+constexpr double most_like_speed = 1.4;
+/// One GPU is done with less work than this before others would have made up for the latency of their copies.
+constexpr double least_seconds_to_spread = 5e-3;
+/// A task goes to an input that is so many times larger than its output, since that is then cheaper to move.
+constexpr Index dominant_input_ratio = 8;
+
+/// Schedulers place greedily, and one large task on a core would hold up a whole GPU run. So a core gets
+/// only a task that is short, or that the GPU would mostly wait for the data of; never one on device data.
+bool suits_a_core(const Task& task, const Gpu& gpu, double run_seconds) {
+  const auto on_device = [](const Operand& operand) { return operand.storage->array().device.has_value(); };
+  if (std::any_of(task.operands.begin(), task.operands.end(), on_device)) return false;
+  const double with_copies = seconds(task, &gpu) + task.operand_bytes() / nominal_host_bandwidth;
+  return seconds(task, nullptr) <= std::max({short_task_seconds, most_slowdown_on_a_core * with_copies,
+                                             run_seconds / least_run_per_task});
+}
+
+/// Cores that wait for tasks slow down the threads that stage copies, and what they take has to travel. So
+/// they join in only if most of the work suits them.
+void share_with_cores(const std::deque<Task>& graph, Workers& workers, std::vector<TaskPlan>& plans) {
+  const Gpu& gpu = workers.gpus().front();
+  double run_seconds = 0;
+  for (const Task& task : graph)
+    run_seconds += seconds(task, &gpu) / static_cast<double>(workers.gpus().size());
+  double surplus = 0;
+  for (std::size_t i = 0; i < graph.size(); ++i) {
+    plans[i].on_cpus = suits_a_core(graph[i], gpu, run_seconds);
+    surplus += plans[i].on_cpus ? seconds(graph[i], nullptr) : -seconds(graph[i], nullptr);
+  }
+  if (surplus > 0) return;
+  for (TaskPlan& plan : plans) plan.on_cpus = false;
+}
+
+/// Whether the work outweighs sending device data to the other GPUs and back.
+bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
+  if (gpu.opencl) return true;  // its tiles all come from the host
+  std::unordered_set<const Storage::Slot*> seen;
+  double work = 0;
+  double travel = 0;
+  for (const Task& task : graph) {
+    work += seconds(task, &gpu);
+    for (const Operand& operand : task.operands) {
+      if (is_on_several_gpus(operand.storage->array())) return true;
+      for (const Storage::Slot* slot : operand.slots) {
+        if (!operand.storage->array().device || !seen.insert(slot).second) continue;
+        travel += 2 * static_cast<double>(operand.bytes_of(slot->region)) / nominal_peer_bandwidth;
+      }
+    }
+  }
+  return work > std::max(travel, least_seconds_to_spread);
+}
+
+Index tile_bytes_of(const Operand& operand) {
+  Index total = 0;
+  for (const Storage::Slot* slot : operand.slots) total += operand.bytes_of(slot->region);
+  return total;
+}
+
+/// Its first output, unless that is small beside what it reads of the caller's, as a vector is beside a
+/// matrix.
+Anchor anchor_of(const Task& task) {
+  if (task.anchor.storage != nullptr) return task.anchor;
+  const Operand* chosen =
+      &*std::find_if(task.operands.begin(), task.operands.end(),
+                     [](const Operand& operand) { return operand.access != Access::read; });
+  for (const Operand& operand : task.operands) {
+    if (!operand.storage->is_workspace() &&
+        tile_bytes_of(operand) > dominant_input_ratio * tile_bytes_of(*chosen))
+      chosen = &operand;
+  }
+  return {chosen->storage, chosen->region.row, chosen->region.col};
+}
+
+/// Deals the tiles out to GPUs of like speed, unless the caller has, and runs each task where its output is.
+/// Left to itself, a greedy policy follows the data to the GPU that got the first task, and hardly leaves it.
+void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, Plan& plan) {
+  std::vector<int> owners;
+  for (int i = 0; i < std::ssize(gpus); ++i) {
+    const double speed = gpus[i].rates.double_flops / gpus.front().rates.double_flops;
+    if (speed < least_like_speed || speed > most_like_speed) return;
+    if (plan.lanes[i] > 0) owners.push_back(i);
+  }
+  if (owners.size() < 2 || !is_worth_spreading(graph, gpus.front())) return;
+  for (std::size_t i = 0; i < graph.size(); ++i) {
+    const auto [storage, row, col] = anchor_of(graph[i]);
+    const Extent tile = storage->tiling().tile;
+    const Index diagonal = graph[i].parts.empty() ? row / tile.rows + col / tile.cols : 0;
+    const auto home =
+        std::find_if(owners.begin(), owners.end(), [&, &array = storage->array(), col = col](int gpu) {
+          return is_on_several_gpus(array) && array.device_with(col) == gpus[gpu].id;
+        });
+    const bool stays = home != owners.end() && graph[i].parts.empty();
+    plan.tasks[i].gpu = stays ? *home : owners[diagonal % std::ssize(owners)];
+  }
+}
+
+/// Cards of different kinds round differently, so then one of them takes all tasks.
+void keep_to_one_kind(const std::deque<Gpu>& gpus, Plan& plan) {
+  const auto is_alike = [&](const Gpu& gpu) {
+    return gpu.rates == gpus.front().rates && gpu.has_double == gpus.front().has_double;
+  };
+  if (std::all_of(gpus.begin(), gpus.end(), is_alike)) return;
+  const auto first_with_room =
+      std::find_if(plan.lanes.begin(), plan.lanes.end(), [](int open) { return open > 0; });
+  for (TaskPlan& task : plan.tasks) task.gpu = static_cast<int>(first_with_room - plan.lanes.begin());
+}
+
+}  // namespace
+
+void place_tasks(const std::deque<Task>& graph, const Graph::Rules& rules, Workers& workers, Plan& plan) {
+  std::deque<Gpu>& gpus = workers.gpus();
+  // Beside OpenCL devices, the cores have the panels to do.
+  const bool has_cuda = !gpus.empty() && !workers.has_opencl();
+  if (has_cuda && rules.places_tasks && !rules.keeps_to_gpus && !rules.deterministic)
+    share_with_cores(graph, workers, plan.tasks);
+  if (rules.places_tasks) place_with_owners(graph, gpus, plan);
+  if (rules.deterministic) keep_to_one_kind(gpus, plan);
+
+  const bool all_may_use_cores = !rules.places_tasks && !rules.deterministic;
+  for (TaskPlan& task : plan.tasks) {
+    for (int place = 0; place < std::ssize(gpus); ++place) {
+      if (plan.lanes[place] == 0 || (task.gpu >= 0 && task.gpu != place)) task.able.reset(place);
+    }
+    task.on_cpus = task.on_cpus || all_may_use_cores || task.able.none();
+    task.needs_scratch = task.needs_scratch && task.able.any();
+  }
+}
+
+}  // namespace tegula::runtime

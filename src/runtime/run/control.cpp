@@ -1,0 +1,83 @@
+// The public functions that configure, start, stop and describe the runtime.
+#include <algorithm>
+
+#include "src/runtime/run/venue.hpp"
+#include "src/runtime/starpu/embedding.hpp"
+#include "src/runtime/starpu/opencl.hpp"
+#include "src/runtime/starpu/schedulers.hpp"
+#include "src/runtime/starpu/state.hpp"
+
+namespace tegula {
+
+using runtime::State;
+using runtime::state;
+
+void configure(const Options& options) {
+  State& now = state();
+  const std::scoped_lock lock(now.mutex);
+  Options completed = runtime::complete(options, runtime::starpu_capabilities);
+  if (now.options && !runtime::same_start(*now.options, completed)) {
+    now.stop("configure");
+    now.record.drop_trace();
+  }
+  now.adopt(std::move(completed));
+}
+
+Options options() {
+  const std::scoped_lock lock(state().mutex);
+  return state().settled_options();
+}
+
+void start() { const runtime::Venue venue({.allows_cores = options().cpus != 0}); }
+
+void release_memory() {
+  State& now = state();
+  const runtime::Engagement engagement(runtime::Engagement::Need::drivers);
+  const std::scoped_lock lock(now.mutex);
+  if (engagement) now.drop_workers_after_reset();
+  if (engagement && now.workers) now.workers->release_memory(now.awake == 0);
+}
+
+void shutdown() {
+  const std::scoped_lock lock(state().mutex);
+  state().stop("shutdown");
+}
+
+Machine machine() {
+  Machine found;
+  if (const runtime::Venue venue({.allows_cores = options().cpus != 0}); venue.has_workers()) {
+    found = runtime::workers().describe();
+  } else {
+    found.cpus = 1;
+    found.why_no_gpu = runtime::is_forked() ? "CUDA does not survive fork" : venue.why_no_workers();
+    found.scheduler = "none";
+  }
+  found.starpu_version = runtime::starpu_version();
+  found.cuda_version = runtime::cuda::version();
+  found.clblast_version = runtime::opencl::version();
+  return found;
+}
+
+Statistics statistics() {
+  State& now = state();
+  Statistics totals = now.record.totals();
+  const std::scoped_lock lock(now.mutex);
+  if (!now.workers) return totals;
+  for (runtime::Gpu& gpu : now.workers->gpus()) {
+    totals.gpu_bytes += gpu.pool.held();
+    totals.peak_gpu_bytes = std::max<std::size_t>(totals.peak_gpu_bytes, gpu.pool.peak());
+  }
+  return totals;
+}
+
+void reset_statistics() {
+  State& now = state();
+  now.record.reset_totals();
+  const std::scoped_lock lock(now.mutex);
+  if (!now.workers) return;
+  for (runtime::Gpu& gpu : now.workers->gpus()) gpu.pool.reset_peak();
+}
+
+std::string version() { return TEGULA_VERSION; }
+
+}  // namespace tegula

@@ -55,3 +55,4 @@ if(TEGULA_WITH_CUDA)
 endif()
 
 add_subdirectory(package)
+add_test(NAME layers COMMAND "${TEGULA_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py")

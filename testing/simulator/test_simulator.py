@@ -83,6 +83,15 @@ def test_each_tile_leaves_the_host_once():
     assert result["bytes_to_gpus"] < 0.6 * MATRIX_BYTES
 
 
+def test_all_gpus_pass_tiles_on(tmp_path):
+    file = tmp_path / "run.json"
+    simulate(PCIE, "gemm", "--gpus", 8, "--where", "cyclic", "--block", 1024, "--trace", file, n=8192)
+    sent = Counter()
+    for route in json.loads(file.read_text())["otherData"]["spans"][-1]["routes"]:
+        sent[route["from"]] += route["bytes"]
+    assert max(sent.values()) < 0.4 * sent.total()  # if each took the first holder, 7/8
+
+
 def test_nvlink_is_faster_than_pcie():
     nvlink, pcie = (simulate(node, "getrf", "--where", "cyclic")["seconds"] for node in (NVLINK, PCIE))
     assert nvlink < 0.9 * pcie

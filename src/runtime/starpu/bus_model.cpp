@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdlib>
 #include <fstream>
 
@@ -101,15 +100,10 @@ BusModel::BusModel(const Topology& topology, std::span<const int> devices, bool 
       affinity += "\n";
     }
   }
-  // StarPU copies from the holder with the best rate. A slight bias makes that the one that Relay means: the
-  // farthest that is a power of two behind.
   const auto peer_bandwidth = [&](int from, int to) {
-    const auto source = std::ranges::find(devices, from);
-    const auto target = std::ranges::find(devices, to);
-    if (on_opencl || source == devices.end() || target == devices.end() || !cuda::reaches(to, from))
-      return nominal_host_bandwidth / 2;
-    const auto distance = static_cast<unsigned>((target - source + gpus) % gpus);
-    return nominal_peer_bandwidth * (std::has_single_bit(distance) ? 1 + distance / 1000.0 : 1);
+    const auto is_used = [&](int device) { return std::ranges::count(devices, device) > 0; };
+    const bool is_direct = !on_opencl && is_used(from) && is_used(to) && cuda::reaches(to, from);
+    return is_direct ? nominal_peer_bandwidth : nominal_host_bandwidth / 2;  // to the host, and from there
   };
   const auto megabytes = [&](int from, int to) {
     const double rate =

@@ -75,8 +75,8 @@ void* Relay::token(TileHandle panel, unsigned node) {
   return known = handle;
 }
 
-/// Brings the panel to the last of the holders. Round r serves holder 2^r + s from holder s, once the copy
-/// that s sent or received in the round before has ended.
+/// Brings the panel to the last of the holders. Round r serves holder 2^r + s, once the copy that
+/// holder s sent or received in the round before has ended. sources.hpp says why it then comes from s.
 void Relay::pass_on(TileHandle panel, std::span<const unsigned> holders) {
   const std::size_t turn = holders.size() - 1;
   const std::size_t round_before = std::bit_floor(turn) / 2;

@@ -5,6 +5,7 @@
 #include "kernels/core/tile.hpp"
 #include "src/runtime/base/first_failure.hpp"
 #include "src/runtime/base/region.hpp"
+#include "src/runtime/starpu/tile_handle.hpp"
 
 namespace tegula::runtime {
 
@@ -18,6 +19,7 @@ struct Replica {
   /// On a GPU, where it may differ from its home on the host: below and right of this corner, in bytes.
   Extent changed_from = {};
   Region in_use = {0, 0, bytes.rows, bytes.cols};  ///< the rest holds nothing that matters
+  TileHandle handle = {};                          ///< set on the GPUs, and not for scratch
 
   bool is_home() const { return home_failure != nullptr; }
   /// The error for whoever needs a lost replica on that node.

@@ -117,7 +117,9 @@ std::exception_ptr Replica::why_lost(unsigned node) const {
 }
 
 TileHandle::TileHandle(Tile<std::byte> bytes, unsigned home, FirstFailure& failure)
-    : native_(register_tile({bytes, &failure}, static_cast<int>(home))) {}
+    : native_(register_tile({bytes, &failure}, static_cast<int>(home))) {
+  for (const Gpu& gpu : workers().gpus()) replica(gpu.node).handle = *this;
+}
 
 TileHandle::TileHandle(Index bytes) : native_(register_tile({{nullptr, bytes, 1}}, -1)) {}
 

@@ -1,0 +1,13 @@
+// From which GPU a tile is copied when several have it. StarPU takes the one with the fastest link, and of
+// equals the first, which would then serve all others. Of equals, we let it take only the farthest that is a
+// power of two behind the target, counting round the GPUs. If the GPUs ask in turn, as Relay has them do,
+// a tile then spreads as in a binomial tree.
+#pragma once
+
+namespace tegula::runtime {
+
+/// StarPU's hook `can_copy`, which it asks of each valid replica. `source` and `target` are replicas.
+int may_be_source(void* source, unsigned source_node, void* target, unsigned target_node,
+                  unsigned handling_node);
+
+}  // namespace tegula::runtime

@@ -78,7 +78,9 @@ def faults_of(file: str) -> Iterator[str]:
 
 
 def main() -> int:
-    paths = sorted(path for top in ("include", "src", "codelets", "kernels") for path in (ROOT / top).rglob("*"))
+    paths = sorted(
+        path for top in ("include", "src", "codelets", "kernels") for path in (ROOT / top).rglob("*")
+    )
     files = [path.relative_to(ROOT).as_posix() for path in paths if path.suffix in SUFFIXES]
     faults = [f"{folder} is listed, but missing" for folder in ROWS if not (ROOT / folder).is_dir()]
     faults += [f"{file} {fault}" for file in files for fault in faults_of(file)]

@@ -27,7 +27,7 @@ class ForkGate {
   /// It does not wait for ever, since before glibc 2.36 a constructor that calls pthread_atfork waits for us.
   void before_fork() {
     ++forks_;
-    await_none(std::chrono::seconds(5));
+    await_none(longest_section);
   }
   void in_parent() { --forks_; }
   /// Whether all sections had ended.
@@ -38,6 +38,7 @@ class ForkGate {
 
  private:
   static constexpr std::chrono::milliseconds pause{1};
+  static constexpr std::chrono::seconds longest_section{5};  ///< far more than loading a library takes
   std::atomic<int> inside_ = 0;
   std::atomic<int> forks_ = 0;
 };

@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <thread>
 
+#include "kernels/cpu/blas_library/library.hpp"
 #include "src/runtime/base/clock.hpp"
 #include "src/runtime/base/limits.hpp"
-#include "src/runtime/device/host.hpp"
 
 namespace tegula::runtime {
 namespace {
@@ -68,8 +68,8 @@ bool is_held_up() {
 }
 
 [[gnu::constructor]] void set_up() {
-  take_buffer = reinterpret_cast<decltype(take_buffer)>(blas_symbol("blas_memory_alloc"));
-  return_buffer = reinterpret_cast<decltype(return_buffer)>(blas_symbol("blas_memory_free"));
+  take_buffer = reinterpret_cast<decltype(take_buffer)>(kernels::find_in_blas("blas_memory_alloc"));
+  return_buffer = reinterpret_cast<decltype(return_buffer)>(kernels::find_in_blas("blas_memory_free"));
   pthread_atfork(nullptr, nullptr, [] {  // the buffers of the parent's other threads stay taken
     buffers = std::max(buffers - turns.exchange(own_turns), 0);
     held_up_until = Clock::time_point{};

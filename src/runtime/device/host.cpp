@@ -147,8 +147,6 @@ void keep_blas_serial_in_this_thread() {
   if (auto* const set = blas_function<int(int)>("MKL_Set_Num_Threads_Local")) set(1);
 }
 
-void* blas_symbol(const char* name) { return kernels::find_in_blas(name); }
-
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 
 bool is_readable(const void* address) {

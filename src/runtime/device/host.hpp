@@ -54,9 +54,6 @@ class SerialBlas {
 /// The same for the calling thread and for good, where the implementation has a count for each thread.
 void keep_blas_serial_in_this_thread();
 
-/// A symbol of the BLAS that the kernels call, or null.
-void* blas_symbol(const char* name);
-
 bool is_set(const char* variable);
 
 /// Whether the host can read the byte at `address`.

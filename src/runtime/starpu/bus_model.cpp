@@ -16,6 +16,7 @@
 namespace tegula::runtime {
 namespace {
 
+/// To start a copy and to notice its end.
 constexpr int nominal_latency_microseconds = 10;
 
 std::filesystem::path make_private_folder() {

@@ -13,7 +13,8 @@
 namespace tegula::runtime {
 namespace {
 
-/// Without them, or with OpenCL, each copy goes through the host, and StarPU aborts if it is refused.
+/// Without copies between peers, or with OpenCL, each goes through the host, and StarPU aborts if it is
+/// refused.
 #if defined(STARPU_HAVE_CUDA_MEMCPY_PEER) || defined(STARPU_SIMGRID)
 constexpr bool has_peer_copies = true;
 #else
@@ -28,6 +29,8 @@ bool has_better_source(TileHandle tile, unsigned source_node, unsigned target_no
   const std::size_t source = place_of(source_node);
   const std::size_t target = place_of(target_node);
   if (source == gpus.size() || target == gpus.size()) return false;
+  // If the target has the tile, StarPU falls back on a rule that may take a source that was refused.
+  if (tile.presence_on(target_node).is_valid) return false;
 
   const auto rate_from = [&](unsigned node) { return starpu_transfer_bandwidth(node, target_node); };
   const std::size_t own_distance = (target + gpus.size() - source) % gpus.size();

@@ -136,14 +136,12 @@ bool Workers::has_lost_a_context() const {
 }
 
 Gpu* Workers::gpu_with_id(int device) {
-  const auto found =
-      std::find_if(gpus_.begin(), gpus_.end(), [&](const Gpu& gpu) { return gpu.id == device; });
+  const auto found = std::ranges::find(gpus_, device, &Gpu::id);
   return found == gpus_.end() ? nullptr : &*found;
 }
 
 Gpu* Workers::gpu_at_node(unsigned node) {
-  const auto found =
-      std::find_if(gpus_.begin(), gpus_.end(), [&](const Gpu& gpu) { return gpu.node == node; });
+  const auto found = std::ranges::find(gpus_, node, &Gpu::node);
   return found == gpus_.end() ? nullptr : &*found;
 }
 

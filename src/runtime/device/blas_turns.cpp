@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <thread>
 
+#include "kernels/cpu/blas_library/library.hpp"
 #include "src/runtime/base/clock.hpp"
 #include "src/runtime/base/limits.hpp"
-#include "src/runtime/device/host.hpp"
 
 namespace tegula::runtime {
 namespace {
@@ -27,6 +27,10 @@ constexpr Index margin = Index{16} << 20;
 
 /// A call that OpenBLAS shares among its threads allocates their plan, and ends the process if it cannot.
 constexpr Index least_room = Index{2} << 20;
+
+/// At exit, how long other threads are held up. If the process is still there by then, a later library's
+/// destructor is joining one of them, and the BLAS lasts until that thread is done.
+constexpr std::chrono::seconds patience_with_exit{2};
 
 std::atomic<int> turns = 0;
 std::atomic<int> allowed = all_turns;
@@ -64,8 +68,8 @@ bool is_held_up() {
 }
 
 [[gnu::constructor]] void set_up() {
-  take_buffer = reinterpret_cast<decltype(take_buffer)>(blas_symbol("blas_memory_alloc"));
-  return_buffer = reinterpret_cast<decltype(return_buffer)>(blas_symbol("blas_memory_free"));
+  take_buffer = reinterpret_cast<decltype(take_buffer)>(kernels::find_in_blas("blas_memory_alloc"));
+  return_buffer = reinterpret_cast<decltype(return_buffer)>(kernels::find_in_blas("blas_memory_free"));
   pthread_atfork(nullptr, nullptr, [] {  // the buffers of the parent's other threads stay taken
     buffers = std::max(buffers - turns.exchange(own_turns), 0);
     held_up_until = Clock::time_point{};
@@ -113,9 +117,7 @@ void end_blas_turns() {
   has_ended_turns = true;
   held_up_until = Clock::time_point::max();
   while (turns > own_turns) nap();
-  // If the process is still there by then, a later library's destructor is joining a thread that we hold up.
-  // The BLAS then lasts until that thread is done.
-  held_up_until = Clock::now() + std::chrono::seconds(2);
+  held_up_until = Clock::now() + patience_with_exit;
   // A handler that is registered now runs after all destructors. The last output may still take a while.
   on_exit([](int /*status*/, void* /*argument*/) { held_up_until = Clock::time_point::max(); }, nullptr);
 }

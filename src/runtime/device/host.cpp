@@ -110,7 +110,7 @@ std::string Topology::granted_cpus_near(const std::string& bus_id) const {
   const Set near(hwloc_bitmap_alloc(), hwloc_bitmap_free);
   hwloc_bitmap_and(near.get(), granted_.get(),
                    hwloc_get_non_io_ancestor_obj(topology_.get(), device)->cpuset);
-  constexpr int fewest = 4;
+  constexpr int fewest = 4;  // for the GPU's thread, and those that stage its copies
   if (hwloc_bitmap_weight(near.get()) < fewest || hwloc_bitmap_isequal(near.get(), granted_.get()) != 0)
     return {};
   std::string list(hwloc_bitmap_list_snprintf(nullptr, 0, near.get()), ' ');
@@ -146,8 +146,6 @@ void keep_blas_serial_in_this_thread() {
   if (auto* const set = blas_function<void(int)>("omp_set_num_threads")) set(1);
   if (auto* const set = blas_function<int(int)>("MKL_Set_Num_Threads_Local")) set(1);
 }
-
-void* blas_symbol(const char* name) { return kernels::find_in_blas(name); }
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 

@@ -6,9 +6,12 @@
 // half the digits, the first counts as the largest.
 #pragma once
 
+#include <span>
 #include <variant>
 
-#include "tegula/operands.hpp"
+#include "tegula/matrix.hpp"
+#include "tegula/tile_matrix.hpp"
+#include "tegula/types.hpp"
 
 #pragma GCC visibility push(default)
 namespace tegula {
@@ -52,42 +55,70 @@ class [[nodiscard]] EigenStatus : public Status {
 };
 
 /// A = Z diag(w) Zᴴ, with orthonormal vectors.
-template <Scalar T, template <class> class M = MatrixView>
-TierResult<EigenStatus, M> heevd(Uplo uplo, Input<T, M> a, TierVector<Real<T>, M> w, const M<T>& z,
-                                 const EigenOptions& options = {});
+template <Scalar T>
+EigenStatus heevd(Uplo uplo, Input<T> a, std::span<Real<T>> w, MatrixView<T> z,
+                  const EigenOptions& options = {});
+template <Scalar T>
+Pending<EigenStatus> heevd(Uplo uplo, const TileMatrix<T>& a, TileMatrix<Real<T>>& w, TileMatrix<T>& z,
+                           const EigenOptions& options = {});
 
 /// The eigenvalues alone.
-template <Scalar T, template <class> class M = MatrixView>
-TierResult<EigenStatus, M> heevd(Uplo uplo, const M<const T>& a, TierVector<Real<T>, M> w,
-                                 const EigenOptions& options = {});
+template <Scalar T>
+EigenStatus heevd(Uplo uplo, MatrixView<const T> a, std::span<Real<T>> w, const EigenOptions& options = {});
+template <Scalar T>
+EigenStatus heevd(Uplo uplo, MatrixView<T> a, std::span<Real<T>> w, const EigenOptions& options = {}) {
+  return heevd(uplo, MatrixView<const T>(a), w, options);
+}
+template <Scalar T>
+Pending<EigenStatus> heevd(Uplo uplo, const TileMatrix<T>& a, TileMatrix<Real<T>>& w,
+                           const EigenOptions& options = {});
 
 /// The generalized problem with a positive definite B, which is overwritten with its Cholesky factor.
 /// Zᴴ B Z = I, or for Pencil::bax Zᴴ B⁻¹ Z = I. If info = n + i, B's leading minor of order i is not
 /// positive definite.
-template <Scalar T, template <class> class M = MatrixView>
-TierResult<EigenStatus, M> hegvd(Pencil pencil, Uplo uplo, Input<T, M> a, const M<T>& b,
-                                 TierVector<Real<T>, M> w, const M<T>& z, const EigenOptions& options = {});
+template <Scalar T>
+EigenStatus hegvd(Pencil pencil, Uplo uplo, Input<T> a, MatrixView<T> b, std::span<Real<T>> w,
+                  MatrixView<T> z, const EigenOptions& options = {});
+template <Scalar T>
+Pending<EigenStatus> hegvd(Pencil pencil, Uplo uplo, const TileMatrix<T>& a, TileMatrix<T>& b,
+                           TileMatrix<Real<T>>& w, TileMatrix<T>& z, const EigenOptions& options = {});
 
 /// The eigenvalues alone.
-template <Scalar T, template <class> class M = MatrixView>
-TierResult<EigenStatus, M> hegvd(Pencil pencil, Uplo uplo, Input<T, M> a, const M<T>& b,
-                                 TierVector<Real<T>, M> w, const EigenOptions& options = {});
+template <Scalar T>
+EigenStatus hegvd(Pencil pencil, Uplo uplo, Input<T> a, MatrixView<T> b, std::span<Real<T>> w,
+                  const EigenOptions& options = {});
+template <Scalar T>
+Pending<EigenStatus> hegvd(Pencil pencil, Uplo uplo, const TileMatrix<T>& a, TileMatrix<T>& b,
+                           TileMatrix<Real<T>>& w, const EigenOptions& options = {});
 
 /// hegvd, given in `b` the factor that potrf or an earlier hegvd left there.
-template <Scalar T, template <class> class M = MatrixView>
-TierResult<EigenStatus, M> hegvd_factored(Pencil pencil, Uplo uplo, Input<T, M> a, Input<T, M> b,
-                                          TierVector<Real<T>, M> w, const M<T>& z,
-                                          const EigenOptions& options = {});
+template <Scalar T>
+EigenStatus hegvd_factored(Pencil pencil, Uplo uplo, Input<T> a, Input<T> b, std::span<Real<T>> w,
+                           MatrixView<T> z, const EigenOptions& options = {});
+template <Scalar T>
+Pending<EigenStatus> hegvd_factored(Pencil pencil, Uplo uplo, const TileMatrix<T>& a, const TileMatrix<T>& b,
+                                    TileMatrix<Real<T>>& w, TileMatrix<T>& z,
+                                    const EigenOptions& options = {});
 
 /// The eigenvalues alone.
-template <Scalar T, template <class> class M = MatrixView>
-TierResult<EigenStatus, M> hegvd_factored(Pencil pencil, Uplo uplo, const M<const T>& a, Input<T, M> b,
-                                          TierVector<Real<T>, M> w, const EigenOptions& options = {});
+template <Scalar T>
+EigenStatus hegvd_factored(Pencil pencil, Uplo uplo, MatrixView<const T> a, Input<T> b, std::span<Real<T>> w,
+                           const EigenOptions& options = {});
+template <Scalar T>
+EigenStatus hegvd_factored(Pencil pencil, Uplo uplo, MatrixView<T> a, Input<T> b, std::span<Real<T>> w,
+                           const EigenOptions& options = {}) {
+  return hegvd_factored(pencil, uplo, MatrixView<const T>(a), b, w, options);
+}
+template <Scalar T>
+Pending<EigenStatus> hegvd_factored(Pencil pencil, Uplo uplo, const TileMatrix<T>& a, const TileMatrix<T>& b,
+                                    TileMatrix<Real<T>>& w, const EigenOptions& options = {});
 
 /// Overwrites A with the standard problem that has the pencil's eigenvalues, given B's factor from potrf:
 /// L⁻¹ A L⁻ᴴ for Pencil::ax_bx and Lᴴ A L for the others, where L = Uᴴ for the upper triangle.
-template <Scalar T, template <class> class M = MatrixView>
-void hegst(Pencil pencil, Uplo uplo, const M<T>& a, Input<T, M> b);
+template <Scalar T>
+void hegst(Pencil pencil, Uplo uplo, MatrixView<T> a, Input<T> b);
+template <Scalar T>
+void hegst(Pencil pencil, Uplo uplo, TileMatrix<T>& a, const TileMatrix<T>& b);
 
 }  // namespace tegula
 #pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "tegula/errors.hpp"
@@ -23,46 +24,50 @@ enum class Memory { pageable, pinned, device };
 /// A matrix in pageable, pinned or device memory; a routine finds out which from the pointer. The view
 /// owns nothing, and its fields are checked by the routine that gets it. Indices count from 0.
 template <class T>
-class MatrixView;
-
-/// A view that only reads.
-template <class T>
-class MatrixView<const T> {
+class MatrixView {
  public:
   MatrixView() = default;
 
   /// `ld` is the distance, in entries, between columns, or between rows of a row-major matrix.
-  MatrixView(const T* data, Index rows, Index cols, Index ld, Layout layout = Layout::column_major)
+  MatrixView(T* data, Index rows, Index cols, Index ld, Layout layout = Layout::column_major)
       : data_(data), rows_(rows), cols_(cols), ld_(ld), layout_(layout) {}
 
   /// A matrix without padding.
-  MatrixView(const T* data, Index rows, Index cols, Layout layout = Layout::column_major)
+  MatrixView(T* data, Index rows, Index cols, Layout layout = Layout::column_major)
       : MatrixView(data, rows, cols, std::max<Index>(1, layout == Layout::column_major ? rows : cols),
                    layout) {}
+
+  /// A view converts to a read-only view.
+  template <class U>
+  requires std::same_as<T, const U> MatrixView(const MatrixView<U>& other)  // NOLINT(*-explicit-*)
+      : MatrixView(other.data(), other.rows(), other.cols(), other.ld(), other.layout()) {
+    stream_ = other.stream();
+    parts_ = other.parts();
+    block_width_ = other.block_width();
+  }
 
   /// A matrix whose columns are dealt out in blocks of `width`, as for MAGMA's and cuSOLVER's routines on
   /// several GPUs: block j lies in parts[j % parts.size()], after that part's earlier blocks. Each part is
   /// column-major with the leading dimension `ld`. Either each lies on some GPU, or all lie on the host. The
   /// list must outlive the view. Such a view has no data(), entries, blocks or transpose of its own.
-  static MatrixView block_cyclic(std::span<const T* const> parts, Index rows, Index cols, Index width,
-                                 Index ld) {
+  static MatrixView block_cyclic(std::span<T* const> parts, Index rows, Index cols, Index width, Index ld) {
     MatrixView spread(nullptr, rows, cols, ld, Layout::block_cyclic);
     spread.parts_ = parts;
     spread.block_width_ = width;
     return spread;
   }
 
-  const T* data() const { return data_; }
+  T* data() const { return data_; }
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
   Index ld() const { return ld_; }
   Layout layout() const { return layout_; }
   std::optional<Stream> stream() const { return stream_; }
-  std::span<const T* const> parts() const { return parts_; }
+  std::span<T* const> parts() const { return parts_; }
   Index block_width() const { return block_width_; }
 
   /// One entry, unchecked. The host can use it only in host memory.
-  const T& operator()(Index row, Index col) const { return data_[offset(row, col)]; }
+  T& operator()(Index row, Index col) const { return data_[offset(row, col)]; }
 
   /// The rows × cols submatrix whose first entry is (row, col).
   MatrixView block(Index row, Index col, Index rows, Index cols) const {
@@ -100,49 +105,14 @@ class MatrixView<const T> {
     return layout_ == Layout::column_major ? row + col * ld_ : col + row * ld_;
   }
 
-  const T* data_ = nullptr;
+  T* data_ = nullptr;
   Index rows_ = 0;
   Index cols_ = 0;
   Index ld_ = 1;
   Layout layout_ = Layout::column_major;
   std::optional<Stream> stream_;
-  std::span<const T* const> parts_;
+  std::span<T* const> parts_;
   Index block_width_ = 0;
-};
-
-/// A view that may write. It has the same members, and serves wherever one that only reads does.
-template <class T>
-class MatrixView : public MatrixView<const T> {
-  using ReadOnly = MatrixView<const T>;
-
- public:
-  MatrixView() = default;
-  MatrixView(T* data, Index rows, Index cols, Index ld, Layout layout = Layout::column_major)
-      : ReadOnly(data, rows, cols, ld, layout) {}
-  MatrixView(T* data, Index rows, Index cols, Layout layout = Layout::column_major)
-      : ReadOnly(data, rows, cols, layout) {}
-  static MatrixView block_cyclic(std::span<T* const> parts, Index rows, Index cols, Index width, Index ld) {
-    return writable(ReadOnly::block_cyclic(parts, rows, cols, width, ld));
-  }
-
-  T* data() const { return const_cast<T*>(ReadOnly::data()); }
-  std::span<T* const> parts() const {
-    return {const_cast<T* const*>(ReadOnly::parts().data()), ReadOnly::parts().size()};
-  }
-  T& operator()(Index row, Index col) const { return const_cast<T&>(ReadOnly::operator()(row, col)); }
-
-  MatrixView block(Index row, Index col, Index rows, Index cols) const {
-    return writable(ReadOnly::block(row, col, rows, cols));
-  }
-  MatrixView transposed() const { return writable(ReadOnly::transposed()); }
-  MatrixView after(Stream stream) const { return writable(ReadOnly::after(stream)); }
-
- private:
-  static MatrixView writable(const ReadOnly& view) {
-    MatrixView same;
-    static_cast<ReadOnly&>(same) = view;
-    return same;
-  }
 };
 
 /// How many of a block-cyclic matrix's columns lie in one of its `parts`, which count from 0.
@@ -150,6 +120,10 @@ constexpr Index columns_of_part(Index cols, Index width, Index parts, Index part
   const Index round = width * parts;
   return cols / round * width + std::clamp<Index>(cols % round - part * width, 0, width);
 }
+
+/// A matrix that a routine only reads. It takes a view of T or of const T.
+template <class T>
+using Input = std::type_identity_t<MatrixView<const T>>;
 
 /// A column-major matrix without padding that owns its memory. T is a Scalar or Index.
 template <class T>

@@ -1,7 +1,11 @@
 // Changes of precision, and solvers that factor in single precision and refine to double.
 #pragma once
 
-#include "tegula/operands.hpp"
+#include <span>
+
+#include "tegula/matrix.hpp"
+#include "tegula/tile_matrix.hpp"
+#include "tegula/types.hpp"
 
 #pragma GCC visibility push(default)
 namespace tegula {
@@ -23,12 +27,16 @@ using Double = std::conditional_t<is_complex<T>, std::complex<double>, double>;
 
 /// B = A, rounded to single precision: dlag2s and zlag2c. All of B is set. The outcome not_finite names the
 /// first column in which an entry is too large, or is NaN or infinity already.
-template <SingleScalar T, template <class> class M = MatrixView>
-TierResult<Status, M> lag2s(Input<Double<T>, M> a, const M<T>& b);
+template <SingleScalar T>
+Status lag2s(Input<Double<T>> a, MatrixView<T> b);
+template <SingleScalar T>
+Pending<Status> lag2s(const TileMatrix<Double<T>>& a, TileMatrix<T>& b);
 
 /// B = A, in double precision: slag2d and clag2z.
-template <DoubleScalar T, template <class> class M = MatrixView>
-void lag2d(Input<Single<T>, M> a, const M<T>& b);
+template <DoubleScalar T>
+void lag2d(Input<Single<T>> a, MatrixView<T> b);
+template <DoubleScalar T>
+void lag2d(const TileMatrix<Single<T>>& a, TileMatrix<T>& b);
 
 enum class MixedMethod {
   refinement,        ///< plain iterative refinement was enough
@@ -57,12 +65,16 @@ class [[nodiscard]] MixedStatus : public Status {
 // so they wait for the result in both tiers.
 
 /// The pivots are those of the last factorization.
-template <DoubleScalar T, template <class> class M = MatrixView>
-MixedStatus gesv_mixed(const M<T>& a, TierVector<Index, M> pivots, Input<T, M> b, const M<T>& x);
+template <DoubleScalar T>
+MixedStatus gesv_mixed(MatrixView<T> a, std::span<Index> pivots, Input<T> b, MatrixView<T> x);
+template <DoubleScalar T>
+MixedStatus gesv_mixed(TileMatrix<T>& a, TilePivots& pivots, const TileMatrix<T>& b, TileMatrix<T>& x);
 
 /// Rounding may hide an eigenvalue just below 0, so success does not prove that A is positive definite.
-template <DoubleScalar T, template <class> class M = MatrixView>
-MixedStatus posv_mixed(Uplo uplo, const M<T>& a, Input<T, M> b, const M<T>& x);
+template <DoubleScalar T>
+MixedStatus posv_mixed(Uplo uplo, MatrixView<T> a, Input<T> b, MatrixView<T> x);
+template <DoubleScalar T>
+MixedStatus posv_mixed(Uplo uplo, TileMatrix<T>& a, const TileMatrix<T>& b, TileMatrix<T>& x);
 
 }  // namespace tegula
 #pragma GCC visibility pop

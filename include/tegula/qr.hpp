@@ -3,26 +3,35 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
-#include "tegula/operands.hpp"
+#include "tegula/matrix.hpp"
+#include "tegula/tile_matrix.hpp"
+#include "tegula/types.hpp"
 
 #pragma GCC visibility push(default)
 namespace tegula {
 
 /// Overwrites the m × n matrix A with R, whose diagonal is real, and with Q's min(m, n) reflectors below it.
 /// As many entries of `tau` are set. A may have any rank. NaN is passed on to the result.
-template <Scalar T, template <class> class M = MatrixView>
-void geqrf(const M<T>& a, TierVector<T, M> tau);
+template <Scalar T>
+void geqrf(MatrixView<T> a, std::span<Value<T>> tau);
+template <Scalar T>
+void geqrf(TileMatrix<T>& a, TileMatrix<T>& tau);
 
 /// Overwrites C with op(Q) C or C op(Q), given `a` and `tau` from geqrf. Q is square, with as many rows as
 /// `a`, and has as many reflectors as `a` has rows or columns, whichever is fewer.
-template <Scalar T, template <class> class M = MatrixView>
-void unmqr(Side side, Op op, Input<T, M> a, TierVector<const T, M> tau, const M<T>& c);
+template <Scalar T>
+void unmqr(Side side, Op op, Input<T> a, std::span<const Value<T>> tau, MatrixView<T> c);
+template <Scalar T>
+void unmqr(Side side, Op op, const TileMatrix<T>& a, const TileMatrix<T>& tau, TileMatrix<T>& c);
 
 /// Overwrites the m × n matrix `a`, with n ≤ m, with the first n columns of Q. Its first k ≤ n columns hold
 /// Q's reflectors, and the others are not read.
-template <Scalar T, template <class> class M = MatrixView>
-void ungqr(Index k, const M<T>& a, TierVector<const T, M> tau);
+template <Scalar T>
+void ungqr(Index k, MatrixView<T> a, std::span<const Value<T>> tau);
+template <Scalar T>
+void ungqr(Index k, TileMatrix<T>& a, const TileMatrix<T>& tau);
 
 struct GelsOptions {
   /// A is rank deficient if, with its columns (its rows if it is wide) scaled to lengths from 1 to 2, an
@@ -41,8 +50,10 @@ struct GelsOptions {
 /// The outcome is rank_deficient if column `info` of A (or that row, if A is wide) depends on the others. It
 /// is not_finite if that column (or row) of A has no finite length, or else if that column of B holds NaN or
 /// infinity, or that of X overflows. Each leaves B unchanged.
-template <Scalar T, template <class> class M = MatrixView>
-TierResult<Status, M> gels(Op op, const M<T>& a, const M<T>& b, const GelsOptions& options = {});
+template <Scalar T>
+Status gels(Op op, MatrixView<T> a, MatrixView<T> b, const GelsOptions& options = {});
+template <Scalar T>
+Pending<Status> gels(Op op, TileMatrix<T>& a, TileMatrix<T>& b, const GelsOptions& options = {});
 
 }  // namespace tegula
 #pragma GCC visibility pop

@@ -10,7 +10,6 @@
 #include "tegula/lu.hpp"
 #include "tegula/matrix.hpp"
 #include "tegula/mixed.hpp"
-#include "tegula/operands.hpp"
 #include "tegula/qr.hpp"
 #include "tegula/runtime.hpp"
 #include "tegula/svd.hpp"

@@ -23,38 +23,7 @@ namespace tegula {
 /// another view. That first call waits for the view's stream, which must still exist. One thread at a time
 /// may use a tile matrix.
 template <class T>
-class TileMatrix;
-
-/// What a routine sees of a tile matrix that it only reads.
-template <class T>
-class TileMatrix<const T> {
- public:
-  TileMatrix(const TileMatrix&) = delete;
-  TileMatrix& operator=(const TileMatrix&) = delete;
-
-  Index rows() const { return rows_; }
-  Index cols() const { return cols_; }
-  Index tile_size() const { return tile_size_; }
-
-  /// For the library's own use.
-  const std::shared_ptr<matrix::Attachment>& attachment() const { return attachment_; }
-
- protected:
-  explicit TileMatrix(std::shared_ptr<matrix::Attachment> attachment);
-  TileMatrix(TileMatrix&&) noexcept = default;
-  TileMatrix& operator=(TileMatrix&&) noexcept = default;
-  ~TileMatrix() = default;
-
- private:
-  std::shared_ptr<matrix::Attachment> attachment_;
-  Index rows_ = 0;
-  Index cols_ = 0;
-  Index tile_size_ = 0;
-};
-
-/// It can be moved, but not copied. Its destructor waits as wait() does, but cannot report a failure.
-template <class T>
-class TileMatrix : public TileMatrix<const T> {
+class TileMatrix {
  public:
   /// Without `tile`, the tile size comes from the options, or else from the matrix and the machine.
   /// Matrices with different tile sizes work together, though more slowly.
@@ -65,9 +34,29 @@ class TileMatrix : public TileMatrix<const T> {
   explicit TileMatrix(std::span<T> array, std::optional<Index> tile = {})
       : TileMatrix(MatrixView<T>(array.data(), static_cast<Index>(array.size()), 1), tile) {}
 
+  TileMatrix(const TileMatrix&) = delete;
+  TileMatrix& operator=(const TileMatrix&) = delete;
+  TileMatrix(TileMatrix&&) noexcept = default;
+  TileMatrix& operator=(TileMatrix&&) noexcept = default;
+  /// Waits as wait() does, but cannot report a failure.
+  ~TileMatrix() = default;
+
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
+  Index tile_size() const { return tile_size_; }
+
   /// Waits for the calls on this matrix, brings their result into the array and hands the array back.
   /// Throws if a task that led to the result failed. Later calls take the array as it then is.
   void wait();
+
+  /// For the library's own use.
+  const std::shared_ptr<matrix::Attachment>& attachment() const { return attachment_; }
+
+ private:
+  std::shared_ptr<matrix::Attachment> attachment_;
+  Index rows_ = 0;
+  Index cols_ = 0;
+  Index tile_size_ = 0;
 };
 
 /// LAPACK's pivots, counted from 1, as data in the graph.

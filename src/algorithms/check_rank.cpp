@@ -108,13 +108,15 @@ Block<double> check_least_value(Graph& graph, double tolerance, Block<T> r, Bloc
 template <Scalar T>
 RankTest default_rank_test(Index m, Index n) {
   constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+  constexpr Index few_rows = 64;  // with fewer beyond the square, the bound on the sums is tight enough
+  constexpr double largest_suspect = 0.01;  // beside columns of length 1, a larger value is no rounding error
   const double of_sums =
       (4 + std::sqrt(static_cast<double>(m) * static_cast<double>(m - n + 1)) / 4) * epsilon;
   // Following up a suspicion takes a copy of n rows. Double precision has the digits to do without it where
   // that is most of A.
-  const Index least_surplus = std::same_as<Real<T>, float> ? 64 : std::max<Index>(n, 64);
+  const Index least_surplus = std::same_as<Real<T>, float> ? few_rows : std::max(n, few_rows);
   if (m - n < least_surplus) return {of_sums};
-  return {(4 + std::sqrt(n)) * epsilon, std::min(of_sums, 0.01)};
+  return {(4 + std::sqrt(n)) * epsilon, std::min(of_sums, largest_suspect)};
 }
 
 template <Scalar T>

@@ -1,7 +1,7 @@
 #include "tegula/auxiliary.hpp"
 
 #include "src/algorithms/algorithms.hpp"
-#include "src/drivers/call.hpp"
+#include "src/drivers/tier.hpp"
 
 namespace tegula {
 namespace {
@@ -21,12 +21,10 @@ bool transfer(matrix::Attachment& from, matrix::Attachment& to) {
 template <Scalar T>
 Pending<Real<T>> norm_of(Call& call, Norm kind, Mask mask, Block<T> a) {
   call.require_legal("kind", kind);
-  const runtime::Schedule schedule = schedule_tiles(call.request(), {a});
   const Block<T> measured = kind == Norm::infinity ? transposed(a) : a;
   const runtime::Extent size{measured.rows() > 0 ? measured.cols() : 0, 1};
-  Graph& graph = call.begin(schedule);
-  const auto totals = algorithms::host_array<double>(
-      size, work_tiling(call.request(), schedule, TileShape::squares, size, sizeof(double)));
+  Graph& graph = call.begin(a);
+  const auto totals = algorithms::host_array<double>(size, call.work_tiling<double>(size));
   algorithms::measure_for_norm(graph, kind, mask, a, totals.in(graph).block);
   return Pending<Real<T>>([kind, totals, batch = call.end()] {
     drivers::await(*batch);
@@ -38,24 +36,24 @@ Pending<Real<T>> norm_of(Call& call, Norm kind, Mask mask, Block<T> a) {
 
 #pragma GCC visibility push(default)
 
-template <Scalar T, template <class> class M>
-void copy(Input<T, M> a, const M<T>& b, Part part) {
-  drive<T, M>("copy", [&](Call& call) {
+template <Scalar T>
+void copy(In<T> a, Out<T> b, Part part) {
+  drive<T>("copy", [&](Call& call) {
     call.require_legal("part", part);
     const Block<T> from = call.input("a", a);
     const Block<T> to = call.output("b", b);
     call.require_size("b", to, from.rows(), from.cols());
     const bool same_bytes = part == Part::all && from.orientation() == to.orientation();
-    if (std::same_as<M<T>, MatrixView<T>> && same_bytes && transfer(call.operand(0), call.operand(1))) return;
+    if (on_views && same_bytes && transfer(call.operand(0), call.operand(1))) return;
     algorithms::copy(call.begin(to), {part}, from, to);
     call.end();
   });
 }
 
-template <Scalar T, template <class> class M>
-requires IsTier<M>
-void fill(Value<T> off_diagonal, Value<T> diagonal, const M<T>& a, Part part) {
-  drive<T, M>("fill", [&](Call& call) {
+template <Scalar T>
+
+void fill(Value<T> off_diagonal, Value<T> diagonal, Out<T> a, Part part) {
+  drive<T>("fill", [&](Call& call) {
     call.require_legal("part", part);
     const Block<T> target = call.output("a", a);
     algorithms::fill(call.begin(target), {part}, off_diagonal, diagonal, target);
@@ -63,25 +61,27 @@ void fill(Value<T> off_diagonal, Value<T> diagonal, const M<T>& a, Part part) {
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<Real<T>, M> norm(Norm kind, const M<const T>& a, Part part) {
-  return drive<T, M>("norm", [&](Call& call) {
+template <Scalar T>
+Returned<Real<T>> norm(Norm kind, OnlyIn<T> a, Part part) {
+  return drive<T>("norm", [&](Call& call) {
     call.require_legal("part", part);
     return norm_of(call, kind, {part}, call.input("a", a));
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<Real<T>, M> hermitian_norm(Norm kind, Uplo uplo, const M<const T>& a) {
-  return drive<T, M>("hermitian_norm", [&](Call& call) {
+template <Scalar T>
+Returned<Real<T>> hermitian_norm(Norm kind, Uplo uplo, OnlyIn<T> a) {
+  return drive<T>("hermitian_norm", [&](Call& call) {
     return norm_of(call, kind, algorithms::hermitian, call.require_triangle(uplo, call.input("a", a)));
   });
 }
 
-TEGULA_EXPORT(copy)
-TEGULA_EXPORT(fill)
-TEGULA_EXPORT(norm)
-TEGULA_EXPORT(hermitian_norm)
+#define INSTANTIATE(T)                                    \
+  template void copy(In<T>, Out<T>, Part);                \
+  template void fill(T, T, Out<T>, Part);                 \
+  template Returned<Real<T>> norm(Norm, OnlyIn<T>, Part); \
+  template Returned<Real<T>> hermitian_norm(Norm, Uplo, OnlyIn<T>);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 
 #pragma GCC visibility pop
 

@@ -1,7 +1,7 @@
 #include "tegula/blas.hpp"
 
 #include "src/algorithms/algorithms.hpp"
-#include "src/drivers/call.hpp"
+#include "src/drivers/tier.hpp"
 
 namespace tegula {
 namespace {
@@ -31,10 +31,10 @@ void require_hermitian_update(const Call& call, Uplo uplo, Op op, Block<T> a, Bl
 }
 
 /// trsm and trmm, which differ only in their algorithm.
-template <Scalar T, template <class> class M>
+template <Scalar T>
 void triangular(const char* routine, decltype(algorithms::trsm<T>) algorithm, Side side, Uplo uplo, Op op,
-                Diag diag, T alpha, Input<T, M> a, const M<T>& b) {
-  drive<T, M>(routine, [&](Call& call) {
+                Diag diag, T alpha, In<T> a, Out<T> b) {
+  drive<T>(routine, [&](Call& call) {
     call.require_legal("uplo", uplo);
     call.require_legal("op", op);
     call.require_legal("diag", diag);
@@ -52,9 +52,9 @@ void triangular(const char* routine, decltype(algorithms::trsm<T>) algorithm, Si
 
 #pragma GCC visibility push(default)
 
-template <Scalar T, template <class> class M>
-void gemm(Op op_a, Op op_b, Value<T> alpha, Input<T, M> a, Input<T, M> b, Value<T> beta, const M<T>& c) {
-  drive<T, M>("gemm", [&](Call& call) {
+template <Scalar T>
+void gemm(Op op_a, Op op_b, Value<T> alpha, In<T> a, In<T> b, Value<T> beta, Out<T> c) {
+  drive<T>("gemm", [&](Call& call) {
     call.require_legal("op_a", op_a);
     call.require_legal("op_b", op_b);
     const Block<T> left = with_op(op_a, call.input("a", a));
@@ -67,9 +67,9 @@ void gemm(Op op_a, Op op_b, Value<T> alpha, Input<T, M> a, Input<T, M> b, Value<
   });
 }
 
-template <Scalar T, template <class> class M>
-void hemm(Side side, Uplo uplo, Value<T> alpha, Input<T, M> a, Input<T, M> b, Value<T> beta, const M<T>& c) {
-  drive<T, M>("hemm", [&](Call& call) {
+template <Scalar T>
+void hemm(Side side, Uplo uplo, Value<T> alpha, In<T> a, In<T> b, Value<T> beta, Out<T> c) {
+  drive<T>("hemm", [&](Call& call) {
     call.require_legal("uplo", uplo);
     const Block<T> hermitian = call.input("a", a);
     const Block<T> other = call.input("b", b);
@@ -83,9 +83,9 @@ void hemm(Side side, Uplo uplo, Value<T> alpha, Input<T, M> a, Input<T, M> b, Va
   });
 }
 
-template <Scalar T, template <class> class M>
-void herk(Uplo uplo, Op op, Real<T> alpha, Input<T, M> a, Real<T> beta, const M<T>& c) {
-  drive<T, M>("herk", [&](Call& call) {
+template <Scalar T>
+void herk(Uplo uplo, Op op, Real<T> alpha, In<T> a, Real<T> beta, Out<T> c) {
+  drive<T>("herk", [&](Call& call) {
     const Block<T> factor = with_op(op, call.input("a", a));
     const Block<T> sum = call.output("c", c);
     require_hermitian_update(call, uplo, op, factor, sum);
@@ -94,9 +94,9 @@ void herk(Uplo uplo, Op op, Real<T> alpha, Input<T, M> a, Real<T> beta, const M<
   });
 }
 
-template <Scalar T, template <class> class M>
-void her2k(Uplo uplo, Op op, Value<T> alpha, Input<T, M> a, Input<T, M> b, Real<T> beta, const M<T>& c) {
-  drive<T, M>("her2k", [&](Call& call) {
+template <Scalar T>
+void her2k(Uplo uplo, Op op, Value<T> alpha, In<T> a, In<T> b, Real<T> beta, Out<T> c) {
+  drive<T>("her2k", [&](Call& call) {
     const Block<T> one = with_op(op, call.input("a", a));
     const Block<T> other = with_op(op, call.input("b", b));
     const Block<T> sum = call.output("c", c);
@@ -107,22 +107,24 @@ void her2k(Uplo uplo, Op op, Value<T> alpha, Input<T, M> a, Input<T, M> b, Real<
   });
 }
 
-template <Scalar T, template <class> class M>
-void trsm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, Input<T, M> a, const M<T>& b) {
-  triangular<T, M>("trsm", algorithms::trsm<T>, side, uplo, op, diag, alpha, a, b);
+template <Scalar T>
+void trsm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, In<T> a, Out<T> b) {
+  triangular<T>("trsm", algorithms::trsm<T>, side, uplo, op, diag, alpha, a, b);
 }
 
-template <Scalar T, template <class> class M>
-void trmm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, Input<T, M> a, const M<T>& b) {
-  triangular<T, M>("trmm", algorithms::trmm<T>, side, uplo, op, diag, alpha, a, b);
+template <Scalar T>
+void trmm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, In<T> a, Out<T> b) {
+  triangular<T>("trmm", algorithms::trmm<T>, side, uplo, op, diag, alpha, a, b);
 }
 
-TEGULA_EXPORT(gemm)
-TEGULA_EXPORT(hemm)
-TEGULA_EXPORT(herk)
-TEGULA_EXPORT(her2k)
-TEGULA_EXPORT(trsm)
-TEGULA_EXPORT(trmm)
+#define INSTANTIATE(T)                                             \
+  template void gemm(Op, Op, T, In<T>, In<T>, T, Out<T>);          \
+  template void hemm(Side, Uplo, T, In<T>, In<T>, T, Out<T>);      \
+  template void herk(Uplo, Op, Real<T>, In<T>, Real<T>, Out<T>);   \
+  template void her2k(Uplo, Op, T, In<T>, In<T>, Real<T>, Out<T>); \
+  template void trsm(Side, Uplo, Op, Diag, T, In<T>, Out<T>);      \
+  template void trmm(Side, Uplo, Op, Diag, T, In<T>, Out<T>);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 
 #pragma GCC visibility pop
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "src/runtime/base/host_is_full.hpp"
 #include "src/runtime/plan/graph_limit.hpp"
 #include "src/runtime/run/changes.hpp"
 #include "src/runtime/starpu/workers.hpp"
@@ -11,8 +12,8 @@ namespace tegula::drivers {
 
 matrix::Attachment& Call::take(const char* name, const matrix::AnyView& view, bool is_output) {
   matrix::Attachment& attachment =
-      take(name, std::make_shared<matrix::Attachment>(view, request_.routine, name), is_output);
-  request_.on_views = true;
+      take(name, std::make_shared<matrix::Attachment>(view, facts_.routine, name), is_output);
+  facts_.on_views = true;
   return attachment;
 }
 
@@ -24,26 +25,26 @@ matrix::Attachment& Call::take(const char* name, std::shared_ptr<matrix::Attachm
     refuse(name, "was in use when the process forked");
   for (std::size_t i = 0; i < taken_.size(); ++i) {
     if (!attachment->overlaps(*taken_[i].attachment)) continue;
-    const char* const earlier = request_.arguments[i].name;
+    const char* const earlier = facts_.arguments[i].name;
     if (is_output) refuse(name, "overlaps '", earlier, "'");
     if (taken_[i].is_output) refuse(earlier, "overlaps '", name, "'");
   }
   if (runtime::Changes* const changes = runtime::Changes::watched(); changes != nullptr && is_output)
     changes->add_output(attachment->storage().array().data);
-  request_.arguments.push_back({name, &attachment->storage()});
+  facts_.arguments.push_back({name, &attachment->storage()});
   return *taken_.emplace_back(Taken{std::move(attachment), is_output}).attachment;
 }
 
 void Call::find_workers() {
-  runtime::Demand demand{.deterministic = request_.is_deterministic(),
-                         .allows_cores = request_.options.cpus != 0};
+  runtime::Demand demand{.deterministic = facts_.is_deterministic(),
+                         .allows_cores = facts_.options.cpus != 0};
   for (const Taken& taken : taken_) taken.attachment->add_to(demand);
-  request_.avoids_gpus = venue_.emplace(demand).leave_full_gpus(demand);
-  request_.has_workers = venue_->has_workers();
-  if (!request_.has_workers) venue_.reset();
+  facts_.avoids_gpus = venue_.emplace(demand).leave_full_gpus(demand);
+  facts_.has_workers = venue_->has_workers();
+  if (!facts_.has_workers) venue_.reset();
 }
 
-void Call::require_reachable(const runtime::Request::Argument& argument) const {
+void Call::require_reachable(const runtime::CallFacts::Argument& argument) const {
   const runtime::Array& array = argument.storage->array();
   for (Index part = 0; part < std::max<Index>(std::ssize(array.parts), 1); ++part) {
     const std::optional<int> device = array.device_with(part * array.width);
@@ -52,11 +53,11 @@ void Call::require_reachable(const runtime::Request::Argument& argument) const {
   }
 }
 
-const runtime::Request& Call::request() {
-  if (std::exchange(has_all_operands_, true)) return request_;
-  if (!runtime::is_forked() && !request_.is_small()) find_workers();
-  for (const runtime::Request::Argument& argument : request_.arguments) require_reachable(argument);
-  return request_;
+const runtime::CallFacts& Call::facts() {
+  if (std::exchange(has_all_operands_, true)) return facts_;
+  if (!runtime::is_forked() && !facts_.is_small()) find_workers();
+  for (const runtime::CallFacts::Argument& argument : facts_.arguments) require_reachable(argument);
+  return facts_;
 }
 
 Graph& Call::begin(const runtime::Schedule& schedule) {
@@ -64,9 +65,9 @@ Graph& Call::begin(const runtime::Schedule& schedule) {
   tile_size_ = schedule.tile_size;
   for (std::size_t i = 0; i < schedule.tilings.size(); ++i)
     operand(i).storage().set_tiling(schedule.tilings[i]);
-  runtime::require_moderate_graph(request_, schedule);
+  runtime::require_moderate_graph(facts_, schedule);
   for (const Taken& taken : taken_) taken.attachment->await_caller();
-  return graph_.emplace(request_.routine, schedule.rules);
+  return graph_.emplace(facts_.routine, schedule.rules);
 }
 
 Block<Index> Call::info() {
@@ -89,20 +90,20 @@ void Call::run(Graph graph) {
 
 void Call::print_summary() const {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  const std::string line = text("tegula: ", request_.precision, request_.routine, " ", size_.rows, " x ",
+  const std::string line = text("tegula: ", facts_.precision, facts_.routine, " ", size_.rows, " x ",
                                 size_.cols, ", tile ", tile_size_, ", ", tasks_, " tasks, ",
-                                request_.on_views ? "" : "submitted in ", elapsed.count(), " s\n");
+                                facts_.on_views ? "" : "submitted in ", elapsed.count(), " s\n");
   static_cast<void>(std::fputs(line.c_str(), stderr));
 }
 
 std::shared_ptr<runtime::Batch> Call::end() {
   std::shared_ptr<runtime::Batch> batch = submit(graph_.value().close());
-  if (request_.on_views) {
+  if (facts_.on_views) {
     for (const Taken& taken : taken_) taken.attachment->storage().send_home();
     for (const Taken& taken : taken_) taken.attachment->wait();
     batch->get();
   }
-  if (request_.options.verbose.value_or(false)) print_summary();
+  if (facts_.options.verbose.value_or(false)) print_summary();
   return batch;
 }
 

@@ -10,41 +10,20 @@
 
 #include "src/algorithms/workspace.hpp"
 #include "src/matrix/attachment.hpp"
-#include "src/runtime/base/host_is_full.hpp"
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/plan/schedule.hpp"
 #include "src/runtime/run/venue.hpp"
-#include "tegula/operands.hpp"
+#include "tegula/tile_matrix.hpp"
 
-/// Expands `MACRO(T, M)` for the four precisions in both tiers.
-#define TEGULA_FOR_EACH_TIER(MACRO, T) MACRO(T, MatrixView) MACRO(T, TileMatrix)
-#define TEGULA_FOR_EACH_OPERAND(MACRO)             \
-  TEGULA_FOR_EACH_TIER(MACRO, float)               \
-  TEGULA_FOR_EACH_TIER(MACRO, double)              \
-  TEGULA_FOR_EACH_TIER(MACRO, std::complex<float>) \
-  TEGULA_FOR_EACH_TIER(MACRO, std::complex<double>)
-
-/// Instantiates a public routine that has no overloads, in both tiers.
-#define TEGULA_EXPORT_FOR(name, T)                            \
-  template decltype(name<T, MatrixView>) name<T, MatrixView>; \
-  template decltype(name<T, TileMatrix>) name<T, TileMatrix>;
-#define TEGULA_EXPORT(name)                    \
-  TEGULA_EXPORT_FOR(name, float)               \
-  TEGULA_EXPORT_FOR(name, double)              \
-  TEGULA_EXPORT_FOR(name, std::complex<float>) \
-  TEGULA_EXPORT_FOR(name, std::complex<double>)
-
-namespace tegula {
+namespace tegula::drivers {
 
 using runtime::Graph;
 using runtime::TileShape;
 
-namespace drivers {
-
 class Call {
  public:
   /// `precision` is LAPACK's letter.
-  Call(char precision, const char* routine) : request_{routine, precision, tegula::options()} {}
+  Call(char precision, const char* routine) : facts_{routine, precision, tegula::options()} {}
 
   // First the routine takes its operands, and checks them.
 
@@ -57,7 +36,7 @@ class Call {
     return take(name, matrix::AnyView(view), true).template block<T>();
   }
   template <class T>
-  Block<T> input(const char* name, const TileMatrix<const T>& tiles) {
+  Block<T> input(const char* name, const TileMatrix<T>& tiles) {
     return take(name, tiles.attachment(), false).template block<T>();
   }
   template <class T>
@@ -80,7 +59,7 @@ class Call {
 
   template <class... Words>
   [[noreturn]] void refuse(const char* name, const Words&... problem) const {
-    throw InvalidArgument(request_.routine, name, text(problem...));
+    throw InvalidArgument(facts_.routine, name, text(problem...));
   }
 
   /// Another language can pass any number as an enumeration.
@@ -121,18 +100,25 @@ class Call {
   // Then it chooses a schedule and begins, and an algorithm adds the tasks.
 
   /// Finds the call's workers, the first time. No operand may be taken afterwards.
-  const runtime::Request& request();
+  const runtime::CallFacts& facts();
 
   /// Cuts the views into tiles, waits for the caller's streams, and returns the call's graph.
   Graph& begin(const runtime::Schedule& schedule);
   /// The same with the usual schedule: `main` in this shape, and the other operands in squares.
   template <class T>
   Graph& begin(Block<T> main, TileShape shape = TileShape::squares) {
-    return begin(runtime::schedule_tiles(request(), {{main, shape}}));
+    return begin(runtime::schedule_tiles(facts(), {{main, shape}}));
   }
 
   /// LAPACK's `info` as data in the graph, at first 0.
   Block<Index> info();
+
+  /// Follows begin(): the tiles of a work array beside the operands.
+  template <class T>
+  runtime::Tiling work_tiling(runtime::Extent size, TileShape shape = TileShape::squares) const {
+    return runtime::stretched(runtime::tiles(shape, tile_size_), size, sizeof(T), facts_.order(),
+                              facts_.options, facts_.has_workers);
+  }
 
   /// For a call whose schedule has several graphs: runs one, and waits.
   void run(Graph graph);
@@ -170,16 +156,16 @@ class Call {
   matrix::Attachment& take(const char* name, const matrix::AnyView& view, bool is_output);
   matrix::Attachment& take(const char* name, std::shared_ptr<matrix::Attachment> attachment, bool is_output);
   void find_workers();
-  void require_reachable(const runtime::Request::Argument& argument) const;
+  void require_reachable(const runtime::CallFacts::Argument& argument) const;
   std::shared_ptr<runtime::Batch> submit(Graph graph);
   void print_summary() const;
 
-  runtime::Request request_;
+  runtime::CallFacts facts_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   bool has_all_operands_ = false;
   std::optional<runtime::Venue> venue_;  ///< unless the call runs in the calling thread
   std::optional<runtime::Awake> awake_;  ///< between the graphs of a call that has several
-  std::vector<Taken> taken_;             ///< one for each of the request's arguments
+  std::vector<Taken> taken_;             ///< one for each of the call's arguments
   std::optional<Graph> graph_;
   std::optional<algorithms::Owned<Index>> info_;
   runtime::Extent size_;
@@ -190,25 +176,4 @@ class Call {
 /// Batch::get, for a Pending, which outlives its routine's handler of std::bad_alloc.
 void await(runtime::Batch& batch);
 
-/// The frame of a public routine. `body(call)` is its driver; a Pending from that is awaited on views.
-template <Scalar T, template <class> class M, class Body>
-auto drive(const char* routine, Body body) try {
-  const auto run = [&] {
-    Call call(by_precision<T>('s', 'd', 'c', 'z'), routine);
-    return body(call);
-  };
-  if constexpr (std::same_as<M<T>, MatrixView<T>> && requires { run().get(); }) {
-    return run().get();
-  } else {
-    return run();
-  }
-} catch (const std::bad_alloc&) {
-  throw runtime::host_is_full();
-}
-
-}  // namespace drivers
-
-using drivers::Call;
-using drivers::drive;
-
-}  // namespace tegula
+}  // namespace tegula::drivers

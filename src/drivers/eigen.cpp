@@ -2,6 +2,7 @@
 
 #include "src/algorithms/eigen.hpp"
 #include "src/drivers/operands.hpp"
+#include "src/drivers/tier.hpp"
 
 namespace tegula {
 namespace {
@@ -13,11 +14,11 @@ void require_legal(const Call& call, Pencil pencil) {
 }
 
 /// Takes A, the values and, unless `z` is null, the vectors.
-template <Scalar T, template <class> class M>
-Eigenproblem<T> take(Call& call, Uplo uplo, const M<const T>& a, TierVector<Real<T>, M> w,
-                     const M<T>* z = nullptr) {
+template <Scalar T>
+Eigenproblem<T> take(Call& call, Uplo uplo, OnlyIn<T> a, OutReals<T> w,
+                     std::remove_reference_t<Out<T>>* z = nullptr) {
   if (z == nullptr) return {uplo, call.input("a", a), call.output("w", w, {})};
-  const auto [matrix, vectors] = drivers::take_both<T, M>(call, a, "z", *z);
+  const auto [matrix, vectors] = take_both(call, a, "z", *z);
   return {uplo, matrix, call.output("w", w, {}), vectors};
 }
 
@@ -58,7 +59,7 @@ Pending<EigenStatus> solve(Call& call, Eigenproblem<T> problem, const EigenOptio
                                 .other_bytes = problem.z ? algorithms::merge_bytes<T>(n, vectors) : 0,
                                 .stages = options.stages};
   const runtime::EigenSchedule schedule =
-      schedule_eigen(call.request(), problem.a, size, {problem.z},
+      schedule_eigen(call.facts(), problem.a, size, {problem.z},
                      problem.interval ? runtime::Graphs::several : runtime::Graphs::one);
   Graph& graph = call.begin(schedule);
   const Index count =
@@ -87,61 +88,58 @@ Pending<EigenStatus> solve(Call& call, Eigenproblem<T> problem, Pencil pencil, B
 
 #pragma GCC visibility push(default)
 
-template <Scalar T, template <class> class M>
-TierResult<EigenStatus, M> heevd(Uplo uplo, Input<T, M> a, TierVector<Real<T>, M> w, const M<T>& z,
-                                 const EigenOptions& options) {
-  return drive<T, M>("heevd",
-                     [&](Call& call) { return solve(call, take<T, M>(call, uplo, a, w, &z), options); });
+template <Scalar T>
+Returned<EigenStatus> heevd(Uplo uplo, In<T> a, OutReals<T> w, Out<T> z, const EigenOptions& options) {
+  return drive<T>("heevd", [&](Call& call) { return solve(call, take<T>(call, uplo, a, w, &z), options); });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<EigenStatus, M> heevd(Uplo uplo, const M<const T>& a, TierVector<Real<T>, M> w,
-                                 const EigenOptions& options) {
-  return drive<T, M>("heevd", [&](Call& call) { return solve(call, take<T, M>(call, uplo, a, w), options); });
+template <Scalar T>
+Returned<EigenStatus> heevd(Uplo uplo, OnlyIn<T> a, OutReals<T> w, const EigenOptions& options) {
+  return drive<T>("heevd", [&](Call& call) { return solve(call, take<T>(call, uplo, a, w), options); });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<EigenStatus, M> hegvd(Pencil pencil, Uplo uplo, Input<T, M> a, const M<T>& b,
-                                 TierVector<Real<T>, M> w, const M<T>& z, const EigenOptions& options) {
-  return drive<T, M>("hegvd", [&](Call& call) {
-    const Eigenproblem<T> problem = take<T, M>(call, uplo, a, w, &z);
+template <Scalar T>
+Returned<EigenStatus> hegvd(Pencil pencil, Uplo uplo, In<T> a, Out<T> b, OutReals<T> w, Out<T> z,
+                            const EigenOptions& options) {
+  return drive<T>("hegvd", [&](Call& call) {
+    const Eigenproblem<T> problem = take<T>(call, uplo, a, w, &z);
     return solve(call, problem, pencil, call.output("b", b), false, options);
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<EigenStatus, M> hegvd(Pencil pencil, Uplo uplo, Input<T, M> a, const M<T>& b,
-                                 TierVector<Real<T>, M> w, const EigenOptions& options) {
-  return drive<T, M>("hegvd", [&](Call& call) {
-    const Eigenproblem<T> problem = take<T, M>(call, uplo, a, w);
+template <Scalar T>
+Returned<EigenStatus> hegvd(Pencil pencil, Uplo uplo, In<T> a, Out<T> b, OutReals<T> w,
+                            const EigenOptions& options) {
+  return drive<T>("hegvd", [&](Call& call) {
+    const Eigenproblem<T> problem = take<T>(call, uplo, a, w);
     return solve(call, problem, pencil, call.output("b", b), false, options);
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<EigenStatus, M> hegvd_factored(Pencil pencil, Uplo uplo, Input<T, M> a, Input<T, M> b,
-                                          TierVector<Real<T>, M> w, const M<T>& z,
-                                          const EigenOptions& options) {
-  return drive<T, M>("hegvd_factored", [&](Call& call) {
-    const Eigenproblem<T> problem = take<T, M>(call, uplo, a, w, &z);
+template <Scalar T>
+Returned<EigenStatus> hegvd_factored(Pencil pencil, Uplo uplo, In<T> a, In<T> b, OutReals<T> w, Out<T> z,
+                                     const EigenOptions& options) {
+  return drive<T>("hegvd_factored", [&](Call& call) {
+    const Eigenproblem<T> problem = take<T>(call, uplo, a, w, &z);
     return solve(call, problem, pencil, call.input("b", b), true, options);
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<EigenStatus, M> hegvd_factored(Pencil pencil, Uplo uplo, const M<const T>& a, Input<T, M> b,
-                                          TierVector<Real<T>, M> w, const EigenOptions& options) {
-  return drive<T, M>("hegvd_factored", [&](Call& call) {
-    const Eigenproblem<T> problem = take<T, M>(call, uplo, a, w);
+template <Scalar T>
+Returned<EigenStatus> hegvd_factored(Pencil pencil, Uplo uplo, OnlyIn<T> a, In<T> b, OutReals<T> w,
+                                     const EigenOptions& options) {
+  return drive<T>("hegvd_factored", [&](Call& call) {
+    const Eigenproblem<T> problem = take<T>(call, uplo, a, w);
     return solve(call, problem, pencil, call.input("b", b), true, options);
   });
 }
 
-template <Scalar T, template <class> class M>
-void hegst(Pencil pencil, Uplo uplo, const M<T>& a, Input<T, M> b) {
-  drive<T, M>("hegst", [&](Call& call) {
+template <Scalar T>
+void hegst(Pencil pencil, Uplo uplo, Out<T> a, In<T> b) {
+  drive<T>("hegst", [&](Call& call) {
     require_legal(call, pencil);
-    const Block<T> target = call.require_triangle(uplo, call.output("a", a));
+    call.require_legal("uplo", uplo);
+    const Block<T> target = as_lower(uplo, call.require_square("a", call.output("a", a)));
     const Block<T> factor = call.input("b", b);
     call.require_size("b", factor, target.rows(), target.cols());
     algorithms::hegst(call.begin(target), pencil == Pencil::ax_bx, as_lower(uplo, factor), target);
@@ -149,18 +147,18 @@ void hegst(Pencil pencil, Uplo uplo, const M<T>& a, Input<T, M> b) {
   });
 }
 
-TEGULA_EXPORT(hegst)
-
-#define SOLVER(name, T, M, ...) \
-  template TierResult<EigenStatus, M> name<T, M>(__VA_ARGS__, const EigenOptions&);
-#define INSTANTIATE(T, M)                                                                                   \
-  SOLVER(heevd, T, M, Uplo, Input<T, M>, TierVector<Real<T>, M>, const M<T>&)                               \
-  SOLVER(heevd, T, M, Uplo, const M<const T>&, TierVector<Real<T>, M>)                                      \
-  SOLVER(hegvd, T, M, Pencil, Uplo, Input<T, M>, const M<T>&, TierVector<Real<T>, M>, const M<T>&)          \
-  SOLVER(hegvd, T, M, Pencil, Uplo, Input<T, M>, const M<T>&, TierVector<Real<T>, M>)                       \
-  SOLVER(hegvd_factored, T, M, Pencil, Uplo, Input<T, M>, Input<T, M>, TierVector<Real<T>, M>, const M<T>&) \
-  SOLVER(hegvd_factored, T, M, Pencil, Uplo, const M<const T>&, Input<T, M>, TierVector<Real<T>, M>)
-TEGULA_FOR_EACH_OPERAND(INSTANTIATE)
+#define INSTANTIATE(T)                                                                                 \
+  template Returned<EigenStatus> heevd(Uplo, In<T>, OutReals<T>, Out<T>, const EigenOptions&);         \
+  template Returned<EigenStatus> heevd(Uplo, OnlyIn<T>, OutReals<T>, const EigenOptions&);             \
+  template Returned<EigenStatus> hegvd(Pencil, Uplo, In<T>, Out<T>, OutReals<T>, Out<T>,               \
+                                       const EigenOptions&);                                           \
+  template Returned<EigenStatus> hegvd(Pencil, Uplo, In<T>, Out<T>, OutReals<T>, const EigenOptions&); \
+  template Returned<EigenStatus> hegvd_factored(Pencil, Uplo, In<T>, In<T>, OutReals<T>, Out<T>,       \
+                                                const EigenOptions&);                                  \
+  template Returned<EigenStatus> hegvd_factored(Pencil, Uplo, OnlyIn<T>, In<T>, OutReals<T>,           \
+                                                const EigenOptions&);                                  \
+  template void hegst(Pencil, Uplo, Out<T>, In<T>);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 
 #pragma GCC visibility pop
 

@@ -2,6 +2,7 @@
 
 #include "src/algorithms/algorithms.hpp"
 #include "src/drivers/iterative/condition.hpp"
+#include "src/drivers/tier.hpp"
 
 namespace tegula {
 namespace {
@@ -31,9 +32,9 @@ void require_in_range(const Call& call, Block<Index> pivots) {
 
 #pragma GCC visibility push(default)
 
-template <Scalar T, template <class> class M>
-TierResult<Status, M> getrf(const M<T>& a, TierVector<Index, M> pivots) {
-  return drive<T, M>("getrf", [&](Call& call) {
+template <Scalar T>
+Returned<Status> getrf(Out<T> a, OutVector<Index> pivots) {
+  return drive<T>("getrf", [&](Call& call) {
     const Block<T> lu = call.output("a", a);
     const Block<Index> p = call.output("pivots", pivots, std::min(lu.rows(), lu.cols()));
     algorithms::getrf(call.begin(lu, TileShape::columns), lu, p, call.info());
@@ -41,9 +42,9 @@ TierResult<Status, M> getrf(const M<T>& a, TierVector<Index, M> pivots) {
   });
 }
 
-template <Scalar T, template <class> class M>
-void getrs(Op op, Input<T, M> a, TierVector<const Index, M> pivots, const M<T>& b) {
-  drive<T, M>("getrs", [&](Call& call) {
+template <Scalar T>
+void getrs(Op op, In<T> a, InVector<Index> pivots, Out<T> b) {
+  drive<T>("getrs", [&](Call& call) {
     call.require_legal("op", op);
     const Block<T> lu = call.require_square("a", call.input("a", a));
     const Block<Index> p = call.input("pivots", pivots, lu.rows());
@@ -56,9 +57,9 @@ void getrs(Op op, Input<T, M> a, TierVector<const Index, M> pivots, const M<T>& 
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<Status, M> gesv(const M<T>& a, TierVector<Index, M> pivots, const M<T>& b) {
-  return drive<T, M>("gesv", [&](Call& call) {
+template <Scalar T>
+Returned<Status> gesv(Out<T> a, OutVector<Index> pivots, Out<T> b) {
+  return drive<T>("gesv", [&](Call& call) {
     const Block<T> lu = call.require_square("a", call.output("a", a));
     const Block<Index> p = call.output("pivots", pivots, lu.rows());
     const Block<T> x = call.output("b", b);
@@ -68,25 +69,23 @@ TierResult<Status, M> gesv(const M<T>& a, TierVector<Index, M> pivots, const M<T
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<Status, M> getri(const M<T>& a, TierVector<const Index, M> pivots) {
-  return drive<T, M>("getri", [&](Call& call) {
+template <Scalar T>
+Returned<Status> getri(Out<T> a, InVector<Index> pivots) {
+  return drive<T>("getri", [&](Call& call) {
     const Block<T> lu = call.require_square("a", call.output("a", a));
     const Block<Index> p = call.input("pivots", pivots, lu.rows());
-    const runtime::Schedule schedule = schedule_tiles(call.request(), {{lu, TileShape::swapped_squares}});
-    Graph& graph = call.begin(schedule);
+    Graph& graph = call.begin(lu, TileShape::swapped_squares);
     require_in_range(call, p);
     const runtime::Extent size{lu.rows(), std::min(lu.rows(), lu.step())};
-    const auto work = algorithms::make_array<T>(
-        size, work_tiling(call.request(), schedule, TileShape::squares, size, sizeof(T)));
+    const auto work = algorithms::make_array<T>(size, call.work_tiling<T>(size));
     algorithms::getri(graph, lu, p, work.in(graph).block, call.info());
     return call.end(Outcome::singular);
   });
 }
 
-template <Scalar T, template <class> class M>
-requires IsTier<M> Real<T> gecon(Norm kind, const M<const T>& a, Real<T> a_norm) {
-  return drive<T, M>("gecon", [&](Call& call) {
+template <Scalar T>
+Real<T> gecon(Norm kind, OnlyIn<T> a, Real<T> a_norm) {
+  return drive<T>("gecon", [&](Call& call) {
     if (kind != Norm::one && kind != Norm::infinity)
       call.refuse("kind", "must be Norm::one or Norm::infinity");
     const Block<T> lu = call.require_square("a", call.input("a", a));
@@ -98,11 +97,13 @@ requires IsTier<M> Real<T> gecon(Norm kind, const M<const T>& a, Real<T> a_norm)
   });
 }
 
-TEGULA_EXPORT(getrf)
-TEGULA_EXPORT(getrs)
-TEGULA_EXPORT(gesv)
-TEGULA_EXPORT(getri)
-TEGULA_EXPORT(gecon)
+#define INSTANTIATE(T)                                              \
+  template Returned<Status> getrf(Out<T>, OutVector<Index>);        \
+  template void getrs(Op, In<T>, InVector<Index>, Out<T>);          \
+  template Returned<Status> gesv(Out<T>, OutVector<Index>, Out<T>); \
+  template Returned<Status> getri(Out<T>, InVector<Index>);         \
+  template Real<T> gecon(Norm, OnlyIn<T>, Real<T>);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 
 #pragma GCC visibility pop
 

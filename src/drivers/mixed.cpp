@@ -1,6 +1,7 @@
 #include "tegula/mixed.hpp"
 
 #include "src/drivers/iterative/mixed_solver.hpp"
+#include "src/drivers/tier.hpp"
 
 namespace tegula {
 namespace {
@@ -11,7 +12,7 @@ MixedStatus solve(Call& call, const algorithms::MixedProblem<T>& problem) {
   call.require_size("b", problem.b, a.rows(), problem.b.cols());
   call.require_size("x", problem.x, a.rows(), problem.b.cols());
   const TileShape shape = problem.pivots ? TileShape::columns : TileShape::triangle;
-  const runtime::MixedSchedule schedule = schedule_mixed(call.request(), {a, shape}, problem.b.cols());
+  const runtime::MixedSchedule schedule = schedule_mixed(call.facts(), {a, shape}, problem.b.cols());
   Graph& graph = call.begin(schedule);
   MixedStatus attempt({}, a.rows() == 0 ? MixedMethod::refinement : MixedMethod::double_precision, 0);
   if (schedule.tries_single) attempt = drivers::solve_in_single(call, schedule, problem, graph);
@@ -25,9 +26,9 @@ MixedStatus solve(Call& call, const algorithms::MixedProblem<T>& problem) {
 
 #pragma GCC visibility push(default)
 
-template <SingleScalar T, template <class> class M>
-TierResult<Status, M> lag2s(Input<Double<T>, M> a, const M<T>& b) {
-  return drive<Double<T>, M>("lag2s", [&](Call& call) {
+template <SingleScalar T>
+Returned<Status> lag2s(In<Double<T>> a, Out<T> b) {
+  return drive<Double<T>>("lag2s", [&](Call& call) {
     const Block<Double<T>> from = call.input("a", a);
     const Block<T> to = call.output("b", b);
     call.require_size("b", to, from.rows(), from.cols());
@@ -38,9 +39,9 @@ TierResult<Status, M> lag2s(Input<Double<T>, M> a, const M<T>& b) {
   });
 }
 
-template <DoubleScalar T, template <class> class M>
-void lag2d(Input<Single<T>, M> a, const M<T>& b) {
-  drive<Single<T>, M>("lag2d", [&](Call& call) {
+template <DoubleScalar T>
+void lag2d(In<Single<T>> a, Out<T> b) {
+  drive<Single<T>>("lag2d", [&](Call& call) {
     const Block<Single<T>> from = call.input("a", a);
     const Block<T> to = call.output("b", b);
     call.require_size("b", to, from.rows(), from.cols());
@@ -49,28 +50,29 @@ void lag2d(Input<Single<T>, M> a, const M<T>& b) {
   });
 }
 
-template <DoubleScalar T, template <class> class M>
-MixedStatus gesv_mixed(const M<T>& a, TierVector<Index, M> pivots, Input<T, M> b, const M<T>& x) {
-  return drive<T, M>("gesv_mixed", [&](Call& call) {
+template <DoubleScalar T>
+MixedStatus gesv_mixed(Out<T> a, OutVector<Index> pivots, In<T> b, Out<T> x) {
+  return drive<T>("gesv_mixed", [&](Call& call) {
     const Block<T> lu = call.require_square("a", call.output("a", a));
     return solve<T>(call,
                     {lu, call.output("pivots", pivots, lu.rows()), call.input("b", b), call.output("x", x)});
   });
 }
 
-template <DoubleScalar T, template <class> class M>
-MixedStatus posv_mixed(Uplo uplo, const M<T>& a, Input<T, M> b, const M<T>& x) {
-  return drive<T, M>("posv_mixed", [&](Call& call) {
-    const Block<T> l = call.require_triangle(uplo, call.output("a", a));
+template <DoubleScalar T>
+MixedStatus posv_mixed(Uplo uplo, Out<T> a, In<T> b, Out<T> x) {
+  return drive<T>("posv_mixed", [&](Call& call) {
+    call.require_legal("uplo", uplo);
+    const Block<T> l = as_lower(uplo, call.require_square("a", call.output("a", a)));
     return solve<T>(call, {l, {}, call.input("b", b), call.output("x", x)});
   });
 }
 
-#define INSTANTIATE(T)                \
-  TEGULA_EXPORT_FOR(lag2s, Single<T>) \
-  TEGULA_EXPORT_FOR(lag2d, T)         \
-  TEGULA_EXPORT_FOR(gesv_mixed, T)    \
-  TEGULA_EXPORT_FOR(posv_mixed, T)
+#define INSTANTIATE(T)                                                      \
+  template Returned<Status> lag2s(In<T>, Out<Single<T>>);                   \
+  template void lag2d(In<Single<T>>, Out<T>);                               \
+  template MixedStatus gesv_mixed(Out<T>, OutVector<Index>, In<T>, Out<T>); \
+  template MixedStatus posv_mixed(Uplo, Out<T>, In<T>, Out<T>);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 

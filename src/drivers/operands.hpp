@@ -26,21 +26,22 @@ std::optional<MatrixView<T>> around(const MatrixView<T>& result, const MatrixVie
 
 /// Takes A as an input and `result` as an output. If `result` is A, or A's first columns, they are one
 /// operand.
-template <class T, template <class> class M>
-std::pair<Block<T>, Block<T>> take_both(Call& call, const M<const T>& a, const char* name,
-                                        const M<T>& result) {
-  if constexpr (std::same_as<M<T>, MatrixView<T>>) {
-    if (const std::optional<MatrixView<T>> whole = around(result, a)) {
-      const std::optional<Stream> stream = a.stream() ? a.stream() : result.stream();
-      const Block<T> both = call.output("a", stream ? whole->after(*stream) : *whole);
-      return {both, both(both.all_rows(), {0, result.cols()})};
-    }
-  } else if (&a == &result) {
-    const Block<T> both = call.output("a", result);
-    return {both, both};
-  }
-  const Block<T> input = call.input("a", a);
-  return {input, call.output(name, result)};
+template <class T>
+std::pair<Block<T>, Block<T>> take_both(Call& call, MatrixView<const T> a, const char* name,
+                                        MatrixView<T> result) {
+  const std::optional<MatrixView<T>> whole = around(result, a);
+  if (!whole) return {call.input("a", a), call.output(name, result)};
+  const std::optional<Stream> stream = a.stream() ? a.stream() : result.stream();
+  const Block<T> both = call.output("a", stream ? whole->after(*stream) : *whole);
+  return {both, both(both.all_rows(), {0, result.cols()})};
+}
+
+template <class T>
+std::pair<Block<T>, Block<T>> take_both(Call& call, const TileMatrix<T>& a, const char* name,
+                                        TileMatrix<T>& result) {
+  if (&a != &result) return {call.input("a", a), call.output(name, result)};
+  const Block<T> both = call.output("a", result);
+  return {both, both};
 }
 
 /// op(Q) C or C op(Q), as Q or Qᴴ times a turned C.

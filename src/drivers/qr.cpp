@@ -4,14 +4,15 @@
 
 #include "src/algorithms/qr.hpp"
 #include "src/drivers/operands.hpp"
+#include "src/drivers/tier.hpp"
 
 namespace tegula {
 
 #pragma GCC visibility push(default)
 
-template <Scalar T, template <class> class M>
-void geqrf(const M<T>& a, TierVector<T, M> tau) {
-  drive<T, M>("geqrf", [&](Call& call) {
+template <Scalar T>
+void geqrf(Out<T> a, OutVector<T> tau) {
+  drive<T>("geqrf", [&](Call& call) {
     const Block<T> qr = call.output("a", a);
     const Block<T> taus = call.output("tau", tau, std::min(qr.rows(), qr.cols()));
     algorithms::geqrf(call.begin(qr, TileShape::columns), qr, taus);
@@ -19,9 +20,9 @@ void geqrf(const M<T>& a, TierVector<T, M> tau) {
   });
 }
 
-template <Scalar T, template <class> class M>
-void unmqr(Side side, Op op, Input<T, M> a, TierVector<const T, M> tau, const M<T>& c) {
-  drive<T, M>("unmqr", [&](Call& call) {
+template <Scalar T>
+void unmqr(Side side, Op op, In<T> a, InVector<T> tau, Out<T> c) {
+  drive<T>("unmqr", [&](Call& call) {
     call.require_legal("side", side);
     call.require_legal("op", op);
     const Block<T> qr = call.input("a", a);
@@ -29,16 +30,16 @@ void unmqr(Side side, Op op, Input<T, M> a, TierVector<const T, M> tau, const M<
     const Block<T> taus = call.input("tau", tau, v.cols());
     const auto [target, is_adjoint] = as_left_product(call, side, op, v.rows(), call.output("c", c));
     const auto [wider, other] = v.cols() > target.cols() ? std::pair(v, target) : std::pair(target, v);
-    Graph& graph = call.begin(
-        schedule_tiles(call.request(), {{wider, TileShape::columns}, {other, TileShape::columns}}));
+    Graph& graph =
+        call.begin(schedule_tiles(call.facts(), {{wider, TileShape::columns}, {other, TileShape::columns}}));
     algorithms::unmqr(graph, is_adjoint, v, taus, target);
     call.end();
   });
 }
 
-template <Scalar T, template <class> class M>
-void ungqr(Index k, const M<T>& a, TierVector<const T, M> tau) {
-  drive<T, M>("ungqr", [&](Call& call) {
+template <Scalar T>
+void ungqr(Index k, Out<T> a, InVector<T> tau) {
+  drive<T>("ungqr", [&](Call& call) {
     const Block<T> q = call.output("a", a);
     if (q.cols() > q.rows()) call.refuse("a", "is ", q.rows(), " x ", q.cols(), ", but must not be wide");
     if (k < 0 || k > q.cols()) call.refuse("k", "is ", k, ", but must be from 0 to ", q.cols());
@@ -48,9 +49,9 @@ void ungqr(Index k, const M<T>& a, TierVector<const T, M> tau) {
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<Status, M> gels(Op op, const M<T>& a, const M<T>& b, const GelsOptions& options) {
-  return drive<T, M>("gels", [&](Call& call) {
+template <Scalar T>
+Returned<Status> gels(Op op, Out<T> a, Out<T> b, const GelsOptions& options) {
+  return drive<T>("gels", [&](Call& call) {
     call.require_legal("op", op);
     const Block<T> given = call.output("a", a);
     const bool is_wide = given.cols() > given.rows();
@@ -70,19 +71,19 @@ TierResult<Status, M> gels(Op op, const M<T>& a, const M<T>& b, const GelsOption
     const algorithms::RankTest test = options.tolerance
                                           ? algorithms::RankTest{tolerance}
                                           : algorithms::default_rank_test<T>(tall.rows(), tall.cols());
-    const runtime::Schedule schedule =
-        schedule_least_squares(call.request(), tall, both, test.suspicion.has_value());
-    const runtime::Tiling of_x =
-        work_tiling(call.request(), schedule, TileShape::columns, {both.rows(), both.cols()}, sizeof(T));
-    algorithms::gels(call.begin(schedule), least, test, of_x.tile.cols, tall, both, call.info());
+    Graph& graph = call.begin(schedule_least_squares(call.facts(), tall, both, test.suspicion.has_value()));
+    const Index width = call.work_tiling<T>({both.rows(), both.cols()}, TileShape::columns).tile.cols;
+    algorithms::gels(graph, least, test, width, tall, both, call.info());
     return call.end(Outcome::rank_deficient);
   });
 }
 
-TEGULA_EXPORT(geqrf)
-TEGULA_EXPORT(unmqr)
-TEGULA_EXPORT(ungqr)
-TEGULA_EXPORT(gels)
+#define INSTANTIATE(T)                                       \
+  template void geqrf(Out<T>, OutVector<T>);                 \
+  template void unmqr(Side, Op, In<T>, InVector<T>, Out<T>); \
+  template void ungqr(Index, Out<T>, InVector<T>);           \
+  template Returned<Status> gels(Op, Out<T>, Out<T>, const GelsOptions&);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 
 #pragma GCC visibility pop
 

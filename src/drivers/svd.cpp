@@ -1,7 +1,7 @@
 #include "tegula/svd.hpp"
 
 #include "src/algorithms/svd.hpp"
-#include "src/drivers/call.hpp"
+#include "src/drivers/tier.hpp"
 
 namespace tegula {
 namespace {
@@ -28,7 +28,7 @@ Block<T> checked(const Call& call, const char* name, Block<T> vectors, Index len
 template <Scalar T>
 Pending<Status> decompose(Call& call, const algorithms::Decomposition<T>& problem) {
   const runtime::EigenSchedule schedule =
-      schedule_eigen(call.request(), problem.a, size_of(problem), {problem.u, problem.v});
+      schedule_eigen(call.facts(), problem.a, size_of(problem), {problem.u, problem.v});
   algorithms::gesvd(call.begin(schedule), schedule.eigen, problem, call.info());
   return call.end(Outcome::not_finite);
 }
@@ -37,9 +37,9 @@ Pending<Status> decompose(Call& call, const algorithms::Decomposition<T>& proble
 
 #pragma GCC visibility push(default)
 
-template <Scalar T, template <class> class M>
-TierResult<Status, M> gesvd(Input<T, M> a, TierVector<Real<T>, M> s, const M<T>& u, const M<T>& vh) {
-  return drive<T, M>("gesvd", [&](Call& call) {
+template <Scalar T>
+Returned<Status> gesvd(In<T> a, OutReals<T> s, Out<T> u, Out<T> vh) {
+  return drive<T>("gesvd", [&](Call& call) {
     algorithms::Decomposition<T> problem = with_values(call, call.input("a", a), s);
     problem.u = checked(call, "u", call.output("u", u), a.rows(), "columns", "rows");
     problem.v = checked(call, "vh", adjoint(call.output("vh", vh)), a.cols(), "rows", "columns");
@@ -47,16 +47,16 @@ TierResult<Status, M> gesvd(Input<T, M> a, TierVector<Real<T>, M> s, const M<T>&
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<Status, M> gesvd(const M<const T>& a, TierVector<Real<T>, M> s) {
-  return drive<T, M>("gesvd",
-                     [&](Call& call) { return decompose(call, with_values(call, call.input("a", a), s)); });
+template <Scalar T>
+Returned<Status> gesvd(OnlyIn<T> a, OutReals<T> s) {
+  return drive<T>("gesvd",
+                  [&](Call& call) { return decompose(call, with_values(call, call.input("a", a), s)); });
 }
 
-#define INSTANTIATE(T, M)                                                                                    \
-  template TierResult<Status, M> gesvd<T, M>(Input<T, M>, TierVector<Real<T>, M>, const M<T>&, const M<T>&); \
-  template TierResult<Status, M> gesvd<T, M>(const M<const T>&, TierVector<Real<T>, M>);
-TEGULA_FOR_EACH_OPERAND(INSTANTIATE)
+#define INSTANTIATE(T)                                                 \
+  template Returned<Status> gesvd(In<T>, OutReals<T>, Out<T>, Out<T>); \
+  template Returned<Status> gesvd(OnlyIn<T>, OutReals<T>);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 
 #pragma GCC visibility pop
 

@@ -2,6 +2,7 @@
 
 #include "src/algorithms/eigen.hpp"
 #include "src/drivers/operands.hpp"
+#include "src/drivers/tier.hpp"
 
 namespace tegula {
 namespace {
@@ -12,16 +13,15 @@ Index one_less(Index n) { return std::max<Index>(n - 1, 0); }
 template <Scalar T>
 Pending<Status> reduce_in_two_stages(Call& call, Block<T> a, Block<Real<T>> d, Block<Real<T>> e,
                                      std::optional<algorithms::Reflectors<T>> q = {}) {
-  const auto schedule = schedule_eigen(call.request(), a, {.n = a.rows(), .stages = Stages::two});
+  const auto schedule = schedule_eigen(call.facts(), a, {.n = a.rows(), .stages = Stages::two});
   algorithms::hetrd_2stage(call.begin(schedule), schedule.eigen, a, d, e, q, call.info());
   return call.end(Outcome::not_finite);
 }
 
 /// unmtr and unmtr_2stage.
-template <Scalar T, template <class> class M>
-void multiply(Stages stages, Side side, Uplo uplo, Op op, Input<T, M> a, TierVector<const T, M> tau,
-              const M<T>& c) {
-  drive<T, M>(stages == Stages::one ? "unmtr" : "unmtr_2stage", [&](Call& call) {
+template <Scalar T>
+void multiply(Stages stages, Side side, Uplo uplo, Op op, In<T> a, InVector<T> tau, Out<T> c) {
+  drive<T>(stages == Stages::one ? "unmtr" : "unmtr_2stage", [&](Call& call) {
     const char* const name = stages == Stages::one ? "a" : "q";
     call.require_legal("side", side);
     call.require_legal("uplo", uplo);
@@ -30,7 +30,7 @@ void multiply(Stages stages, Side side, Uplo uplo, Op op, Input<T, M> a, TierVec
     const Block<T> taus = call.input("tau", tau, one_less(v.rows()));
     const auto [target, is_adjoint] = as_left_product(call, side, op, v.rows(), call.output("c", c));
     const auto schedule =
-        schedule_eigen(call.request(), {v, TileShape::columns}, {.n = v.rows(), .stages = stages}, {target});
+        schedule_eigen(call.facts(), {v, TileShape::columns}, {.n = v.rows(), .stages = stages}, {target});
     algorithms::apply_q<T>(call.begin(schedule), schedule.eigen, uplo, is_adjoint, {v, taus}, target);
     call.end();
   });
@@ -40,45 +40,43 @@ void multiply(Stages stages, Side side, Uplo uplo, Op op, Input<T, M> a, TierVec
 
 #pragma GCC visibility push(default)
 
-template <Scalar T, template <class> class M>
-TierResult<Status, M> hetrd(Uplo uplo, const M<T>& a, TierVector<Real<T>, M> d, TierVector<Real<T>, M> e,
-                            TierVector<T, M> tau) {
-  return drive<T, M>("hetrd", [&](Call& call) {
+template <Scalar T>
+Returned<Status> hetrd(Uplo uplo, Out<T> a, OutReals<T> d, OutReals<T> e, OutVector<T> tau) {
+  return drive<T>("hetrd", [&](Call& call) {
     const Block<T> matrix = call.output("a", a);
     const Index n = call.require_triangle(uplo, matrix).rows();
     const Block<Real<T>> diagonal = call.output("d", d, n);
     const Block<Real<T>> off_diagonal = call.output("e", e, one_less(n));
     const Block<T> taus = call.output("tau", tau, one_less(n));
     const auto schedule = schedule_eigen(
-        call.request(), matrix, {.n = n, .stages = Stages::one, .spreading = runtime::Spreading::if_it_must});
+        call.facts(), matrix, {.n = n, .stages = Stages::one, .spreading = runtime::Spreading::if_it_must});
     algorithms::hetrd(call.begin(schedule), schedule.eigen, uplo, matrix, diagonal, off_diagonal, taus,
                       call.info());
     return call.end(Outcome::not_finite);
   });
 }
 
-template <Scalar T, template <class> class M>
-void unmtr(Side side, Uplo uplo, Op op, Input<T, M> a, TierVector<const T, M> tau, const M<T>& c) {
-  multiply<T, M>(Stages::one, side, uplo, op, a, tau, c);
+template <Scalar T>
+void unmtr(Side side, Uplo uplo, Op op, In<T> a, InVector<T> tau, Out<T> c) {
+  multiply<T>(Stages::one, side, uplo, op, a, tau, c);
 }
 
-template <Scalar T, template <class> class M>
-void ungtr(Uplo uplo, const M<T>& a, TierVector<const T, M> tau) {
-  drive<T, M>("ungtr", [&](Call& call) {
+template <Scalar T>
+void ungtr(Uplo uplo, Out<T> a, InVector<T> tau) {
+  drive<T>("ungtr", [&](Call& call) {
     const Block<T> q = call.output("a", a);
     const Index n = call.require_triangle(uplo, q).rows();
     const Block<T> taus = call.input("tau", tau, one_less(n));
-    const auto schedule = schedule_eigen(call.request(), q, {.n = n, .stages = Stages::one}, {q});
+    const auto schedule = schedule_eigen(call.facts(), q, {.n = n, .stages = Stages::one}, {q});
     algorithms::ungtr<T>(call.begin(schedule), schedule.eigen, uplo, {q, taus});
     call.end();
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<Status, M> hetrd_2stage(Uplo uplo, Input<T, M> a, TierVector<Real<T>, M> d,
-                                   TierVector<Real<T>, M> e, const M<T>& q, TierVector<T, M> tau) {
-  return drive<T, M>("hetrd_2stage", [&](Call& call) {
-    const auto [matrix, reflectors] = drivers::take_both<T, M>(call, a, "q", q);
+template <Scalar T>
+Returned<Status> hetrd_2stage(Uplo uplo, In<T> a, OutReals<T> d, OutReals<T> e, Out<T> q, OutVector<T> tau) {
+  return drive<T>("hetrd_2stage", [&](Call& call) {
+    const auto [matrix, reflectors] = take_both(call, a, "q", q);
     const Block<T> lower = call.require_triangle(uplo, matrix);
     const Index n = lower.rows();
     call.require_size("q", reflectors, n, n);
@@ -89,31 +87,28 @@ TierResult<Status, M> hetrd_2stage(Uplo uplo, Input<T, M> a, TierVector<Real<T>,
   });
 }
 
-template <Scalar T, template <class> class M>
-TierResult<Status, M> hetrd_2stage(Uplo uplo, const M<const T>& a, TierVector<Real<T>, M> d,
-                                   TierVector<Real<T>, M> e) {
-  return drive<T, M>("hetrd_2stage", [&](Call& call) {
+template <Scalar T>
+Returned<Status> hetrd_2stage(Uplo uplo, OnlyIn<T> a, OutReals<T> d, OutReals<T> e) {
+  return drive<T>("hetrd_2stage", [&](Call& call) {
     const Block<T> lower = call.require_triangle(uplo, call.input("a", a));
     const Block<Real<T>> diagonal = call.output("d", d, lower.rows());
     return reduce_in_two_stages(call, lower, diagonal, call.output("e", e, one_less(lower.rows())));
   });
 }
 
-template <Scalar T, template <class> class M>
-void unmtr_2stage(Side side, Op op, Input<T, M> q, TierVector<const T, M> tau, const M<T>& c) {
-  multiply<T, M>(Stages::two, side, Uplo::lower, op, q, tau, c);
+template <Scalar T>
+void unmtr_2stage(Side side, Op op, In<T> q, InVector<T> tau, Out<T> c) {
+  multiply<T>(Stages::two, side, Uplo::lower, op, q, tau, c);
 }
 
-TEGULA_EXPORT(hetrd)
-TEGULA_EXPORT(unmtr)
-TEGULA_EXPORT(ungtr)
-TEGULA_EXPORT(unmtr_2stage)
-#define INSTANTIATE(T, M)                                                                                   \
-  template TierResult<Status, M> hetrd_2stage<T, M>(Uplo, Input<T, M>, TierVector<Real<T>, M>,              \
-                                                    TierVector<Real<T>, M>, const M<T>&, TierVector<T, M>); \
-  template TierResult<Status, M> hetrd_2stage<T, M>(Uplo, const M<const T>&, TierVector<Real<T>, M>,        \
-                                                    TierVector<Real<T>, M>);
-TEGULA_FOR_EACH_OPERAND(INSTANTIATE)
+#define INSTANTIATE(T)                                                                                 \
+  template Returned<Status> hetrd(Uplo, Out<T>, OutReals<T>, OutReals<T>, OutVector<T>);               \
+  template void unmtr(Side, Uplo, Op, In<T>, InVector<T>, Out<T>);                                     \
+  template void ungtr(Uplo, Out<T>, InVector<T>);                                                      \
+  template Returned<Status> hetrd_2stage(Uplo, In<T>, OutReals<T>, OutReals<T>, Out<T>, OutVector<T>); \
+  template Returned<Status> hetrd_2stage(Uplo, OnlyIn<T>, OutReals<T>, OutReals<T>);                   \
+  template void unmtr_2stage(Side, Op, In<T>, InVector<T>, Out<T>);
+TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 
 #pragma GCC visibility pop
 

@@ -31,7 +31,7 @@ std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::opt
   const runtime::Tiling squares = runtime::tiles(
       runtime::TileShape::squares, tile.value_or(tuning::tile_without_workers), false, in_place);
   // It may belong to a square problem of many tiles, as a vector does to its matrix.
-  const Index order = std::max(std::min(view.rows, view.cols), tuning::stretched_pieces * squares.step);
+  const Index order = std::max(std::min(view.rows, view.cols), tuning::usual_tiles_a_side * squares.step);
   storage.set_tiling(runtime::stretched(squares, storage.array().extent, view.entry_bytes, order, chosen,
                                         venue.has_workers()));
   return attachment;
@@ -42,24 +42,23 @@ std::shared_ptr<matrix::Attachment> attach(const matrix::AnyView& view, std::opt
 }  // namespace
 
 template <class T>
-TileMatrix<const T>::TileMatrix(std::shared_ptr<matrix::Attachment> attachment)
-    : attachment_(std::move(attachment)),
-      rows_(attachment_->block<T>().rows()),
-      cols_(attachment_->block<T>().cols()),
-      tile_size_(attachment_->block<T>().step()) {}
-
-template <class T>
 TileMatrix<T>::TileMatrix(MatrixView<T> array, std::optional<Index> tile)
-    : TileMatrix<const T>(attach(matrix::AnyView(array), tile)) {}
+    : attachment_(attach(matrix::AnyView(array), tile)),
+      rows_(array.rows()),
+      cols_(array.cols()),
+      tile_size_(attachment_->storage().tiling().step) {}
 
 template <class T>
 TileMatrix<T>::TileMatrix(MatrixView<const T> array, std::optional<Index> tile)
-    : TileMatrix<const T>(attach(matrix::AnyView(array), tile)) {}
+    : attachment_(attach(matrix::AnyView(array), tile)),
+      rows_(array.rows()),
+      cols_(array.cols()),
+      tile_size_(attachment_->storage().tiling().step) {}
 
 template <class T>
 void TileMatrix<T>::wait() try {
-  if (!this->attachment()) throw InvalidArgument("wait", "this", "has been moved from");
-  this->attachment()->wait();
+  if (!attachment_) throw InvalidArgument("wait", "this", "has been moved from");
+  attachment_->wait();
 } catch (const std::bad_alloc&) {
   throw runtime::host_is_full();
 }

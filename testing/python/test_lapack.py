@@ -30,7 +30,7 @@ def scalar(dtype):
 def test_every_routine_of_the_headers_is_there():
     include = Path(__file__).parents[2] / "include/tegula"
     headers = "".join(path.read_text() for path in include.glob("*.hpp"))
-    routines = set(re.findall(r"class M = MatrixView>\n[^(;]*\b(\w+)\(", headers, re.MULTILINE))
+    routines = set(re.findall(r"^template <\w*Scalar T>\n\S+ (\w+)\(", headers, re.MULTILINE))
     assert routines == {name for name in lapack.__all__ if name.islower()}
 
 

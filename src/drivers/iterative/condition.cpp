@@ -59,15 +59,13 @@ template <Scalar T>
 Real<T> reciprocal_condition(Call& call, Block<T> factors, Real<T> a_norm, const Solve<T>& solve) {
   if (!(a_norm >= 0)) call.refuse("a_norm", "is ", a_norm, ", which no norm is");
   const Index n = factors.rows();
-  const runtime::Schedule schedule = schedule_tiles(call.request(), {factors}, runtime::Graphs::several);
-  Graph& graph = call.begin(schedule);
-  const runtime::Tiling tiling = work_tiling(call.request(), schedule, TileShape::squares, {n, 1}, sizeof(T));
+  Graph& graph = call.begin(schedule_tiles(call.facts(), {factors}, runtime::Graphs::several));
   double condition = 1;
   if (n > 0) {
     // Neither x nor A⁻¹ x leaves the range merely because A is large or small, if they share its scale.
     const Real<T> scale = std::sqrt(a_norm);
     const auto apply_inverse = [&](Op op, std::vector<T>& x) {
-      const auto vector = algorithms::host_array<T>({n, 1}, tiling).in(graph);
+      const auto vector = algorithms::host_array<T>({n, 1}, call.work_tiling<T>({n, 1})).in(graph);
       const std::span<T> values = vector.entries();
       std::transform(x.begin(), x.end(), values.begin(), [&](T entry) { return scale * entry; });
       solve(graph, op, vector.block);

@@ -33,12 +33,12 @@ class MixedSolver {
   }
 
  private:
-  Graph graph_with(const Graph::Rules& rules) const { return {call_.request().routine, rules}; }
+  Graph graph_with(const Graph::Rules& rules) const { return {call_.facts().routine, rules}; }
 
   /// Zeros. Only several workers gain from cutting them into tiles.
   template <class Entry>
   Owned<Entry> on_host(Graph& graph, Index cols) const {
-    const Index height = call_.request().gpus() == 1 ? n_ : width_;
+    const Index height = call_.facts().gpus() == 1 ? n_ : width_;
     return host_array<Entry>({n_, cols}, runtime::block_rows(height)).in(graph);
   }
 
@@ -79,7 +79,7 @@ class MixedSolver {
     const Owned<int> exponent = host_array<int>({1, 1}).in(graph);
     const Owned<Index> info = host_array<Index>({1, 1}).in(graph);
     exponent.entries().front() = exponent_;
-    factors_.factor(graph, exponent.block, call_.request().has_cuda(), info.block);
+    factors_.factor(graph, exponent.block, call_.facts().has_cuda(), info.block);
     call_.run(std::move(graph));
     return info.entries().front() == 0;
   }

@@ -32,10 +32,11 @@ EigenTiling made_whole(EigenTiling tiling, Index n) {
 
 /// The order of the largest matrix that the shared memory of each GPU holds.
 Index resident_size(Index entry_bytes) {
+  constexpr Index search_step = 16;
   Index n = kernels::hetd2_max_rows(entry_bytes);
   for (const Gpu& gpu : workers().gpus()) {
     const auto [count, shared_bytes] = gpu.multiprocessors;
-    while (kernels::hetd2_shared_bytes(n, ceil_div(n, count), entry_bytes) > shared_bytes) n -= row_alignment;
+    while (kernels::hetd2_shared_bytes(n, ceil_div(n, count), entry_bytes) > shared_bytes) n -= search_step;
   }
   return n;
 }
@@ -61,7 +62,7 @@ EigenTiling on_opencl(Index n, Index column, Index room) {
   Index width = n < large_opencl_order ? opencl_column.least : opencl_column.most;
   while (width > narrowest_opencl_eigen_column && !fits(width)) width /= 2;
   EigenTiling tiling = in_columns(width, true);
-  tiling.band_block = std::min(width, band_block.least);
+  tiling.band_block = std::min(width, opencl_band_block);
   tiling.leaf = std::min(width, leaf_elsewhere);
   tiling.wide_strip = eigen_column.most;
   while (tiling.wide_strip > width && !fits(tiling.wide_strip)) tiling.wide_strip /= 2;
@@ -88,45 +89,45 @@ EigenTiling within(EigenTiling tiling, Index n, Index columns) {
 
 /// The GPUs that will do the products. One stage has few, and with OpenCL it would move a tile for each
 /// column.
-Index useful_gpus(const Request& request, Spreading spreading) {
-  if (request.gpus() == 0) return 0;
+Index useful_gpus(const CallFacts& facts, Spreading spreading) {
+  if (facts.gpus() == 0) return 0;
   return std::ranges::count_if(workers().gpus(), [&](const Gpu& gpu) {
-    return (gpu.has_double || !request.is_double()) && (!gpu.opencl || spreading != Spreading::if_it_must);
+    return (gpu.has_double || !facts.is_double()) && (!gpu.opencl || spreading != Spreading::if_it_must);
   });
 }
 
-EigenTiling on_cores(const Request& request, EigenSize size) {
+EigenTiling on_cores(const CallFacts& facts, EigenSize size) {
   const Index most = size.spreading == Spreading::if_it_must ? whole_one_stage_on_cores : whole_on_cores;
-  if (!request.has_workers || (size.rows * size.n <= most * most && request.takes_shortcuts()))
+  if (!facts.has_workers || (size.rows * size.n <= most * most && facts.takes_shortcuts()))
     return made_whole(in_columns(whole_block_on_cores, false), size.n);
-  const TileWishes wishes{.deterministic = request.is_deterministic(), .on_cores = request.gpus() == 0};
-  return in_columns(choose_tile_size(TileShape::columns, {size.n, size.n}, request.entry_bytes(), wishes),
+  const TileWishes wishes{.deterministic = facts.is_deterministic(), .on_cores = facts.gpus() == 0};
+  return in_columns(choose_tile_size(TileShape::columns, {size.n, size.n}, facts.entry_bytes(), wishes),
                     false);
 }
 
-EigenTiling on_gpus(const Request& request, EigenSize size, Index gpus) {
+EigenTiling on_gpus(const CallFacts& facts, EigenSize size, Index gpus) {
   const Index n = size.n;
-  const Index entry_bytes = request.entry_bytes();
+  const Index entry_bytes = facts.entry_bytes();
   const Index column = size.rows * entry_bytes;
-  const Index whole = request.copied_bytes() + size.other_bytes +
+  const Index whole = facts.copied_bytes() + size.other_bytes +
                       n * entry_bytes * (n + std::min(whole_scratch_factor * n, whole_scratch_columns));
-  const Index room = gpu_room(whole, request.is_deterministic());
+  const Index room = gpu_room(whole, facts.is_deterministic());
   if (workers().has_opencl()) return within(on_opencl(n, column, room), n, gpus * room / column);
-  const bool one_is_enough = gpus == 1 || (n <= whole_beside_other_gpus && request.takes_shortcuts()) ||
+  const bool one_is_enough = gpus == 1 || (n <= whole_beside_other_gpus && facts.takes_shortcuts()) ||
                              size.spreading == Spreading::if_it_must;
   if (one_is_enough && whole <= room) return whole_on_a_gpu(n, entry_bytes);
   return within(in_columns_on_cuda(n, gpus, column, room), n, gpus * room / column);
 }
 
-EigenTiling choose_blocks(const Request& request, EigenSize size) {
+EigenTiling choose_blocks(const CallFacts& facts, EigenSize size) {
   size.n = std::max<Index>(size.n, 1);
   size.rows = std::max(size.rows, size.n);
-  const Index gpus = useful_gpus(request, size.spreading);
-  if (const std::optional<Index> tile = request.options.tile) {
+  const Index gpus = useful_gpus(facts, size.spreading);
+  if (const std::optional<Index> tile = facts.options.tile) {
     const EigenTiling tiling = in_columns(*tile, gpus > 0);
     return *tile >= size.n ? made_whole(tiling, size.n) : tiling;
   }
-  return gpus == 0 ? on_cores(request, size) : on_gpus(request, size, gpus);
+  return gpus == 0 ? on_cores(facts, size) : on_gpus(facts, size, gpus);
 }
 
 }  // namespace
@@ -139,8 +140,8 @@ Index EigenTiling::strip(Index vectors, Index gpus) const {
   return doubles ? 2 * width : width;
 }
 
-EigenTiling choose_eigen_tiling(const Request& request, EigenSize size) {
-  EigenTiling tiling = choose_blocks(request, size);
+EigenTiling choose_eigen_tiling(const CallFacts& facts, EigenSize size) {
+  EigenTiling tiling = choose_blocks(facts, size);
   const Index limit = tiling.one_stage_limit + (tiling.on_gpus ? size.vectors / vectors_per_order : 0);
   tiling.has_one_stage =
       size.stages == Stages::automatic ? tiling.is_whole && size.n <= limit : size.stages == Stages::one;

@@ -1,7 +1,7 @@
 // The tile and block sizes of the eigensolvers, their reductions, and the SVD.
 #pragma once
 
-#include "src/runtime/plan/request.hpp"
+#include "src/runtime/plan/facts.hpp"
 #include "src/runtime/plan/tiling.hpp"
 #include "tegula/eigen.hpp"
 
@@ -45,6 +45,6 @@ struct EigenSize {
   Spreading spreading = Spreading::when_it_pays;
 };
 
-EigenTiling choose_eigen_tiling(const Request& request, EigenSize size);
+EigenTiling choose_eigen_tiling(const CallFacts& facts, EigenSize size);
 
 }  // namespace tegula::runtime

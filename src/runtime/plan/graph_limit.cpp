@@ -74,19 +74,19 @@ void require_moderate(const char* routine, std::span<const CutArray> arrays, Ind
 
 }  // namespace
 
-void require_moderate_graph(const Request& request, const Schedule& schedule) {
+void require_moderate_graph(const CallFacts& facts, const Schedule& schedule) {
   if (!schedule.has_given_tiles) return;
   std::vector<CutArray> arrays;
-  for (const auto& [name, storage] : request.arguments) {
+  for (const auto& [name, storage] : facts.arguments) {
     const Array& array = storage->array();
     arrays.push_back({name, array.extent, array.entry_bytes, storage->tiling(),
                       array.is_spread() && storage->tiling().step == array.width});
   }
   const Index n = std::min(schedule.size.rows, schedule.size.cols);
-  require_moderate(request.routine, arrays, n);
+  require_moderate(facts.routine, arrays, n);
   if (!schedule.copy_tiling) return;
-  const CutArray copy{"a", {n, n}, request.entry_bytes(), *schedule.copy_tiling};
-  require_moderate(request.routine, {&copy, 1}, n);
+  const CutArray copy{"a", {n, n}, facts.entry_bytes(), *schedule.copy_tiling};
+  require_moderate(facts.routine, {&copy, 1}, n);
 }
 
 }  // namespace tegula::runtime

@@ -10,39 +10,38 @@ namespace {
 
 bool is_factored(TileShape shape) { return shape == TileShape::columns || shape == TileShape::triangle; }
 
-Executor choose_executor(const Request& request, Graphs graphs) {
-  if (!request.has_workers) return Executor::calling_thread;
+Executor choose_executor(const CallFacts& facts, Graphs graphs) {
+  if (!facts.has_workers) return Executor::calling_thread;
   // Whether a shortcut is free depends on other threads, and its bits may differ.
-  const bool needs_scheduler = request.options.tile || request.options.trace || request.is_deterministic() ||
-                               !request.takes_shortcuts() || workers().has_users_policy();
-  return request.on_views && graphs == Graphs::one && !needs_scheduler ? Executor::shortcut
-                                                                       : Executor::workers;
+  const bool needs_scheduler = facts.options.tile || facts.options.trace || facts.is_deterministic() ||
+                               !facts.takes_shortcuts() || workers().has_users_policy();
+  return facts.on_views && graphs == Graphs::one && !needs_scheduler ? Executor::shortcut : Executor::workers;
 }
 
-Graph::Rules usual_rules(const Request& request, Graphs graphs) {
-  const bool places_tasks = request.options.placement.value_or(true);
-  return {.executor = choose_executor(request, graphs),
-          .keeps_to_cores = request.avoids_gpus,
-          .deterministic = request.is_deterministic(),
-          .is_awaited = request.on_views,
+Graph::Rules usual_rules(const CallFacts& facts, Graphs graphs) {
+  const bool places_tasks = facts.options.placement.value_or(true);
+  return {.executor = choose_executor(facts, graphs),
+          .keeps_to_cores = facts.avoids_gpus,
+          .deterministic = facts.is_deterministic(),
+          .is_awaited = facts.on_views,
           .places_tasks = places_tasks,
-          .ranks_tasks = request.options.priorities.value_or(true),
-          .has_gpus = request.gpus() > 0,
-          .gpus = places_tasks ? request.gpus() : 0};
+          .ranks_tasks = facts.options.priorities.value_or(true),
+          .has_gpus = facts.gpus() > 0,
+          .gpus = places_tasks ? facts.gpus() : 0};
 }
 
-std::optional<Index> tile_from_profile(const Request& request, Cutting main) {
-  if (request.is_deterministic() || request.avoids_gpus || !is_factored(main.shape)) return {};
+std::optional<Index> tile_from_profile(const CallFacts& facts, Cutting main) {
+  if (facts.is_deterministic() || facts.avoids_gpus || !is_factored(main.shape)) return {};
   const Factorization kind = main.shape == TileShape::triangle ? Factorization::cholesky : Factorization::lu;
-  return tuned_tile(workers().profile(), {kind, request.precision, main.storage->array().device.has_value(),
+  return tuned_tile(workers().profile(), {kind, facts.precision, main.storage->array().device.has_value(),
                                           std::min(main.size.rows, main.size.cols)});
 }
 
 /// For views on the workers.
-Index own_tile_size(const Request& request, Cutting main, std::optional<Index> tuned) {
+Index own_tile_size(const CallFacts& facts, Cutting main, std::optional<Index> tuned) {
   Extent size = main.size;
   bool all_in_place = stays_in_place(main.storage->array());
-  for (const Request::Argument& argument : request.arguments) {
+  for (const CallFacts::Argument& argument : facts.arguments) {
     const Array& array = argument.storage->array();
     const Index n = std::max(array.extent.rows, array.extent.cols);
     // The largest operand decides the size of square tiles.
@@ -51,119 +50,110 @@ Index own_tile_size(const Request& request, Cutting main, std::optional<Index> t
   }
   return choose_tile_size(main.shape, size, main.storage->array().entry_bytes,
                           {.in_place = all_in_place,
-                           .deterministic = request.is_deterministic(),
-                           .shortcuts = request.takes_shortcuts(),
+                           .deterministic = facts.is_deterministic(),
+                           .shortcuts = facts.takes_shortcuts(),
                            .tuned = tuned,
-                           .is_double = request.is_double(),
-                           .on_cores = request.avoids_gpus});
+                           .is_double = facts.is_double(),
+                           .on_cores = facts.avoids_gpus});
 }
 
 /// All of a schedule but its tilings.
-Schedule outline(const Request& request, Cutting main, Graphs graphs) {
-  Schedule schedule{.size = main.size, .rules = usual_rules(request, graphs)};
-  if (!request.on_views) {
+Schedule outline(const CallFacts& facts, Cutting main, Graphs graphs) {
+  Schedule schedule{.size = main.size, .rules = usual_rules(facts, graphs)};
+  if (!facts.on_views) {
     schedule.tile_size = main.storage->tiling().step;
-  } else if (request.options.tile || !request.has_workers) {
-    schedule.tile_size = request.options.tile.value_or(tuning::tile_without_workers);
+  } else if (facts.options.tile || !facts.has_workers) {
+    schedule.tile_size = facts.options.tile.value_or(tuning::tile_without_workers);
   } else {
-    const std::optional<Index> tuned = tile_from_profile(request, main);
-    schedule.tile_size = own_tile_size(request, main, tuned);
-    const auto is_spread = [](const Request::Argument& own) { return own.storage->array().is_spread(); };
-    schedule.has_given_tiles = tuned || std::ranges::any_of(request.arguments, is_spread);
+    const std::optional<Index> tuned = tile_from_profile(facts, main);
+    schedule.tile_size = own_tile_size(facts, main, tuned);
+    const auto is_spread = [](const CallFacts::Argument& own) { return own.storage->array().is_spread(); };
+    schedule.has_given_tiles = tuned || std::ranges::any_of(facts.arguments, is_spread);
   }
   return schedule;
 }
 
-Tiling view_tiling(const Request& request, const Schedule& schedule, const Array& array,
+Tiling view_tiling(const CallFacts& facts, const Schedule& schedule, const Array& array,
                    TileShape shape = TileShape::squares, bool transposed = false) {
   Tiling chosen = tiles(shape, schedule.tile_size, transposed, stays_in_place(array));
   if (shape == TileShape::triangle && array.is_spread() && array.device && !transposed)
     chosen = tall_tiles(schedule.tile_size, schedule.size.rows);
-  if (request.gpus() > 0 && is_factored(shape)) chosen.resident = resident_entries(shape, array);
-  return stretched(chosen, array.extent, array.entry_bytes, request.order(), request.options,
-                   request.has_workers);
+  if (facts.gpus() > 0 && is_factored(shape)) chosen.resident = resident_entries(shape, array);
+  return stretched(chosen, array.extent, array.entry_bytes, facts.order(), facts.options, facts.has_workers);
 }
 
 /// Asks `tiling_of(storage)` for each argument that is a view.
 template <class TilingOf>
-std::vector<Tiling> tilings(const Request& request, TilingOf tiling_of) {
-  std::vector<Tiling> all(request.on_views ? request.arguments.size() : 0);
-  for (std::size_t i = 0; i < all.size(); ++i) all[i] = tiling_of(*request.arguments[i].storage);
+std::vector<Tiling> tilings(const CallFacts& facts, TilingOf tiling_of) {
+  std::vector<Tiling> all(facts.on_views ? facts.arguments.size() : 0);
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = tiling_of(*facts.arguments[i].storage);
   return all;
 }
 
-bool fits_on_a_gpu(const Request& request, Index bytes) {
-  return bytes <= gpu_room(bytes, request.is_deterministic());
+bool fits_on_a_gpu(const CallFacts& facts, Index bytes) {
+  return bytes <= gpu_room(bytes, facts.is_deterministic());
 }
 
 }  // namespace
 
-Schedule schedule_tiles(const Request& request, std::initializer_list<Cutting> cuttings, Graphs graphs) {
-  Schedule schedule = outline(request, *cuttings.begin(), graphs);
-  schedule.tilings = tilings(request, [&](const Storage& storage) {
+Schedule schedule_tiles(const CallFacts& facts, std::initializer_list<Cutting> cuttings, Graphs graphs) {
+  Schedule schedule = outline(facts, *cuttings.begin(), graphs);
+  schedule.tilings = tilings(facts, [&](const Storage& storage) {
     const auto* const own = std::ranges::find(cuttings, &storage, &Cutting::storage);
-    return own == cuttings.end()
-               ? view_tiling(request, schedule, storage.array())
-               : view_tiling(request, schedule, storage.array(), own->shape, own->transposed);
+    return own == cuttings.end() ? view_tiling(facts, schedule, storage.array())
+                                 : view_tiling(facts, schedule, storage.array(), own->shape, own->transposed);
   });
   return schedule;
 }
 
-Tiling work_tiling(const Request& request, const Schedule& schedule, TileShape shape, Extent extent,
-                   Index entry_bytes) {
-  return stretched(tiles(shape, schedule.tile_size), extent, entry_bytes, request.order(), request.options,
-                   request.has_workers);
-}
-
-Schedule schedule_least_squares(const Request& request, Cutting a, Cutting b, bool follows_suspicion) {
+Schedule schedule_least_squares(const CallFacts& facts, Cutting a, Cutting b, bool follows_suspicion) {
   a.shape = b.shape = TileShape::columns;
-  Schedule schedule = schedule_tiles(request, {a, b});
-  // Each lane that the GPU may have must find room for that task.
-  const Index task_bytes = request.copied_bytes() + a.size.cols * a.size.cols * request.entry_bytes();
+  Schedule schedule = schedule_tiles(facts, {a, b});
+  // The joined task takes all operands and a copy of R, and every lane of the GPU must have room for as much.
+  const Index task_bytes = facts.copied_bytes() + a.size.cols * a.size.cols * facts.entry_bytes();
   schedule.rules.joins_gated_tasks =
-      follows_suspicion && (request.gpus() == 0 || (request.gpus() == 1 && request.has_cuda() &&
-                                                    fits_on_a_gpu(request, max_streams * task_bytes)));
+      follows_suspicion && (facts.gpus() == 0 || (facts.gpus() == 1 && facts.has_cuda() &&
+                                                  fits_on_a_gpu(facts, max_streams * task_bytes)));
   return schedule;
 }
 
-EigenSchedule schedule_eigen(const Request& request, Cutting a, EigenSize size,
+EigenSchedule schedule_eigen(const CallFacts& facts, Cutting a, EigenSize size,
                              std::initializer_list<std::optional<Cutting>> strips, Graphs graphs) {
-  EigenSchedule schedule{outline(request, a, graphs), choose_eigen_tiling(request, size)};
+  EigenSchedule schedule{outline(facts, a, graphs), choose_eigen_tiling(facts, size)};
   const EigenTiling& eigen = schedule.eigen;
-  schedule.tilings = tilings(request, [&](const Storage& storage) {
+  schedule.tilings = tilings(facts, [&](const Storage& storage) {
     if (eigen.is_whole) return one_tile(eigen.step);
     for (const std::optional<Cutting>& own : strips) {
       if (!own || own->storage != &storage || own->size.cols == 0) continue;
-      const Index width = request.options.tile ? eigen.width : eigen.strip(own->size.cols, request.gpus());
+      const Index width = facts.options.tile ? eigen.width : eigen.strip(own->size.cols, facts.gpus());
       return tiles(TileShape::columns, width, own->transposed);
     }
-    return &storage == a.storage ? view_tiling(request, schedule, storage.array(), a.shape, a.transposed)
-                                 : view_tiling(request, schedule, storage.array());
+    return &storage == a.storage ? view_tiling(facts, schedule, storage.array(), a.shape, a.transposed)
+                                 : view_tiling(facts, schedule, storage.array());
   });
-  if (request.options.tile) schedule.copy_tiling = block_columns(eigen.width);
+  if (facts.options.tile) schedule.copy_tiling = block_columns(eigen.width);
   schedule.rules.keeps_to_gpus = true;
   schedule.rules.keeps_to_cores = !eigen.on_gpus;
   schedule.rules.joins_tasks = eigen.is_whole;
   return schedule;
 }
 
-MixedSchedule schedule_mixed(const Request& request, Cutting a, Index right_hand_sides) {
+MixedSchedule schedule_mixed(const CallFacts& facts, Cutting a, Index right_hand_sides) {
   const Index n = a.size.rows;
   const bool tries_single = n > 0 && right_hand_sides <= tuning::most_refined_columns;
-  MixedSchedule schedule{schedule_tiles(request, {a}, tries_single ? Graphs::several : Graphs::one),
+  MixedSchedule schedule{schedule_tiles(facts, {a}, tries_single ? Graphs::several : Graphs::one),
                          tries_single};
   if (!tries_single) return schedule;
-  if (!request.options.tile && request.has_workers) {
-    // Their tasks take as much memory as those of LU in double precision.
-    const Index usual = choose_tile_size(TileShape::columns, {n, n}, request.entry_bytes(),
-                                         {.deterministic = request.is_deterministic(), .is_double = false});
+  if (!facts.options.tile && facts.has_workers) {
+    // The tasks on the single-precision factors take as much memory as LU's in double precision.
+    const Index usual = choose_tile_size(TileShape::columns, {n, n}, facts.entry_bytes(),
+                                         {.deterministic = facts.is_deterministic(), .is_double = false});
     schedule.width = a.shape == TileShape::columns ? std::min(usual, tuning::widest_single_lu_column) : usual;
   }
   // Where one GPU holds everything, the solves and the products with A are chains of short kernels.
   const Index panel = std::min(n, schedule.width.value_or(schedule.tile_size));
-  const Index single_bytes = n * (n + tuning::single_work_columns * panel) * request.entry_bytes() / 2;
-  const bool is_resident =
-      request.gpus() == 1 && fits_on_a_gpu(request, request.copied_bytes() + single_bytes);
+  const Index single_bytes = n * (n + tuning::single_work_columns * panel) * facts.entry_bytes() / 2;
+  const bool is_resident = facts.gpus() == 1 && fits_on_a_gpu(facts, facts.copied_bytes() + single_bytes);
   schedule.inverts_blocks = is_resident && n > tuning::least_order_for_inverses;
   schedule.factoring = schedule.rules;
   schedule.factoring.keeps_to_gpus = true;

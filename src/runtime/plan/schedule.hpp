@@ -12,10 +12,11 @@ namespace tegula::runtime {
 struct Schedule {
   Extent size;  ///< of the main operand
   Index tile_size = 1;
-  std::vector<Tiling> tilings = {};  ///< of the request's arguments, if these are views
-  /// The user has had a say in the tiles, so they may be too small.
+  std::vector<Tiling> tilings = {};  ///< of the call's arguments, if these are views
+  /// False if the tiles were fitted to this problem and these workers. Others, such as the user's, may be too
+  /// small.
   bool has_given_tiles = true;
-  /// Of a square work array of the main operand's order, if the user's tile size cuts one.
+  /// The block columns of an eigensolver's copy of A, if the user's tile size sets their width.
   std::optional<Tiling> copy_tiling = {};
   Graph::Rules rules = {};
 };
@@ -40,23 +41,19 @@ struct Cutting {
 enum class Graphs { one, several };
 
 /// The first cutting is the main operand's, and decides the tile size. Operands without one get squares.
-Schedule schedule_tiles(const Request& request, std::initializer_list<Cutting> cuttings,
+Schedule schedule_tiles(const CallFacts& facts, std::initializer_list<Cutting> cuttings,
                         Graphs graphs = Graphs::one);
 
-/// For a work array beside the operands.
-Tiling work_tiling(const Request& request, const Schedule& schedule, TileShape shape, Extent extent,
-                   Index entry_bytes);
-
-/// For a tall A. With `follows_suspicion` the rank test has tasks that mostly have nothing to do. They are
-/// joined if one task may have all of A.
-Schedule schedule_least_squares(const Request& request, Cutting a, Cutting b, bool follows_suspicion);
+/// For a tall A. With `follows_suspicion`, the rank test ends in gated tasks that are mostly skipped. To make
+/// that cheap they are joined into one, if one worker can hold all of A.
+Schedule schedule_least_squares(const CallFacts& facts, Cutting a, Cutting b, bool follows_suspicion);
 
 struct EigenSchedule : Schedule {
   EigenTiling eigen;
 };
 
 /// For the eigensolvers, their reductions and the SVD. `strips` are the operands that get vectors.
-EigenSchedule schedule_eigen(const Request& request, Cutting a, EigenSize size,
+EigenSchedule schedule_eigen(const CallFacts& facts, Cutting a, EigenSize size,
                              std::initializer_list<std::optional<Cutting>> strips = {},
                              Graphs graphs = Graphs::one);
 
@@ -70,6 +67,6 @@ struct MixedSchedule : Schedule {
 };
 
 /// A's shape is TileShape::columns for LU, and TileShape::triangle for Cholesky.
-MixedSchedule schedule_mixed(const Request& request, Cutting a, Index right_hand_sides);
+MixedSchedule schedule_mixed(const CallFacts& facts, Cutting a, Index right_hand_sides);
 
 }  // namespace tegula::runtime

@@ -1,5 +1,5 @@
-// Every number that shapes a task graph for speed or memory, with its reason. None changes what is computed.
-// Those for GPUs were measured on an H100.
+// The numbers by which schedules and algorithms are tuned for speed and memory, each with its reason. Those
+// for GPUs were measured on an H100.
 #pragma once
 
 #include <algorithm>
@@ -30,8 +30,8 @@ inline constexpr Index tile_without_workers = 256;
 /// Smaller tiles keep BLAS from its speed, and larger ones leave cores idle behind the panel.
 inline constexpr Bounds core_square{128, 512};
 inline constexpr Bounds core_column{64, 256};
-/// Each core gets about so many block columns, or the square of this many tiles, so that all have work in the
-/// first steps. A side has some `spare_squares` for the panel and the next one.
+/// Several tasks for each core in the first steps: with c cores a matrix has `pieces_per_core` × c block
+/// columns, or `pieces_per_core` × √c + `spare_squares` squares along a side.
 inline constexpr double pieces_per_core = 3;
 inline constexpr double spare_squares = 2;
 /// BLAS's kernels work on multiples of this.
@@ -83,6 +83,8 @@ inline constexpr Index most_tiles_a_side = 160;
 inline constexpr Bounds stretched_entries{Index{1} << 15, Index{1} << 17};
 /// Within those bounds, a thin array is cut into enough pieces to keep all workers busy.
 inline constexpr Index stretched_pieces = 64;
+/// A tile matrix cannot know the problem that it will serve, so it is stretched only beyond so many tiles.
+inline constexpr Index usual_tiles_a_side = 64;
 /// Whoever asks for tiles below any of our own wants to see many tasks, so these have no least length.
 inline constexpr Index least_own_tile = core_column.least;
 /// A work array with at least `least_padded_rows` gets a multiple of this many, which aligns its columns.
@@ -91,10 +93,11 @@ inline constexpr Index least_padded_rows = 64;
 
 // ---- Matrices larger than the GPUs
 
-/// A task on squares holds up to so many tiles, and one on block columns so many of those and a square.
+/// The most that one task holds on a GPU: so many square tiles, or so many block columns and one square.
 inline constexpr Index squares_per_task = 4;
 inline constexpr Index columns_per_task = 3;
-/// Row swaps take a whole strip of stretched tiles. All lanes' tasks and their scratch hold this many strips.
+/// A row swap takes a strip of stretched tiles as broad as the array. The tiles stay so short that a GPU
+/// holds this many strips, which is enough for the tasks of all lanes and their scratch.
 inline constexpr Index strips_in_use = 32;
 /// Each panel that passes through the GPUs serves a slab. So block columns narrow, as far as
 /// `narrowest_slab_column`, until a GPU holds this many.
@@ -102,7 +105,8 @@ inline constexpr Index columns_per_gpu = 16;
 inline constexpr Index narrowest_slab_column = 128;
 /// The tiles of a triangle, with all of those on the diagonal, in sixteenths of the square.
 inline constexpr Index triangle_sixteenths = 9;
-/// Set aside on each GPU for the row swaps, but no more than one part in `least_room_per_scratch`.
+/// The scratch of the row swaps on each GPU. It is less if the room for tiles is not `least_room_per_scratch`
+/// times as large.
 inline constexpr Index swap_scratch_bytes = Index{128} << 20;
 inline constexpr Index least_room_per_scratch = 4;
 /// A slab takes this share of the rest. The remainder holds the panels that pass, and those being fetched.
@@ -191,6 +195,8 @@ inline constexpr Index eigen_columns_per_task = 8;
 inline constexpr Index usual_lanes = 4;
 inline constexpr Index narrowest_eigen_column = 32;
 inline constexpr Index narrowest_opencl_eigen_column = 8;
+/// With OpenCL, the most columns whose updates wait for each other on the way to the band.
+inline constexpr Index opencl_band_block = 128;
 /// With OpenCL, the block columns take their greater width from this order on.
 inline constexpr Index large_opencl_order = 8192;
 /// Each strip of vectors reads all the chase's reflectors, so strips are doubled if each GPU still gets this

@@ -8,7 +8,7 @@
 
 namespace tegula::runtime {
 
-struct Request {
+struct CallFacts {
   struct Argument {
     const char* name;
     Storage* storage;
@@ -27,7 +27,7 @@ struct Request {
   bool is_double() const { return precision == 'd' || precision == 'z'; }
   Index entry_bytes() const;
 
-  /// Whether it is better off without workers.
+  /// Whether the calling thread would finish the call before the workers were under way.
   bool is_small() const;
   /// Those that run its tasks.
   Index gpus() const;

@@ -1,4 +1,4 @@
-#include "src/runtime/plan/request.hpp"
+#include "src/runtime/plan/facts.hpp"
 
 #include <algorithm>
 
@@ -7,12 +7,12 @@
 
 namespace tegula::runtime {
 
-Index Request::entry_bytes() const {
+Index CallFacts::entry_bytes() const {
   const Index real = is_double() ? sizeof(double) : sizeof(float);
   return precision == 'c' || precision == 'z' ? 2 * real : real;
 }
 
-bool Request::is_small() const {
+bool CallFacts::is_small() const {
   return on_views && !options.tile && options.cpus != 0 && takes_shortcuts() &&
          std::ranges::all_of(arguments, [](const Argument& argument) {
            const Array& array = argument.storage->array();
@@ -20,11 +20,11 @@ bool Request::is_small() const {
          });
 }
 
-Index Request::gpus() const { return has_workers && !avoids_gpus ? std::ssize(workers().gpus()) : 0; }
+Index CallFacts::gpus() const { return has_workers && !avoids_gpus ? std::ssize(workers().gpus()) : 0; }
 
-bool Request::has_cuda() const { return gpus() > 0 && !workers().has_opencl(); }
+bool CallFacts::has_cuda() const { return gpus() > 0 && !workers().has_opencl(); }
 
-Index Request::copied_bytes() const {
+Index CallFacts::copied_bytes() const {
   Index total = 0;
   for (const Argument& argument : arguments) {
     if (!stays_in_place(argument.storage->array())) total += bytes_of(argument.storage->array());
@@ -32,7 +32,7 @@ Index Request::copied_bytes() const {
   return total;
 }
 
-Index Request::order() const {
+Index CallFacts::order() const {
   Index order = 0;
   for (const Argument& argument : arguments) {
     const Extent extent = argument.storage->array().extent;

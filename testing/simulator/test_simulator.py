@@ -15,10 +15,10 @@ N = 16384
 MATRIX_BYTES = 8 * N * N
 
 
-def run(node, routine, *options, n=N):
+def run(node, routine, *options, n=N, variables=None):
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(("TEGULA_", "STARPU_"))
-    }
+    } | (variables or {})
     command = [os.environ["SIMULATOR"], node, routine, "-n", n, *options]
     return subprocess.run(map(str, command), capture_output=True, text=True, timeout=120, env=environment)
 
@@ -111,6 +111,12 @@ def test_gpus_with_room_for_one_task_do_not_wait_for_each_other(routine, options
     assert "needed for one task" in run(*problem, "--gpu-memory", 68, n=6000).stderr
     result = simulate(*problem, "--gpu-memory", 69, n=6000)
     assert result["gpu_extra_bytes"] <= result["gpus"] * 69 * 2**20
+
+
+def test_a_policy_may_count_the_time_to_send_results_home():
+    variables = {"STARPU_EXPECTED_TRANSFER_TIME_WRITEBACK": "1"}
+    result = run(NVLINK, "gemm", "--gpus", 8, "--no-placement", variables=variables)
+    assert (result.returncode, result.stderr) == (0, "")
 
 
 @pytest.mark.parametrize("policy", ["dmdas", "dmdar", "lws", "prio"])

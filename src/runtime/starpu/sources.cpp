@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <bitset>
+#include <utility>
 
 #include "src/runtime/starpu/replica.hpp"
 #include "src/runtime/starpu/runtime.hpp"
@@ -12,14 +13,6 @@
 
 namespace tegula::runtime {
 namespace {
-
-/// Without copies between peers, or with OpenCL, each goes through the host, and StarPU aborts if it is
-/// refused.
-#if defined(STARPU_HAVE_CUDA_MEMCPY_PEER) || defined(STARPU_SIMGRID)
-constexpr bool has_peer_copies = true;
-#else
-constexpr bool has_peer_copies = false;
-#endif
 
 bool has_better_source(TileHandle tile, unsigned source_node, unsigned target_node) {
   const std::deque<Gpu>& gpus = workers().gpus();
@@ -47,10 +40,19 @@ bool has_better_source(TileHandle tile, unsigned source_node, unsigned target_no
 
 }  // namespace
 
+bool may_refuse_sources() {
+#if defined(STARPU_HAVE_CUDA_MEMCPY_PEER) || defined(STARPU_SIMGRID)
+  // With this variable, a policy also asks about a result's way home, for which there is no other source.
+  return starpu_getenv_number_default("STARPU_EXPECTED_TRANSFER_TIME_WRITEBACK", 0) == 0;
+#else
+  return false;  // each copy goes through the host
+#endif
+}
+
 int may_be_source(void* /*source*/, unsigned source_node, void* target, unsigned target_node,
                   unsigned /*handling_node*/) {
-  if (!has_peer_copies || source_node == host_node || target_node == host_node || workers().has_opencl())
-    return 1;
+  // With OpenCL each copy goes through the host, and StarPU aborts if that is refused.
+  if (source_node == host_node || target_node == host_node || workers().has_opencl()) return 1;
 
   // StarPU at once asks again about the source that it has taken, and aborts if that is now refused. When a
   // policy estimates a copy, a better source may have got the tile in between. So a yes stands until this

@@ -6,6 +6,9 @@
 
 namespace tegula::runtime {
 
+/// False if StarPU might abort on a refusal. It must then do without the hook.
+bool may_refuse_sources();
+
 /// StarPU's hook `can_copy`, which it asks of each valid replica. `source` and `target` are replicas.
 int may_be_source(void* source, unsigned source_node, void* target, unsigned target_node,
                   unsigned handling_node);

@@ -171,7 +171,7 @@ int copy_now(void* source, unsigned source_node, void* target, unsigned target_n
 const starpu_data_copy_methods& copy_methods() {
   static const starpu_data_copy_methods instance = [] {
     starpu_data_copy_methods methods{};
-    methods.can_copy = may_be_source;
+    if (may_refuse_sources()) methods.can_copy = may_be_source;
     methods.any_to_any = copy_now;
 #if TEGULA_WITH_CUDA
     methods.ram_to_cuda_async = methods.cuda_to_ram_async = methods.cuda_to_cuda_async = queue_copy;

@@ -6,7 +6,7 @@
 #include <new>
 #include <string>
 
-#include "tegula/tegula.hpp"
+#include "tegula/errors.hpp"
 
 namespace tegula::c {
 

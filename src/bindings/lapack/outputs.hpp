@@ -10,12 +10,8 @@ namespace tegula::lapack {
 
 template <Scalar T>
 void fill_with_nan(T* data, Index size) {
-  constexpr Real<T> nan = std::numeric_limits<Real<T>>::quiet_NaN();
-  if constexpr (is_complex<T>) {
-    std::fill_n(data, size, T(nan, nan));
-  } else {
-    std::fill_n(data, size, nan);
-  }
+  const Index reals = is_complex<T> ? 2 * size : size;
+  std::fill_n(reinterpret_cast<Real<T>*>(data), reals, std::numeric_limits<Real<T>>::quiet_NaN());
 }
 
 struct Output {

@@ -5,14 +5,16 @@
 #include <array>
 #include <atomic>
 #include <climits>
+#include <csignal>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 #include "kernels/opencl/worker.hpp"
 #include "src/runtime/base/limits.hpp"
+#include "src/runtime/base/private_environment.hpp"
 #include "src/runtime/base/text.hpp"
-#include "src/runtime/device/kept_state.hpp"
+#include "src/runtime/device/host.hpp"
 
 namespace tegula::runtime::opencl {
 namespace {
@@ -35,6 +37,35 @@ std::string ask_text(Query query, Handle handle, cl_uint what) {
   check(query(handle, what, letters.size() - 1, letters.data(), nullptr), "asking for a name");
   return letters.data();
 }
+
+/// Drivers change the process when they load: one with LLVM inside takes the signals and their stack, and
+/// PoCL sets a variable that turns off hwloc's plugins. At this object's end, all are as they were.
+class KeptState {
+ public:
+  KeptState() {
+    // With the variable there already, PoCL's setenv need not move the list that other threads are reading.
+    if (!is_set("HWLOC_PLUGINS_PATH")) environment_.set("HWLOC_PLUGINS_PATH", "/dev/null");
+    for (int number = 1; number <= SIGSYS; ++number) sigaction(number, nullptr, &handlers_[number]);
+    sigaltstack(nullptr, &signal_stack_);
+  }
+
+  KeptState(const KeptState&) = delete;
+  KeptState& operator=(const KeptState&) = delete;
+
+  ~KeptState() {
+    for (int number = 1; number <= SIGSYS; ++number) {
+      struct sigaction now {};
+      sigaction(number, nullptr, &now);
+      if (now.sa_handler != handlers_[number].sa_handler) sigaction(number, &handlers_[number], nullptr);
+    }
+    sigaltstack(&signal_stack_, nullptr);
+  }
+
+ private:
+  std::array<struct sigaction, SIGSYS + 1> handlers_{};
+  stack_t signal_stack_{};
+  PrivateEnvironment environment_;
+};
 
 /// PoCL loads a compiler and starts a thread for each logical CPU, and aborts if it cannot.
 void require_room_for_drivers() {

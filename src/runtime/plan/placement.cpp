@@ -25,7 +25,7 @@ constexpr Index dominant_input_ratio = 8;
 /// only a task that is short, or that the GPU would mostly wait for the data of; never one on device data.
 bool suits_a_core(const Task& task, const Gpu& gpu, double run_seconds) {
   const auto on_device = [](const Operand& operand) { return operand.storage->array().device.has_value(); };
-  if (std::any_of(task.operands.begin(), task.operands.end(), on_device)) return false;
+  if (std::ranges::any_of(task.operands, on_device)) return false;
   const double with_copies = seconds(task, &gpu) + task.operand_bytes() / nominal_host_bandwidth;
   return seconds(task, nullptr) <= std::max({short_task_seconds, most_slowdown_on_a_core * with_copies,
                                              run_seconds / least_run_per_task});
@@ -76,9 +76,8 @@ Index tile_bytes_of(const Operand& operand) {
 /// matrix.
 Anchor anchor_of(const Task& task) {
   if (task.anchor.storage != nullptr) return task.anchor;
-  const Operand* chosen =
-      &*std::find_if(task.operands.begin(), task.operands.end(),
-                     [](const Operand& operand) { return operand.access != Access::read; });
+  const Operand* chosen = &*std::ranges::find_if(
+      task.operands, [](const Operand& operand) { return operand.access != Access::read; });
   for (const Operand& operand : task.operands) {
     if (!operand.storage->is_workspace() &&
         tile_bytes_of(operand) > dominant_input_ratio * tile_bytes_of(*chosen))
@@ -101,10 +100,9 @@ void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, Pla
     const auto [storage, row, col] = anchor_of(graph[i]);
     const Extent tile = storage->tiling().tile;
     const Index diagonal = graph[i].parts.empty() ? row / tile.rows + col / tile.cols : 0;
-    const auto home =
-        std::find_if(owners.begin(), owners.end(), [&, &array = storage->array(), col = col](int gpu) {
-          return is_on_several_gpus(array) && array.device_with(col) == gpus[gpu].id;
-        });
+    const auto home = std::ranges::find_if(owners, [&, &array = storage->array(), col = col](int gpu) {
+      return is_on_several_gpus(array) && array.device_with(col) == gpus[gpu].id;
+    });
     const bool stays = home != owners.end() && graph[i].parts.empty();
     plan.tasks[i].gpu = stays ? *home : owners[diagonal % std::ssize(owners)];
   }
@@ -115,9 +113,8 @@ void keep_to_one_kind(const std::deque<Gpu>& gpus, Plan& plan) {
   const auto is_alike = [&](const Gpu& gpu) {
     return gpu.rates == gpus.front().rates && gpu.has_double == gpus.front().has_double;
   };
-  if (std::all_of(gpus.begin(), gpus.end(), is_alike)) return;
-  const auto first_with_room =
-      std::find_if(plan.lanes.begin(), plan.lanes.end(), [](int open) { return open > 0; });
+  if (std::ranges::all_of(gpus, is_alike)) return;
+  const auto first_with_room = std::ranges::find_if(plan.lanes, [](int open) { return open > 0; });
   for (TaskPlan& task : plan.tasks) task.gpu = static_cast<int>(first_with_room - plan.lanes.begin());
 }
 

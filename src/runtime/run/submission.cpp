@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <thread>
 #include <utility>
 
 #include "src/runtime/device/blas_turns.hpp"
 #include "src/runtime/device/host.hpp"
-#include "src/runtime/graph/tile_uses.hpp"
 #include "src/runtime/run/host_demand.hpp"
 #include "src/runtime/run/simulation.hpp"
 #if TEGULA_WITH_CUDA
@@ -28,6 +26,38 @@ Plan make_plan(const std::deque<Task>& tasks, Graph::Rules rules) {
   }
   rules.keeps_to_cores = true;
   return {tasks, rules, workers()};
+}
+
+bool covers(Region part, Region tile) {
+  const Region common = intersection(part, tile);
+  return common.rows == tile.rows && common.cols == tile.cols;
+}
+
+bool needs_old_entries(const Task& task, const Operand& operand, const Storage::Slot& slot) {
+  if (operand.access == Access::read) return true;
+  if (!slot.is_set || operand.access == Access::replace) return false;
+  const bool may_leave_them = task.conditional && !operand.storage->is_workspace();
+  return operand.access == Access::update || may_leave_them || !covers(operand.region, slot.region);
+}
+
+/// For a task that is about to go to the workers: attaches its tiles, notes which of them it writes, and
+/// returns each once. A tile's old entries are fetched unless the task's first use replaces them.
+std::vector<TileUse> claim_tiles(const Task& task) {
+  std::vector<std::pair<Storage::Slot*, TileUse>> all;
+  for (const Operand& operand : task.operands) {
+    for (Storage::Slot* slot : operand.slots) {
+      operand.storage->attach(*slot);
+      all.push_back(
+          {slot, {slot->handle, needs_old_entries(task, operand, *slot), operand.access != Access::read}});
+    }
+  }
+  std::stable_sort(all.begin(), all.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::vector<TileUse> merged;
+  for (const auto& [slot, use] : all) {
+    if (merged.empty() || merged.back().tile.native() != use.tile.native()) merged.push_back(use);
+    if (use.writes) merged.back().writes = slot->is_set = slot->is_dirty = true;
+  }
+  return merged;
 }
 
 /// A workspace of one tile, whose copies therefore do not pile up on the GPUs.
@@ -50,7 +80,7 @@ Submission::Submission(Supervisor& supervisor, const Graph::Rules& rules, Countd
   const bool uses_cores = std::ranges::any_of(plan_.tasks, &TaskPlan::on_cpus);
   if (uses_cores && !is_simulated) reserve_blas_buffers(workers().cpus(), host_bytes);
   admission_.emplace(plan_.is_tight ? Admission::alone : plan_.share);
-  if (uses_cores) cores_.emplace(IdleCores::instance());
+  if (uses_cores) cores_.emplace();
   if (!plan_.rooms.empty()) window_.emplace(tasks_, plan_, workers());
   if (plan_.relays_panels) relay_.emplace();
 }

@@ -7,14 +7,14 @@
 
 namespace tegula::runtime {
 
-IdleCores::Needed::Needed(IdleCores& cores) : cores_(cores) {
-  const std::scoped_lock lock(cores_.mutex_);
-  if (cores_.needs_++ == 0) cores_.is_needed_.notify_all();
+IdleCores::Needed::Needed() {
+  const std::scoped_lock lock(instance().mutex_);
+  if (instance().needs_++ == 0) instance().is_needed_.notify_all();
 }
 
 IdleCores::Needed::~Needed() {
-  const std::scoped_lock lock(cores_.mutex_);
-  --cores_.needs_;
+  const std::scoped_lock lock(instance().mutex_);
+  --instance().needs_;
 }
 
 IdleCores& IdleCores::instance() {
@@ -33,7 +33,7 @@ void IdleCores::give_back() {
 
 void IdleCores::serve_the_program(bool serves) {
   if (!serves) for_the_program_.reset();
-  if (serves && !for_the_program_) for_the_program_.emplace(*this);
+  if (serves && !for_the_program_) for_the_program_.emplace();
 }
 
 void IdleCores::take_over(bool may_sleep, bool has_opencl) {

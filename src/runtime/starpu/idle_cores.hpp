@@ -15,13 +15,10 @@ class IdleCores {
   /// While one exists, the CPU workers look for tasks.
   class Needed {
    public:
-    explicit Needed(IdleCores& cores);
+    Needed();
     Needed(const Needed&) = delete;
     Needed& operator=(const Needed&) = delete;
     ~Needed();
-
-   private:
-    IdleCores& cores_;
   };
 
   /// There is one, and it is never destroyed: if the program shares StarPU, the workers outlast our runtime.

@@ -19,8 +19,8 @@ namespace {
 /// Leaves out the policies that need parallel tasks, a set-up of their own, or the whole graph beforehand.
 bool can_schedule_us(std::string_view policy) {
   constexpr std::array marks{"heteroprio", "parallel", "pheft", "peager", "prandom", "graph_test", "gemm"};
-  return std::none_of(marks.begin(), marks.end(),
-                      [&](const char* mark) { return policy.find(mark) != std::string_view::npos; });
+  return std::ranges::none_of(marks,
+                              [&](const char* mark) { return policy.find(mark) != std::string_view::npos; });
 }
 
 std::mutex policies_mutex;
@@ -38,9 +38,7 @@ std::vector<starpu_sched_policy*>& policies() {
 }
 
 starpu_sched_policy* among_policies(std::string_view name) {
-  const auto found =
-      std::find_if(policies().begin(), policies().end(),
-                   [&](const starpu_sched_policy* policy) { return policy->policy_name == name; });
+  const auto found = std::ranges::find(policies(), name, &starpu_sched_policy::policy_name);
   return found == policies().end() ? nullptr : *found;
 }
 

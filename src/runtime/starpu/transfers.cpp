@@ -1,10 +1,9 @@
 #include "src/runtime/starpu/transfers.hpp"
 
-#include <climits>
-#include <mutex>
-#include <set>
-#include <string>
+#include <algorithm>
+#include <utility>
 
+#include "src/runtime/base/private_environment.hpp"
 #include "src/runtime/starpu/replica.hpp"
 #include "src/runtime/starpu/runtime.hpp"
 #include "src/runtime/starpu/simulation.hpp"
@@ -22,10 +21,7 @@ void lose(Replica& tile, const std::exception_ptr& cause) {
 
 /// For a copy that has thrown. Its message is kept for good, as there are only a few different ones.
 void lose(Replica& tile, const std::exception& error) {
-  static std::mutex mutex;
-  static auto& messages = *new std::set<std::string>;  // workers outlive static destructors
-  const std::scoped_lock lock(mutex);
-  tile.copy_failure = messages.emplace(error.what()).first->c_str();
+  tile.copy_failure = lasting(error.what());
   lose(tile, std::current_exception());
 }
 
@@ -139,15 +135,9 @@ int move_bytes(const Copy& copy, unsigned source_node, unsigned target_node, voi
     return 0;
   }
 #endif
-  const auto columns = [&](Index first, Index count, Index from_ld, Index to_ld) {
-    return starpu_interface_copy2d(reinterpret_cast<uintptr_t>(&from(0, first)), 0, source_node,
-                                   reinterpret_cast<uintptr_t>(&to(0, first)), 0, target_node, to.rows, count,
-                                   from_ld, to_ld, request);
-  };
-  if (from.ld <= INT_MAX && to.ld <= INT_MAX) return columns(0, to.cols, from.ld, to.ld);
-  int status = 0;  // CUDA takes no larger pitch
-  for (Index j = 0; j < to.cols; ++j) status = std::min(status, columns(j, 1, to.rows, to.rows));
-  return status;
+  return starpu_interface_copy2d(reinterpret_cast<uintptr_t>(from.data), 0, source_node,
+                                 reinterpret_cast<uintptr_t>(to.data), 0, target_node, to.rows, to.cols,
+                                 from.ld, to.ld, request);
 }
 
 /// For a copy that StarPU waits for, as when it evicts a tile.

@@ -16,8 +16,7 @@ namespace tegula::runtime {
 void StageClock::add(const char* stage, const Run& run) {
   if (stage == nullptr) return;
   const std::scoped_lock lock(mutex_);
-  const auto known =
-      std::find_if(stages_.begin(), stages_.end(), [&](const Run& span) { return span.name == stage; });
+  const auto known = std::ranges::find(stages_, stage, &Run::name);
   Run& span = known != stages_.end() ? *known : stages_.emplace_back(run);
   span.name = stage;
   span.start = std::min(span.start, run.start);
@@ -26,7 +25,7 @@ void StageClock::add(const char* stage, const Run& run) {
 
 std::vector<StageTime> StageClock::times() {
   const std::scoped_lock lock(mutex_);
-  std::sort(stages_.begin(), stages_.end(), [](const Run& a, const Run& b) { return a.end < b.end; });
+  std::ranges::sort(stages_, {}, &Run::end);
   Clock::time_point since = Clock::time_point::max();
   for (const Run& span : stages_) since = std::min(since, span.start);
   std::vector<StageTime> all;
@@ -42,8 +41,7 @@ void Record::finished(const std::vector<StageTime>& stages) {
   const std::scoped_lock lock(mutex_);
   std::vector<StageTime>& all = totals_.stages;
   for (const StageTime& stage : stages) {
-    const auto known =
-        std::find_if(all.begin(), all.end(), [&](const StageTime& old) { return old.name == stage.name; });
+    const auto known = std::ranges::find(all, stage.name, &StageTime::name);
     (known != all.end() ? *known : all.emplace_back(StageTime{stage.name})).seconds += stage.seconds;
   }
 }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <iterator>
 
-#include "src/runtime/base/text.hpp"
-
 namespace tegula::runtime {
 namespace {
 
@@ -21,7 +19,7 @@ void extend(Whole& whole, const Part& part) {
 
 /// The time that lies in at least one of them.
 Clock::duration covered(std::vector<Interval> intervals) {
-  std::sort(intervals.begin(), intervals.end(), [](Interval a, Interval b) { return a.start < b.start; });
+  std::ranges::sort(intervals, {}, &Interval::start);
   Clock::duration total = {};
   Clock::time_point reached = Clock::time_point::min();
   for (const auto& [start, end] : intervals) {
@@ -39,8 +37,7 @@ std::map<Index, Interval> reach_of_graphs(const std::vector<const TracedTask*>& 
     Interval& interval = reach[task->graph];
     extend(interval, task->run);
     for (const Index number : task->after) {
-      const auto earlier = std::partition_point(
-          tasks.begin(), tasks.end(), [&](const TracedTask* other) { return other->number < number; });
+      const auto earlier = std::ranges::lower_bound(tasks, number, {}, &TracedTask::number);
       if (earlier != tasks.end() && (*earlier)->number == number) extend(interval, (*earlier)->run);
     }
   }
@@ -49,8 +46,7 @@ std::map<Index, Interval> reach_of_graphs(const std::vector<const TracedTask*>& 
 
 /// StarPU numbers the CPU workers after the GPUs' lanes. This much less puts them from 0 up to their count.
 int offset_of_cores(const Trace& trace) {
-  const auto cores = std::find_if(trace.processors.begin(), trace.processors.end(),
-                                  [](const Trace::Processor& one) { return one.device == the_host; });
+  const auto cores = std::ranges::find(trace.processors, the_host, &Trace::Processor::device);
   if (cores == trace.processors.end()) return 0;
   int offset = 0;
   for (const TracedTask& task : trace.tasks) {
@@ -63,7 +59,7 @@ std::vector<Span> group_tasks(const Trace& trace) {
   std::vector<const TracedTask*> tasks;
   tasks.reserve(trace.tasks.size());
   for (const TracedTask& task : trace.tasks) tasks.push_back(&task);
-  std::sort(tasks.begin(), tasks.end(), [](auto* a, auto* b) { return a->number < b->number; });
+  std::ranges::sort(tasks, {}, &TracedTask::number);
 
   std::multimap<Clock::time_point, std::pair<Index, Interval>> by_start;
   for (const auto& graph : reach_of_graphs(tasks)) by_start.emplace(graph.second.start, graph);
@@ -90,15 +86,13 @@ std::vector<Span> group_tasks(const Trace& trace) {
 /// Between two spans, a copy to the host holds results of the earlier, and any other serves the later.
 void add_transfers(std::vector<Span>& spans, const Trace& trace) {
   for (const Transfer& transfer : trace.transfers) {
-    const auto next = std::partition_point(spans.begin(), spans.end(),
-                                           [&](const Span& span) { return span.start <= transfer.start; });
+    const auto next = std::ranges::upper_bound(spans, transfer.start, {}, &Span::start);
     const bool is_of_earlier = next != spans.begin() && (next == spans.end() || transfer.to == the_host ||
                                                          transfer.start < std::prev(next)->end);
     (is_of_earlier ? std::prev(next) : next)->transfers.push_back(&transfer);
   }
   for (Span& span : spans) {
-    std::sort(span.transfers.begin(), span.transfers.end(),
-              [](auto* a, auto* b) { return a->start < b->start; });
+    std::ranges::sort(span.transfers, {}, &Transfer::start);
     for (const Transfer* transfer : span.transfers) extend(span, *transfer);
   }
 }
@@ -124,8 +118,8 @@ void separate_calling_threads(Span& span) {
   for (const auto& [start, placed] : by_start) {
     const Run& run = placed->task->run;
     if (run.end == run.start) continue;
-    const auto free = std::find_if(busy_until.begin(), busy_until.end(),
-                                   [&](const auto& lane) { return lane.second <= run.start; });
+    const auto free =
+        std::ranges::find_if(busy_until, [&](const auto& lane) { return lane.second <= run.start; });
     placed->lane = free != busy_until.end() ? free->first : span.devices[the_host].lanes++;
     busy_until[placed->lane] = run.end;
   }
@@ -192,8 +186,7 @@ void find_critical_path(Span& span) {
     }
     ending_at.push_back(best);
   }
-  const auto longest = std::max_element(ending_at.begin(), ending_at.end(),
-                                        [](Chain a, Chain b) { return a.length < b.length; });
+  const auto longest = std::ranges::max_element(ending_at, {}, &Chain::length);
   span.critical_path = longest->length;
   for (Index place = longest - ending_at.begin(); place >= 0; place = ending_at[place].previous) {
     span.critical_tasks.push_back(span.tasks[place].task->number);

@@ -165,16 +165,4 @@ def eigvalsh(
     driver: Driver | None = None,
 ) -> Any:
     """Return the eigenvalues of eigh, without the work on their vectors."""
-    return eigh(
-        a,
-        b,
-        lower=lower,
-        eigvals_only=True,
-        overwrite_a=overwrite_a,
-        overwrite_b=overwrite_b,
-        type=type,
-        check_finite=check_finite,
-        subset_by_index=subset_by_index,
-        subset_by_value=subset_by_value,
-        driver=driver,
-    )
+    return eigh(**locals(), eigvals_only=True)

@@ -105,24 +105,11 @@ def configure(
     A change to any but `tile`, `verbose`, `deterministic`, `placement`, `priorities` and `shortcuts`
     implies shutdown().
     """
-    _core.set_options(
-        tile=tile,
-        backend=backend,
-        cpus=cpus,
-        gpus=gpus,
-        devices=devices,
-        gpu_memory_mib=gpu_memory_mib,
-        streams=streams,
-        scheduler=scheduler,
-        trace=os.fspath(trace) if isinstance(trace, os.PathLike) else trace,
-        verbose=verbose,
-        deterministic=deterministic,
-        profile=os.fspath(profile) if isinstance(profile, os.PathLike) else profile,
-        placement=placement,
-        priorities=priorities,
-        shortcuts=shortcuts,
-        history_models=history_models,
-    )
+    given = dict(locals())
+    for name in ("trace", "profile"):
+        if isinstance(given[name], os.PathLike):
+            given[name] = os.fspath(given[name])
+    _core.set_options(**given)
 
 
 def options() -> Options:

@@ -113,6 +113,12 @@ def test_gpus_with_room_for_one_task_do_not_wait_for_each_other(routine, options
     assert result["gpu_extra_bytes"] <= result["gpus"] * 69 * 2**20
 
 
+def test_without_placement_the_first_gpu_does_not_win_every_tie():
+    options = ["getrf", "--gpus", 8, "--no-placement"]
+    plain = simulate(NVLINK, *options, "--scheduler", "dmdas", n=28672)
+    assert simulate(NVLINK, *options, n=28672)["seconds"] < 0.85 * plain["seconds"]
+
+
 def test_a_policy_may_count_the_time_to_send_results_home():
     variables = {"STARPU_EXPECTED_TRANSFER_TIME_WRITEBACK": "1"}
     result = run(NVLINK, "gemm", "--gpus", 8, "--no-placement", variables=variables)

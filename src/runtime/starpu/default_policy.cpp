@@ -1,5 +1,6 @@
 #include "src/runtime/starpu/default_policy.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bitset>
@@ -8,7 +9,9 @@
 #include <mutex>
 #include <new>
 #include <optional>
+#include <span>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 
 #include "src/runtime/starpu/schedulers.hpp"
@@ -67,6 +70,17 @@ bool has_its_tiles(starpu_task* task, unsigned node) {
     if (is_valid == 0) return false;
   }
   return true;
+}
+
+/// Of equally good workers dmdas takes the first, and StarPU lists all lanes of one GPU before the next's.
+/// The first GPU would get task after task, and with their tiles the later ones. So the GPUs alternate.
+void add_workers(unsigned context, int* added, unsigned count) {
+  dmdas().add_workers(context, added, count);
+  const starpu_worker_collection& list = *starpu_sched_ctx_get_worker_collection(context);
+  std::ranges::sort(std::span(static_cast<int*>(list.workerids), list.nworkers), {}, [](int worker) {
+    const bool is_core = starpu_worker_get_type(worker) == STARPU_CPU_WORKER;
+    return std::tuple(is_core, starpu_worker_get_subworkerid(worker), worker);
+  });
 }
 
 int push(starpu_task* task) {
@@ -144,6 +158,7 @@ starpu_sched_policy& default_policy() {
     starpu_sched_policy own = dmdas();
     own.policy_name = default_scheduler;
     own.policy_description = "a queue for each GPU, ready tiles first; dmdas where there is a choice";
+    own.add_workers = add_workers;
     own.push_task = push;
     own.pop_task = pop;
     own.pre_exec_hook = on_start;

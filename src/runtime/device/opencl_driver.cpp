@@ -190,7 +190,8 @@ std::vector<cl_device_id> devices_of(cl_device_type types, std::size_t most) {
     const cl_int status = clGetDeviceIDs(platform, types, most, own.data(), &count);
     if (status == CL_DEVICE_NOT_FOUND) continue;
     check(status, "listing a driver's devices");
-    all.insert(all.end(), own.begin(), own.begin() + std::min<std::size_t>(count, most - all.size()));
+    own.resize(std::min<std::size_t>(count, most - all.size()));
+    all.insert(all.end(), own.begin(), own.end());
   }
   return all;
 }

@@ -211,7 +211,7 @@ class CInterface : public ::testing::Test {
   void TearDown() override { configure({}); }
 };
 
-TEST_F(CInterface, P6_EveryRoutineGivesTheBitsOfItsOriginal) {
+TEST_F(CInterface, EveryRoutineGivesTheBitsOfItsOriginal) {
   for (const Precision precision : {Precision::s, Precision::d, Precision::c, Precision::z}) {
     SCOPED_TRACE(precision);
     with_type(precision, []<class T>(T) {
@@ -258,7 +258,7 @@ void expect_refused(tegula_status status, const char* text) {
   EXPECT_THAT(tegula_last_error(), HasSubstr(text));
 }
 
-TEST_F(CInterface, P7_MisuseIsNamedAndChangesNothing) {
+TEST_F(CInterface, MisuseIsNamedAndChangesNothing) {
   Both<Complex> both;
   auto& [in_c, x, ca, cb, cc, ctau, cd, ce, a, b, c] = both;
   const Both<float> single;

@@ -134,7 +134,7 @@ TEST_F(Eig, TakesTheUpperEndOfARangeButNotTheLower) {
   EXPECT_THAT(contents(path("v.mtx")), HasSubstr("\n3 0\n"));
 }
 
-// Case N7, at scales where a plain check would overflow or underflow.
+// At these scales a plain check would overflow or underflow.
 TEST_F(Eig, ChecksMatricesAtTheEndsOfTheRange) {
   for (const double scale : {1e-310, 1e-15, 4e307}) {
     SCOPED_TRACE(scale);
@@ -200,13 +200,11 @@ TEST_F(Eig, NamesTheEntryFurthestFromHermitian) {
   expect_failure(eig({{1, 0}, {0, 1}}, {{2, 1}, {0.5, 2}}), 2, "b.mtx: the matrix is not Hermitian");
 }
 
-// Case N9.
 TEST_F(Eig, NamesAnEntryThatIsNotFinite) {
   expect_failure(eig({{1, NAN}, {NAN, 1}}), 2, "entry (2, 1)");
   expect_failure(eig({{1, 0}, {0, 1}}, {{1, INFINITY}, {0, 1}}), 2, "entry (1, 2)");
 }
 
-// Case N10.
 TEST_F(Eig, ReportsABThatIsNotPositiveDefinite) {
   const Finished run = eig({{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {{1, 0, 0}, {0, -1, 0}, {0, 0, 1}});
   expect_failure(run, 1, "(info = 5)");

@@ -97,7 +97,6 @@ TEST_F(Svd, WritesOneSideAloneAndKeepsStandardOutputForIt) {
   EXPECT_NEAR(std::abs(0.6 * v[0][0] + 0.8 * v[1][0]), 1, 1e-15);
 }
 
-// Case N9.
 TEST_F(Svd, NamesThePlaceOfNanOrInfinity) {
   expect_failure(svd({{1, 2, std::nan("")}, {3, 4, 5}}), 2, "entry (1, 3) is 'nan'");
   expect_failure(svd({{1, 2}, {HUGE_VAL, 4}}), 2, "entry (2, 1) is 'inf'");

@@ -1,4 +1,4 @@
-// Case P7: an illegal argument is named as the header names it, and nothing is changed.
+// An illegal argument is named as the header names it, and nothing is changed.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -82,7 +82,7 @@ class Call {
   }
   static Placement place(Memory memory) { return {memory, memory == Memory::pageable ? 0 : gpus()[0]}; }
 
-  Operand array_;
+  PlacedMatrix array_;
   Pivots pivots_;
   Arguments arguments_;
 };
@@ -92,7 +92,7 @@ const Routine& routine_named(const std::string& name) {
                        [&](const Routine& r) { return r.name == name; });
 }
 
-void expect_view_rejected(Precision precision, const std::function<void(Shape&)>& spoil) {
+void expect_view_rejected(Precision precision, const std::function<void(ViewFields&)>& spoil) {
   const Call call(precision);
   for (const Routine& routine : routines()) {
     for (const std::string& name : matrices_of(routine)) {
@@ -102,7 +102,7 @@ void expect_view_rejected(Precision precision, const std::function<void(Shape&)>
 }
 
 // This also shows that the other tests are rejected for what they spoil, and for nothing else.
-TEST_P(IllegalArgument, P7_DisjointBlocksOfOneArrayAreAccepted) {
+TEST_P(IllegalArgument, DisjointBlocksOfOneArrayAreAccepted) {
   for (const Routine& routine : routines()) {
     for (const Memory memory : memory_kinds()) {
       for (const bool tile_tier : {false, true}) {
@@ -114,29 +114,33 @@ TEST_P(IllegalArgument, P7_DisjointBlocksOfOneArrayAreAccepted) {
   }
 }
 
-TEST_P(IllegalArgument, P7_LeadingDimensionTooSmall) {
-  for (const Index ld : {3, 0, -16}) expect_view_rejected(GetParam(), [ld](Shape& shape) { shape.ld = ld; });
-  expect_view_rejected(GetParam(), [](Shape& shape) { shape = {shape.offset, 4, 4, 3, Layout::row_major}; });
+TEST_P(IllegalArgument, LeadingDimensionTooSmall) {
+  for (const Index ld : {3, 0, -16})
+    expect_view_rejected(GetParam(), [ld](ViewFields& shape) { shape.ld = ld; });
+  expect_view_rejected(GetParam(), [](ViewFields& shape) {
+    shape = {shape.offset, 4, 4, 3, Layout::row_major};
+  });
 }
 
-TEST_P(IllegalArgument, P7_LargerThanTheAddressSpace) {
-  expect_view_rejected(GetParam(), [](Shape& shape) { shape.ld = std::numeric_limits<Index>::max() / 2; });
+TEST_P(IllegalArgument, LargerThanTheAddressSpace) {
+  expect_view_rejected(GetParam(),
+                       [](ViewFields& shape) { shape.ld = std::numeric_limits<Index>::max() / 2; });
 }
 
-TEST_P(IllegalArgument, P7_NullData) {
-  expect_view_rejected(GetParam(), [](Shape& shape) { shape.offset.reset(); });
+TEST_P(IllegalArgument, NullData) {
+  expect_view_rejected(GetParam(), [](ViewFields& shape) { shape.offset.reset(); });
 }
 
-TEST_P(IllegalArgument, P7_NegativeSize) {
-  expect_view_rejected(GetParam(), [](Shape& shape) { shape.rows = -1; });
-  expect_view_rejected(GetParam(), [](Shape& shape) { shape.cols = -1; });
+TEST_P(IllegalArgument, NegativeSize) {
+  expect_view_rejected(GetParam(), [](ViewFields& shape) { shape.rows = -1; });
+  expect_view_rejected(GetParam(), [](ViewFields& shape) { shape.cols = -1; });
 }
 
-TEST_P(IllegalArgument, P7_IllegalLayout) {
-  expect_view_rejected(GetParam(), [](Shape& shape) { shape.layout = static_cast<Layout>(3); });
+TEST_P(IllegalArgument, IllegalLayout) {
+  expect_view_rejected(GetParam(), [](ViewFields& shape) { shape.layout = static_cast<Layout>(3); });
 }
 
-TEST_P(IllegalArgument, P7_MismatchedSizes) {
+TEST_P(IllegalArgument, MismatchedSizes) {
   const Call call(GetParam());
   for (const Routine& routine : routines()) {
     // A system's order is that of A. In a product or a copy, no operand has the last word.
@@ -151,7 +155,7 @@ TEST_P(IllegalArgument, P7_MismatchedSizes) {
   }
 }
 
-TEST_P(IllegalArgument, P7_IllegalEnumeration) {
+TEST_P(IllegalArgument, IllegalEnumeration) {
   const Call call(GetParam());
   for (const Routine& routine : routines()) {
     for (const std::string& flag : routine.flags) {
@@ -162,7 +166,7 @@ TEST_P(IllegalArgument, P7_IllegalEnumeration) {
   }
 }
 
-TEST_P(IllegalArgument, P7_ValueThatTheRoutineDoesNotTake) {
+TEST_P(IllegalArgument, ValueThatTheRoutineDoesNotTake) {
   const Call call(GetParam());
   for (const Norm kind : {Norm::max, Norm::frobenius}) {
     call.expect_rejected(routine_named("gecon"), {"kind"},
@@ -178,7 +182,7 @@ TEST_P(IllegalArgument, P7_ValueThatTheRoutineDoesNotTake) {
   }
 }
 
-TEST_P(IllegalArgument, P7_MissingPivots) {
+TEST_P(IllegalArgument, MissingPivots) {
   const Call call(GetParam());
   for (const Routine& routine : routines()) {
     if (!has(operands_of(routine), "pivots")) continue;
@@ -187,7 +191,7 @@ TEST_P(IllegalArgument, P7_MissingPivots) {
   }
 }
 
-TEST_P(IllegalArgument, P7_ShortOrMisplacedSpan) {
+TEST_P(IllegalArgument, ShortOrMisplacedSpan) {
   const Call call(GetParam());
   for (const Routine& routine : routines()) {
     for (const std::string& name : spans_of(routine)) {
@@ -203,7 +207,7 @@ TEST_P(IllegalArgument, P7_ShortOrMisplacedSpan) {
   }
 }
 
-TEST_P(IllegalArgument, P7_IllegalEigenOptions) {
+TEST_P(IllegalArgument, IllegalEigenOptions) {
   const Call call(GetParam());
   const std::vector<EigenOptions> illegal = {{IndexRange{-1, 2}},
                                              {IndexRange{0, 5}},
@@ -224,7 +228,7 @@ TEST_P(IllegalArgument, P7_IllegalEigenOptions) {
   }
 }
 
-TEST_P(IllegalArgument, P7_MoreReflectorsOrVectorsThanThereCanBe) {
+TEST_P(IllegalArgument, MoreReflectorsOrVectorsThanThereCanBe) {
   const Call call(GetParam());
   for (const Index k : {-1, 5})
     call.expect_rejected(routine_named("ungqr"), {"k"}, [&](Arguments& x) { x.k = k; });
@@ -232,7 +236,7 @@ TEST_P(IllegalArgument, P7_MoreReflectorsOrVectorsThanThereCanBe) {
   call.expect_rejected(routine_named("gesvd"), {"vh"}, [](Arguments& x) { x.matrices["vh"].rows = 5; });
 }
 
-TEST_P(IllegalArgument, P7_IllegalTolerance) {
+TEST_P(IllegalArgument, IllegalTolerance) {
   const Call call(GetParam());
   for (const double tolerance : {-1e-9, 1.0, not_a_number}) {
     call.expect_rejected(routine_named("gels"), {"tolerance"},
@@ -240,7 +244,7 @@ TEST_P(IllegalArgument, P7_IllegalTolerance) {
   }
 }
 
-TEST_P(IllegalArgument, P7_PivotOutOfRange) {
+TEST_P(IllegalArgument, PivotOutOfRange) {
   for (const std::optional<Index> size : {std::optional<Index>(), std::optional<Index>(2)}) {
     const ScopedTile tile(size);
     for (const Memory memory : memory_kinds()) {
@@ -256,7 +260,7 @@ TEST_P(IllegalArgument, P7_PivotOutOfRange) {
   }
 }
 
-TEST_P(IllegalArgument, P7_OutputOverlapsAnotherOperand) {
+TEST_P(IllegalArgument, OutputOverlapsAnotherOperand) {
   const Call call(GetParam());
   for (const Routine& routine : routines()) {
     for (const std::string& output : matrices_of(routine)) {
@@ -278,7 +282,7 @@ TEST_P(IllegalArgument, P7_OutputOverlapsAnotherOperand) {
   }
 }
 
-TEST_P(IllegalArgument, P7_ReadOnlyTileMatrixAsAnOutput) {
+TEST_P(IllegalArgument, ReadOnlyTileMatrixAsAnOutput) {
   const Call call(GetParam());
   for (const Routine& routine : routines()) {
     for (const std::string& name : routine.outputs) {
@@ -287,7 +291,7 @@ TEST_P(IllegalArgument, P7_ReadOnlyTileMatrixAsAnOutput) {
   }
 }
 
-TEST_P(IllegalArgument, P7_MovedFromTileMatrix) {
+TEST_P(IllegalArgument, MovedFromTileMatrix) {
   const Call call(GetParam());
   for (const Routine& routine : routines()) {
     for (const std::string& name : operands_of(routine)) {

@@ -30,7 +30,7 @@ Dense with_imaginary_diagonal(double value, Dense a) {
 }
 
 /// An input of a product, given op(A).
-Operand input(Trial& trial, Complex alpha, Op op, const Dense& a) {
+PlacedMatrix input(Trial& trial, Complex alpha, Op op, const Dense& a) {
   return trial.operand(used_if(alpha, applied(op, a)));
 }
 
@@ -57,9 +57,9 @@ void check_gemm(Trial& trial, Scalars s) {
   const Dense a = trial.matrix(size.m, size.n);
   const Dense b = trial.matrix(size.n, size.k);
   const Dense c = trial.matrix(size.m, size.k);
-  const Operand left = input(trial, s.alpha, op_a, a);
-  const Operand right = input(trial, s.alpha, op_b, b);
-  Operand result = trial.operand(used_if(s.beta, c));
+  const PlacedMatrix left = input(trial, s.alpha, op_a, a);
+  const PlacedMatrix right = input(trial, s.alpha, op_b, b);
+  PlacedMatrix result = trial.operand(used_if(s.beta, c));
   trial.call([&](auto& x, auto& y, auto& z) { gemm(op_a, op_b, Number{s.alpha}, x, y, Number{s.beta}, z); },
              left, right, result);
   expect_update(trial, result.read(), s, a, b, c);
@@ -73,10 +73,10 @@ void check_hemm(Trial& trial, Scalars s) {
   const Dense a = trial.hermitian(size.n);
   const Dense b = left ? trial.matrix(size.n, size.k) : trial.matrix(size.k, size.n);
   const Dense c = trial.matrix(b.rows(), b.cols());
-  const Operand triangle =
+  const PlacedMatrix triangle =
       trial.operand(used_if(s.alpha, with_imaginary_diagonal(s.imaginary_diagonal, a)), uplo);
-  const Operand general = trial.operand(used_if(s.alpha, b));
-  Operand result = trial.operand(used_if(s.beta, c));
+  const PlacedMatrix general = trial.operand(used_if(s.alpha, b));
+  PlacedMatrix result = trial.operand(used_if(s.beta, c));
   trial.call([&](auto& x, auto& y, auto& z) { hemm(side, uplo, Number{s.alpha}, x, y, Number{s.beta}, z); },
              triangle, general, result);
   expect_update(trial, result.read(), s, left ? a : b, left ? b : a, c);
@@ -89,8 +89,9 @@ void check_herk(Trial& trial, Scalars s) {
   s.beta.imag(0);
   const Dense a = trial.matrix(trial.size().m, trial.size().n);
   const Dense c = trial.hermitian(a.rows());
-  const Operand factor = input(trial, s.alpha, op, a);
-  Operand stored = trial.operand(used_if(s.beta, with_imaginary_diagonal(s.imaginary_diagonal, c)), uplo);
+  const PlacedMatrix factor = input(trial, s.alpha, op, a);
+  PlacedMatrix stored =
+      trial.operand(used_if(s.beta, with_imaginary_diagonal(s.imaginary_diagonal, c)), uplo);
   trial.call([&](auto& x, auto& z) { herk(uplo, op, Number{s.alpha}, x, Number{s.beta}, z); }, factor,
              stored);
   const Dense result = mirrored(uplo, stored.read());
@@ -105,9 +106,10 @@ void check_her2k(Trial& trial, Scalars s) {
   const Dense a = trial.matrix(trial.size().m, trial.size().n);
   const Dense b = trial.matrix(a.rows(), a.cols());
   const Dense c = trial.hermitian(a.rows());
-  const Operand first = input(trial, s.alpha, op, a);
-  const Operand second = input(trial, s.alpha, op, b);
-  Operand stored = trial.operand(used_if(s.beta, with_imaginary_diagonal(s.imaginary_diagonal, c)), uplo);
+  const PlacedMatrix first = input(trial, s.alpha, op, a);
+  const PlacedMatrix second = input(trial, s.alpha, op, b);
+  PlacedMatrix stored =
+      trial.operand(used_if(s.beta, with_imaginary_diagonal(s.imaginary_diagonal, c)), uplo);
   trial.call([&](auto& x, auto& y, auto& z) { her2k(uplo, op, Number{s.alpha}, x, y, Number{s.beta}, z); },
              first, second, stored);
   const Dense result = mirrored(uplo, stored.read());
@@ -128,8 +130,8 @@ void check_triangular(Trial& trial, Complex alpha, bool solve) {
   const bool left = side == Side::left;
   const Dense a = trial.triangular(size.n, uplo, diag);
   const Dense b = left ? trial.matrix(size.n, size.k) : trial.matrix(size.k, size.n);
-  const Operand triangle = trial.operand(used_if(alpha, a), uplo, diag);
-  Operand stored = trial.operand(used_if(alpha, b));
+  const PlacedMatrix triangle = trial.operand(used_if(alpha, a), uplo, diag);
+  PlacedMatrix stored = trial.operand(used_if(alpha, b));
   const auto routine = [&](auto&... x) {
     return solve ? trsm(side, uplo, op, diag, Number{alpha}, x...)
                  : trmm(side, uplo, op, diag, Number{alpha}, x...);
@@ -160,12 +162,12 @@ std::function<void(Trial&)> with(Check check, std::optional<Complex> alpha = {},
   };
 }
 
-TEST_P(Blas, S1_Gemm) { sweep(edge_sizes(), with(check_gemm)); }
-TEST_P(Blas, S1_Hemm) { sweep(edge_sizes(), with(check_hemm)); }
-TEST_P(Blas, S1_Herk) { sweep(edge_sizes(), with(check_herk)); }
-TEST_P(Blas, S1_Her2k) { sweep(edge_sizes(), with(check_her2k)); }
-TEST_P(Blas, S1_Trsm) { sweep(edge_sizes(), with(check_trsm)); }
-TEST_P(Blas, S1_Trmm) { sweep(edge_sizes(), with(check_trmm)); }
+TEST_P(Blas, GemmAtEdgeSizes) { sweep(edge_sizes(), with(check_gemm)); }
+TEST_P(Blas, HemmAtEdgeSizes) { sweep(edge_sizes(), with(check_hemm)); }
+TEST_P(Blas, HerkAtEdgeSizes) { sweep(edge_sizes(), with(check_herk)); }
+TEST_P(Blas, Her2kAtEdgeSizes) { sweep(edge_sizes(), with(check_her2k)); }
+TEST_P(Blas, TrsmAtEdgeSizes) { sweep(edge_sizes(), with(check_trsm)); }
+TEST_P(Blas, TrmmAtEdgeSizes) { sweep(edge_sizes(), with(check_trmm)); }
 
 /// Several tiles in each direction, the last ones smaller, for each of `count` combinations of flags.
 std::vector<Size> variants(Index count) { return repeated(count, {{9, 4, 7, 6}}); }
@@ -204,9 +206,9 @@ TEST_P(Blas, ProductsThatFillTheGpu) {
     const Dense a = trial.matrix(n, trial.size().n);
     const Dense b = trial.matrix(trial.size().n, n);
     const Dense c = trial.matrix(n, n);
-    const Operand left(trial.precision(), applied(op_a, a), aligned);
-    const Operand right(trial.precision(), applied(op_b, b), aligned);
-    Operand result(trial.precision(), used_if(s.beta, c), aligned);
+    const PlacedMatrix left(trial.precision(), applied(op_a, a), aligned);
+    const PlacedMatrix right(trial.precision(), applied(op_b, b), aligned);
+    PlacedMatrix result(trial.precision(), used_if(s.beta, c), aligned);
     trial.call([&](auto& x, auto& y, auto& z) { gemm(op_a, op_b, Number{s.alpha}, x, y, Number{s.beta}, z); },
                left, right, result);
     expect_update(trial, result.read(), s, a, b, c);

@@ -7,15 +7,15 @@ namespace {
 
 TEGULA_NUMERICS_SUITE(Cholesky);
 
-Status factor(const Trial& trial, Uplo uplo, Operand& a) {
+Status factor(const Trial& trial, Uplo uplo, PlacedMatrix& a) {
   return trial.call([&](auto& x) { return potrf(uplo, x); }, a).status;
 }
 
-Status solve(const Trial& trial, Uplo uplo, Operand& a, Operand& b) {
+Status solve(const Trial& trial, Uplo uplo, PlacedMatrix& a, PlacedMatrix& b) {
   return trial.call([&](auto&... x) { return posv(uplo, x...); }, a, b).status;
 }
 
-Status invert(const Trial& trial, Uplo uplo, Operand& a) {
+Status invert(const Trial& trial, Uplo uplo, PlacedMatrix& a) {
   return trial.call([&](auto& x) { return potri(uplo, x); }, a).status;
 }
 
@@ -30,8 +30,8 @@ void expect_factor(const Trial& trial, Uplo uplo, const Dense& a, const Dense& f
 void expect_failure(Trial& trial, const Dense& a, Index info) {
   const Uplo uplo = trial.uplo();
   const bool with_solve = trial.cycle({false, true});
-  Operand stored = trial.operand(a, uplo);
-  Operand b = trial.operand(trial.matrix(a.rows(), trial.size().k));
+  PlacedMatrix stored = trial.operand(a, uplo);
+  PlacedMatrix b = trial.operand(trial.matrix(a.rows(), trial.size().k));
   const Status status = with_solve ? solve(trial, uplo, stored, b) : factor(trial, uplo, stored);
   EXPECT_FALSE(status.ok());
   EXPECT_EQ(status.outcome(), Outcome::not_positive_definite);
@@ -44,7 +44,7 @@ void expect_failure(Trial& trial, const Dense& a, Index info) {
 void check_potrf(Trial& trial) {
   const Uplo uplo = trial.uplo();
   const Dense a = trial.positive_definite(trial.size().n);
-  Operand stored = trial.operand(a, uplo);
+  PlacedMatrix stored = trial.operand(a, uplo);
   const Status status = factor(trial, uplo, stored);
   EXPECT_TRUE(status.ok());
   EXPECT_EQ(status.info(), 0);
@@ -55,8 +55,8 @@ void check_potrs(Trial& trial) {
   const Uplo uplo = trial.uplo();
   const Dense a = trial.positive_definite(trial.size().n);
   const Dense b = trial.matrix(a.rows(), trial.size().k);
-  const Operand factor = trial.operand(lapack_cholesky(uplo, a), uplo);
-  Operand solution = trial.operand(b);
+  const PlacedMatrix factor = trial.operand(lapack_cholesky(uplo, a), uplo);
+  PlacedMatrix solution = trial.operand(b);
   trial.call([&](auto&... x) { potrs(uplo, x...); }, factor, solution);
   EXPECT_LT(solve_ratio(trial.precision(), a, solution.read(), b), threshold);
 }
@@ -65,8 +65,8 @@ void check_posv(Trial& trial) {
   const Uplo uplo = trial.uplo();
   const Dense a = trial.positive_definite(trial.size().n);
   const Dense b = trial.matrix(a.rows(), trial.size().k);
-  Operand stored = trial.operand(a, uplo);
-  Operand solution = trial.operand(b);
+  PlacedMatrix stored = trial.operand(a, uplo);
+  PlacedMatrix solution = trial.operand(b);
   EXPECT_EQ(solve(trial, uplo, stored, solution).info(), 0);
   expect_factor(trial, uplo, a, stored.read());
   EXPECT_LT(solve_ratio(trial.precision(), a, solution.read(), b), threshold);
@@ -75,15 +75,15 @@ void check_posv(Trial& trial) {
 void check_potri(Trial& trial) {
   const Uplo uplo = trial.uplo();
   const Dense a = trial.positive_definite(trial.size().n);
-  Operand stored = trial.operand(lapack_cholesky(uplo, a), uplo);
+  PlacedMatrix stored = trial.operand(lapack_cholesky(uplo, a), uplo);
   EXPECT_EQ(invert(trial, uplo, stored).info(), 0);
   EXPECT_LT(inverse_ratio(trial.precision(), a, mirrored(uplo, stored.read())), threshold);
 }
 
-TEST_P(Cholesky, S1_Potrf) { sweep(edge_sizes(), check_potrf); }
-TEST_P(Cholesky, S1_Potrs) { sweep(edge_sizes(), check_potrs); }
-TEST_P(Cholesky, S1_Posv) { sweep(edge_sizes(), check_posv); }
-TEST_P(Cholesky, S1_Potri) { sweep(edge_sizes(), check_potri); }
+TEST_P(Cholesky, PotrfAtEdgeSizes) { sweep(edge_sizes(), check_potrf); }
+TEST_P(Cholesky, PotrsAtEdgeSizes) { sweep(edge_sizes(), check_potrs); }
+TEST_P(Cholesky, PosvAtEdgeSizes) { sweep(edge_sizes(), check_posv); }
+TEST_P(Cholesky, PotriAtEdgeSizes) { sweep(edge_sizes(), check_potri); }
 
 TEST_P(Cholesky, LargePotrf) { sweep(large_sizes(), check_potrf); }
 TEST_P(Cholesky, LargePotrs) { sweep(large_sizes(), check_potrs); }
@@ -99,24 +99,24 @@ TEST_P(Cholesky, IgnoresTheImaginaryPartOfTheDiagonal) {
     const Dense a = trial.positive_definite(trial.size().n);
     Dense spoiled = a;
     for (Index i = 0; i < a.rows(); ++i) spoiled(i, i).imag(junk);
-    Operand stored = trial.operand(spoiled, uplo);
+    PlacedMatrix stored = trial.operand(spoiled, uplo);
     EXPECT_EQ(factor(trial, uplo, stored).info(), 0);
     expect_factor(trial, uplo, a, stored.read());
   });
 }
 
-std::vector<Size> sizes_of_n1() { return repeated(4, {{300}, {300, 64}, {300, 100}, {300, 199}}); }
+std::vector<Size> sizes_around_a_nan() { return repeated(4, {{300}, {300, 64}, {300, 100}, {300, 199}}); }
 
-TEST_P(Cholesky, N1_NanOnTheDiagonal) {
-  sweep(sizes_of_n1(), [](Trial& trial) {
+TEST_P(Cholesky, ReportsNanOnTheDiagonal) {
+  sweep(sizes_around_a_nan(), [](Trial& trial) {
     Dense a = Dense::identity(300);
     a(199, 199) = not_a_number;
     expect_failure(trial, a, 200);
   });
 }
 
-TEST_P(Cholesky, N1_NanOffTheDiagonal) {
-  sweep(sizes_of_n1(), [](Trial& trial) {
+TEST_P(Cholesky, ReportsNanOffTheDiagonal) {
+  sweep(sizes_around_a_nan(), [](Trial& trial) {
     const bool imaginary = !is_real(trial.precision()) && trial.pick({false, true});
     Dense a = Dense::identity(300);
     a(199, trial.pick({0, 120, 198})) = imaginary ? Complex(0, not_a_number) : Complex(not_a_number);
@@ -124,11 +124,11 @@ TEST_P(Cholesky, N1_NanOffTheDiagonal) {
   });
 }
 
-TEST_P(Cholesky, N2_MatrixOfOnes) {
+TEST_P(Cholesky, ReportsASingularMatrixOfOnes) {
   sweep(repeated(4, {{2}, {2, 1}, {2, 8}}), [](Trial& trial) { expect_failure(trial, Dense(2, 2, 1), 2); });
 }
 
-TEST_P(Cholesky, N2_BlockOfOnesInALaterTile) {
+TEST_P(Cholesky, ReportsASingularBlockInALaterTile) {
   // The block ends at row m: inside a tile, across two tiles, and at the end of the matrix.
   sweep(repeated(4, {{70, {}, 41}, {70, 32, 41}, {70, 32, 65}, {20, 8, 20}, {220, 100, 190}}),
         [](Trial& trial) {
@@ -156,7 +156,7 @@ TEST_P(Cholesky, PotriChangesNothingOnAZeroDiagonal) {
     const Index first = trial.cycle({n / 3, n - 1});
     Dense factor = lapack_cholesky(uplo, trial.positive_definite(n));
     factor(first, first) = factor(n - 1, n - 1) = 0;
-    Operand stored = trial.operand(factor, uplo);
+    PlacedMatrix stored = trial.operand(factor, uplo);
     const Status status = invert(trial, uplo, stored);
     EXPECT_FALSE(status.ok());
     EXPECT_EQ(status.info(), first + 1);

@@ -11,12 +11,12 @@ TEGULA_NUMERICS_SUITE(Condition);
 
 double pocon_of(Trial& trial, const Dense& lower_factor, double a_norm) {
   const Uplo uplo = trial.uplo();
-  const Operand stored = trial.operand(uplo == Uplo::lower ? lower_factor : adjoint(lower_factor), uplo);
+  const PlacedMatrix stored = trial.operand(uplo == Uplo::lower ? lower_factor : adjoint(lower_factor), uplo);
   return trial.call([&](auto& x) { return pocon(uplo, x, Number{a_norm}); }, stored).value;
 }
 
 double gecon_of(Trial& trial, Norm kind, const Dense& lu, double a_norm) {
-  const Operand stored = trial.operand(lu);
+  const PlacedMatrix stored = trial.operand(lu);
   return trial.call([&](auto& x) { return gecon(kind, x, Number{a_norm}); }, stored).value;
 }
 
@@ -49,8 +49,8 @@ void check_gecon(Trial& trial) {
   expect_estimate(gecon_of(trial, kind, lapack_lu(a).lu, norm_of(a, kind)), kind, a);
 }
 
-TEST_P(Condition, S1_Pocon) { sweep(edge_sizes(), check_pocon); }
-TEST_P(Condition, S1_Gecon) { sweep(edge_sizes(), check_gecon); }
+TEST_P(Condition, PoconAtEdgeSizes) { sweep(edge_sizes(), check_pocon); }
+TEST_P(Condition, GeconAtEdgeSizes) { sweep(edge_sizes(), check_gecon); }
 TEST_P(Condition, LargePocon) { sweep(large_sizes(), check_pocon); }
 TEST_P(Condition, LargeGecon) { sweep(large_sizes(), check_gecon); }
 

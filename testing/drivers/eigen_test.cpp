@@ -42,14 +42,14 @@ std::function<void(Trial&)> on(const std::function<Dense(Trial&, Index)>& make) 
 
 std::vector<Size> kinds_of_size() { return repeated(2, {{21, 8}, {140, 48}, {170}}); }
 
-TEST_P(Eigen, S1_Pairs) {
+TEST_P(Eigen, PairsAtEdgeSizes) {
   sweep(repeated(2, spectral_sizes()), [](Trial& trial) {
     const Dense a = trial.hermitian(trial.size().n);
     expect_eigenpairs(trial.precision(), a, solve(trial, any_request(trial), a), a.rows());
   });
 }
 
-TEST_P(Eigen, S1_Values) {
+TEST_P(Eigen, ValuesAtEdgeSizes) {
   sweep(spectral_sizes(), [](Trial& trial) {
     const Request request = {
         .uplo = trial.pick({Uplo::lower, Uplo::upper}),
@@ -173,7 +173,7 @@ TEST_P(Eigen, TheFirstOfEqualEntriesFixesThePhase) {
   });
 }
 
-TEST_P(Eigen, N6_OnesZeroAndIdentity) {
+TEST_P(Eigen, RepeatedValuesHaveOrthonormalVectors) {
   constexpr Index n = 512;
   sweep({{n}, {n, 200}, {n, 200}, {n}, {n}, {n, 200}}, [](Trial& trial) {
     const Request request = any_request(trial);
@@ -184,7 +184,7 @@ TEST_P(Eigen, N6_OnesZeroAndIdentity) {
   });
 }
 
-TEST_P(Eigen, N7_ScaledSecondDifferences) {
+TEST_P(Eigen, ValuesAreRightAtExtremeScales) {
   const double extreme = is_single(GetParam()) ? 1e30 : 1e150;
   sweep(repeated(6, {{10, 4}, {100}}), [&](Trial& trial) {
     const Request request = any_request(trial);
@@ -239,7 +239,7 @@ Dense matrix_of(Trial& trial, const Published& matrix, bool rotate) {
 
 constexpr const char* no_matrices = "$TEGULA_SHARED_DIR/matrices/tridiagonal is absent";
 
-TEST_P(Eigen, N8_PublishedMatrices) {
+TEST_P(Eigen, PublishedMatricesGiveThePublishedValues) {
   const std::vector<Published> all = published(0, 600);
   if (all.empty()) GTEST_SKIP() << no_matrices;
   for (const Published& matrix : all) {
@@ -273,7 +273,7 @@ TEST_P(Eigen, LargePublishedMatrices) {
   }
 }
 
-TEST_P(Eigen, N9_NanOrInfinity) {
+TEST_P(Eigen, ReportsNanOrInfinity) {
   sweep(repeated(4, {{2}, {9, 4}, {100}, {100, 48}, {300}}), [](Trial& trial) {
     Request request = any_request(trial);
     if (trial.cycle({false, true})) request.vectors = Vectors::none;

@@ -12,8 +12,8 @@ TEGULA_NUMERICS_SUITE(Entrywise);
 void check_copy(Trial& trial) {
   const Part part = trial.part();
   const Dense a = trial.matrix(trial.size().m, trial.size().n);
-  const Operand from = trial.operand(a, part);
-  Operand to = trial.operand(Dense(a.rows(), a.cols(), not_a_number), part);
+  const PlacedMatrix from = trial.operand(a, part);
+  PlacedMatrix to = trial.operand(Dense(a.rows(), a.cols(), not_a_number), part);
   trial.call([&](auto&... x) { tegula::copy(x..., part); }, from, to);
   EXPECT_EQ(norm_of(to.read() - only(part, a)), 0);
 }
@@ -24,7 +24,7 @@ void check_fill(Trial& trial) {
   const auto diagonal = trial.pick<Complex>({off_diagonal, 1, trial.number()});
   Dense expected(trial.size().m, trial.size().n, off_diagonal);
   for (Index i = 0; i < expected.rows() && i < expected.cols(); ++i) expected(i, i) = diagonal;
-  Operand a = trial.operand(Dense(expected.rows(), expected.cols(), not_a_number), part);
+  PlacedMatrix a = trial.operand(Dense(expected.rows(), expected.cols(), not_a_number), part);
   trial.call([&](auto& x) { tegula::fill(Number{off_diagonal}, Number{diagonal}, x, part); }, a);
   EXPECT_EQ(norm_of(a.read() - only(part, expected)), 0);
 }
@@ -32,8 +32,8 @@ void check_fill(Trial& trial) {
 /// More rows, and more columns, than the second dimension of a CUDA grid has blocks.
 std::vector<Size> thin_sizes() { return {{2, {}, 70000}, {70000, {}, 2}}; }
 
-TEST_P(Entrywise, S1_Copy) { sweep(edge_sizes(), check_copy); }
-TEST_P(Entrywise, S1_Fill) { sweep(edge_sizes(), check_fill); }
+TEST_P(Entrywise, CopyAtEdgeSizes) { sweep(edge_sizes(), check_copy); }
+TEST_P(Entrywise, FillAtEdgeSizes) { sweep(edge_sizes(), check_fill); }
 TEST_P(Entrywise, LargeCopy) { sweep(repeated(3, large_sizes()), check_copy); }
 TEST_P(Entrywise, LargeFill) { sweep(repeated(3, large_sizes()), check_fill); }
 TEST_P(Entrywise, ThinCopy) { sweep(thin_sizes(), check_copy); }
@@ -50,8 +50,8 @@ TEST_P(Entrywise, CopyBetweenAnyTwoMemoriesAndLayouts) {
       return placement;
     };
     const Dense a = trial.matrix(45, 37);
-    const Operand from(trial.precision(), a, place());
-    Operand to(trial.precision(), Dense(45, 37), place());
+    const PlacedMatrix from(trial.precision(), a, place());
+    PlacedMatrix to(trial.precision(), Dense(45, 37), place());
     trial.call([](auto&... x) { tegula::copy(x...); }, from, to);
     EXPECT_EQ(norm_of(to.read() - a), 0);
   });
@@ -60,8 +60,8 @@ TEST_P(Entrywise, CopyBetweenAnyTwoMemoriesAndLayouts) {
 TEST_P(Entrywise, CopyKeepsSpecialValues) {
   sweep(repeated(6, {{2}, {2, 1}}), [](Trial& trial) {
     const double tiny = std::ldexp(1, -max_exponent(trial.precision()) - 10);
-    const Operand from = trial.operand(Dense::from_rows({{infinity, -0.0}, {tiny, not_a_number}}));
-    Operand to = trial.operand(Dense(2, 2, 1));
+    const PlacedMatrix from = trial.operand(Dense::from_rows({{infinity, -0.0}, {tiny, not_a_number}}));
+    PlacedMatrix to = trial.operand(Dense(2, 2, 1));
     trial.call([](auto&... x) { tegula::copy(x...); }, from, to);
     const Dense b = to.read();
     EXPECT_EQ(b(0, 0), infinity);

@@ -53,8 +53,8 @@ void check_hegst(Trial& trial) {
   const Index n = trial.size().n;
   const Dense a = trial.hermitian(n);
   const Dense factor = rounded(trial.precision(), lapack_cholesky(uplo, trial.positive_definite(n)));
-  Operand stored = trial.operand(a, uplo);
-  const Operand b = trial.operand(factor, uplo);
+  PlacedMatrix stored = trial.operand(a, uplo);
+  const PlacedMatrix b = trial.operand(factor, uplo);
   trial.call([&](auto&... x) { hegst(pencil, uplo, x...); }, stored, b);
   const Dense expected = lapack_hegst(pencil, uplo, a, factor);
   EXPECT_LT(difference_ratio(trial.precision(), mirrored(uplo, stored.read()), expected,
@@ -69,11 +69,11 @@ void check_hegvd(Trial& trial) {
   check(trial, request, a, trial.positive_definite(n), 0, n);
 }
 
-TEST_P(Generalized, S1_Hegst) {
+TEST_P(Generalized, HegstAtEdgeSizes) {
   sweep(edge_sizes(), check_hegst);
   sweep(repeated(6, {{70, 32}}), check_hegst);
 }
-TEST_P(Generalized, S1_Hegvd) { sweep(edge_sizes(), check_hegvd); }
+TEST_P(Generalized, HegvdAtEdgeSizes) { sweep(edge_sizes(), check_hegvd); }
 
 TEST_P(Generalized, LargeHegst) { sweep(repeated(2, {{333, 150}, {401}}), check_hegst); }
 TEST_P(Generalized, LargeHegvd) { sweep({{290, 128}, {301}, {333, 150}}, check_hegvd); }
@@ -140,7 +140,7 @@ TEST_P(Generalized, BadlyScaledPair) {
   });
 }
 
-TEST_P(Generalized, N10_IndefiniteB) {
+TEST_P(Generalized, ReportsAnIndefiniteB) {
   // B has −1 at row m.
   sweep(repeated(3, {{3, {}, 2}, {3, 1, 2}, {3, 8, 2}, {70, 32, 41}, {270, {}, 270}}), [](Trial& trial) {
     Request request = pencil_request(trial);
@@ -156,7 +156,7 @@ TEST_P(Generalized, N10_IndefiniteB) {
   });
 }
 
-TEST_P(Generalized, N11_IllConditionedB) {
+TEST_P(Generalized, IllConditionedBIsAsAccurateAsInLapack) {
   // Single precision cannot hold a positive definite matrix of condition 10¹⁰.
   const double condition = is_single(GetParam()) ? 1e4 : 1e10;
   sweep(repeated(3, {{60}, {150, 64}}), [&](Trial& trial) {
@@ -178,7 +178,7 @@ TEST_P(Generalized, N11_IllConditionedB) {
   });
 }
 
-TEST_P(Generalized, N9_NanOrInfinityInA) {
+TEST_P(Generalized, ReportsNanOrInfinityInA) {
   sweep(repeated(3, {{2}, {9, 4}, {100}}), [](Trial& trial) {
     const Request request = pencil_request(trial);
     Dense a = trial.hermitian(trial.size().n);
@@ -196,7 +196,7 @@ TEST_P(Generalized, N9_NanOrInfinityInA) {
 }
 
 // Infinity on the diagonal passes a Cholesky factorization, and dividing by it leaves finite numbers.
-TEST_P(Generalized, N9_NanOrInfinityInB) {
+TEST_P(Generalized, ReportsNanOrInfinityInB) {
   sweep(repeated(12, {{9}, {40, 16}}), [](Trial& trial) {
     const double bad = trial.cycle({not_a_number, infinity});
     const bool on_diagonal = trial.cycle({false, true});

@@ -1,4 +1,4 @@
-// Case S3: leading dimensions whose offsets do not fit in 32 bits.
+// Leading dimensions whose offsets do not fit in 32 bits.
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
@@ -98,10 +98,10 @@ std::function<void(Trial&)> on_the_host(Index ld) {
 
 std::vector<Size> tiles() { return repeated(2, {{order}, {order, 1}, {order, 2}, {order, 8}}); }
 
-TEST_P(LeadingDimension, S3_Above2To30) { sweep(tiles(), on_the_host(above_2_30)); }
-TEST_P(LeadingDimension, S3_Above2To31) { sweep(tiles(), on_the_host(above_2_31)); }
+TEST_P(LeadingDimension, MayExceed2To30) { sweep(tiles(), on_the_host(above_2_30)); }
+TEST_P(LeadingDimension, MayExceed2To31) { sweep(tiles(), on_the_host(above_2_31)); }
 
-TEST_P(LeadingDimension, S3_InDeviceMemory) {
+TEST_P(LeadingDimension, MayBeHugeInDeviceMemory) {
   TEGULA_REQUIRE_GPU();
   with_type(GetParam(), []<class T>(T) {
     // Device memory is not mapped lazily, so take the same 4 GiB between columns in every precision.

@@ -25,8 +25,8 @@ Solved run_gels(Trial& trial, Op op, const Dense& a, const Dense& b, const GelsO
   for (Index j = 0; j < b.cols(); ++j) {
     for (Index i = 0; i < b.rows(); ++i) given(i, j) = b(i, j);
   }
-  Operand factors = trial.operand(a);
-  Operand both = trial.operand(given);
+  PlacedMatrix factors = trial.operand(a);
+  PlacedMatrix both = trial.operand(given);
   const Status status = trial.call([&](auto&... x) { return gels(op, x..., options); }, factors, both).status;
   EXPECT_TRUE(status.ok() || both.unchanged()) << "B has changed in a failure";
   const Dense all = both.read();
@@ -80,7 +80,7 @@ void check_gels(Trial& trial) {
   EXPECT_LT(difference_ratio(precision, adjoint(r) * r, adjoint(tall) * tall, order * 9), threshold);
 }
 
-TEST_P(LeastSquares, S1_Gels) {
+TEST_P(LeastSquares, GelsAtEdgeSizes) {
   sweep(edge_sizes(), check_gels);
   sweep(repeated(3, {{37, 16, 70}, {70, 16, 37}, {33, 16, 33}, {5, {}, 7, 0}}), check_gels);
 }

@@ -18,16 +18,16 @@ struct Factorization {
 };
 
 Factorization factor(Trial& trial, const Dense& a) {
-  Operand stored = trial.operand(a);
+  PlacedMatrix stored = trial.operand(a);
   Pivots pivots(std::min(a.rows(), a.cols()), trial.placement());
   const Status status = trial.call([](auto&... x) { return getrf(x...); }, stored, pivots).status;
   return {status, {stored.read(), pivots.read()}, {}};
 }
 
 Factorization solve(Trial& trial, const Dense& a, const Dense& b) {
-  Operand stored = trial.operand(a);
+  PlacedMatrix stored = trial.operand(a);
   Pivots pivots(a.rows(), trial.placement());
-  Operand solution = trial.operand(b);
+  PlacedMatrix solution = trial.operand(b);
   const Status status = trial.call([](auto&... x) { return gesv(x...); }, stored, pivots, solution).status;
   EXPECT_TRUE(status.ok() || solution.unchanged()) << "B has changed although A is singular";
   return {status, {stored.read(), pivots.read()}, solution.read()};
@@ -59,9 +59,9 @@ void check_getrs(Trial& trial) {
   const Dense a = trial.matrix(n, n);
   const Dense b = trial.matrix(n, trial.size().k);
   const LuFactors factors = lapack_lu(a);
-  const Operand lu = trial.operand(factors.lu);
+  const PlacedMatrix lu = trial.operand(factors.lu);
   const Pivots pivots(factors.pivots, trial.placement());
-  Operand solution = trial.operand(b);
+  PlacedMatrix solution = trial.operand(b);
   trial.call([&](auto&... x) { getrs(op, x...); }, lu, pivots, solution);
   EXPECT_LT(solve_ratio(trial.precision(), applied(op, a), solution.read(), b), threshold);
 }
@@ -78,16 +78,16 @@ void check_gesv(Trial& trial) {
 void check_getri(Trial& trial) {
   const Dense a = trial.matrix(trial.size().n, trial.size().n);
   const LuFactors factors = lapack_lu(a);
-  Operand stored = trial.operand(factors.lu);
+  PlacedMatrix stored = trial.operand(factors.lu);
   const Pivots pivots(factors.pivots, trial.placement());
   EXPECT_EQ(trial.call([](auto&... x) { return getri(x...); }, stored, pivots).status.info(), 0);
   EXPECT_LT(inverse_ratio(trial.precision(), a, stored.read()), threshold);
 }
 
-TEST_P(Lu, S1_Getrf) { sweep(edge_sizes(), check_getrf); }
-TEST_P(Lu, S1_Gesv) { sweep(edge_sizes(), check_gesv); }
-TEST_P(Lu, S1_Getri) { sweep(edge_sizes(), check_getri); }
-TEST_P(Lu, S1_Getrs) {
+TEST_P(Lu, GetrfAtEdgeSizes) { sweep(edge_sizes(), check_getrf); }
+TEST_P(Lu, GesvAtEdgeSizes) { sweep(edge_sizes(), check_gesv); }
+TEST_P(Lu, GetriAtEdgeSizes) { sweep(edge_sizes(), check_getri); }
+TEST_P(Lu, GetrsAtEdgeSizes) {
   sweep(edge_sizes(), check_getrs);
   sweep(repeated(12, {{11, 4, 11, 5}}), check_getrs);
 }
@@ -142,9 +142,9 @@ TEST_P(Lu, PivotsInEachKindOfMemory) {
     };
     const Dense a = trial.matrix(20, 20);
     const Dense b = trial.matrix(20, 3);
-    Operand lu(trial.precision(), a, place());
+    PlacedMatrix lu(trial.precision(), a, place());
     Pivots pivots(20, place());
-    Operand solution = trial.operand(b);
+    PlacedMatrix solution = trial.operand(b);
     EXPECT_TRUE(trial.call([](auto&... x) { return getrf(x...); }, lu, pivots).status.ok());
     EXPECT_LT(lu_ratio(trial.precision(), a, {lu.read(), pivots.read()}), threshold);
     trial.call([](auto&... x) { getrs(Op::none, x...); }, lu, pivots, solution);
@@ -154,7 +154,7 @@ TEST_P(Lu, PivotsInEachKindOfMemory) {
   });
 }
 
-TEST_P(Lu, N3_MatrixOfNan) {
+TEST_P(Lu, MatrixOfNanLeavesPivotsInRange) {
   sweep(repeated(2, {{8}, {8, 1}, {8, 3}, {8, 8}, {130, 100}}), [](Trial& trial) {
     const Index n = trial.size().n;
     const Dense a(n, n, not_a_number);
@@ -164,7 +164,7 @@ TEST_P(Lu, N3_MatrixOfNan) {
   });
 }
 
-TEST_P(Lu, N3_NanAndInfinityAmongNumbers) {
+TEST_P(Lu, NanAmongNumbersLeavesPivotsInRange) {
   sweep(repeated(2, {{8}, {8, 3}, {40, {}, 3000}}), [](Trial& trial) {
     Dense a = trial.matrix(trial.size().m, trial.size().n);
     const double bad = trial.cycle({not_a_number, infinity});
@@ -176,10 +176,10 @@ TEST_P(Lu, N3_NanAndInfinityAmongNumbers) {
 }
 
 double subnormal(Precision precision) { return is_single(precision) ? 0x1p-134 : 0x1p-1030; }
-std::vector<Size> sizes_of_n4() { return repeated(4, {{2}, {2, 1}, {2, 8}}); }
+std::vector<Size> two_by_two_sizes() { return repeated(4, {{2}, {2, 1}, {2, 8}}); }
 
-TEST_P(Lu, N4_SubnormalPivot) {
-  sweep(sizes_of_n4(), [](Trial& trial) {
+TEST_P(Lu, SubnormalPivotGivesTheRightMultiplier) {
+  sweep(two_by_two_sizes(), [](Trial& trial) {
     const double scale = subnormal(trial.precision());
     const Factorization result = factor(trial, scale * Dense::from_rows({{2, 1}, {1, 2}}));
     EXPECT_EQ(result.status.info(), 0);
@@ -189,8 +189,8 @@ TEST_P(Lu, N4_SubnormalPivot) {
   });
 }
 
-TEST_P(Lu, N4_SubnormalSystemIsSolved) {
-  sweep(sizes_of_n4(), [](Trial& trial) {
+TEST_P(Lu, SubnormalSystemIsSolved) {
+  sweep(two_by_two_sizes(), [](Trial& trial) {
     const Dense a = subnormal(trial.precision()) * Dense::from_rows({{2, 1}, {1, 2}});
     const Dense x = Dense::from_rows({{1, 4}, {-3, 2}}).block(0, 0, 2, trial.cycle({1, 2}));
     const Factorization result = solve(trial, a, a * x);
@@ -199,7 +199,7 @@ TEST_P(Lu, N4_SubnormalSystemIsSolved) {
   });
 }
 
-TEST_P(Lu, N4_LargerSubnormalSystemIsSolved) {
+TEST_P(Lu, LargerSubnormalSystemIsSolved) {
   sweep(repeated(4, {{150, 140, 150, 1}, {150, 140, 150, 2}}), [](Trial& trial) {
     const Index n = trial.size().n;
     Dense bidiagonal(n, n);
@@ -216,7 +216,7 @@ TEST_P(Lu, N4_LargerSubnormalSystemIsSolved) {
   });
 }
 
-TEST_P(Lu, N5_ZeroColumn) {
+TEST_P(Lu, ReportsAZeroColumnAndCompletes) {
   const std::vector<Size> sizes = {{9}, {9, 3}, {20, 8, 30}, {30, 8, 20}, {70, 32}, {170, 100}};
   sweep(repeated(4, sizes), [](Trial& trial) {
     Dense a = trial.matrix(trial.size().m, trial.size().n);
@@ -244,7 +244,7 @@ TEST_P(Lu, GetriChangesNothingOnAZeroDiagonal) {
     const Index first = trial.cycle({n / 3, n - 1});
     LuFactors factors = lapack_lu(trial.matrix(n, n));
     factors.lu(first, first) = factors.lu(n - 1, n - 1) = 0;
-    Operand stored = trial.operand(factors.lu);
+    PlacedMatrix stored = trial.operand(factors.lu);
     const Pivots pivots(factors.pivots, trial.placement());
     const Status status = trial.call([](auto&... x) { return getri(x...); }, stored, pivots).status;
     EXPECT_EQ(status.outcome(), Outcome::singular);

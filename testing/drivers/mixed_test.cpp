@@ -24,10 +24,10 @@ struct Solved {
 
 /// By posv_mixed if there is a triangle, and else by gesv_mixed.
 Solved solve(Trial& trial, std::optional<Uplo> uplo, const Dense& a, const Dense& b) {
-  Operand stored = trial.operand(a, uplo ? part_of(*uplo) : Part::all);
+  PlacedMatrix stored = trial.operand(a, uplo ? part_of(*uplo) : Part::all);
   Pivots pivots(a.rows(), trial.placement());
-  const Operand right = trial.operand(b);
-  Operand x = trial.operand(Dense(b.rows(), b.cols(), not_a_number));
+  const PlacedMatrix right = trial.operand(b);
+  PlacedMatrix x = trial.operand(Dense(b.rows(), b.cols(), not_a_number));
   MixedStatus status;
   const auto routine = [&](auto& matrix, auto& swaps, auto&... rest) {
     if constexpr (requires { gesv_mixed(matrix, swaps, rest...); })
@@ -57,7 +57,7 @@ Dense matrix_for(Trial& trial, std::optional<Uplo> uplo) {
 
 std::vector<Size> some_sizes() { return repeated(3, {{60, 16}, {150}}); }
 
-TEST_P(Mixed, S1_Solves) {
+TEST_P(Mixed, SolvesAtEdgeSizes) {
   std::vector<Size> sizes = edge_sizes();
   std::erase_if(sizes, [](const Size& size) { return size.tile == 1 && size.n > 2; });
   sweep(sizes, [](Trial& trial) {
@@ -258,7 +258,7 @@ TEST_P(Mixed, NanIsLeftToTheDoubleSolvers) {
   });
 }
 
-TEST(MixedArguments, P7_AreNamed) {
+TEST(MixedArguments, AreNamedIfIllegal) {
   Matrix<double> a(4, 4);
   Matrix<double> b(4, 2);
   Matrix<double> x(4, 2);

@@ -11,12 +11,12 @@ namespace {
 TEGULA_NUMERICS_SUITE(Norms);
 
 double general_norm_of(Trial& trial, Norm kind, Part part, const Dense& a) {
-  const Operand stored = trial.operand(a, part);
+  const PlacedMatrix stored = trial.operand(a, part);
   return trial.call([&](auto& x) { return norm(kind, x, part); }, stored).value;
 }
 
 double hermitian_norm_of(Trial& trial, Norm kind, Uplo uplo, const Dense& a) {
-  const Operand stored = trial.operand(a, uplo);
+  const PlacedMatrix stored = trial.operand(a, uplo);
   return trial.call([&](auto& x) { return hermitian_norm(kind, uplo, x); }, stored).value;
 }
 
@@ -48,8 +48,8 @@ void check_hermitian_norm(Trial& trial) {
   expect_norm(trial, hermitian_norm_of(trial, kind, trial.uplo(), a), kind, a);
 }
 
-TEST_P(Norms, S1_Norm) { sweep(edge_sizes(), check_norm); }
-TEST_P(Norms, S1_HermitianNorm) { sweep(edge_sizes(), check_hermitian_norm); }
+TEST_P(Norms, NormAtEdgeSizes) { sweep(edge_sizes(), check_norm); }
+TEST_P(Norms, HermitianNormAtEdgeSizes) { sweep(edge_sizes(), check_hermitian_norm); }
 TEST_P(Norms, EveryVariantOfNorm) { sweep(repeated(12, {{11, 4, 6}, {6, 4, 11}}), check_norm); }
 TEST_P(Norms, EveryVariantOfHermitianNorm) { sweep(repeated(16, {{11, 4}}), check_hermitian_norm); }
 TEST_P(Norms, LargeNorm) { sweep(repeated(4, large_sizes()), check_norm); }

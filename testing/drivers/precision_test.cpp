@@ -22,9 +22,9 @@ struct RoundTrip {
 };
 
 RoundTrip round_trip(Trial& trial, const Dense& a) {
-  const Operand from = trial.operand(a);
-  Operand single(single_of(trial.precision()), Dense(a.rows(), a.cols()), trial.placement());
-  Operand back = trial.operand(Dense(a.rows(), a.cols()));
+  const PlacedMatrix from = trial.operand(a);
+  PlacedMatrix single(single_of(trial.precision()), Dense(a.rows(), a.cols()), trial.placement());
+  PlacedMatrix back = trial.operand(Dense(a.rows(), a.cols()));
   const auto convert = [&]<DoubleScalar T>(T) {
     if (trial.cycle({true, false})) {
       const Status status = lag2s(from.view<T>(), single.view<Single<T>>());
@@ -43,7 +43,7 @@ RoundTrip round_trip(Trial& trial, const Dense& a) {
   return {status, single.read(), back.read()};
 }
 
-TEST_P(Conversion, S1_RoundsToNearestAndComesBackExactly) {
+TEST_P(Conversion, RoundsToNearestAndBackAtEdgeSizes) {
   sweep(edge_sizes(), [](Trial& trial) {
     const Dense a = trial.pick({1.0, 1e-42, 1e38}) * trial.matrix(trial.size().m, trial.size().n);
     const RoundTrip result = round_trip(trial, a);
@@ -53,7 +53,7 @@ TEST_P(Conversion, S1_RoundsToNearestAndComesBackExactly) {
   });
 }
 
-TEST_P(Conversion, S2_NamesTheFirstColumnThatOverflows) {
+TEST_P(Conversion, NamesTheFirstColumnThatOverflows) {
   sweep(repeated(6, {{20, 8}, {45}}), [](Trial& trial) {
     const Complex direction = is_real(trial.precision()) ? Complex(-1) : Complex(0, 1);
     Dense a = trial.matrix(trial.size().n, 17);
@@ -67,12 +67,12 @@ TEST_P(Conversion, S2_NamesTheFirstColumnThatOverflows) {
   });
 }
 
-TEST(ConversionOnDevice, S2_ToSingleThroughPinnedLuAndBack) {
+TEST(ConversionOnDevice, ToSingleThroughPinnedLuAndBack) {
   TEGULA_REQUIRE_GPU();
   constexpr Index n = 1024;
   const Placement on_device{Memory::device, gpus()[0]};
   const Dense a = Random(Precision::d, 1).matrix(n, n);
-  Operand full(Precision::d, a, on_device);
+  PlacedMatrix full(Precision::d, a, on_device);
   Matrix<float> single(n, n, Memory::device);
   Matrix<float> pinned(n, n, Memory::pinned);
   std::vector<Index> pivots(n);

@@ -12,7 +12,7 @@ TEGULA_NUMERICS_SUITE(Qr);
 
 QrFactors run_geqrf(Trial& trial, const Dense& a) {
   const Index count = std::min(a.rows(), a.cols());
-  Operand qr = trial.operand(a);
+  PlacedMatrix qr = trial.operand(a);
   Scalars tau(trial.precision(), trial.matrix(count + trial.below(3), 1), trial.placement());
   trial.call([](auto&... x) { geqrf(x...); }, qr, tau);
   return {qr.read(), tau.read(count)};
@@ -34,9 +34,9 @@ void check_unmqr(Trial& trial) {
   const Index m = trial.size().m;
   const QrFactors factors = rounded_factors(trial, m, trial.size().n);
   const Dense c = side == Side::left ? trial.matrix(m, trial.size().k) : trial.matrix(trial.size().k, m);
-  const Operand a = trial.operand(factors.qr, Part::lower, Diag::unit);
+  const PlacedMatrix a = trial.operand(factors.qr, Part::lower, Diag::unit);
   const Scalars tau(trial.precision(), factors.tau, trial.placement());
-  Operand product = trial.operand(c);
+  PlacedMatrix product = trial.operand(c);
   trial.call([&](auto&... x) { unmqr(side, op, x...); }, a, tau, product);
   const Dense q = applied(op, lapack_ungqr(factors, m));
   EXPECT_LT(difference_ratio(trial.precision(), product.read(), side == Side::left ? q * c : c * q,
@@ -52,19 +52,19 @@ void check_ungqr(Trial& trial) {
   for (Index j = 0; j < k; ++j) {
     for (Index i = j + 1; i < m; ++i) given(i, j) = factors.qr(i, j);
   }
-  Operand q = trial.operand(given);
+  PlacedMatrix q = trial.operand(given);
   const Scalars tau(trial.precision(), factors.tau, trial.placement());
   trial.call([&](auto&... x) { ungqr(k, x...); }, q, tau);
   EXPECT_LT(difference_ratio(trial.precision(), q.read(), lapack_ungqr(factors, n), static_cast<double>(m)),
             threshold);
 }
 
-TEST_P(Qr, S1_Geqrf) { sweep(edge_sizes(), check_geqrf); }
-TEST_P(Qr, S1_Unmqr) {
+TEST_P(Qr, GeqrfAtEdgeSizes) { sweep(edge_sizes(), check_geqrf); }
+TEST_P(Qr, UnmqrAtEdgeSizes) {
   sweep(edge_sizes(), check_unmqr);
   sweep(repeated(6, {{37, 16, 70, 41}}), check_unmqr);
 }
-TEST_P(Qr, S1_Ungqr) { sweep(edge_sizes(), check_ungqr); }
+TEST_P(Qr, UngqrAtEdgeSizes) { sweep(edge_sizes(), check_ungqr); }
 
 TEST_P(Qr, Large) {
   for (const auto check : {check_geqrf, check_unmqr, check_ungqr}) sweep(large_sizes(), check);

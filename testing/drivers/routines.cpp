@@ -28,7 +28,7 @@ struct Views {
   Number a_norm() const { return {arguments.a_norm}; }
   std::span<Index> pivots() const { return {arguments.pivots, arguments.pivot_count}; }
   MatrixView<T> operator()(const char* name) const {
-    const Shape& shape = arguments.matrices.at(name);
+    const ViewFields& shape = arguments.matrices.at(name);
     T* data = shape.offset ? static_cast<T*>(arguments.array) + *shape.offset : nullptr;
     return {data, shape.rows, shape.cols, shape.ld, shape.layout};
   }

@@ -16,7 +16,7 @@
 namespace tegula::test {
 
 /// The fields of a view, without a precision.
-struct Shape {
+struct ViewFields {
   std::optional<Index> offset;  ///< in entries, from Arguments::array; nothing for a null pointer
   Index rows = 4;
   Index cols = 4;
@@ -39,8 +39,8 @@ struct Arguments {
   Precision precision = Precision::d;
   bool tile_tier = false;
   void* array = nullptr;
-  std::map<std::string, Shape> matrices = {{"a", {0}}, {"b", {4}}, {"c", {8}}, {"q", {4}},
-                                           {"z", {8}}, {"u", {4}}, {"vh", {8}}};
+  std::map<std::string, ViewFields> matrices = {{"a", {0}}, {"b", {4}}, {"c", {8}}, {"q", {4}},
+                                                {"z", {8}}, {"u", {4}}, {"vh", {8}}};
   std::map<std::string, Run> spans = {
       {"w", {112}}, {"s", {112}}, {"d", {112}}, {"e", {116, 3}}, {"tau", {120, 3}}};
   Index* pivots = nullptr;

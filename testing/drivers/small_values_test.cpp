@@ -82,10 +82,10 @@ Sizes lapack_sizes(Precision precision, std::optional<Uplo> uplo, const Dense& a
 
 Svd decomposed(Trial& trial, const Dense& a, bool with_vectors) {
   const Index count = std::min(a.rows(), a.cols());
-  const Operand given = trial.operand(a);
+  const PlacedMatrix given = trial.operand(a);
   Reals s(trial.precision(), Dense(count, 1), trial.placement());
-  Operand u = trial.operand(Dense(a.rows(), with_vectors ? count : 0));
-  Operand vh = trial.operand(Dense(with_vectors ? count : 0, a.cols()));
+  PlacedMatrix u = trial.operand(Dense(a.rows(), with_vectors ? count : 0));
+  PlacedMatrix vh = trial.operand(Dense(with_vectors ? count : 0, a.cols()));
   EXPECT_TRUE(trial.call([](auto&... x) { return gesvd(x...); }, given, s, u, vh).status.ok());
   return {s.read(count), u.read(), vh.read()};
 }

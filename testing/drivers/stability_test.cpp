@@ -23,9 +23,9 @@ void expect_as_accurate_as_lapack(Trial& trial, std::optional<Uplo> uplo, const 
   const Dense a = rounded(precision, exact);
   const Dense x = trial.matrix(a.rows(), 8);
   const Dense b = rounded(precision, a * x);
-  Operand stored = trial.operand(a, uplo ? part_of(*uplo) : Part::all);
+  PlacedMatrix stored = trial.operand(a, uplo ? part_of(*uplo) : Part::all);
   Pivots pivots(a.rows(), trial.placement());
-  Operand solution = trial.operand(b);
+  PlacedMatrix solution = trial.operand(b);
   const auto routine = [&](auto& matrix, auto& swaps, auto& right) {
     return uplo ? posv(*uplo, matrix, right) : gesv(matrix, swaps, right);
   };

@@ -25,10 +25,10 @@ struct Decomposed : Svd {
 Decomposed run_gesvd(Trial& trial, const Dense& a, Wanted wanted) {
   trial.note(std::to_string(wanted.left) + " left and " + std::to_string(wanted.right) + " right vectors");
   const Index count = std::min(a.rows(), a.cols());
-  const Operand given = trial.operand(a);
+  const PlacedMatrix given = trial.operand(a);
   Reals s(trial.precision(), Dense(count + trial.below(3), 1, -7), trial.placement());
-  Operand u = trial.operand(Dense(a.rows(), wanted.left, not_a_number));
-  Operand vh = trial.operand(Dense(wanted.right, a.cols(), not_a_number));
+  PlacedMatrix u = trial.operand(Dense(a.rows(), wanted.left, not_a_number));
+  PlacedMatrix vh = trial.operand(Dense(wanted.right, a.cols(), not_a_number));
   const auto routine = [](auto&... x) { return gesvd(x...); };
   const Result result =
       wanted.left + wanted.right == 0 ? trial.call(routine, given, s) : trial.call(routine, given, s, u, vh);
@@ -51,7 +51,7 @@ void check_gesvd(Trial& trial) {
   expect_decomposed(trial, a, trial.cycle<Wanted>({thin(a), {m, n}, {0, 0}}));
 }
 
-TEST_P(SingularValues, S1_Gesvd) {
+TEST_P(SingularValues, GesvdAtEdgeSizes) {
   sweep(spectral_sizes(), check_gesvd);
   sweep(repeated(3, {{1}, {2}, {3, 2, 5}, {5, 2, 3}, {0, {}, 3}, {3, {}, 0}, {66, 24}}), check_gesvd);
 }
@@ -150,7 +150,7 @@ TEST_P(SingularValues, AValueThatOverflowsIsReported) {
   });
 }
 
-TEST_P(SingularValues, N9_NanOrInfinityIsReportedAndChangesNothing) {
+TEST_P(SingularValues, ReportsNanOrInfinityAndChangesNothing) {
   sweep(repeated(4, {{5, {}, 7}, {70, 32, 66}}), [](Trial& trial) {
     Dense a = trial.matrix(trial.size().m, trial.size().n);
     const Index column = 1 + trial.below(a.cols() - 1);

@@ -84,7 +84,7 @@ void check_ungtr(Trial& trial) {
   const Uplo uplo = trial.uplo();
   const Index n = trial.size().n;
   const Reduction reduction = lapack_hetrd(uplo, trial.hermitian(n));
-  Operand q = overwritten(trial, uplo, reduction.reflectors);
+  PlacedMatrix q = overwritten(trial, uplo, reduction.reflectors);
   const Scalars tau(trial.precision(), reduction.tau, trial.placement());
   trial.call([&](auto&... x) { ungtr(uplo, x...); }, q, tau);
   EXPECT_LT(
@@ -114,14 +114,14 @@ void check_unmtr_2stage(Trial& trial) {
   }
 }
 
-TEST_P(Tridiagonal, S1_Hetrd) { sweep(spectral_sizes(), check_hetrd); }
-TEST_P(Tridiagonal, S1_Ungtr) { sweep(spectral_sizes(), check_ungtr); }
-TEST_P(Tridiagonal, S1_Unmtr) {
+TEST_P(Tridiagonal, HetrdAtEdgeSizes) { sweep(spectral_sizes(), check_hetrd); }
+TEST_P(Tridiagonal, UngtrAtEdgeSizes) { sweep(spectral_sizes(), check_ungtr); }
+TEST_P(Tridiagonal, UnmtrAtEdgeSizes) {
   sweep(spectral_sizes(), check_unmtr);
   sweep(repeated(12, {{70, 32, 70, 37}}), check_unmtr);
 }
-TEST_P(Tridiagonal, S1_Hetrd2stage) { sweep(spectral_sizes(), check_hetrd_2stage); }
-TEST_P(Tridiagonal, S1_Unmtr2stage) {
+TEST_P(Tridiagonal, Hetrd2stageAtEdgeSizes) { sweep(spectral_sizes(), check_hetrd_2stage); }
+TEST_P(Tridiagonal, Unmtr2stageAtEdgeSizes) {
   sweep({{0},
          {1},
          {2},
@@ -194,7 +194,7 @@ TEST_P(Tridiagonal, IgnoresTheImaginaryPartOfTheDiagonal) {
   });
 }
 
-TEST_P(Tridiagonal, N9_NanOrInfinityChangesNothing) {
+TEST_P(Tridiagonal, ReportsNanOrInfinityAndChangesNothing) {
   sweep(repeated(4, {{1}, {9, 4}, {100}, {100, 48}}), [](Trial& trial) {
     const bool one_stage = trial.cycle({true, false});
     const Uplo uplo = trial.uplo();

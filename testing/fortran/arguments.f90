@@ -6,7 +6,7 @@ program arguments
   implicit none
   integer, parameter :: wp = c_double
 
-  call p6_tiny_complex_matrices()
+  call tiny_complex_matrices()
   call outcomes()
   call misuse()
   call addresses()
@@ -17,7 +17,7 @@ program arguments
 
 contains
 
-  subroutine p6_tiny_complex_matrices()
+  subroutine tiny_complex_matrices()
     complex(wp), parameter :: h(2, 2) = reshape([complex(wp) :: 4, (0, 2), (0, -2), 4], [2, 2])
     complex(wp) :: a(2, 2), b(2, 2), z(2, 2)
     real(wp) :: w(2)

@@ -66,7 +66,7 @@ class DropIn : public testing::Test {
   int info = -1;
 };
 
-TEST_F(DropIn, S6_AQueryInSinglePrecisionGivesASizeThatIsAccepted) {
+TEST_F(DropIn, AQueryInSinglePrecisionGivesASizeThatIsAccepted) {
   for (int n = 2890; n < 2900; ++n) {
     float size = 0;
     int integers = 0;

@@ -24,8 +24,8 @@ class Stage {
     placement.tile = mixed_ ? std::optional(trial_.pick({tile, tile + 1, 2 * tile})) : std::nullopt;
     return placement;
   }
-  Operand operand(const Dense& values) { return {trial_.precision(), values, placement()}; }
-  Operand unset(Index rows, Index cols) { return operand(Dense(rows, cols, not_a_number)); }
+  PlacedMatrix operand(const Dense& values) { return {trial_.precision(), values, placement()}; }
+  PlacedMatrix unset(Index rows, Index cols) { return operand(Dense(rows, cols, not_a_number)); }
 
  private:
   Trial& trial_;
@@ -46,11 +46,11 @@ void check_solves(Trial& trial) {
   const auto shift = static_cast<Real<T>>(n);
   const Dense g_values = trial.matrix(n, n);
   const Dense b_values = trial.matrix(n, trial.size().k);
-  const Operand g_array = stage.operand(g_values);
-  Operand a_array = stage.unset(n, n);
-  Operand work_array = stage.unset(n, n);
-  Operand x_array = stage.unset(n, b_values.cols());
-  Operand y_array = stage.operand(b_values);
+  const PlacedMatrix g_array = stage.operand(g_values);
+  PlacedMatrix a_array = stage.unset(n, n);
+  PlacedMatrix work_array = stage.unset(n, n);
+  PlacedMatrix x_array = stage.unset(n, b_values.cols());
+  PlacedMatrix y_array = stage.operand(b_values);
   Pivots pivot_array(n, stage.placement());
   auto g = g_array.tiles<T>();
   auto a = a_array.tiles<T>();
@@ -94,9 +94,9 @@ void check_round_trip(Trial& trial) {
   const Index n = trial.size().n;
   const Dense a_values = trial.positive_definite(n);
   const Dense b_values = trial.matrix(n, trial.size().k);
-  Operand a_array = stage.operand(a_values);
-  Operand b_array = stage.operand(b_values);
-  Operand c_array = stage.unset(n, b_values.cols());
+  PlacedMatrix a_array = stage.operand(a_values);
+  PlacedMatrix b_array = stage.operand(b_values);
+  PlacedMatrix c_array = stage.unset(n, b_values.cols());
   auto a = a_array.tiles<T>();
   auto b = b_array.tiles<T>();
   auto c = c_array.tiles<T>();
@@ -133,11 +133,11 @@ void check_failures(Trial& trial) {
   const Dense b_values = trial.matrix(n, trial.size().k);
   Dense bad_values = good_values;
   for (Index i = 0; i < n; ++i) bad_values(i, bad) = bad_values(bad, i) = 0;
-  const Operand good_array = stage.operand(good_values);
-  const Operand bad_array = stage.operand(bad_values);
-  Operand a_array = stage.unset(n, n);
-  Operand b_array = stage.operand(b_values);
-  Operand kept_array = stage.unset(n, b_values.cols());
+  const PlacedMatrix good_array = stage.operand(good_values);
+  const PlacedMatrix bad_array = stage.operand(bad_values);
+  PlacedMatrix a_array = stage.unset(n, n);
+  PlacedMatrix b_array = stage.operand(b_values);
+  PlacedMatrix kept_array = stage.unset(n, b_values.cols());
   Pivots pivot_array(n, stage.placement());
   auto good = good_array.tiles<T>();
   auto singular = bad_array.tiles<T>();
@@ -172,9 +172,9 @@ void check_estimates(Trial& trial) {
   const Index n = trial.size().n;
   const Dense a_values = trial.positive_definite(n);
   const Dense b_values = trial.matrix(n, trial.size().k);
-  Operand a_array = stage.operand(a_values);
-  Operand lu_array = stage.operand(a_values);
-  Operand b_array = stage.operand(b_values);
+  PlacedMatrix a_array = stage.operand(a_values);
+  PlacedMatrix lu_array = stage.operand(a_values);
+  PlacedMatrix b_array = stage.operand(b_values);
   Pivots pivot_array(n, stage.placement());
   auto a = a_array.tiles<T>();
   auto lu = lu_array.tiles<T>();
@@ -206,11 +206,11 @@ void check_field(Trial& trial) {
   const Index count = n / 2;
   const Dense a_values = trial.hermitian(n);
   const Dense b_values = trial.positive_definite(n);
-  Operand a_array = stage.operand(a_values);
-  Operand b_array = stage.operand(b_values);
-  Operand z_array = stage.unset(n, count);
-  Operand first_z_array = stage.unset(n, count);
-  const Operand nan_array = stage.unset(n, n);
+  PlacedMatrix a_array = stage.operand(a_values);
+  PlacedMatrix b_array = stage.operand(b_values);
+  PlacedMatrix z_array = stage.unset(n, count);
+  PlacedMatrix first_z_array = stage.unset(n, count);
+  const PlacedMatrix nan_array = stage.unset(n, n);
   Reals w_array(precision, Dense(count, 1), stage.placement());
   Reals first_w_array(precision, Dense(count, 1), stage.placement());
   auto a = a_array.tiles<T>();
@@ -253,11 +253,11 @@ void check_orthogonal(Trial& trial) {
   const Index m = trial.size().m;
   const Index n = trial.size().n;
   const Dense a_values = with_singular_values(trial, m, n, [](Index i) { return 1 + i % 2; });
-  Operand a_array = stage.operand(a_values);
-  Operand b_array = stage.operand(Dense(m, n));
-  Operand x_array = stage.unset(m, n);
-  Operand u_array = stage.unset(m, n);
-  Operand vh_array = stage.unset(n, n);
+  PlacedMatrix a_array = stage.operand(a_values);
+  PlacedMatrix b_array = stage.operand(Dense(m, n));
+  PlacedMatrix x_array = stage.unset(m, n);
+  PlacedMatrix u_array = stage.unset(m, n);
+  PlacedMatrix vh_array = stage.unset(n, n);
   Scalars tau_array(precision, Dense(n, 1), stage.placement());
   Reals s_array(precision, Dense(n, 1), stage.placement());
   auto a = a_array.tiles<T>();

@@ -62,7 +62,7 @@ TEST(MatrixMemory, OutlivesTheRuntime) {
   EXPECT_EQ(norm(Norm::one, a.view()), 3);
 }
 
-TEST(MatrixMemory, P7_IllegalArguments) {
+TEST(MatrixMemory, RefusesIllegalArguments) {
   EXPECT_EQ(rejected_argument([] { Matrix<double>(-1, 2); }), "rows");
   EXPECT_EQ(rejected_argument([] { Matrix<double>(2, -1); }), "cols");
   EXPECT_EQ(rejected_argument([] { Matrix<double>(2, 2, static_cast<Memory>(3)); }), "memory");
@@ -118,7 +118,7 @@ TEST(MatrixMemory, PageableMemoryIsNotLeftPinned) {
   EXPECT_EQ(type_of(&a(1000, 1000)), cudaMemoryTypeUnregistered);
 }
 
-TEST(MatrixMemory, P7_DeviceThatDoesNotExist) {
+TEST(MatrixMemory, RefusesADeviceThatDoesNotExist) {
   TEGULA_REQUIRE_GPU();
   for (const int device : {-1, 999}) {
     EXPECT_EQ(rejected_argument([&] { Matrix<double>(2, 2, Memory::device, device); }), "device");

@@ -32,8 +32,8 @@ class TileMatrixLife : public ::testing::TestWithParam<Memory> {
   Random random{Precision::d, 7};
   Dense a_values = random.positive_definite(order);
   Dense b_values = random.matrix(order, 3);
-  std::optional<Operand> a_array;
-  std::optional<Operand> b_array;
+  std::optional<PlacedMatrix> a_array;
+  std::optional<PlacedMatrix> b_array;
 };
 
 INSTANTIATE_TEST_SUITE_P(, TileMatrixLife,
@@ -61,7 +61,7 @@ TEST_P(TileMatrixLife, TakesTheArrayAsItIsAfterEachWait) {
 
 TEST_P(TileMatrixLife, WaitForAnInputEndsItsUse) {
   auto a = a_array->tiles<double>();
-  Operand copy_array(Precision::d, Dense(order, order));
+  PlacedMatrix copy_array(Precision::d, Dense(order, order));
   auto product = copy_array.tiles<double>();
   for (int round = 0; round < 20; ++round) gemm(Op::none, Op::none, 1, a, a, 0, product);
   a.wait();
@@ -155,7 +155,7 @@ TEST_P(TileMatrixLife, CallsOnViewsRunBesideAGraph) {
   auto a = a_array->tiles<double>();
   auto status = potrf(Uplo::lower, a);
   const ScopedTile tile(8);
-  Operand other(Precision::d, a_values);
+  PlacedMatrix other(Precision::d, a_values);
   EXPECT_TRUE(posv(Uplo::upper, other.view<double>(), b_array->view<double>()).ok());
   expect_solution();
   EXPECT_TRUE(status.get().ok());
@@ -189,7 +189,7 @@ TEST(TileMatrixSetUp, TileMayBeFarLargerThanTheMatrix) {
   EXPECT_EQ(array(4, 4), 2);
 }
 
-TEST(TileMatrixSetUp, P7_IllegalArguments) {
+TEST(TileMatrixSetUp, RefusesIllegalArguments) {
   Matrix<double> array(4, 4);
   const auto rejected = [](MatrixView<double> view, Index tile) {
     return rejected_argument([&] { TileMatrix<double>(view, tile); });
@@ -201,7 +201,7 @@ TEST(TileMatrixSetUp, P7_IllegalArguments) {
   EXPECT_EQ(rejected({nullptr, 4, 4}, 2), "array");
 }
 
-TEST(TileMatrixSetUp, P7_WaitOnAMovedFromMatrix) {
+TEST(TileMatrixSetUp, RefusesToWaitOnAMovedFromMatrix) {
   Matrix<double> array(4, 4);
   TileMatrix a(array.view());
   const TileMatrix moved(std::move(a));

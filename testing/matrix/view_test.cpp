@@ -53,7 +53,7 @@ TEST_F(View, EmptyBlockMayLieAtTheEdge) {
   EXPECT_EQ(a.block(4, 5, 0, 0).rows(), 0);
 }
 
-TEST_F(View, P7_BlockOutsideTheMatrix) {
+TEST_F(View, RefusesABlockOutsideTheMatrix) {
   const auto rejected = [this](Index row, Index col, Index rows, Index cols) {
     return rejected_argument([&] { MatrixView(data, 4, 5).block(row, col, rows, cols); }, "block");
   };

@@ -28,8 +28,8 @@ Dense solved(Index n = 100) {
   Random random(Precision::s, 1);
   const Dense a = random.matrix(n, n);
   const Dense b = random.matrix(n, 3);
-  Operand lu(Precision::s, a);
-  Operand x(Precision::s, b);
+  PlacedMatrix lu(Precision::s, a);
+  PlacedMatrix x(Precision::s, b);
   Pivots pivots(n);
   EXPECT_EQ(gesv(lu.view<float>(), pivots.view(), x.view<float>()).info(), 0);
   EXPECT_LT(solve_ratio(Precision::s, a, x.read(), b), threshold);
@@ -161,7 +161,7 @@ TEST_F(Backend, AFailureOfTheDriverIsThrownAndTheNextCallWorks) {
   solved();
 }
 
-TEST_F(Backend, S3_ColumnsMayLieGigabytesApart) {
+TEST_F(Backend, ColumnsMayLieGigabytesApart) {
   constexpr Index ld = (Index{1} << 30) + 1;
   constexpr std::size_t bytes = sizeof(float) * (2 * ld + 3);
   void* const mapped =
@@ -187,9 +187,9 @@ TEST_F(Backend, ALargeProductRunsWithOrWithoutRoomForItsWorkspace) {
     pretend({.largest_buffer = largest});
     configure({.tile = n, .backend = "opencl", .gpus = 1});
     reset_statistics();
-    const Operand a(Precision::s, left);
-    const Operand b(Precision::s, right);
-    Operand c(Precision::s, Dense(n, n, not_a_number));
+    const PlacedMatrix a(Precision::s, left);
+    const PlacedMatrix b(Precision::s, right);
+    PlacedMatrix c(Precision::s, Dense(n, n, not_a_number));
     gemm(Op::transpose, Op::none, 1, a.view<float>(), b.view<float>(), 0, c.view<float>());
     EXPECT_LT(difference_ratio(Precision::s, c.read(), expected, norm_of(left) * norm_of(right)), threshold);
     EXPECT_EQ(tasks_on("opencl0"), 1);

@@ -14,8 +14,8 @@ void check_gesv(Trial& trial) {
   const Index n = trial.size().n;
   const Dense a = trial.matrix(n, n);
   const Dense b = trial.matrix(n, trial.size().k);
-  Operand lu = trial.operand(a);
-  Operand x = trial.operand(b);
+  PlacedMatrix lu = trial.operand(a);
+  PlacedMatrix x = trial.operand(b);
   Pivots pivots(n, trial.placement());
   EXPECT_EQ(trial.call([](auto&... all) { return gesv(all...); }, lu, pivots, x).status.info(), 0);
   EXPECT_LT(solve_ratio(trial.precision(), a, x.read(), b), threshold);
@@ -23,7 +23,7 @@ void check_gesv(Trial& trial) {
 
 void check_getrf(Trial& trial) {
   const Dense a = trial.matrix(trial.size().m, trial.size().n);
-  Operand lu = trial.operand(a);
+  PlacedMatrix lu = trial.operand(a);
   Pivots pivots(std::min(a.rows(), a.cols()), trial.placement());
   EXPECT_EQ(trial.call([](auto&... all) { return getrf(all...); }, lu, pivots).status.info(), 0);
   EXPECT_LT(lu_ratio(trial.precision(), a, {lu.read(), pivots.read()}), threshold);
@@ -32,7 +32,7 @@ void check_getrf(Trial& trial) {
 void check_potrf(Trial& trial) {
   const Uplo uplo = trial.uplo();
   const Dense a = trial.positive_definite(trial.size().n);
-  Operand factor = trial.operand(a, uplo);
+  PlacedMatrix factor = trial.operand(a, uplo);
   EXPECT_EQ(trial.call([&](auto& all) { return potrf(uplo, all); }, factor).status.info(), 0);
   EXPECT_LT(cholesky_ratio(trial.precision(), uplo, a, factor.read()), threshold);
 }
@@ -40,7 +40,7 @@ void check_potrf(Trial& trial) {
 void check_geqrf(Trial& trial) {
   const Dense a = trial.matrix(trial.size().m, trial.size().n);
   const Index count = std::min(a.rows(), a.cols());
-  Operand qr = trial.operand(a);
+  PlacedMatrix qr = trial.operand(a);
   Scalars tau(trial.precision(), Dense(count, 1), trial.placement());
   trial.call([](auto&... all) { geqrf(all...); }, qr, tau);
   expect_qr(trial.precision(), a, {qr.read(), tau.read(count)});
@@ -54,10 +54,10 @@ void check_heevd(Trial& trial) {
 void check_gesvd(Trial& trial) {
   const Dense a = trial.matrix(trial.size().m, trial.size().n);
   const Index count = std::min(a.rows(), a.cols());
-  const Operand given = trial.operand(a);
+  const PlacedMatrix given = trial.operand(a);
   Reals s(trial.precision(), Dense(count, 1), trial.placement());
-  Operand u = trial.operand(Dense(a.rows(), count, not_a_number));
-  Operand vh = trial.operand(Dense(count, a.cols(), not_a_number));
+  PlacedMatrix u = trial.operand(Dense(a.rows(), count, not_a_number));
+  PlacedMatrix vh = trial.operand(Dense(count, a.cols(), not_a_number));
   EXPECT_EQ(trial.call([](auto&... all) { return gesvd(all...); }, given, s, u, vh).status.info(), 0);
   expect_svd(trial.precision(), a, {s.read(count), u.read(), vh.read()});
 }

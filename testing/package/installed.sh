@@ -30,7 +30,7 @@ expect_loaded_from ./solve libtegula "$prefix"
 "$CC" -std=c99 -pedantic-errors -Wall -Wextra -Werror examples/vibrations.c "${flags[@]}" -lm -o vibrations
 ./vibrations
 
-# Case P6, for C.
+# No complex number crosses the C interface by value, so a program from another compiler gets right results.
 if command -v tcc; then
   tcc -I"$prefix/include" -c "$SOURCE_DIR/testing/package/tiny_complex.c" -o tiny.o
   "$CC" tiny.o "${flags[@]}" -z noexecstack -o tiny

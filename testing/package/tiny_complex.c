@@ -1,5 +1,5 @@
-/* Case P6: complex routines on tiny matrices, for a C compiler other than the library's. It need not have
- * complex numbers. */
+/* Complex routines on tiny matrices, for a C compiler other than the library's. It need not have complex
+ * numbers. */
 #include <stdio.h>
 #include <tegula.h>
 

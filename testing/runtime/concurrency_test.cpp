@@ -27,7 +27,7 @@ void on_threads_at_once(int count, const std::function<void(int)>& work) {
   }
 }
 
-TEST(Threads, P2_EightMakeTheirFirstCallsAtOnce) {
+TEST(Threads, EightMakeTheirFirstCallsAtOnce) {
   in_fresh_process({{"TEGULA_TILE", "16"}}, [] {
     on_threads_at_once(8, [](int id) {
       for (int round = 0; round < 5; ++round) EXPECT_TRUE(solves(40 + 5 * id + round, id));
@@ -36,7 +36,7 @@ TEST(Threads, P2_EightMakeTheirFirstCallsAtOnce) {
   });
 }
 
-TEST(Threads, P2_EachConfiguresBeforeItsFirstCall) {
+TEST(Threads, EachConfiguresBeforeItsFirstCall) {
   in_fresh_process(cpu_only(), [] {
     on_threads_at_once(8, [](int id) {
       configure({.tile = 16});
@@ -45,7 +45,7 @@ TEST(Threads, P2_EachConfiguresBeforeItsFirstCall) {
   });
 }
 
-TEST(Threads, P2_SmallAndLargeCallsMix) {
+TEST(Threads, SmallAndLargeCallsMix) {
   in_fresh_process({{"TEGULA_TILE", std::nullopt}}, [] {
     on_threads_at_once(8, [](int id) {
       for (const Index n : {5 + id, 100 + 90 * id, 30}) EXPECT_TRUE(solves(n, id));
@@ -53,7 +53,7 @@ TEST(Threads, P2_SmallAndLargeCallsMix) {
   });
 }
 
-TEST(Threads, P2_EachKindOfMemoryAtOnce) {
+TEST(Threads, EachKindOfMemoryAtOnce) {
   TEGULA_REQUIRE_GPU();
   const ScopedTile tile(32);
   on_threads_at_once(6, [](int id) {
@@ -63,15 +63,15 @@ TEST(Threads, P2_EachKindOfMemoryAtOnce) {
   });
 }
 
-TEST(Threads, P2_ShareOneInput) {
+TEST(Threads, ShareOneInput) {
   const ScopedTile tile(100);
   Random random(Precision::d, 2);
   const Dense a = random.positive_definite(400);
   const Dense b = random.matrix(400, 2);
-  const Operand factor(Precision::d, lapack_cholesky(Uplo::lower, a));
+  const PlacedMatrix factor(Precision::d, lapack_cholesky(Uplo::lower, a));
   std::vector<Dense> solutions(4);
   on_threads_at_once(4, [&](int id) {
-    Operand x(Precision::d, b);
+    PlacedMatrix x(Precision::d, b);
     for (int round = 0; round < 5; ++round) {
       x.write(b);
       potrs(Uplo::lower, factor.view<double>(), x.view<double>());
@@ -81,7 +81,7 @@ TEST(Threads, P2_ShareOneInput) {
   for (const Dense& x : solutions) EXPECT_LT(solve_ratio(Precision::d, a, x, b), threshold);
 }
 
-TEST(Threads, P2_ShutdownAndReleaseDoNotHarmARunningCall) {
+TEST(Threads, ShutdownAndReleaseDoNotHarmARunningCall) {
   in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
     std::atomic<int> solving = 2;
     on_threads_at_once(3, [&](int id) {
@@ -185,7 +185,7 @@ pid_t fork_and_solve(bool with_exit_handlers) {
   _exit(right ? 0 : 1);
 }
 
-TEST(Fork, P3_ParentAndChildSolveAfterwards) {
+TEST(Fork, ParentAndChildSolveAfterwards) {
   // The child lacks the threads through which the leak checker would reach the runtime's memory.
   in_fresh_process({{"TEGULA_TILE", "16"}, {"LSAN_OPTIONS", "detect_leaks=0"}}, [] {
     ASSERT_TRUE(solves());
@@ -196,7 +196,7 @@ TEST(Fork, P3_ParentAndChildSolveAfterwards) {
   });
 }
 
-TEST(Fork, P3_BeforeTheFirstCall) {
+TEST(Fork, BeforeTheFirstCallIsHarmless) {
   in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
     const pid_t child = fork();
     if (child == 0) {
@@ -208,7 +208,7 @@ TEST(Fork, P3_BeforeTheFirstCall) {
   });
 }
 
-TEST(Fork, P3_WhileAnotherThreadIsSolving) {
+TEST(Fork, WhileAnotherThreadIsSolvingIsHarmless) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the address sanitizer's allocator can stay locked in the child of a busy process";
 #endif
@@ -224,7 +224,7 @@ TEST(Fork, P3_WhileAnotherThreadIsSolving) {
   });
 }
 
-TEST(Fork, P3_ChildInheritsATileMatrix) {
+TEST(Fork, ChildInheritsATileMatrix) {
   in_fresh_process(cpu_only(), [] {
     Matrix<double> array(200, 200);
     std::optional<TileMatrix<double>> a(std::in_place, array.view(), 16);

@@ -94,7 +94,7 @@ class GpuMemory : public ::testing::Test {
   void TearDown() override { configure({}); }
 };
 
-TEST_F(GpuMemory, S4_RoutinesThatSwapRowsChooseTilesThatFit) {
+TEST_F(GpuMemory, RoutinesThatSwapRowsChooseTilesThatFitTheCap) {
   constexpr Index n = 2048;
   configure({.cpus = 0, .gpu_memory_mib = 12});
   Matrix<double> array(n, n, Memory::pinned);
@@ -110,7 +110,7 @@ TEST_F(GpuMemory, S4_RoutinesThatSwapRowsChooseTilesThatFit) {
   EXPECT_EQ(norm(Norm::one, array.view()), 0.25);
 }
 
-TEST_F(GpuMemory, S4_FactorsAMatrixOfFourTimesTheCap) {
+TEST_F(GpuMemory, FactorsAMatrixOfFourTimesTheCap) {
   configure({.cpus = 0, .gpu_memory_mib = 32});
   reset_statistics();
   MinMatrix(4096, Memory::pageable).expect_cholesky();
@@ -120,25 +120,25 @@ TEST_F(GpuMemory, S4_FactorsAMatrixOfFourTimesTheCap) {
   EXPECT_LE(statistics().peak_gpu_bytes, 32 * mebibyte);
 }
 
-TEST_F(GpuMemory, S4_SlabsGiveTheFactorsOfRandomMatrices) {
+TEST_F(GpuMemory, SlabsUnderACapGiveTheFactorsOfRandomMatrices) {
   configure({.tile = 50, .gpu_memory_mib = 3});
   Random random(Precision::z, 1);
   for (const auto& [m, n] : {std::pair<Index, Index>{601, 601}, {730, 420}, {425, 810}}) {
     const Dense a = random.matrix(m, n);
-    Operand stored(Precision::z, a, {.layout = m > n ? Layout::row_major : Layout::column_major});
+    PlacedMatrix stored(Precision::z, a, {.layout = m > n ? Layout::row_major : Layout::column_major});
     Pivots pivots(std::min(m, n));
     EXPECT_TRUE(getrf(stored.view<Complex>(), pivots.view()).ok());
     EXPECT_LT(lu_ratio(Precision::z, a, {stored.read(), pivots.read()}), threshold) << m << " x " << n;
   }
   const Dense a = random.positive_definite(701);
   for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
-    Operand stored(Precision::z, a, {}, part_of(uplo));
+    PlacedMatrix stored(Precision::z, a, {}, part_of(uplo));
     EXPECT_TRUE(potrf(uplo, stored.view<Complex>()).ok());
     EXPECT_LT(cholesky_ratio(Precision::z, uplo, a, stored.read()), threshold);
   }
 }
 
-TEST_F(GpuMemory, S4_CapBelowOneTaskGivesTheBytesNeeded) {
+TEST_F(GpuMemory, CapBelowOneTaskGivesTheBytesNeeded) {
   configure({.tile = 1024, .cpus = 0, .gpu_memory_mib = 4});
   const MinMatrix a(2048, Memory::pageable);
   std::vector<Index> pivots(2048, -1);
@@ -158,7 +158,7 @@ TEST_F(GpuMemory, S4_CapBelowOneTaskGivesTheBytesNeeded) {
 }
 
 // Each array is one tile, which crosses the bus in pieces: of several columns, or of a part of one.
-TEST_F(GpuMemory, S5_SolvesInWhatAnotherAllocationLeaves) {
+TEST_F(GpuMemory, SolvesInWhatAnotherAllocationLeaves) {
   if (gpus().size() > 1) GTEST_SKIP() << "needs a single GPU, which it fills";
   const MinMatrix a(8192, Memory::pageable);
   release_memory();
@@ -198,7 +198,7 @@ TEST_F(GpuMemory, DeviceDataIsWorkedOnInPlace) {
   EXPECT_LE(statistics().peak_gpu_bytes, a.bytes() / 2);
 }
 
-TEST_F(GpuMemory, S4_FindsTheEigenpairsOfAMatrixOfTwiceTheCap) {
+TEST_F(GpuMemory, FindsTheEigenpairsOfAMatrixOfTwiceTheCap) {
   constexpr Index n = 1500;
   configure({.cpus = 0, .gpu_memory_mib = 8});
   reset_statistics();
@@ -211,7 +211,7 @@ TEST_F(GpuMemory, S4_FindsTheEigenpairsOfAMatrixOfTwiceTheCap) {
   EXPECT_LE(statistics().peak_gpu_bytes, 8 * mebibyte);
 }
 
-TEST_F(GpuMemory, S4_QrAndLeastSquaresOfAMatrixOfTwiceTheCap) {
+TEST_F(GpuMemory, QrAndLeastSquaresOfAMatrixOfTwiceTheCap) {
   constexpr Precision d = Precision::d;
   constexpr Index m = 1700;
   constexpr Index n = 1300;
@@ -219,20 +219,20 @@ TEST_F(GpuMemory, S4_QrAndLeastSquaresOfAMatrixOfTwiceTheCap) {
   reset_statistics();
   Random random(d, 1);
   const Dense a = random.matrix(m, n);
-  Operand stored(d, a);
+  PlacedMatrix stored(d, a);
   Scalars tau(d, Dense(n, 1));
   geqrf(stored.view<double>(), tau.view<double>());
   const QrFactors factors{stored.read(), tau.read(n)};
   expect_qr(d, a, factors);
 
-  Operand product(d, a);
+  PlacedMatrix product(d, a);
   unmqr(Side::left, Op::adjoint, stored.view<double>(), tau.view<double>(), product.view<double>());
   EXPECT_LT(difference_ratio(d, product.read(), only(Part::upper, factors.qr), m * norm_of(a)), threshold);
   ungqr(n, stored.view<double>(), tau.view<double>());
   EXPECT_LT(difference_ratio(d, stored.read(), lapack_ungqr(factors, n), m), threshold);
 
   const Dense x = random.matrix(n, 3);
-  Operand both(d, a * x);
+  PlacedMatrix both(d, a * x);
   stored.write(a);
   ASSERT_TRUE(gels(Op::none, stored.view<double>(), both.view<double>()).ok());
   EXPECT_LT(difference_ratio(d, both.read().block(0, 0, n, 3), x, m * norm_of(x)), threshold);
@@ -240,16 +240,16 @@ TEST_F(GpuMemory, S4_QrAndLeastSquaresOfAMatrixOfTwiceTheCap) {
   EXPECT_LE(statistics().peak_gpu_bytes, 8 * mebibyte);
 }
 
-TEST_F(GpuMemory, S4_DecomposesAMatrixAboveTheCap) {
+TEST_F(GpuMemory, DecomposesAMatrixAboveTheCap) {
   constexpr Precision d = Precision::d;
   constexpr Index m = 1300;
   constexpr Index n = 1100;
   configure({.cpus = 0, .gpu_memory_mib = 8});
   reset_statistics();
   const Dense a = Random(d, 1).matrix(m, n);
-  const Operand stored(d, a);
-  Operand u(d, Dense(m, n));
-  Operand vh(d, Dense(n, n));
+  const PlacedMatrix stored(d, a);
+  PlacedMatrix u(d, Dense(m, n));
+  PlacedMatrix vh(d, Dense(n, n));
   Reals s(d, Dense(n, 1));
   ASSERT_TRUE(gesvd(stored.view<double>(), s.view<double>(), u.view<double>(), vh.view<double>()).ok());
   expect_svd(d, a, {s.read(n), u.read(), vh.read()});
@@ -277,7 +277,7 @@ TEST_F(GpuMemory, ALargeEigenproblemLeavesNoTaskToTheCpu) {
   EXPECT_GT(finished_tasks(), 0);
 }
 
-TEST_F(GpuMemory, P10_ReleaseGivesItBack) {
+TEST_F(GpuMemory, ReleaseGivesItBack) {
   const MinMatrix a(6144, Memory::pinned);
   const auto free_after_a_call = [&](bool release) {
     a.reset();
@@ -320,7 +320,7 @@ TEST_F(GpuMemory, OnlyTheNamedDeviceRunsTasks) {
 }
 
 #if TEGULA_WITH_CUDA
-TEST(FirstCall, P1_KeepsTheProgramsGpuData) {
+TEST(FirstCall, KeepsTheProgramsGpuData) {
   as_child([] {
     if (visible_gpus() == 0) GTEST_SKIP() << "needs a GPU";
     std::size_t free = 0;

@@ -1,4 +1,4 @@
-// Case P5: a call leaves the process as it found it.
+// A call leaves the process as it found it.
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -73,7 +73,7 @@ void expect_as_before(const std::set<std::string>& before, const char* when) {
   EXPECT_THAT(differences, ::testing::IsEmpty()) << when;
 }
 
-TEST(HostState, P5_IsAsBeforeAfterEachKindOfCall) {
+TEST(HostState, IsAsBeforeAfterEachKindOfCall) {
   in_fresh_process({{"TEGULA_TILE", std::nullopt}}, [] {
     const auto before = customize_process();
     EXPECT_TRUE(solves(10));
@@ -96,7 +96,7 @@ TEST(HostState, P5_IsAsBeforeAfterEachKindOfCall) {
   });
 }
 
-TEST(HostState, P5_IsAsBeforeOnceUnawaitedWorkHasFinished) {
+TEST(HostState, IsAsBeforeOnceUnawaitedWorkHasFinished) {
   in_fresh_process({}, [] {
     const auto before = customize_process();
     Matrix<double> array(200, 200);
@@ -137,7 +137,7 @@ TEST(HostState, CoresSleepWhileTheGpusHaveAllTasks) {
   });
 }
 
-TEST(HostState, P5_BoundThreadKeepsItsCoreAndGetsAllWorkers) {
+TEST(HostState, BoundThreadKeepsItsCoreAndGetsAllWorkers) {
   in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
     std::jthread([] {
       const std::vector<int> one_core = {allowed_cores().back()};

@@ -201,9 +201,9 @@ TEST(Laboratory, WithoutShortcutsASmallEigenproblemIsTiled) {
     const auto tasks = [] {
       constexpr Index n = 300;
       const Dense a = Random(Precision::d, 1).hermitian(n);
-      const Operand stored(Precision::d, a);
+      const PlacedMatrix stored(Precision::d, a);
       Reals w(Precision::d, Dense(n, 1));
-      Operand z(Precision::d, Dense(n, n));
+      PlacedMatrix z(Precision::d, Dense(n, n));
       reset_statistics();
       EXPECT_TRUE(heevd(Uplo::lower, stored.view<double>(), w.view<double>(), z.view<double>()).ok());
       EXPECT_LT(eigen_ratio(Precision::d, a, {w.read(n), z.read()}), threshold);

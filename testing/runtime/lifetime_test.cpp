@@ -36,7 +36,7 @@ std::int64_t free_gpu_bytes() {
   return now.devices.empty() ? 0 : static_cast<std::int64_t>(now.devices[0].free_bytes);
 }
 
-TEST(Lifetime, P10_AThousandSolvesThenReleaseThenRestart) {
+TEST(Lifetime, AThousandSolvesThenReleaseThenRestart) {
   in_fresh_process({{"TEGULA_TILE", "64"}, {"TEGULA_TRACE", std::nullopt}}, [] {
     const auto solve_many = [](Index first, Index count) {
       // Each round is two solves.
@@ -86,7 +86,7 @@ TEST(Lifetime, StartDoesNotMeasureTheBuses) {
   EXPECT_EQ(output.find("calibrating"), std::string::npos) << output;
 }
 
-TEST(Lifetime, P10_RestartsDoNotAddUp) {
+TEST(Lifetime, RestartsDoNotAddUp) {
   in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
     const auto cycle = [] {
       EXPECT_TRUE(solves());

@@ -64,7 +64,7 @@ TEST(Settings, ComeFromTheEnvironmentUnlessConfigured) {
   });
 }
 
-TEST(Settings, P7_IllegalOptions) {
+TEST(Settings, RefuseIllegalOptions) {
   in_fresh_process(cpu_only(), [] {
     EXPECT_EQ(rejected_option({.tile = 0}), "tile");
     EXPECT_EQ(rejected_option({.tile = -8}), "tile");
@@ -84,7 +84,7 @@ TEST(Settings, P7_IllegalOptions) {
   });
 }
 
-TEST(Settings, P7_RejectedOptionsLeaveTheOldOnes) {
+TEST(Settings, RejectedOptionsLeaveTheOldOnes) {
   in_fresh_process(cpu_only(), [] {
     configure({.tile = 16, .cpus = 1});
     EXPECT_THROW(configure({.tile = 8, .cpus = -1}), InvalidArgument);
@@ -93,7 +93,7 @@ TEST(Settings, P7_RejectedOptionsLeaveTheOldOnes) {
   });
 }
 
-TEST(Settings, P7_IllegalEnvironmentVariables) {
+TEST(Settings, RefuseIllegalEnvironmentVariables) {
   as_child([] {
     const std::string name = rejected_argument([] {
       start();

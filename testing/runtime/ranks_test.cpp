@@ -1,4 +1,4 @@
-// Case P9: processes that share a node, as MPI ranks do.
+// Processes that share a node, as MPI ranks do.
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -77,17 +77,17 @@ void start_ranks_on_a_new_host(Environment environment) {
   }
 }
 
-TEST(Ranks, P9_FourStartAtOnceWithAReadOnlyHome) {
+TEST(Ranks, FourStartAtOnceWithAReadOnlyHome) {
   as_child(solve_on_the_granted_cores);
   start_ranks_on_a_new_host({{"OMP_PROC_BIND", std::nullopt}});
 }
 
-TEST(Ranks, P9_FourStartAtOnceUnderOpenMpBinding) {
+TEST(Ranks, FourStartAtOnceUnderOpenMpBinding) {
   as_child(solve_on_the_granted_cores);
   start_ranks_on_a_new_host(with_openmp_binding({}));
 }
 
-TEST(Ranks, P9_OpenMpBindingCostsNoWorkers) {
+TEST(Ranks, OpenMpBindingCostsNoWorkers) {
   as_child([] {
     solve_on_the_granted_cores();
     std::printf("%d workers\n", machine().cpus);
@@ -112,7 +112,7 @@ std::optional<bool> has_context(int device) {
   return active != 0;
 }
 
-TEST(Ranks, P9_NamedGpuIsTheOnlyOneTouched) {
+TEST(Ranks, NamedGpuIsTheOnlyOneTouched) {
   in_fresh_process({{"TEGULA_GPUS", std::nullopt}, {"TEGULA_DEVICES", std::nullopt}}, [] {
     const int last = visible_gpus() - 1;
     if (last < 1 || !has_context(last).has_value()) GTEST_SKIP() << "needs two real GPUs";
@@ -123,7 +123,7 @@ TEST(Ranks, P9_NamedGpuIsTheOnlyOneTouched) {
   });
 }
 
-TEST(Ranks, P9_WithoutGpusNoneIsOpened) {
+TEST(Ranks, WithoutGpusNoneIsOpened) {
   in_fresh_process(cpu_only({{"TEGULA_TILE", "16"}}), [] {
     EXPECT_TRUE(solves());
     EXPECT_EQ(Matrix<double>(4, 4, Memory::pinned).rows(), 4);

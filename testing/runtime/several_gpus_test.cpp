@@ -58,7 +58,7 @@ class Cyclic {
     return values;
   }
 
-  bool unchanged() const { return std::ranges::all_of(parts_, &Operand::unchanged); }
+  bool unchanged() const { return std::ranges::all_of(parts_, &PlacedMatrix::unchanged); }
 
  private:
   static constexpr Index padding = 3;
@@ -67,7 +67,7 @@ class Cyclic {
   Index cols_;
   Index width_;
   std::vector<std::vector<Index>> columns_;
-  std::vector<Operand> parts_;
+  std::vector<PlacedMatrix> parts_;
   std::vector<T*> addresses_;
 };
 
@@ -256,10 +256,10 @@ void check_copy(const Places& places) {
   sweep(places, []<class T>(T, const Case& given, Random& random) {
     const Dense a = random.matrix(given.n + 4, given.n);
     const Dense junk(a.rows(), a.cols(), 777);
-    const Operand source(precision_of<T>, a);
+    const PlacedMatrix source(precision_of<T>, a);
     Cyclic<T> first(junk, given.width, given.places);
     Cyclic<T> second(junk, given.width + 3, Places(given.places.rbegin(), given.places.rend()));
-    Operand back(precision_of<T>, junk, {.layout = Layout::row_major});
+    PlacedMatrix back(precision_of<T>, junk, {.layout = Layout::row_major});
     tegula::copy(source.view<T>(), first.view());
     tegula::copy(first.view(), second.view());
     tegula::copy(second.view(), back.view<T>(), Part::upper);
@@ -480,18 +480,18 @@ TEST_F(SeveralGpus, AMatrixMayLieOnTheLastGpu) {
   for (const std::optional<Index> size : {std::optional<Index>(), {100}, {20}}) {
     SCOPED_TRACE(::testing::Message() << "tile " << size.value_or(0));
     const ScopedTile tile(size);
-    Operand factor(z, a, last, Part::lower);
+    PlacedMatrix factor(z, a, last, Part::lower);
     ASSERT_EQ(potrf(Uplo::lower, factor.view<Complex>()).info(), 0);
     EXPECT_LT(cholesky_ratio(z, Uplo::lower, a, factor.read()), threshold);
 
-    Operand factors(z, general, last);
-    Operand x(z, b, on_each_gpu().front());
+    PlacedMatrix factors(z, general, last);
+    PlacedMatrix x(z, b, on_each_gpu().front());
     Pivots pivots(n, last);
     ASSERT_EQ(gesv(factors.view<Complex>(), pivots.view(), x.view<Complex>()).info(), 0);
     EXPECT_LT(lu_ratio(z, general, {factors.read(), pivots.read()}), threshold);
     EXPECT_LT(solve_ratio(z, general, x.read(), b), threshold);
 
-    Operand vectors(z, a, last);
+    PlacedMatrix vectors(z, a, last);
     Reals w(z, Dense(n, 1), last);
     const MatrixView<Complex> both = vectors.view<Complex>();
     const EigenStatus status = heevd(Uplo::lower, both, w.view<Complex>(), both);
@@ -552,7 +552,7 @@ TEST_F(SeveralGpus, FourShareHegvd) {
   expect_pairs(a, &b, w, z);
 }
 
-TEST_F(SeveralGpus, P8_TheSameSolveAHundredTimes) {
+TEST_F(SeveralGpus, TheSameSolveIsRightAHundredTimes) {
   REQUIRE_FOUR_GPUS();
   constexpr Index n = 900;
   const ScopedTile tile(48);  // enough tasks to be dealt out

@@ -18,8 +18,8 @@ class Shortcut : public ::testing::Test {
 
   /// With the pivots on the host.
   static Dense solved(const Dense& a, const Dense& b, Index info = 0) {
-    Operand stored(Precision::z, a, on_device());
-    Operand x(Precision::z, b, on_device());
+    PlacedMatrix stored(Precision::z, a, on_device());
+    PlacedMatrix x(Precision::z, b, on_device());
     std::vector<Index> pivots(static_cast<std::size_t>(a.rows()));
     EXPECT_EQ(gesv(stored.view<Complex>(), pivots, x.view<Complex>()).info(), info);
     EXPECT_LT(lu_ratio(Precision::z, a, {stored.read(), pivots}), threshold);
@@ -62,7 +62,7 @@ TEST_F(Shortcut, ThreadsThatFindItTakenGoThroughTheScheduler) {
 
 TEST_F(Shortcut, TakesAColumnOfAVeryTallMatrixOnTheHost) {
   const Index n = matrix.rows();
-  Operand stored(Precision::z, matrix, on_device());
+  PlacedMatrix stored(Precision::z, matrix, on_device());
   std::vector<Index> pivots(static_cast<std::size_t>(n));
   Dense x = sides.block(0, 0, n, 1);
   EXPECT_TRUE(

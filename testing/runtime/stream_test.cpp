@@ -1,4 +1,4 @@
-// Case P4: a call comes after the work on the caller's CUDA stream.
+// A call comes after the work on the caller's CUDA stream.
 #if TEGULA_WITH_CUDA
 
 #include <cuda_runtime_api.h>
@@ -32,11 +32,11 @@ class CallersStream : public ::testing::TestWithParam<std::tuple<Memory, bool>> 
     if (stream != nullptr) cudaStreamDestroy(stream);
   }
 
-  static Operand operand(const Dense& values, Memory memory = std::get<Memory>(GetParam())) {
+  static PlacedMatrix operand(const Dense& values, Memory memory = std::get<Memory>(GetParam())) {
     return {Precision::d, values, {memory, gpus()[0]}};
   }
 
-  MatrixView<double> ordered(Operand& a) const {
+  MatrixView<double> ordered(PlacedMatrix& a) const {
     return stream == nullptr ? a.view<double>() : a.view<double>().after(stream);
   }
 
@@ -46,7 +46,7 @@ class CallersStream : public ::testing::TestWithParam<std::tuple<Memory, bool>> 
   }
 
   /// One side must be device memory: CUDA makes a copy within the host wait for the stream.
-  void queue_copy(Operand& to, const Operand& from) const {
+  void queue_copy(PlacedMatrix& to, const PlacedMatrix& from) const {
     const MatrixView<const double> source = from.view<double>();
     const std::size_t bytes = static_cast<std::size_t>(source.rows() * source.cols()) * sizeof(double);
     check_cuda(cudaMemcpyAsync(to.view<double>().data(), source.data(), bytes, cudaMemcpyDefault, stream));
@@ -67,14 +67,14 @@ INSTANTIATE_TEST_SUITE_P(, CallersStream,
                                   (std::get<bool>(test.param) ? "_own_stream" : "_default_stream");
                          });
 
-TEST_P(CallersStream, P4_CallWaitsForItsInputAndLaterWorkSeesTheResult) {
+TEST_P(CallersStream, CallWaitsForItsInputAndLaterWorkSeesTheResult) {
   for (const std::optional<Index> size : tiles) {
     const ScopedTile tile(size);
-    const Operand a_source = operand(a_values, Memory::device);
-    const Operand b_source = operand(b_values, Memory::device);
-    Operand a = operand(Dense(order, order, not_a_number));
-    Operand b = operand(Dense(order, 1, not_a_number));
-    Operand seen = operand(Dense(order, 1, not_a_number), Memory::device);
+    const PlacedMatrix a_source = operand(a_values, Memory::device);
+    const PlacedMatrix b_source = operand(b_values, Memory::device);
+    PlacedMatrix a = operand(Dense(order, order, not_a_number));
+    PlacedMatrix b = operand(Dense(order, 1, not_a_number));
+    PlacedMatrix seen = operand(Dense(order, 1, not_a_number), Memory::device);
     check_cuda(cudaDeviceSynchronize());
 
     delay_stream();
@@ -87,9 +87,9 @@ TEST_P(CallersStream, P4_CallWaitsForItsInputAndLaterWorkSeesTheResult) {
   }
 }
 
-TEST_P(CallersStream, P4_CallDoesNotOverwriteWhatTheStreamStillReads) {
-  Operand a = operand(a_values);
-  Operand seen = operand(Dense(order, order), Memory::device);
+TEST_P(CallersStream, CallDoesNotOverwriteWhatTheStreamStillReads) {
+  PlacedMatrix a = operand(a_values);
+  PlacedMatrix seen = operand(Dense(order, order), Memory::device);
   tegula::fill(0, 1, seen.view<double>());
   check_cuda(cudaDeviceSynchronize());
 
@@ -101,12 +101,12 @@ TEST_P(CallersStream, P4_CallDoesNotOverwriteWhatTheStreamStillReads) {
   EXPECT_EQ(norm_of(a.read() - Dense::identity(order)), 0);
 }
 
-TEST_P(CallersStream, P4_TileMatrixWaitsEachTimeItTakesTheArray) {
-  Operand a_array = operand(Dense(order, order, not_a_number));
+TEST_P(CallersStream, TileMatrixWaitsEachTimeItTakesTheArray) {
+  PlacedMatrix a_array = operand(Dense(order, order, not_a_number));
   TileMatrix a(ordered(a_array), 32);
   for (int round = 0; round < 2; ++round) {
     a_values = random.positive_definite(order);
-    const Operand source = operand(a_values, Memory::device);
+    const PlacedMatrix source = operand(a_values, Memory::device);
     check_cuda(cudaDeviceSynchronize());
 
     delay_stream();

@@ -28,8 +28,8 @@ double ratio_of(const Dense& a, const Dense& x, const Dense& b) {
   for (const bool cholesky : {true, false}) {
     const Dense a = cholesky ? random.positive_definite(n) : random.matrix(n, n);
     const Dense b = random.matrix(n, 1);
-    Operand factors(Precision::d, a, placement);
-    Operand x(Precision::d, b, placement);
+    PlacedMatrix factors(Precision::d, a, placement);
+    PlacedMatrix x(Precision::d, b, placement);
     std::vector<Index> pivots(static_cast<std::size_t>(n));
     const Status status = cholesky ? posv(Uplo::lower, factors.view<double>(), x.view<double>())
                                    : gesv(factors.view<double>(), pivots, x.view<double>());

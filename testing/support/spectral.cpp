@@ -114,7 +114,7 @@ Dense diagonal(const Dense& d) {
   return a;
 }
 
-Operand overwritten(Trial& trial, Uplo uplo, Dense a) {
+PlacedMatrix overwritten(Trial& trial, Uplo uplo, Dense a) {
   const Complex value = junk(trial);
   for (Index j = 0; j < a.cols(); ++j) {
     for (Index i = 0; i < a.rows(); ++i) {
@@ -127,7 +127,7 @@ Operand overwritten(Trial& trial, Uplo uplo, Dense a) {
 Reduced run_hetrd(Trial& trial, Uplo uplo, const Dense& a) {
   trial.note("hetrd: " + text(uplo, Vectors::apart));
   const Index n = a.rows();
-  Operand stored = trial.operand(a, uplo);
+  PlacedMatrix stored = trial.operand(a, uplo);
   auto d = with_room_for<Reals>(trial, n);
   auto e = with_room_for<Reals>(trial, one_fewer(n));
   auto tau = with_room_for<Scalars>(trial, one_fewer(n));
@@ -144,8 +144,8 @@ Reduced run_hetrd_2stage(Trial& trial, Uplo uplo, const Dense& a, Vectors q) {
   auto d = with_room_for<Reals>(trial, n);
   auto e = with_room_for<Reals>(trial, one_fewer(n));
   auto tau = with_room_for<Scalars>(trial, one_fewer(order));
-  Operand reflectors =
-      q == Vectors::in_place ? overwritten(trial, uplo, a) : unset<Operand>(trial, order, order);
+  PlacedMatrix reflectors =
+      q == Vectors::in_place ? overwritten(trial, uplo, a) : unset<PlacedMatrix>(trial, order, order);
   Status status;
   if (q == Vectors::in_place) {
     const auto routine = [&](auto& x, auto& y, auto& z, auto& t) {
@@ -153,7 +153,7 @@ Reduced run_hetrd_2stage(Trial& trial, Uplo uplo, const Dense& a, Vectors q) {
     };
     status = trial.call(routine, reflectors, d, e, tau).status;
   } else {
-    const Operand stored = trial.operand(a, uplo);
+    const PlacedMatrix stored = trial.operand(a, uplo);
     const auto routine = [&](auto& x, auto& y, auto& z, auto&... rest) {
       return q == Vectors::none ? hetrd_2stage(uplo, x, y, z) : hetrd_2stage(uplo, x, y, z, rest...);
     };
@@ -167,18 +167,18 @@ Reduced run_hetrd_2stage(Trial& trial, Uplo uplo, const Dense& a, Vectors q) {
 
 Dense run_unmtr(Trial& trial, Side side, Uplo uplo, Op op, const Reduction& reduction, const Dense& c) {
   trial.note("unmtr: " + text(uplo, Vectors::apart) + ", " + text(side, op));
-  const Operand a = trial.operand(reduction.reflectors, uplo);
+  const PlacedMatrix a = trial.operand(reduction.reflectors, uplo);
   const Scalars tau(trial.precision(), reduction.tau, trial.placement());
-  Operand product = trial.operand(c);
+  PlacedMatrix product = trial.operand(c);
   trial.call([&](auto&... x) { unmtr(side, uplo, op, x...); }, a, tau, product);
   return product.read();
 }
 
 Dense run_unmtr_2stage(Trial& trial, Side side, Op op, const Reduction& reduction, const Dense& c) {
   trial.note("unmtr_2stage: " + text(side, op));
-  const Operand q = trial.operand(reduction.reflectors);
+  const PlacedMatrix q = trial.operand(reduction.reflectors);
   const Scalars tau(trial.precision(), reduction.tau, trial.placement());
-  Operand product = trial.operand(c);
+  PlacedMatrix product = trial.operand(c);
   trial.call([&](auto&... x) { unmtr_2stage(side, op, x...); }, q, tau, product);
   return product.read();
 }
@@ -211,8 +211,9 @@ Solved solve(Trial& trial, const Request& request, const Dense& a, const Dense& 
   const Index values = room + (request.room && !z_limits ? 0 : slack(trial));
   const Index columns = room + (z_limits ? 0 : slack(trial));
   auto w = unset<Reals>(trial, values);
-  Operand factor = request.pencil ? trial.operand(b, request.uplo) : Operand(trial.precision(), {});
-  Operand z = in_place ? overwritten(trial, request.uplo, a) : unset<Operand>(trial, n, apart ? columns : 0);
+  PlacedMatrix factor = request.pencil ? trial.operand(b, request.uplo) : PlacedMatrix(trial.precision(), {});
+  PlacedMatrix z =
+      in_place ? overwritten(trial, request.uplo, a) : unset<PlacedMatrix>(trial, n, apart ? columns : 0);
   Result result;
   if (in_place) {
     const auto routine = [&](auto& x, auto&... rest) {
@@ -220,7 +221,7 @@ Solved solve(Trial& trial, const Request& request, const Dense& a, const Dense& 
     };
     result = trial.call(routine, z, factor, w);
   } else {
-    const Operand stored = trial.operand(a, request.uplo);
+    const PlacedMatrix stored = trial.operand(a, request.uplo);
     const auto routine = [&](auto& x, auto& y, auto& lambda, auto& v) {
       return apart ? eigensolver(request, x, y, lambda, v) : eigensolver(request, x, y, lambda);
     };

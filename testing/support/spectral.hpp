@@ -10,7 +10,7 @@
 
 namespace tegula::test {
 
-/// Case S1: edge_sizes(), and sizes around the band's width, the groups of sweeps, and the largest problem
+/// edge_sizes(), and sizes around the band's width, the groups of sweeps, and the largest problem
 /// that runs in the calling thread.
 std::vector<Size> spectral_sizes();
 
@@ -20,7 +20,7 @@ Dense tridiagonal(const Dense& d, const Dense& e);
 Dense diagonal(const Dense& d);
 
 /// All of a matrix that a routine overwrites, with junk in the triangle that it must not read.
-Operand overwritten(Trial& trial, Uplo uplo, Dense a);
+PlacedMatrix overwritten(Trial& trial, Uplo uplo, Dense a);
 
 /// Where eigenvectors, or the reflectors of two stages, go.
 enum class Vectors { none, apart, in_place };

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "tegula/tegula.hpp"
-#include "testing/support/operand.hpp"
+#include "testing/support/placed_matrix.hpp"
 #include "testing/support/random.hpp"
 #include "testing/support/reference.hpp"
 
@@ -66,10 +66,10 @@ class Trial : public Random {
   Norm norm() { return cycle({Norm::one, Norm::infinity, Norm::max, Norm::frobenius}); }
 
   Placement placement();
-  Operand operand(const Dense& values, Part part = Part::all, Diag diag = Diag::non_unit) {
+  PlacedMatrix operand(const Dense& values, Part part = Part::all, Diag diag = Diag::non_unit) {
     return {precision(), values, placement(), part, diag};
   }
-  Operand operand(const Dense& values, Uplo uplo, Diag diag = Diag::non_unit) {
+  PlacedMatrix operand(const Dense& values, Uplo uplo, Diag diag = Diag::non_unit) {
     return operand(values, part_of(uplo), diag);
   }
 
@@ -125,7 +125,7 @@ class Numerics : public ::testing::TestWithParam<Precision> {
   static void sweep(const std::vector<Size>& sizes, const std::function<void(Trial&)>& check);
 };
 
-/// Case S1: n from 0 to 9 and on both sides of multiples of 4, of 32 and of the tile size, with m ≠ n and
+/// The orders n from 0 to 9 and on both sides of multiples of 4, of 32 and of the tile size, with m ≠ n and
 /// with k of 1, 3 and 70.
 std::vector<Size> edge_sizes();
 

@@ -25,11 +25,11 @@ struct Placement {
   std::optional<Index> tile = {};  ///< for the tile matrix
 };
 
-class Operand {
+class PlacedMatrix {
  public:
   /// Stores a part of `values`, without the diagonal for Diag::unit.
-  Operand(Precision precision, const Dense& values, const Placement& placement = {}, Part part = Part::all,
-          Diag diag = Diag::non_unit);
+  PlacedMatrix(Precision precision, const Dense& values, const Placement& placement = {},
+               Part part = Part::all, Diag diag = Diag::non_unit);
 
   /// The stored part, with zeros elsewhere. The test fails if a byte outside that part has changed.
   Dense read() const { return read(rows_, cols_); }
@@ -46,7 +46,7 @@ class Operand {
   }
   template <Scalar T>
   MatrixView<const T> view() const {
-    return const_cast<Operand*>(this)->view<T>();
+    return const_cast<PlacedMatrix*>(this)->view<T>();
   }
   template <Scalar T>
   TileMatrix<T> tiles() {
@@ -111,13 +111,13 @@ class Column {
     return placement;
   }
 
-  Operand operand_;
+  PlacedMatrix operand_;
 };
 
 using Reals = Column<true>;
 using Scalars = Column<false>;
 
-/// The same for pivots. The template parameters only let generic code treat it as an Operand.
+/// The same for pivots. The template parameters only let generic code treat it as an PlacedMatrix.
 class Pivots {
  public:
   explicit Pivots(std::vector<Index> values, const Placement& placement = {});

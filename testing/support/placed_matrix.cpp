@@ -1,4 +1,4 @@
-#include "testing/support/operand.hpp"
+#include "testing/support/placed_matrix.hpp"
 
 #include <gtest/gtest.h>
 
@@ -25,7 +25,7 @@ std::vector<std::byte> junk(Index entries, bool nan) {
 }  // namespace
 
 template <class Visit>
-void Operand::for_each_stored(const Visit& visit) const {
+void PlacedMatrix::for_each_stored(const Visit& visit) const {
   const bool by_columns = placement_.layout == Layout::column_major;
   for (Index j = 0; j < cols_; ++j) {
     for (Index i = 0; i < rows_; ++i) {
@@ -35,7 +35,8 @@ void Operand::for_each_stored(const Visit& visit) const {
   }
 }
 
-Operand::Operand(Precision precision, const Dense& values, const Placement& placement, Part part, Diag diag)
+PlacedMatrix::PlacedMatrix(Precision precision, const Dense& values, const Placement& placement, Part part,
+                           Diag diag)
     : precision_(precision),
       placement_(placement),
       part_(part),
@@ -53,7 +54,7 @@ Operand::Operand(Precision precision, const Dense& values, const Placement& plac
   write(values);
 }
 
-void Operand::write(const Dense& values) {
+void PlacedMatrix::write(const Dense& values) {
   with_type(precision_, [&]<class T>(T) {
     for_each_stored([&](Index i, Index j, std::size_t at) {
       const T value = Number{values(i, j)};
@@ -63,7 +64,7 @@ void Operand::write(const Dense& values) {
   buffer_.write(written_.data());
 }
 
-Dense Operand::read(Index rows, Index cols) const {
+Dense PlacedMatrix::read(Index rows, Index cols) const {
   std::vector<std::byte> bytes = buffer_.read();
   Dense values(rows, cols);
   with_type(precision_, [&]<class T>(T) {

@@ -4,6 +4,7 @@ project(Tegula VERSION 0.1.0 LANGUAGES C CXX
 
 set(TEGULA_CUDA AUTO CACHE STRING "Use CUDA: ON, OFF, or AUTO for when a toolkit is found")
 set_property(CACHE TEGULA_CUDA PROPERTY STRINGS AUTO ON OFF)
+option(TEGULA_CUDA_LOCAL "Compile for this machine's GPUs only, or for one architecture if it has none" OFF)
 set(TEGULA_OPENCL AUTO CACHE STRING "Use OpenCL: ON, OFF, or AUTO for when it and CLBlast are found")
 set_property(CACHE TEGULA_OPENCL PROPERTY STRINGS AUTO ON OFF)
 set(TEGULA_STARPU_TARBALL "" CACHE FILEPATH "StarPU's source, so that nothing is downloaded")
@@ -74,6 +75,8 @@ set_target_properties(tegula PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LINKER_LANGUAGE CXX)
+tegula_precompile_headers(tegula_objects)
+tegula_precompile_headers(tegula)
 target_compile_features(tegula PUBLIC cxx_std_20)
 target_compile_definitions(tegula PRIVATE
   TEGULA_VERSION="${PROJECT_VERSION}" TEGULA_CLBLAST_VERSION="${TEGULA_CLBLAST_VERSION}")
@@ -94,7 +97,7 @@ endif()
 if(TEGULA_BUILD_TESTS)
   enable_testing()
 endif()
-if(TEGULA_BUILD_CLI)
+if(TEGULA_BUILD_CLI OR TEGULA_BUILD_SIMULATOR)
   add_subdirectory(src/cli)
 endif()
 if(TEGULA_BUILD_SIMULATOR)

@@ -26,8 +26,9 @@ function(tegula_build_starpu target)
   list(TRANSFORM library_dirs PREPEND " -Wl,-rpath," OUTPUT_VARIABLE rpath)
   string(JOIN "" ldflags -Wl,--as-needed ${rpath})
   string(JOIN " " cc ${CMAKE_C_COMPILER_LAUNCHER} ${CMAKE_C_COMPILER})
+  string(STRIP "-w -std=gnu17 ${CMAKE_C_FLAGS}" cflags) # its configure puts -O3 before these
   pkg_get_variable(hwloc_pc_dir hwloc pcfiledir)
-  list(APPEND options "CC=${cc}" "CXX=${CMAKE_CXX_COMPILER}" "CFLAGS=-w -std=gnu17" "LDFLAGS=${ldflags}"
+  list(APPEND options "CC=${cc}" "CXX=${CMAKE_CXX_COMPILER}" "CFLAGS=${cflags}" "LDFLAGS=${ldflags}"
     "PKG_CONFIG_PATH=${hwloc_pc_dir}:$ENV{PKG_CONFIG_PATH}" ${arg_OPTIONS})
 
   # A changed patch or option needs fresh source.

@@ -41,13 +41,46 @@ endif()
 if(NOT CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED ENV{CUDAHOSTCXX})
   set(CMAKE_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}")
 endif()
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  # Machine code serves a whole major version. The PTX of 90 serves every later card.
-  set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
-  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
-    list(APPEND CMAKE_CUDA_ARCHITECTURES 100-real 120-real)
-  endif()
+
+# Machine code serves a whole major version. The PTX of 90 serves every later card.
+set(architectures 80-real 90)
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  list(APPEND architectures 100-real 120-real)
 endif()
+
+# Keeps those of `architectures` that this machine's GPUs need. Each comes with its PTX, which takes no time to
+# add and serves a newer card that is put in later.
+function(tegula_keep_local_architectures)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE cards ERROR_QUIET)
+  string(REGEX MATCHALL "(^|\n)([89]|[1-9][0-9])\\.[0-9]" capabilities "${cards}")
+  set(needed)
+  foreach(capability IN LISTS capabilities)
+    string(REGEX MATCH "[0-9]+" major "${capability}")
+    if(${major}0-real IN_LIST architectures)
+      list(APPEND needed ${major}0)
+    else()
+      list(APPEND needed 90)
+    endif()
+  endforeach()
+  if(NOT needed)
+    set(needed 90)
+    message(STATUS "Tegula: no GPU here, so compiling for compute capability 9.0 and later. For 8.x as well, "
+      "configure with -DTEGULA_CUDA_LOCAL=OFF.")
+  endif()
+  list(REMOVE_DUPLICATES needed)
+  set(architectures ${needed} PARENT_SCOPE)
+endfunction()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND DEFINED ENV{CUDAARCHS})
+  # CMake itself reads this variable only when it first configures a folder.
+  set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}" CACHE STRING "CUDA architectures")
+elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  if(TEGULA_CUDA_LOCAL)
+    tegula_keep_local_architectures()
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures})
+endif()
+
 # StarPU, the library and the program must share one CUDA runtime.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 enable_language(CUDA)

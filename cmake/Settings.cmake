@@ -12,7 +12,16 @@ if(PROJECT_IS_TOP_LEVEL)
       set(CMAKE_${language}_COMPILER_LAUNCHER "${TEGULA_CCACHE}")
     endif()
   endforeach()
+  # ccache then sees paths relative to the source, so that one copy of the source serves from another's objects.
+  set(ccache_settings "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}")
 endif()
+# Without this, ccache keeps nothing that uses a precompiled header.
+list(APPEND ccache_settings CCACHE_SLOPPINESS=pch_defines,time_macros)
+foreach(language CXX CUDA)
+  if(CMAKE_${language}_COMPILER_LAUNCHER MATCHES "ccache$")
+    list(PREPEND CMAKE_${language}_COMPILER_LAUNCHER env ${ccache_settings})
+  endif()
+endforeach()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -30,6 +39,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>" # lets ccache see a precompiled header
   "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra;-Wno-compare-reals>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra,-Wshadow>")
 
@@ -45,6 +55,19 @@ function(tegula_set_up_target target)
   if(TEGULA_WITH_OPENCL)
     target_link_libraries(${target} PRIVATE tegula_opencl)
   endif()
+endfunction()
+
+# Has GCC parse the commonest standard headers, and any further headers named, once for the target instead of
+# once for each file. That is a third of a typical file's time. scripts/lint checks the files without them.
+# GCC forgets the pragmas in such headers, so a rare use of std::string draws a false warning about its bounds.
+function(tegula_precompile_headers target)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    return()
+  endif()
+  foreach(header algorithm array atomic chrono cmath complex functional limits map memory mutex optional span
+      sstream string variant vector ${ARGN})
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
 endfunction()
 
 # find_package for what only one part needs. If it is missing, the message names the option that drops it.

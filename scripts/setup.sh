@@ -39,7 +39,9 @@ set_up() {
   install_missing g++:g++ make:make cmake:cmake ninja-build:ninja pkg-config:pkg-config patch:patch git:git \
     ccache:ccache ca-certificates libhwloc-dev libopenblas-dev liblapacke-dev libcli11-dev libfmt-dev \
     nlohmann-json3-dev libarchive-dev libgtest-dev libgmock-dev ocl-icd-opencl-dev libclblast-dev
-  # As a default only: a build/ that the user has configured keeps its generator.
+  # As defaults only: a build/ that the user has configured keeps its generator and its architectures.
   if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
-  cmake -S "$root" -B "$root/build" "$@"
+  local defaults=()
+  if [[ ! -f $root/build/CMakeCache.txt ]]; then defaults=(-DTEGULA_CUDA_LOCAL=ON); fi
+  cmake -S "$root" -B "$root/build" "${defaults[@]}" "$@"
 }

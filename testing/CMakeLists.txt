@@ -1,27 +1,36 @@
 tegula_find_package(GTest "libgtest-dev and libgmock-dev" TEGULA_BUILD_TESTS)
 tegula_find_package(nlohmann_json nlohmann-json3-dev TEGULA_BUILD_TESTS)
-include(GoogleTest)
 
-# The tests' own code takes longer to optimize than to run.
-add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
+# The tests' own code takes longer to optimize than to run. Only the loops in support/ gain from it.
+add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-Og>")
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(tegula_test_support OBJECT ${sources})
 tegula_set_up_target(tegula_test_support)
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+tegula_precompile_headers(tegula_test_support filesystem random thread gmock/gmock.h gtest/gtest.h)
 target_link_libraries(tegula_test_support PUBLIC
   Tegula::tegula GTest::gtest_main GTest::gmock tegula_lapacke Threads::Threads ${CMAKE_DL_LIBS})
 
 # Makes the program test_NAME from the folder NAME. Further arguments are libraries for it.
-function(tegula_add_test_program name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+function(tegula_build_test_program name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${name}/*.cpp)
   add_executable(test_${name} ${sources})
   tegula_set_up_target(test_${name})
   target_link_libraries(test_${name} PRIVATE ${ARGN} tegula_test_support)
-  # Those of the runtime watch the cores and the GPUs' memory, so no other may run beside them.
-  string(COMPARE EQUAL ${name} runtime is_alone)
-  gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES LABELS ${name} TIMEOUT 600 RUN_SERIAL ${is_alone}
-    ENVIRONMENT "TEGULA_SHARED_DIR=${PROJECT_SOURCE_DIR}/../shared")
+  get_target_property(has_precompiled_headers tegula_test_support PRECOMPILE_HEADERS)
+  if(has_precompiled_headers)
+    target_precompile_headers(test_${name} REUSE_FROM tegula_test_support)
+  endif()
+endfunction()
+
+# The same, and has CTest run each of its suites.
+function(tegula_add_test_program name)
+  tegula_build_test_program(${name} ${ARGN})
+  set(script "${CMAKE_CURRENT_BINARY_DIR}/${name}_suites.cmake")
+  file(GENERATE OUTPUT "${script}" CONTENT "include([[${CMAKE_CURRENT_SOURCE_DIR}/AddSuites.cmake]])
+add_suites(${name} [[$<TARGET_FILE:test_${name}>]] [[${PROJECT_SOURCE_DIR}/../shared]])\n")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${script}")
 endfunction()
 
 tegula_add_test_program(drivers)

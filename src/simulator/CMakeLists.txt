@@ -3,9 +3,6 @@ if(NOT TEGULA_SIMGRID_FOUND)
   message(FATAL_ERROR "SimGrid was not found. Install it (Debian: libsimgrid-dev), add its prefix to "
     "CMAKE_PREFIX_PATH, or configure with -DTEGULA_BUILD_SIMULATOR=OFF.")
 endif()
-tegula_find_package(CLI11 libcli11-dev TEGULA_BUILD_SIMULATOR)
-tegula_find_package(fmt libfmt-dev TEGULA_BUILD_SIMULATOR)
-tegula_find_package(nlohmann_json nlohmann-json3-dev TEGULA_BUILD_SIMULATOR)
 
 set(prefix "${PROJECT_BINARY_DIR}/simulator")
 include("${PROJECT_SOURCE_DIR}/cmake/BuildStarPU.cmake")
@@ -19,7 +16,7 @@ tegula_build_starpu(tegula_simulated_starpu TARBALL "${tarball}" PREFIX "${prefi
 # The library's own drivers, algorithms and codelets, and its runtime with another CUDA behind it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp "${PROJECT_SOURCE_DIR}/src/runtime/*.cpp")
 list(FILTER sources EXCLUDE REGEX "/src/runtime/(trace/|device/cuda(_absent)?\\.cpp$)")
-add_executable(tegula_simulate ${sources} ../cli/settings.cpp $<TARGET_OBJECTS:tegula_objects>)
+add_executable(tegula_simulate ${sources} $<TARGET_OBJECTS:tegula_objects>)
 add_dependencies(tegula_simulate tegula_simulated_starpu)
 set_target_properties(tegula_simulate PROPERTIES
   OUTPUT_NAME tegula-simulate RUNTIME_OUTPUT_DIRECTORY "${prefix}/bin" LINKER_LANGUAGE CXX)
@@ -29,9 +26,9 @@ target_compile_definitions(tegula_simulate PRIVATE
 target_include_directories(tegula_simulate PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(tegula_simulate SYSTEM PRIVATE "${prefix}/include/starpu/1.4")
 target_link_libraries(tegula_simulate PRIVATE "${prefix}/lib/libstarpu-1.4.so" PkgConfig::TEGULA_SIMGRID
-  PkgConfig::TEGULA_HWLOC CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json
-  Threads::Threads ${CMAKE_DL_LIBS})
+  PkgConfig::TEGULA_HWLOC tegula_cli_shared ${CMAKE_DL_LIBS})
 tegula_open_blas(tegula_simulate)
+tegula_precompile_headers(tegula_simulate)
 if(TEGULA_WITH_CUDA) # the codelets name their kernels
   target_link_libraries(tegula_simulate PRIVATE CUDA::cudart CUDA::cublas CUDA::cublasLt CUDA::cusolver)
 endif()

@@ -6,15 +6,15 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "src/cli/bench/routines.hpp"
 #include "src/cli/settings.hpp"
-#include "src/cli/support/spread_matrix.hpp"
+#include "src/cli/support/stopwatch.hpp"
 #include "src/runtime/device/devices.hpp"
 #include "src/runtime/settings/options.hpp"
 #include "src/runtime/starpu/bus_model.hpp"
 #include "src/runtime/starpu/embedding.hpp"
 #include "src/runtime/starpu/workers.hpp"
 #include "src/simulator/node.hpp"
-#include "src/simulator/routines.hpp"
 
 namespace tegula::simulator {
 namespace {
@@ -23,26 +23,29 @@ constexpr int bad_input = 2;
 
 struct Request {
   std::string node_file;
-  Problem problem{.routine = {}, .block = cli::default_block};
+  std::string routine;
+  Index n = 0;
+  std::string where = "cyclic";
+  Index block = cli::default_block;
+  bool values_only = false;
   std::optional<Index> card_gib;
   bool json = false;
   cli::Settings settings;
 } request;
 
 void add_flags(CLI::App& app) {
-  Problem& problem = request.problem;
   app.add_option("NODE", request.node_file, "The node's description, a .json file")->required();
-  app.add_option("ROUTINE", problem.routine, "The routine, in double precision")
+  app.add_option("ROUTINE", request.routine, "The routine, in double precision")
       ->required()
-      ->check(CLI::IsMember(routine_names()));
-  app.add_option("-n", problem.n, "The order of the matrix")->required()->transform(cli::whole_number(1));
-  app.add_option("--where", problem.where, "The memory that holds the matrices")
+      ->check(CLI::IsMember(cli::routine_names(&cli::Routine<double>::can_be_simulated)));
+  app.add_option("-n", request.n, "The order of the matrix")->required()->transform(cli::whole_number(1));
+  app.add_option("--where", request.where, "The memory that holds the matrices")
       ->check(CLI::IsMember({"pinned", "device", "cyclic"}))
       ->capture_default_str();
-  app.add_option("--block", problem.block, "The columns of a block, for --where cyclic")
+  app.add_option("--block", request.block, "The columns of a block, for --where cyclic")
       ->transform(cli::whole_number(1))
       ->capture_default_str();
-  app.add_flag("--values-only", problem.values_only, "No eigenvectors");
+  app.add_flag("--values-only", request.values_only, "No vectors");
   app.add_option("--card-memory", request.card_gib, "GiB on each GPU, in place of the description's")
       ->transform(cli::whole_number(1, 1 << 20));
   app.add_flag("--json", request.json, "Print a JSON object");
@@ -63,14 +66,26 @@ void describe_node() {
   configure(chosen);
 }
 
+/// The simulated seconds of the benchmark's call, on square matrices whose entries are never set.
+double time_call() {
+  start();
+  cli::ProblemSpec spec{request.n, request.n, request.where == "pinned" ? Memory::pinned : Memory::device,
+                        request.values_only};
+  if (request.where == "cyclic") spec.block = request.block;
+  const auto problem = cli::find_routine<double>(request.routine).make(spec);
+  const cli::Stopwatch clock;
+  const Status status = problem->run();
+  if (!status.ok()) throw Error(status.message());
+  return clock.seconds();
+}
+
 void report(double seconds) {
-  const Problem& problem = request.problem;
   const Machine used = machine();
   const Statistics counted = statistics();
-  nlohmann::ordered_json line = {{"routine", problem.routine},
+  nlohmann::ordered_json line = {{"routine", request.routine},
                                  {"precision", "d"},
-                                 {"n", problem.n},
-                                 {"where", problem.where},
+                                 {"n", request.n},
+                                 {"where", request.where},
                                  {"simulated", true},
                                  {"gpus", used.devices.size()},
                                  {"scheduler", used.scheduler},
@@ -85,8 +100,8 @@ void report(double seconds) {
   if (request.json) return fmt::print("{}\n", line.dump());
 
   const auto gigabytes = [](std::size_t bytes) { return static_cast<double>(bytes) / 1e9; };
-  fmt::print("d{} at n = {}, {}, on {} x {} with {}: {:.6f} s, simulated\n", problem.routine, problem.n,
-             problem.where, used.devices.size(), node().card.name, used.scheduler, seconds);
+  fmt::print("d{} at n = {}, {}, on {} x {} with {}: {:.6f} s, simulated\n", request.routine, request.n,
+             request.where, used.devices.size(), node().card.name, used.scheduler, seconds);
   fmt::print("  GB to the GPUs {:.1f}, from them {:.1f}, between them {:.1f}\n",
              gigabytes(counted.bytes_to_gpus), gigabytes(counted.bytes_from_gpus),
              gigabytes(counted.bytes_between_gpus));
@@ -126,7 +141,7 @@ int run_under_simgrid(char* program) {
 extern "C" int starpu_main(int /*argc*/, char** /*argv*/) {
   using namespace tegula::simulator;
   const int status = reporting_errors([] {
-    report(time_call(request.problem));
+    report(time_call());
     return 0;
   });
   has_ended = true;

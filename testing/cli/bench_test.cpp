@@ -178,9 +178,9 @@ TEST_F(Bench, RecordsTheStreamsOfAGpu) {
 TEST_F(Bench, ChecksEveryRoutineOnBlockCyclicMatrices) {
   configure({.tile = 16});
   for (const auto& routine : routines<double>()) {
-    Shape shape{routine.rectangular() ? 53 : 70, 70, Memory::pageable};
-    shape.block = 9;
-    EXPECT_EQ(measure(*routine.make(shape), {1, CheckMethod::exact, false}).failure, "") << routine.name;
+    ProblemSpec spec{routine.rectangular() ? 53 : 70, 70, Memory::pageable};
+    spec.block = 9;
+    EXPECT_EQ(measure(*routine.make(spec), {1, CheckMethod::exact, false}).failure, "") << routine.name;
   }
   configure({});
   shutdown();
@@ -350,7 +350,6 @@ TEST_F(Bench, RunsOnTheDeviceBesideCusolver) {
   }
 }
 
-// Case P7.
 TEST_F(Bench, NamesAnIllegalArgumentAndPrintsNoSpeed) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases = {
       {{"potrf", "-n", "-5"}, "-n: '-5'"},

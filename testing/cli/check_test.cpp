@@ -7,7 +7,7 @@
 
 #include "src/cli/bench/gpu.hpp"
 #include "src/cli/bench/measure.hpp"
-#include "src/cli/bench/operand.hpp"
+#include "src/cli/bench/random_matrix.hpp"
 #include "src/cli/bench/routines.hpp"
 #include "src/cli/check/least_squares.hpp"
 #include "src/cli/check/reflectors.hpp"
@@ -207,7 +207,7 @@ TEST(CheckInDouble, FailsASolutionThatIsNotTheLeast) {
   const MatrixView<double> x = problem->outputs().matrices[0];
   for (Index i = 0; i < x.rows(); ++i) x(i, 0) += 1e-9 * ((i < m ? basic(i, 0) : 0) - x(i, 0));
 
-  Operand<double> a({m, 51, Structure::general, 1}, {});
+  RandomMatrix<double> a({m, 51, Structure::general, 1}, {});
   const Generator<double> b(m, 1, Structure::general, 2);
   const Vectors<double> product = multiply(a.original(), {{x.data(), x.data() + x.rows()}});
   for (Index i = 0; i < m; ++i) ASSERT_NEAR(product[0][i], b(i, 0), 1e-14);
@@ -316,8 +316,8 @@ TEST(Generator, MakesMatricesThatAreNotTrivial) {
 void expect_blocks_change_nothing(Memory memory) {
   for (const Index rows : {23, 41}) {
     const Generator<Complex> entries(rows, 31, Structure::general, 9);
-    Operand<Complex> whole(entries, {});
-    Operand<Complex> cut(entries, {memory}, 4 * rows * Index{sizeof(Complex)});
+    RandomMatrix<Complex> whole(entries, {});
+    RandomMatrix<Complex> cut(entries, {memory}, 4 * rows * Index{sizeof(Complex)});
     cut.reset();
     for (const Region region : {Region::all, Region::lower, Region::unit_lower, Region::upper}) {
       const auto x = probes<Complex>(41);
@@ -336,9 +336,9 @@ void expect_blocks_change_nothing(Memory memory) {
   }
 }
 
-TEST(Operand, IsReadInBlocksOnTheHost) { expect_blocks_change_nothing(Memory::pageable); }
+TEST(RandomMatrix, IsReadInBlocksOnTheHost) { expect_blocks_change_nothing(Memory::pageable); }
 
-TEST(Operand, IsReadInBlocksOnTheDevice) {
+TEST(RandomMatrix, IsReadInBlocksOnTheDevice) {
   if (const std::string why = use_first_gpu(); !why.empty()) GTEST_SKIP() << why;
   expect_blocks_change_nothing(Memory::device);
   shutdown();

@@ -1,3 +1,6 @@
+# Optimizing these programs would take far longer than running them.
+add_compile_options($<$<CONFIG:Release>:-O0>)
+
 add_library(fortran_checks STATIC checks.f90)
 target_link_libraries(fortran_checks PUBLIC Tegula::fortran)
 

@@ -1,6 +1,7 @@
 function(add_preload_test name)
   add_test(NAME lapack.${name} COMMAND ${ARGN})
-  set_tests_properties(lapack.${name} PROPERTIES LABELS "lapack;preload" TIMEOUT 1200 SKIP_RETURN_CODE 77)
+  set_tests_properties(lapack.${name} PROPERTIES LABELS "lapack;preload" TIMEOUT 1200 SKIP_RETURN_CODE 77
+    ENVIRONMENT_MODIFICATION OPENBLAS_THREAD_TIMEOUT=set:10) # as in ../AddSuites.cmake
 endfunction()
 
 foreach(suite slin dlin clin zlin ds zc ssep dsep csep zsep ssg dsg csg zsg

@@ -1,8 +1,5 @@
 # A few processes that each run many tests, since every process loads the compiled kernels anew.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(test_opencl ${sources})
-tegula_set_up_target(test_opencl)
-target_link_libraries(test_opencl PRIVATE tegula_test_support Tegula::starpu)
+tegula_build_test_program(opencl Tegula::starpu)
 set_target_properties(test_opencl PROPERTIES ENABLE_EXPORTS ON) # for driver.cpp
 
 # They take turns: the first compiles the kernels, in about a minute, and PoCL keeps them in that folder.
@@ -22,8 +19,9 @@ add_opencl_test(backend COMMAND test_opencl FILTER "Backend.*")
 
 # Of the other suites, with every task that can be on a device. scripts/test-opencl runs them whole.
 set(on_devices ENVIRONMENT TEGULA_BACKEND=opencl TEGULA_CPUS=0)
+set(hard_inputs "*.Reports*/d:Lu.*Nan*/d:Lu.*Subnormal*/d:Eigen.*ExtremeScales/d")
 add_opencl_test(drivers COMMAND test_drivers ${on_devices}
-  FILTER "*.S1_*/c:*.N?_*/d:Norms.*/c:Stability.*/d-*.N6_*:*.N8_*")
+  FILTER "*AtEdgeSizes/c:${hard_inputs}:Norms.*/c:Stability.*/d")
 add_opencl_test(chains COMMAND test_matrix FILTER "*Chain*" ${on_devices})
 
 if(TEGULA_BUILD_CLI)

@@ -7,14 +7,15 @@ make_repository
 unset CMAKE_BUILD_TYPE
 cp -R "$SOURCE_DIR/testing/package/consumer" .
 cp "$SOURCE_DIR/examples/chained_calls.cpp" consumer
-configure=("$CMAKE" -S consumer -DTEGULA_URL="file://$scratch/tegula" -DFETCHCONTENT_BASE_DIR="$scratch/fetched"
-  -DTEGULA_CUDA=OFF -DTEGULA_OPENCL=OFF "$@")
-"${configure[@]}" -B fetching
+export CFLAGS=-O0 # for StarPU, since this tests no speed
+export CCACHE_BASEDIR=$scratch # so that ccache serves the next run, in another scratch folder
+"$CMAKE" -S consumer -B build -DTEGULA_URL="file://$scratch/tegula" -DTEGULA_CUDA=OFF -DTEGULA_OPENCL=OFF "$@"
+"$CMAKE" --build build
+libraries=$scratch/build/_deps/tegula-build/lib
+expect_loaded_from build/consumer libtegula "$libraries"
+build/consumer
 
-# With the relative paths and the flags of python.sh's builds, so that ccache serves all three from one.
-build=fetched/tegula-src/build
-export CCACHE_BASEDIR=$scratch CXXFLAGS="${CXXFLAGS:-} -O3 -DNDEBUG"
-"${configure[@]}" -B $build -DFETCHCONTENT_FULLY_DISCONNECTED=ON
-"$CMAKE" --build $build
-expect_loaded_from $build/consumer libtegula "$scratch/fetched"
-$build/consumer
+# The tests of the C interface call every routine, so they show that this library is whole.
+export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+expect_loaded_from "$BUILD_DIR/bin/test_bindings" libtegula "$libraries"
+"$BUILD_DIR/bin/test_bindings" --gtest_brief=1

@@ -11,8 +11,22 @@ import pytest
 NODES = Path(__file__).parents[2] / "src/simulator/nodes"
 NVLINK = NODES / "h100-nvlink.json"
 PCIE = NODES / "h100-pcie.json"
+VERSION_1 = Path(__file__).parent / "version_1"  # users have such files, so these must never change
 N = 16384
 MATRIX_BYTES = 8 * N * N
+ROUTINES = [
+    "gemm",
+    "potrf",
+    "posv",
+    "getrf",
+    "gesv",
+    "geqrf",
+    "gels",
+    "hetrd_2stage",
+    "heevd",
+    "hegvd",
+    "gesvd",
+]
 
 
 def run(node, routine, *options, n=N):
@@ -37,12 +51,17 @@ def described(folder, card=None, **changes):
 
 
 @pytest.mark.parametrize("where", ["pinned", "device", "cyclic"])
-@pytest.mark.parametrize("routine", ["gemm", "potrf", "posv", "getrf", "gesv", "heevd", "hegvd"])
+@pytest.mark.parametrize("routine", ROUTINES)
 def test_each_routine_runs_from_each_memory(routine, where):
     result = simulate(NVLINK, routine, "--where", where, "--gpus", 3, "--tile", 1024, n=4100)
     assert (result["simulated"], result["gpus"]) == (True, 3)
     assert 0 < result["seconds"] < 10
     assert (result["bytes_to_gpus"] > 4 * 4100**2) == (where == "pinned")
+
+
+def test_the_one_stage_reduction_has_tasks_for_each_column() -> None:
+    result = simulate(NVLINK, "hetrd", "--gpus", 3, "--tile", 64, n=200)
+    assert sum(result["tasks"].values()) > 200
 
 
 def test_a_run_repeats_exactly():
@@ -124,6 +143,30 @@ def test_a_trace_says_that_it_is_simulated(tmp_path):
     assert min(tasks.values()) >= 0.15 * tasks.total()
 
 
+def test_a_node_and_a_card_of_version_1_are_read() -> None:
+    result = simulate(VERSION_1 / "node.json", "gemm", "--gpus", 1, "--where", "device")
+    per_flop = json.loads((VERSION_1 / "card.json").read_text())["kernels"]["gemm"]["per_flop"]
+    assert result["seconds"] == pytest.approx(per_flop * 2 * N**3, 0.1)
+
+
+def fields(value: object, path: str = "") -> set[tuple[str, type]]:
+    """The path and the type of each value in a JSON document, where all numbers are of one type."""
+    if isinstance(value, dict):
+        return {field for key, item in value.items() for field in fields(item, f"{path}.{key}")}
+    if isinstance(value, list):
+        return {field for item in value for field in fields(item, f"{path}[]")}
+    return {(path, float if type(value) is int else type(value))}
+
+
+def test_a_trace_has_every_field_of_version_1(tmp_path: Path) -> None:
+    file = tmp_path / "trace.json"
+    options = ["--gpus", 2, "--tile", 1024, "--where", "pinned", "--trace", file]
+    simulate(VERSION_1 / "node.json", "potrf", *options, n=2048)
+    old, new = (json.loads(each.read_text()) for each in (VERSION_1 / "trace.json", file))
+    assert new["otherData"]["version"] == old["otherData"]["version"]
+    assert fields(old) - fields(new) == set()
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
@@ -155,3 +198,9 @@ def test_a_run_that_cannot_be_is_refused(options, cause):
     result = run(NVLINK, "potrf", *options)
     assert (result.returncode, result.stdout) == (2, "")
     assert cause in result.stderr
+
+
+def test_a_routine_whose_tasks_depend_on_the_entries_is_refused() -> None:
+    result = run(NVLINK, "gesv_mixed")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "gesv_mixed not in" in result.stderr

@@ -11,5 +11,6 @@ set_target_properties(tegula_lapack PROPERTIES
   VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(tegula_lapack PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(tegula_lapack PRIVATE TEGULA_LIBRARY="$<TARGET_SONAME_FILE_NAME:tegula>")
+tegula_precompile_headers(tegula_lapack)
 target_link_libraries(tegula_lapack PRIVATE ${CMAKE_DL_LIBS})
 install(TARGETS tegula_lapack EXPORT Tegula)

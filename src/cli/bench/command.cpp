@@ -32,9 +32,9 @@ struct Request {
   std::optional<SvdRoutine> peer_routine;
   bool json = false;
 
-  Shape shape(Index n) const {
+  ProblemSpec spec(Index n) const {
     const Memory on_host = where == "pinned" ? Memory::pinned : Memory::pageable;
-    Shape all{m.value_or(n), n, where == "device" ? Memory::device : on_host, values_only, eigen};
+    ProblemSpec all{m.value_or(n), n, where == "device" ? Memory::device : on_host, values_only, eigen};
     if (where == "cyclic") all.block = block.value_or(default_block);
     return all;
   }
@@ -45,18 +45,26 @@ struct Request {
   }
 };
 
+/// Such as "heevd and hegvd".
+std::string routines_that(bool (Routine<double>::*has_property)() const) {
+  const std::vector<std::string> names = routine_names(has_property);
+  std::string list = names.front();
+  for (std::size_t i = 1; i < names.size(); ++i) list += (i + 1 < names.size() ? ", " : " and ") + names[i];
+  return list;
+}
+
 template <Scalar T>
 void require_flags(const Routine<T>& routine, const Request& request) {
-  const Flags flags = routine.flags;
   const std::string& name = request.routine;
   if (request.m && !routine.rectangular()) throw BadInput("-m: {} takes only square matrices", name);
-  if (request.values_only && (flags == Flags::none || flags == Flags::rows)) {
-    throw BadInput("--values-only is for hetrd_2stage, heevd, hegvd and gesvd, not for {}", name);
+  if (request.values_only && !routine.has_vectors()) {
+    throw BadInput("--values-only is for {}, not for {}", routines_that(&Routine<double>::has_vectors), name);
   }
-  if (flags != Flags::eigen && (request.index() || request.eigen.stages != Stages::automatic)) {
-    throw BadInput("{} is for heevd and hegvd, not for {}", request.index() ? "--index" : "--stages", name);
+  if (!routine.has_eigen_options() && (request.index() || request.eigen.stages != Stages::automatic)) {
+    throw BadInput("{} is for {}, not for {}", request.index() ? "--index" : "--stages",
+                   routines_that(&Routine<double>::has_eigen_options), name);
   }
-  if (request.peer_routine && flags != Flags::svd) {
+  if (request.peer_routine && routine.flags != Flags::svd) {
     throw BadInput("--peer-routine is for gesvd, not for {}", name);
   }
   if (request.block && request.where != "cyclic") throw BadInput("--block is for --where cyclic");
@@ -79,13 +87,13 @@ SvdRoutine choose_svd_routine(const Request& request, const Machine& node) {
 /// Refuses the whole list of sizes before any of it takes time.
 template <Scalar T>
 void require_room(const Routine<T>& routine, const Request& request, const Machine& node) {
-  const Shape shape = request.shape(*std::max_element(request.sizes.begin(), request.sizes.end()));
-  const double workspace = node.cuda_devices().empty() ? routine.workspace.entries(shape.m, shape.n) : 0;
-  double bytes = sizeof(T) * (routine.arguments.entries(shape.m, shape.n) + workspace);
+  const ProblemSpec spec = request.spec(*std::max_element(request.sizes.begin(), request.sizes.end()));
+  const double workspace = node.cuda_devices().empty() ? routine.workspace.entries(spec.m, spec.n) : 0;
+  double bytes = sizeof(T) * (routine.arguments.entries(spec.m, spec.n) + workspace);
   const std::string purpose =
-      fmt::format("{}{} of size {} x {}", request.precision, routine.name, shape.m, shape.n);
-  const bool is_dealt_out = shape.block && !node.cuda_devices().empty();
-  if (shape.memory != Memory::device && !is_dealt_out) return require_memory(bytes, purpose);
+      fmt::format("{}{} of size {} x {}", request.precision, routine.name, spec.m, spec.n);
+  const bool is_dealt_out = spec.block && !node.cuda_devices().empty();
+  if (spec.memory != Memory::device && !is_dealt_out) return require_memory(bytes, purpose);
   if (is_dealt_out) bytes /= static_cast<double>(node.cuda_devices().size());
   if (node.cuda_devices().empty()) throw BadInput("--where device needs a GPU: {}", gpu::why_none(node));
   const Device device = node.cuda_devices().front();
@@ -122,17 +130,17 @@ void bench(const Request& request, const std::function<void(Entry)>& report) {
   if (protocol.on_gpu) gpu::use(node.cuda_devices().front().id);
 
   for (const Index n : request.sizes) {
-    const Shape shape = request.shape(n);
-    if (request.check) protocol.check = affordable_check(std::max(shape.m, n));
+    const ProblemSpec spec = request.spec(n);
+    if (request.check) protocol.check = affordable_check(std::max(spec.m, n));
     release_memory();  // What an earlier size left would count as this one's.
-    const auto problem = routine.make(shape);
+    const auto problem = routine.make(spec);
     Measurement result = measure(*problem, protocol);
-    if (request.peer) add_peer(*problem, shape.memory, svd, protocol, result);
+    if (request.peer) add_peer(*problem, spec.memory, svd, protocol, result);
     if (request.peer && routine.flags == Flags::svd) result.peer_routine = svd;
     confirm(*problem, protocol, result);
 
-    report({{routine.name, request.precision, routine.rectangular() ? std::optional(shape.m) : std::nullopt,
-             n, request.where, request.values_only, request.index(), options(), node, shape.block},
+    report({{routine.name, request.precision, routine.rectangular() ? std::optional(spec.m) : std::nullopt, n,
+             request.where, request.values_only, request.index(), options(), node, spec.block},
             std::move(result)});
   }
 }
@@ -182,8 +190,8 @@ Exit sweep(const Request& request, const std::vector<Options>& combinations) {
 
 Command add_bench(CLI::App& app) {
   const auto request = std::make_shared<Request>();
-  std::vector<std::string> names;
-  for (const auto& routine : routines<double>()) names.push_back(routine.name);
+  const std::vector<std::string> names = routine_names([](const Routine<double>& /*any*/) { return true; });
+  const std::string rectangular = routines_that(&Routine<double>::rectangular);
 
   CLI::App* parser = app.add_subcommand("bench", "Time a routine on random matrices");
   parser->add_option("ROUTINE", request->routine, "The routine")->required()->check(CLI::IsMember(names));
@@ -193,7 +201,7 @@ Command add_bench(CLI::App& app) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->transform(whole_number(0));
-  parser->add_option("-m", request->m, "Rows, for gemm, getrf, geqrf, gels and gesvd; N by default")
+  parser->add_option("-m", request->m, "Rows, for " + rectangular + "; N by default")
       ->type_name("M")
       ->transform(whole_number(0));
   parser->add_option("--precision", request->precision, "LAPACK's letter")

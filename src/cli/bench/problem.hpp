@@ -15,7 +15,8 @@
 
 namespace tegula::cli {
 
-struct Shape {
+/// The size and the options of one call, and where its matrices lie.
+struct ProblemSpec {
   Index m = 0;  ///< equal to n, unless the routine is rectangular
   Index n = 0;
   Memory memory = Memory::pageable;
@@ -42,6 +43,8 @@ struct Reference {
   double error = 0;
 };
 
+/// A routine with its arguments. The constructor allocates them and must touch no entry: the simulator makes
+/// a problem whose matrices have no memory behind them, and calls only run().
 template <Scalar T>
 class Problem {
  public:

@@ -14,10 +14,10 @@
 namespace tegula::cli {
 namespace {
 
-/// Makes a problem from a shape and these further arguments.
+/// Makes a problem from a spec and these further arguments.
 template <class Made>
 auto maker(auto... arguments) {
-  return [=](Shape shape) { return std::make_unique<Made>(shape, arguments...); };
+  return [=](ProblemSpec spec) { return std::make_unique<Made>(spec, arguments...); };
 }
 
 }  // namespace
@@ -40,10 +40,18 @@ std::vector<Routine<T>> routines() {
   };
   if constexpr (DoubleScalar<T>) {
     all.push_back(
-        {"posv_mixed", Flags::none, {1}, {1}, maker<MixedProblem<T>>(Structure::positive_definite)});
-    all.push_back({"gesv_mixed", Flags::none, {1}, {1}, maker<MixedProblem<T>>(Structure::general)});
+        {"posv_mixed", Flags::none, {1}, {1}, maker<MixedProblem<T>>(Structure::positive_definite), false});
+    all.push_back({"gesv_mixed", Flags::none, {1}, {1}, maker<MixedProblem<T>>(Structure::general), false});
   }
   return all;
+}
+
+std::vector<std::string> routine_names(const std::function<bool(const Routine<double>&)>& wanted) {
+  std::vector<std::string> names;
+  for (const Routine<double>& routine : routines<double>()) {
+    if (wanted(routine)) names.push_back(routine.name);
+  }
+  return names;
 }
 
 template <Scalar T>

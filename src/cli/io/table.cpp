@@ -1,8 +1,7 @@
 #include "src/cli/io/table.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include <iterator>
 #include <utility>
 
 #include "src/cli/io/table_numbers.hpp"
@@ -74,9 +73,9 @@ class Reader : public MatrixReader {
 /// The shortest digits that read back as the same double. A whole number gets a point, so that no row can be
 /// mistaken for the names of columns.
 void append_real(std::string& text, double value) {
-  const std::size_t start = text.size();
-  fmt::format_to(std::back_inserter(text), "{}", value);
-  if (text.find_first_of(".e", start) == std::string::npos) text += ".0";
+  const std::string digits = fmt::format("{}", value);
+  text += digits;
+  if (digits.find_first_of(".e") == std::string::npos) text += ".0";
 }
 
 template <Scalar T>

@@ -26,7 +26,7 @@ Words words_of(const std::string& line) {
   std::string plain = line.substr(0, line.find('#'));
   constexpr std::string_view no_break_space = "\xC2\xA0";
   for (std::size_t at = 0; (at = plain.find(no_break_space, at)) != std::string::npos;) {
-    plain.replace(at, no_break_space.size(), "  ");
+    plain[at] = plain[at + 1] = ' ';
   }
   std::istringstream in(plain);
   in.imbue(std::locale::classic());

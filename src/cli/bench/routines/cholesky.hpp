@@ -1,7 +1,7 @@
 #pragma once
 
-#include "src/cli/bench/operand.hpp"
 #include "src/cli/bench/problem.hpp"
+#include "src/cli/bench/random_matrix.hpp"
 #include "tegula/cholesky.hpp"
 
 namespace tegula::cli {
@@ -10,9 +10,9 @@ namespace tegula::cli {
 template <Scalar T>
 class CholeskyProblem : public Problem<T> {
  public:
-  CholeskyProblem(Shape shape, bool solves)
-      : a_({shape.n, shape.n, Structure::positive_definite, 1}, shape.place()),
-        b_({shape.n, solves ? 1 : 0, Structure::general, 2}, shape.place()) {}
+  CholeskyProblem(ProblemSpec spec, bool solves)
+      : a_({spec.n, spec.n, Structure::positive_definite, 1}, spec.place()),
+        b_({spec.n, solves ? 1 : 0, Structure::general, 2}, spec.place()) {}
 
   double real_flops() const override {
     const auto n = static_cast<double>(a_.cols());
@@ -48,8 +48,8 @@ class CholeskyProblem : public Problem<T> {
  private:
   bool solves() const { return b_.cols() > 0; }
 
-  Operand<T> a_;
-  Operand<T> b_;
+  RandomMatrix<T> a_;
+  RandomMatrix<T> b_;
 };
 
 }  // namespace tegula::cli

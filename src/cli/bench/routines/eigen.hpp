@@ -4,8 +4,8 @@
 #include <limits>
 #include <vector>
 
-#include "src/cli/bench/operand.hpp"
 #include "src/cli/bench/problem.hpp"
+#include "src/cli/bench/random_matrix.hpp"
 #include "src/cli/bench/spectrum.hpp"
 #include "src/cli/check/eigenpairs.hpp"
 #include "tegula/eigen.hpp"
@@ -17,13 +17,13 @@ namespace tegula::cli {
 template <Scalar T>
 class EigenProblem : public Problem<T> {
  public:
-  EigenProblem(Shape shape, bool generalized)
-      : a_({shape.n, shape.n, Structure::hermitian, 1}, shape.place()),
-        b_({shape.n, generalized ? shape.n : 0, Structure::overlap, 2}, shape.place()),
-        w_(shape.n),
-        vectors_(!shape.values_only),
-        options_(shape.eigen),
-        wanted_{0, shape.n} {
+  EigenProblem(ProblemSpec spec, bool generalized)
+      : a_({spec.n, spec.n, Structure::hermitian, 1}, spec.place()),
+        b_({spec.n, generalized ? spec.n : 0, Structure::overlap, 2}, spec.place()),
+        w_(spec.n),
+        vectors_(!spec.values_only),
+        options_(spec.eigen),
+        wanted_{0, spec.n} {
     if (const auto* range = std::get_if<IndexRange>(&options_.subset)) wanted_ = *range;
   }
 
@@ -100,8 +100,8 @@ class EigenProblem : public Problem<T> {
                  test_ratio<T>(misfit.orthogonality, n));
   }
 
-  Operand<T> a_;
-  Operand<T> b_;
+  RandomMatrix<T> a_;
+  RandomMatrix<T> b_;
   std::vector<Real<T>> w_;
   bool vectors_;
   EigenOptions options_;

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "src/cli/bench/operand.hpp"
+#include <utility>
+
 #include "src/cli/bench/problem.hpp"
+#include "src/cli/bench/random_matrix.hpp"
 #include "tegula/blas.hpp"
 
 namespace tegula::cli {
@@ -10,20 +12,23 @@ namespace tegula::cli {
 template <Scalar T>
 class GemmProblem : public Problem<T> {
  public:
-  explicit GemmProblem(Shape shape)
-      : a_({shape.m, shape.n, Structure::general, 1}, shape.place()),
-        b_({shape.n, shape.n, Structure::general, 2}, shape.place()),
-        c_({shape.m, shape.n, Structure::general, 3}, shape.place()) {
-    a_.generate();
-    b_.generate();
-  }
+  explicit GemmProblem(ProblemSpec spec)
+      : a_({spec.m, spec.n, Structure::general, 1}, spec.place()),
+        b_({spec.n, spec.n, Structure::general, 2}, spec.place()),
+        c_({spec.m, spec.n, Structure::general, 3}, spec.place()) {}
 
   double real_flops() const override {
     const auto n = static_cast<double>(c_.cols());
     return 2 * static_cast<double>(c_.rows()) * n * n;
   }
 
-  void reset() override { c_.reset(); }
+  void reset() override {
+    if (!std::exchange(has_factors_, true)) {
+      a_.generate();
+      b_.generate();
+    }
+    c_.reset();
+  }
 
   Status run() override {
     gemm<T>(Op::none, Op::none, -1, a_.view(), b_.view(), 1, c_.view());
@@ -52,9 +57,10 @@ class GemmProblem : public Problem<T> {
   }
 
  private:
-  Operand<T> a_;
-  Operand<T> b_;
-  Operand<T> c_;
+  RandomMatrix<T> a_;
+  RandomMatrix<T> b_;
+  RandomMatrix<T> c_;
+  bool has_factors_ = false;  ///< A and B are set once, since no call changes them
 };
 
 }  // namespace tegula::cli

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "src/cli/bench/operand.hpp"
 #include "src/cli/bench/problem.hpp"
+#include "src/cli/bench/random_matrix.hpp"
 #include "src/cli/check/least_squares.hpp"
 #include "src/cli/support/flops.hpp"
 #include "tegula/qr.hpp"
@@ -16,9 +16,9 @@ namespace tegula::cli {
 template <Scalar T>
 class LeastSquaresProblem : public Problem<T> {
  public:
-  explicit LeastSquaresProblem(Shape shape)
-      : a_({shape.m, shape.n, Structure::general, 1}, shape.place()),
-        b_({std::max(shape.m, shape.n), 1, Structure::general, 2}, shape.place()) {}
+  explicit LeastSquaresProblem(ProblemSpec spec)
+      : a_({spec.m, spec.n, Structure::general, 1}, spec.place()),
+        b_({std::max(spec.m, spec.n), 1, Structure::general, 2}, spec.place()) {}
 
   double real_flops() const override { return least_squares_flops(a_.rows(), a_.cols(), 1); }
 
@@ -69,8 +69,8 @@ class LeastSquaresProblem : public Problem<T> {
     return Column(entries, entries + rows);
   }
 
-  Operand<T> a_;
-  Operand<T> b_;
+  RandomMatrix<T> a_;
+  RandomMatrix<T> b_;
 };
 
 }  // namespace tegula::cli

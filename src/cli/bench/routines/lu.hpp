@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "src/cli/bench/operand.hpp"
 #include "src/cli/bench/problem.hpp"
+#include "src/cli/bench/random_matrix.hpp"
 #include "tegula/lu.hpp"
 
 namespace tegula::cli {
@@ -14,10 +14,10 @@ namespace tegula::cli {
 template <Scalar T>
 class LuProblem : public Problem<T> {
  public:
-  LuProblem(Shape shape, bool solves)
-      : a_({shape.m, shape.n, Structure::general, 1}, shape.place()),
-        b_({shape.m, solves ? 1 : 0, Structure::general, 2}, shape.place()),
-        pivots_(std::min(shape.m, shape.n)) {}
+  LuProblem(ProblemSpec spec, bool solves)
+      : a_({spec.m, spec.n, Structure::general, 1}, spec.place()),
+        b_({spec.m, solves ? 1 : 0, Structure::general, 2}, spec.place()),
+        pivots_(std::min(spec.m, spec.n)) {}
 
   double real_flops() const override {
     const auto k = static_cast<double>(pivots_.size());
@@ -84,8 +84,8 @@ class LuProblem : public Problem<T> {
     return x;
   }
 
-  Operand<T> a_;
-  Operand<T> b_;
+  RandomMatrix<T> a_;
+  RandomMatrix<T> b_;
   std::vector<Index> pivots_;
 };
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "src/cli/bench/operand.hpp"
 #include "src/cli/bench/problem.hpp"
+#include "src/cli/bench/random_matrix.hpp"
 #include "tegula/mixed.hpp"
 
 namespace tegula::cli {
@@ -13,11 +13,11 @@ namespace tegula::cli {
 template <DoubleScalar T>
 class MixedProblem : public Problem<T> {
  public:
-  MixedProblem(Shape shape, Structure structure)
-      : a_({shape.n, shape.n, structure, 1}, shape.place()),
-        b_({shape.n, 1, Structure::general, 2}, shape.place()),
-        x_({shape.n, 1, Structure::general, 3}, shape.place()),
-        pivots_(shape.n),
+  MixedProblem(ProblemSpec spec, Structure structure)
+      : a_({spec.n, spec.n, structure, 1}, spec.place()),
+        b_({spec.n, 1, Structure::general, 2}, spec.place()),
+        x_({spec.n, 1, Structure::general, 3}, spec.place()),
+        pivots_(spec.n),
         is_general_(structure == Structure::general) {}
 
   double real_flops() const override {
@@ -26,7 +26,7 @@ class MixedProblem : public Problem<T> {
   }
 
   void reset() override {
-    for (Operand<T>* operand : {&a_, &b_, &x_}) operand->reset();
+    for (RandomMatrix<T>* matrix : {&a_, &b_, &x_}) matrix->reset();
   }
 
   Status run() override {
@@ -49,9 +49,9 @@ class MixedProblem : public Problem<T> {
   }
 
  private:
-  Operand<T> a_;
-  Operand<T> b_;
-  Operand<T> x_;
+  RandomMatrix<T> a_;
+  RandomMatrix<T> b_;
+  RandomMatrix<T> x_;
   std::vector<Index> pivots_;
   bool is_general_;
   MixedStatus last_;

@@ -4,8 +4,8 @@
 #include <limits>
 #include <vector>
 
-#include "src/cli/bench/operand.hpp"
 #include "src/cli/bench/problem.hpp"
+#include "src/cli/bench/random_matrix.hpp"
 #include "src/cli/check/reflectors.hpp"
 #include "src/cli/support/flops.hpp"
 #include "tegula/qr.hpp"
@@ -16,8 +16,8 @@ namespace tegula::cli {
 template <Scalar T>
 class QrProblem : public Problem<T> {
  public:
-  explicit QrProblem(Shape shape)
-      : a_({shape.m, shape.n, Structure::general, 1}, shape.place()), tau_(std::min(shape.m, shape.n)) {}
+  explicit QrProblem(ProblemSpec spec)
+      : a_({spec.m, spec.n, Structure::general, 1}, spec.place()), tau_(std::min(spec.m, spec.n)) {}
 
   double real_flops() const override { return qr_flops(a_.rows(), a_.cols()); }
 
@@ -58,7 +58,7 @@ class QrProblem : public Problem<T> {
   }
 
  private:
-  Operand<T> a_;
+  RandomMatrix<T> a_;
   std::vector<T> tau_;
 };
 

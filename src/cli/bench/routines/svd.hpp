@@ -5,8 +5,8 @@
 #include <limits>
 #include <vector>
 
-#include "src/cli/bench/operand.hpp"
 #include "src/cli/bench/problem.hpp"
+#include "src/cli/bench/random_matrix.hpp"
 #include "src/cli/bench/spectrum.hpp"
 #include "src/cli/check/singular_triplets.hpp"
 #include "src/cli/support/flops.hpp"
@@ -18,11 +18,11 @@ namespace tegula::cli {
 template <Scalar T>
 class SvdProblem : public Problem<T> {
  public:
-  explicit SvdProblem(Shape shape)
-      : a_({shape.m, shape.n, Structure::general, 1}, shape.place()),
-        s_(std::min(shape.m, shape.n)),
-        place_(shape.place()),
-        vectors_(!shape.values_only),
+  explicit SvdProblem(ProblemSpec spec)
+      : a_({spec.m, spec.n, Structure::general, 1}, spec.place()),
+        s_(std::min(spec.m, spec.n)),
+        place_(spec.place()),
+        vectors_(!spec.values_only),
         sides_(sides_for(vectors_)) {}
 
   /// That of a direct reduction to bidiagonal form and of its reflectors' products with the vectors, without
@@ -34,7 +34,7 @@ class SvdProblem : public Problem<T> {
 
   /// Only a peer overwrites A. The vectors are set so that an earlier call's cannot pass for this one's.
   void reset() override {
-    for (Operand<T>* operand : {&a_, &sides_.u, &sides_.vh}) operand->reset(workspace);
+    for (RandomMatrix<T>* matrix : {&a_, &sides_.u, &sides_.vh}) matrix->reset(workspace);
     std::fill(s_.begin(), s_.end(), std::numeric_limits<Real<T>>::quiet_NaN());
   }
 
@@ -69,14 +69,14 @@ class SvdProblem : public Problem<T> {
   static constexpr std::size_t workspace = 12;
 
   struct Sides {
-    Operand<T> u;
-    Operand<T> vh;
+    RandomMatrix<T> u;
+    RandomMatrix<T> vh;
   };
 
   Sides sides_for(bool vectors) const {
     const Index k = vectors ? std::ssize(s_) : 0;
-    return {Operand<T>({a_.rows(), k, Structure::general, 2}, place_),
-            Operand<T>({k, vectors ? a_.cols() : 0, Structure::general, 3}, place_)};
+    return {RandomMatrix<T>({a_.rows(), k, Structure::general, 2}, place_),
+            RandomMatrix<T>({k, vectors ? a_.cols() : 0, Structure::general, 3}, place_)};
   }
 
   /// ‖U diag(s) Vᴴ − A‖₁ / (max(m, n) ‖A‖₁ ε), ‖Uᴴ U − I‖₁ / (m ε) and ‖Vᴴ V − I‖₁ / (n ε), if there are
@@ -96,7 +96,7 @@ class SvdProblem : public Problem<T> {
                  worse(test_ratio<T>(misfit.left, m), test_ratio<T>(misfit.right, n)));
   }
 
-  Operand<T> a_;
+  RandomMatrix<T> a_;
   std::vector<Real<T>> s_;
   Place place_;
   bool vectors_;

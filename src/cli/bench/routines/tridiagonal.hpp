@@ -4,8 +4,8 @@
 #include <limits>
 #include <vector>
 
-#include "src/cli/bench/operand.hpp"
 #include "src/cli/bench/problem.hpp"
+#include "src/cli/bench/random_matrix.hpp"
 #include "src/cli/bench/spectrum.hpp"
 #include "tegula/tridiagonal.hpp"
 
@@ -15,13 +15,13 @@ namespace tegula::cli {
 template <Scalar T>
 class TridiagonalProblem : public Problem<T> {
  public:
-  TridiagonalProblem(Shape shape, Stages stages)
-      : a_({shape.n, shape.n, Structure::hermitian, 1}, shape.place()),
-        d_(shape.n),
-        e_(std::max<Index>(0, shape.n - 1)),
+  TridiagonalProblem(ProblemSpec spec, Stages stages)
+      : a_({spec.n, spec.n, Structure::hermitian, 1}, spec.place()),
+        d_(spec.n),
+        e_(std::max<Index>(0, spec.n - 1)),
         tau_(e_.size()),
         stages_(stages),
-        with_q_(!shape.values_only) {}
+        with_q_(!spec.values_only) {}
 
   double real_flops() const override {
     const auto n = static_cast<double>(a_.cols());
@@ -109,7 +109,7 @@ class TridiagonalProblem : public Problem<T> {
         test_ratio<T>(one_norm<T>({a.rows, a.cols, gram_times, gram_times}, method), n));
   }
 
-  Operand<T> a_;
+  RandomMatrix<T> a_;
   std::vector<Real<T>> d_;
   std::vector<Real<T>> e_;
   std::vector<T> tau_;

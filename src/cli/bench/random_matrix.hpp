@@ -14,11 +14,11 @@ namespace tegula::cli {
 inline constexpr std::size_t eigensolver_workspace = 4;
 
 template <Scalar T>
-class Operand {
+class RandomMatrix {
  public:
   /// Allocates it without setting the entries. Data passes through a buffer of about `buffer_bytes`, since
   /// pageable copies are slow and so is pinning a whole matrix.
-  Operand(Generator<T> generator, Place place, Index buffer_bytes = Index{128} << 20)
+  RandomMatrix(Generator<T> generator, Place place, Index buffer_bytes = Index{128} << 20)
       : generator_(generator),
         place_(place),
         matrix_(generator.rows(), generator.cols(), place),

@@ -4,7 +4,7 @@
 
 // The declarations, as for the header-only library, which leaves no template to be instantiated elsewhere.
 #define FMT_HEADER_ONLY
-#define FMT_FORMAT_INL_H_
+#define FMT_FORMAT_INL_H_  // NOLINT(readability-identifier-naming): fmt's include guard
 #include <fmt/format.h>
 #undef FMT_FORMAT_INL_H_
 

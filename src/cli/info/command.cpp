@@ -1,7 +1,7 @@
 // tegula info
 #include "src/cli/command.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <optional>
 #include <string>
@@ -76,7 +76,9 @@ Exit run_info() {
   print_setting("backend", set.backend, "automatic");
   print_setting("cpus", set.cpus, "automatic");
   print_setting("gpus", set.gpus, "automatic");
-  print_row("  devices", set.devices.empty() ? "automatic" : fmt::format("{}", fmt::join(set.devices, ",")));
+  std::string devices;
+  for (const int device : set.devices) devices += fmt::format("{}{}", devices.empty() ? "" : ",", device);
+  print_row("  devices", devices.empty() ? "automatic" : devices);
   print_setting("gpu-memory", set.gpu_memory_mib, "automatic", " MiB");
   print_setting("streams", set.streams, "automatic");
   print_setting("scheduler", set.scheduler, "automatic");

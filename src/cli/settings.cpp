@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
+
+#include "src/cli/io/text_fields.hpp"
 
 namespace tegula::cli {
 
@@ -60,13 +61,11 @@ void add_settings(CLI::App& app, Settings& settings) {
 
 CLI::Validator whole_number(Index least, Index most) {
   const auto normalize = [least, most](std::string& text) -> std::string {
-    Index value = 0;
-    const char* end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data(), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end || value < least || value > most) {
+    const auto value = parse_plain<Index>(text);
+    if (!value || *value < least || *value > most) {
       return fmt::format("'{}' is not a whole number from {} to {}", text, least, most);
     }
-    text = std::to_string(value);
+    text = std::to_string(*value);
     return {};
   };
   return {normalize, ""};

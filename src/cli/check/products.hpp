@@ -53,23 +53,12 @@ Index cols_of(const Source<T>& a, Region region) {
 
 /// Calls visitor(j, column), in parallel, for the first `cols` columns.
 template <Scalar T, class Visitor>
-void for_each_column(Source<T> a, Index cols, Index passes, const Visitor& visitor) {
-  a.cols = cols;
-  a.for_each_block([&](Index first, MatrixView<const T> block) {
+void for_each_column(const Source<T>& a, Index cols, Index passes, const Visitor& visitor) {
+  a.for_each_block(cols, /*backward=*/false, [&](Index first, MatrixView<const T> block) {
     parallel_for(block.cols(), a.rows * passes, [&](Index begin, Index end) {
       for (Index j = begin; j < end; ++j) visitor(first + j, block.data() + j * block.ld());
     });
   });
-}
-
-/// Calls visitor(first, block) for the blocks of the first `cols` columns, from either end.
-template <Scalar T, class Visitor>
-void for_each_block_in_order(const Source<T>& a, Index cols, bool backward, const Visitor& visitor) {
-  for (Index done = 0; done < cols; done += a.width) {
-    const Index count = std::min(a.width, cols - done);
-    const Index first = backward ? cols - done - count : done;
-    visitor(first, a.fetch(first, count));
-  }
 }
 
 /// Adds rows `top` to `bottom` of block · x to y, where the block holds the columns from `first` on.
@@ -131,12 +120,11 @@ Vectors<T> multiply_adjoint(const Source<T>& a, const Vectors<T>& x, Region regi
   return y;
 }
 
-/// L⁻¹ x or, for Op::adjoint, L⁻ᴴ x, where L is the first square of `a`'s lower triangle that is as long as
-/// x.
+/// L⁻¹ x or, for Op::adjoint, L⁻ᴴ x, where L is the leading lower triangle of `a`, of x's order.
 template <Scalar T>
 std::vector<Wide<T>> solve_lower(Op op, const Source<T>& a, std::vector<Wide<T>> x) {
   const Index n = std::ssize(x);
-  products::for_each_block_in_order(a, n, op != Op::none, [&](Index first, MatrixView<const T> block) {
+  a.for_each_block(n, op != Op::none, [&](Index first, MatrixView<const T> block) {
     for (Index step = 0; step < block.cols(); ++step) {
       const Index j = first + (op == Op::none ? step : block.cols() - 1 - step);
       const T* const column = &block(0, j - first);

@@ -17,16 +17,15 @@ Vectors<T> multiply_by_q(Op op, const Source<T>& a, std::span<const T> tau, Vect
     y[j] -= sum;
     for (Index i = j + 1; i < a.rows; ++i) y[i] -= products::times(Wide<T>(v[i]), sum);
   };
-  products::for_each_block_in_order(
-      a, std::ssize(tau), op == Op::none, [&](Index first, MatrixView<const T> block) {
-        const Index count = block.cols();
-        parallel_for(std::ssize(x), 2 * count * a.rows, [&](Index begin, Index end) {
-          for (Index step = 0; step < count; ++step) {
-            const Index j = op == Op::none ? count - 1 - step : step;
-            for (Index c = begin; c < end; ++c) reflect(first + j, &block(0, j), x[c].data());
-          }
-        });
-      });
+  a.for_each_block(std::ssize(tau), op == Op::none, [&](Index first, MatrixView<const T> block) {
+    const Index count = block.cols();
+    parallel_for(std::ssize(x), 2 * count * a.rows, [&](Index begin, Index end) {
+      for (Index step = 0; step < count; ++step) {
+        const Index j = op == Op::none ? count - 1 - step : step;
+        for (Index c = begin; c < end; ++c) reflect(first + j, &block(0, j), x[c].data());
+      }
+    });
+  });
   return x;
 }
 

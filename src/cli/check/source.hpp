@@ -16,13 +16,16 @@ struct Source {
   /// `count` columns from `first` on, column-major in host memory, and valid until the next fetch.
   std::function<MatrixView<const T>(Index first, Index count)> fetch;
 
-  /// Calls visitor(first, block) for each block in turn.
+  /// Calls visitor(first, block) for the blocks of the first `count` columns, from either end.
   template <class Visitor>
-  void for_each_block(const Visitor& visitor) const {
-    for (Index first = 0; first < cols; first += width) {
-      visitor(first, fetch(first, std::min(width, cols - first)));
+  void for_each_block(Index count, bool backward, const Visitor& visitor) const {
+    for (Index done = 0; done < count; done += width) {
+      const Index taken = std::min(width, count - done);
+      const Index first = backward ? count - done - taken : done;
+      visitor(first, fetch(first, taken));
     }
   }
+  void for_each_block(const auto& visitor) const { for_each_block(cols, false, visitor); }
 };
 
 /// A column-major matrix in host memory, as one block.

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdio>
-#include <limits>
 #include <memory>
 
 #include "src/cli/eig/hermitian.hpp"
@@ -28,29 +27,18 @@ struct Request {
   TableOptions tables;
 };
 
-/// All but A may be absent.
-struct Files {
-  std::unique_ptr<MatrixReader> a;
-  std::unique_ptr<MatrixReader> b;
-  ResultFiles results;
-  OutputFile* values = nullptr;
-  OutputFile* vectors = nullptr;
-
-  bool complex() const { return a->header().complex || (b && b->header().complex); }
-};
-
-void require_sizes(const Files& files) {
-  const Header a = files.a->header();
-  const std::string& name = files.a->file().name();
+void require_sizes(const MatrixReader& a_file, const MatrixReader* b_file) {
+  const Header a = a_file.header();
+  const std::string& name = a_file.file().name();
   if (a.rows != a.cols) throw BadInput("{} is {} x {}, but A must be square", name, a.rows, a.cols);
   if (a.rows == 0) throw BadInput("{} is 0 x 0: it has no eigenvalues", name);
-  if (files.b && files.b->file().name() == name && files.b->file().is_one_of_several()) {
+  if (b_file == nullptr) return;
+  if (b_file->file().name() == name && b_file->file().is_one_of_several()) {
     throw BadInput("A and B are both {}; name B's member of the archive after a colon", name);
   }
-  const Header b = files.b ? files.b->header() : a;
-  if (b.rows != a.rows || b.cols != a.cols) {
+  if (const Header b = b_file->header(); b.rows != a.rows || b.cols != a.cols) {
     throw BadInput("the sizes do not match: {} is {} x {}, but {} is {} x {}", name, a.rows, a.cols,
-                   files.b->file().name(), b.rows, b.cols);
+                   b_file->file().name(), b.rows, b.cols);
   }
 }
 
@@ -79,52 +67,46 @@ void print_report(std::FILE* stream, const char* problem, Index n, const Eigenpa
 }
 
 template <Scalar T>
-Exit solve_files(const Files& files, const EigenJob& job) {
-  Matrix<T> a = load_hermitian<T>(*files.a, "Reading A");
+Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, const Request& request) {
+  const Index n = a_file.header().rows;
+  ResultFiles results;
+  OutputFile* const values = results.add("-o", request.values);
+  OutputFile* const vectors = results.add("--vectors", request.vectors);
+  const EigenJob job{static_cast<Pencil>(request.type), request.options, vectors != nullptr};
+  const bool on_gpu = start_if_wanted(n) && !machine().cuda_devices().empty();
+  require_memory(eigen_bytes(n, is_complex<T>, b_file != nullptr, job, on_gpu),
+                 fmt::format("{}: a {} x {} eigenproblem", request.a, n, n));
+
+  Matrix<T> a = load_hermitian<T>(a_file, "Reading A");
   std::optional<Matrix<T>> b;
-  if (files.b) b = load_hermitian<T>(*files.b, "Reading B");
+  if (b_file != nullptr) b = load_hermitian<T>(*b_file, "Reading B");
   Eigenpairs<T> result = find_eigenpairs(std::move(a), std::move(b), job);
 
   constexpr std::array problems = {"A x = lambda x", "A x = lambda B x", "A B x = lambda x",
                                    "B A x = lambda x"};
-  std::FILE* const report = files.results.report_stream();
-  print_report(report, problems[files.b ? static_cast<int>(job.pencil) : 0], files.a->header().rows, result);
+  print_report(results.report_stream(), problems[b_file != nullptr ? request.type : 0], n, result);
   flush_standard_output();
-  if (result.b_rcond && !(*result.b_rcond >= std::numeric_limits<double>::epsilon())) {
-    fmt::print(stderr,
-               "tegula: warning: B is singular to working precision (rcond = {:.2e}); "
-               "the results may have no correct digit\n",
-               *result.b_rcond);
-  }
+  warn_if_singular("B", result.b_rcond, "the results");
   if (!result.failure.empty()) {
-    const auto& culprit = result.status.outcome() == Outcome::b_not_positive_definite ? files.b : files.a;
+    const auto* culprit = result.status.outcome() == Outcome::b_not_positive_definite ? b_file : &a_file;
     fmt::print(stderr, "tegula: {}: {}\n", culprit->file().name(), result.failure);
     return Exit::numerical_failure;
   }
-  if (files.values == nullptr) print_values(report, "W", result.values);
+  if (values == nullptr) print_values(results.report_stream(), "W", result.values);
   flush_standard_output();
   const Index count = std::ssize(result.values);
-  files.results.write({{files.values, "W", MatrixView<double>(result.values.data(), count, 1), true},
-                       {files.vectors, "V",
-                        result.vectors.view().block(0, 0, result.vectors.rows(), job.vectors ? count : 0)}});
+  results.write({{values, "W", MatrixView<double>(result.values.data(), count, 1), true},
+                 {vectors, "V", result.vectors.view().block(0, 0, n, job.vectors ? count : 0)}});
   return Exit::success;
 }
 
 Exit run_eig(const Request& request) {
-  Files files;
-  files.a = open_matrix(request.a, request.tables);
-  if (request.b) files.b = open_matrix(*request.b, request.tables, "_B");
-  require_sizes(files);
-  const Index n = files.a->header().rows;
-  require_index_within(request.options, n);
-  files.values = files.results.add("-o", request.values);
-  files.vectors = files.results.add("--vectors", request.vectors);
-
-  const EigenJob job{static_cast<Pencil>(request.type), request.options, request.vectors.has_value()};
-  const bool on_gpu = start_if_wanted(n) && !machine().cuda_devices().empty();
-  require_memory(eigen_bytes(n, files.complex(), files.b != nullptr, job, on_gpu),
-                 fmt::format("{}: a {} x {} eigenproblem", request.a, n, n));
-  return files.complex() ? solve_files<Complex>(files, job) : solve_files<double>(files, job);
+  const auto a = open_matrix(request.a, request.tables);
+  const auto b = request.b ? open_matrix(*request.b, request.tables, "_B") : nullptr;
+  require_sizes(*a, b.get());
+  require_index_within(request.options, a->header().rows);
+  const bool complex = a->header().complex || (b && b->header().complex);
+  return complex ? solve_files<Complex>(*a, b.get(), request) : solve_files<double>(*a, b.get(), request);
 }
 
 }  // namespace

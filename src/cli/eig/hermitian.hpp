@@ -16,29 +16,10 @@
 namespace tegula::cli {
 namespace hermitian {
 
-/// Within √2 of the modulus, and finite if x is.
-template <Scalar T>
-double size_of(T x) {
-  return std::max(std::abs(std::real(x)), std::abs(std::imag(x)));
-}
-
 template <Scalar T>
 std::string text_of(T x) {
   return std::imag(x) == 0 ? fmt::format("{}", std::real(x))
                            : fmt::format("{}{:+}i", std::real(x), std::imag(x));
-}
-
-/// Calls visitor(i, j) for every i ≥ j. One thread has all of column j.
-template <class Visitor>
-void for_each_pair(Index n, const Visitor& visitor) {
-  constexpr Index band = 64;  // Columns that are visited together, so that their rows stay in the cache.
-  parallel_for(n, n, [&](Index begin, Index end) {
-    for (Index first = begin; first < end; first += band) {
-      for (Index i = first; i < n; ++i) {
-        for (Index j = first; j < std::min({first + band, end, i + 1}); ++j) visitor(i, j);
-      }
-    }
-  });
 }
 
 template <Scalar T>
@@ -76,10 +57,10 @@ void make_hermitian(MatrixView<T> a, double precision, const std::string& name) 
     Index row = 0;  ///< of the gap
   };
   std::vector<Column> columns(a.cols());
-  hermitian::for_each_pair(a.cols(), [&](Index i, Index j) {
+  for_each_entry<Entries::lower>(a.rows(), a.cols(), [&](Index i, Index j) {
     Column& column = columns[j];
-    column.largest = std::max(column.largest, hermitian::size_of(a(i, j)));
-    const double gap = hermitian::size_of(a(i, j) - conjugate(a(j, i)));
+    column.largest = std::max(column.largest, largest_part(a(i, j)));
+    const double gap = largest_part(a(i, j) - conjugate(a(j, i)));
     if (gap > column.gap) column = {column.largest, gap, i};
   });
   double largest = 0;
@@ -93,7 +74,7 @@ void make_hermitian(MatrixView<T> a, double precision, const std::string& name) 
     throw BadInput("{}: the matrix is not Hermitian: {}", name,
                    hermitian::describe_fault(a, columns[worst].row, worst));
   }
-  hermitian::for_each_pair(a.cols(), [&](Index i, Index j) {
+  for_each_entry<Entries::lower>(a.rows(), a.cols(), [&](Index i, Index j) {
     a(i, j) += (conjugate(a(j, i)) - a(i, j)) / 2.0;
     a(j, i) = conjugate(a(i, j));
   });

@@ -95,8 +95,7 @@ void check(Matrix<T>& a, Overlap<T>* b, int b_shift, double b_norm, Pencil penci
   if (!(worse(residual.scaled, orthogonality.scaled) < ratio_limit)) {
     result.failure = fmt::format(
         "the eigenvectors are not accurate: their scaled residual {:.3g} and orthogonality {:.3g} are not "
-        "both "
-        "below {}",
+        "both below {}",
         residual.scaled, orthogonality.scaled, ratio_limit);
   }
 }
@@ -128,7 +127,7 @@ Eigenpairs<T> find_eigenpairs(Matrix<T> a, std::optional<Matrix<T>> b, const Eig
   result.status = status;
   result.values.resize(status.count());
   if (!status.ok()) {
-    result.failure = fmt::format("{} (info = {})", status.message(), status.info());
+    result.failure = with_info(status);
     return result;
   }
 

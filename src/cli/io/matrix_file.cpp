@@ -3,10 +3,8 @@
 #include <array>
 #include <filesystem>
 
-#include "src/cli/io/matrix_market.hpp"
-#include "src/cli/io/npy.hpp"
+#include "src/cli/io/formats.hpp"
 #include "src/cli/io/packer.hpp"
-#include "src/cli/io/table.hpp"
 #include "src/cli/io/text_fields.hpp"
 #include "src/cli/support/error.hpp"
 
@@ -41,12 +39,9 @@ constexpr std::string_view harwell_boeing = ".rb .hb .rua .rsa .rra .cua .csa .c
 constexpr std::string_view unwritten_formats =
     ".mat .h5 .hdf .hdf4 .hdf5 .he5 .nc .nc4 .cdf .fits .zarr .xls .xlsx .xlsm .xlsb .ods .numbers .parquet "
     ".feather .arrow .orc .avro .json .jsonl .yaml .yml .toml .xml .html .htm .tex .md .pkl .pickle .joblib "
-    ".pt "
-    ".pth .safetensors .rds .rda .rdata .jld .jld2 .dta .sav .db .sqlite .bin .raw .petsc .pdf .png .jpg "
-    ".jpeg "
-    ".svg .tif .tiff .zip .tar .tgz .tbz .tbz2 .txz .tzst .7z .rar .gz .bz2 .xz .zst .gzip .bzip2 .zstd .z "
-    ".lz "
-    ".lz4 .lzma .lzo .br ";
+    ".pt .pth .safetensors .rds .rda .rdata .jld .jld2 .dta .sav .db .sqlite .bin .raw .petsc .pdf .png "
+    ".jpg .jpeg .svg .tif .tiff .zip .tar .tgz .tbz .tbz2 .txz .tzst .7z .rar .gz .bz2 .xz .zst .gzip "
+    ".bzip2 .zstd .z .lz .lz4 .lzma .lzo .br ";
 
 struct Foreign {
   std::string_view magic;

@@ -1,11 +1,10 @@
-#include "src/cli/io/matrix_market.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 #include <vector>
 
+#include "src/cli/io/formats.hpp"
 #include "src/cli/io/text_fields.hpp"
 #include "src/cli/support/error.hpp"
 #include "src/cli/support/numbers.hpp"

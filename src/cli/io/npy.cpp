@@ -1,5 +1,3 @@
-#include "src/cli/io/npy.hpp"
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -10,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "src/cli/io/formats.hpp"
 #include "src/cli/io/text_fields.hpp"
 #include "src/cli/support/error.hpp"
 #include "src/cli/support/numbers.hpp"
@@ -50,8 +49,6 @@ struct Type {
   std::string_view code;
   Index bytes;
   double (*decode_part)(const char*, bool);
-
-  bool complex() const { return code.starts_with('c'); }
 };
 
 constexpr std::array types = {
@@ -127,7 +124,7 @@ class Reader : public MatrixReader {
     }
     type_ = *type;
     swapped_ = name.starts_with(native_order == '<' ? '>' : '<');
-    header_.complex = type_.complex();
+    header_.complex = code.starts_with('c');
     header_.single = code == "f2" || code == "f4" || code == "c8";
   }
 
@@ -161,23 +158,9 @@ class Reader : public MatrixReader {
     return value;
   }
 
-  /// Decodes a block that the file stores column by column. Bands of rows keep a transpose in the cache.
-  template <Scalar T>
-  void decode_block(const char* bytes, MatrixView<T> block) const {
-    constexpr Index band = 64;
-    parallel_for(block.rows(), block.cols(), [&](Index begin, Index end) {
-      for (Index top = begin; top < end; top += band) {
-        for (Index j = 0; j < block.cols(); ++j) {
-          for (Index i = top; i < std::min(end, top + band); ++i) {
-            block(i, j) = entry<T>(bytes + (i + j * block.rows()) * type_.bytes);
-          }
-        }
-      }
-    });
-  }
-
   template <Scalar T>
   void read_entries(MatrixView<T> a) {
+    const Index size = a.rows() * a.cols();
     const MatrixView<T> stored = fortran_order_ ? a : a.transposed();
     const Index column_bytes = stored.rows() * type_.bytes;
     const Index width = std::max<Index>(1, (Index{16} << 20) / std::max<Index>(1, column_bytes));
@@ -186,16 +169,17 @@ class Reader : public MatrixReader {
       const std::string_view bytes = file().take(count * column_bytes);
       if (std::ssize(bytes) < count * column_bytes) {
         fail(fmt::format("the file ends after {} of its {} entries; is it truncated?",
-                         first * stored.rows() + std::ssize(bytes) / type_.bytes, a.rows() * a.cols()));
+                         first * stored.rows() + std::ssize(bytes) / type_.bytes, size));
       }
-      decode_block(bytes.data(), stored.block(0, first, stored.rows(), count));
+      // The threads share the rows, since a block may have few columns.
+      for_each_entry(count, stored.rows(), [&](Index j, Index i) {
+        stored(i, first + j) = entry<T>(bytes.data() + (i + j * stored.rows()) * type_.bytes);
+      });
     }
     if (!file().peek(1).empty()) {
-      fail(fmt::format("there is more data than the {} entries that the header calls for",
-                       a.rows() * a.cols()));
+      fail(fmt::format("there is more data than the {} entries that the header calls for", size));
     }
 
-    const Index size = a.rows() * a.cols();
     const Index bad =
         std::find_if_not(a.data(), a.data() + size, [](T x) { return is_finite(x); }) - a.data();
     if (bad < size) {

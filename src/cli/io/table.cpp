@@ -1,10 +1,9 @@
-#include "src/cli/io/table.hpp"
-
 #include <fmt/format.h>
 
 #include <iterator>
 #include <utility>
 
+#include "src/cli/io/formats.hpp"
 #include "src/cli/io/table_numbers.hpp"
 #include "src/cli/io/table_survey.hpp"
 #include "src/cli/io/text_fields.hpp"

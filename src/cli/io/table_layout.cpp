@@ -145,8 +145,8 @@ class Judge {
   Row header_;
   Row first_;
   std::optional<Row> second_;
-  std::vector<std::pair<Index, std::size_t>>
-      mixed_;  ///< the line and width of each text row that has a number
+  /// The line and width of each text row that has a number.
+  std::vector<std::pair<Index, std::size_t>> mixed_;
 };
 
 }  // namespace

@@ -4,23 +4,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <string>
 
 namespace tegula::cli {
-namespace {
-
-template <class Number>
-std::optional<Number> parse_plain(std::string_view word) {
-  Number value = 0;
-  const char* end = word.data() + word.size();
-  const auto parsed = std::from_chars(word.data(), end, value);
-  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(value) : std::nullopt;
-}
-
-}  // namespace
 
 std::string_view trim(std::string_view text) {
   while (const std::size_t length = blank_length(text)) text.remove_prefix(length);

@@ -1,6 +1,7 @@
 // Words and numbers as programs in C, Fortran, MATLAB and Python print them.
 #pragma once
 
+#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +31,15 @@ std::string quote(std::string_view text);
 
 /// Replaces `words` by those of the text, which blanks and tabs separate.
 void split_words(std::string_view text, std::vector<std::string_view>& words);
+
+/// The whole word as std::from_chars reads it: in decimal, and without a plus sign.
+template <class Number>
+std::optional<Number> parse_plain(std::string_view word) {
+  Number value = 0;
+  const char* end = word.data() + word.size();
+  const auto parsed = std::from_chars(word.data(), end, value);
+  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(value) : std::nullopt;
+}
 
 /// The nearest double, which is infinite if the number is too large. Fortran's 1.5D+3 and 1.5-310 count.
 std::optional<double> parse_real(std::string_view word);

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <limits>
 #include <memory>
 
 #include "src/cli/io/result_files.hpp"
@@ -94,23 +93,21 @@ void print_preview(const Matrix<T>& x) {
 }
 
 template <Scalar T>
-Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, const ResultFiles& results, OutputFile* output,
-                 Factors factors) {
+Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, const Request& request) {
+  ResultFiles results;
+  OutputFile* const output = results.add("-o", request.x);
+  start_if_wanted(std::max(a_file.header().rows, a_file.header().cols));
+
   Matrix<T> a = read_matrix<T>(a_file, "Reading A");
   std::optional<Matrix<T>> b;
   if (b_file != nullptr) b = read_matrix<T>(*b_file, "Reading B");
   const bool square = a.rows() == a.cols();
-  Solution<T> result =
-      square ? solve(std::move(a), std::move(b), factors) : solve_rectangular(std::move(a), std::move(b));
+  Solution<T> result = square ? solve(std::move(a), std::move(b), request.mixed)
+                              : solve_rectangular(std::move(a), std::move(b));
 
   print_report(results.report_stream(), a_file.header(), result);
   flush_standard_output();
-  if (result.rcond && !(*result.rcond >= std::numeric_limits<double>::epsilon())) {
-    fmt::print(stderr,
-               "tegula: warning: the matrix is singular to working precision (rcond = {:.2e}); "
-               "X may have no correct digit\n",
-               *result.rcond);
-  }
+  warn_if_singular("the matrix", result.rcond, "X");
   if (!result.failure.empty()) {
     fmt::print(stderr, "tegula: {}: {}\n", a_file.file().name(), result.failure);
     return Exit::numerical_failure;
@@ -131,13 +128,8 @@ Exit run_solve(const Request& request) {
                *sides);
   }
   require_system(*a, b.get(), request.mixed);
-  ResultFiles results;
-  OutputFile* const output = results.add("-o", request.x);
-  start_if_wanted(std::max(a->header().rows, a->header().cols));
-  const Factors factors = request.mixed ? Factors::in_single : Factors::in_double;
-  if (a->header().complex || (b && b->header().complex))
-    return solve_files<Complex>(*a, b.get(), results, output, factors);
-  return solve_files<double>(*a, b.get(), results, output, factors);
+  const bool complex = a->header().complex || (b && b->header().complex);
+  return complex ? solve_files<Complex>(*a, b.get(), request) : solve_files<double>(*a, b.get(), request);
 }
 
 }  // namespace

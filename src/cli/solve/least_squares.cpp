@@ -24,17 +24,10 @@ using Shifts = std::vector<int>;
 template <Scalar T>
 Shifts column_shifts(MatrixView<T> a, const Shifts& rows) {
   constexpr int none = std::numeric_limits<int>::max();
-  constexpr Index band = 64;  // Columns that are read together, so that a transposed view stays in the cache.
   Shifts shifts(a.cols(), none);
-  parallel_for(a.cols(), a.rows(), [&](Index begin, Index end) {
-    for (Index first = begin; first < end; first += band) {
-      for (Index i = 0; i < a.rows(); ++i) {
-        for (Index j = first; j < std::min(first + band, end); ++j) {
-          const double size = std::max(std::abs(std::real(a(i, j))), std::abs(std::imag(a(i, j))));
-          if (size > 0) shifts[j] = std::min(shifts[j], -std::ilogb(size) - rows[i]);
-        }
-      }
-    }
+  for_each_entry(a.rows(), a.cols(), [&](Index i, Index j) {
+    const double size = largest_part(a(i, j));
+    if (size > 0) shifts[j] = std::min(shifts[j], -std::ilogb(size) - rows[i]);
   });
   std::replace(shifts.begin(), shifts.end(), none, 0);
   return shifts;
@@ -54,8 +47,7 @@ Shifts negated(Shifts shifts) {
   return shifts;
 }
 
-/// Overwrites the factors, to estimate the reciprocal condition of their triangle as that of an LU with L =
-/// I.
+/// The reciprocal condition of the factors' triangle, as that of an LU with L = I. It overwrites them.
 template <Scalar T>
 double triangle_rcond(Matrix<T>& factors) {
   const Progress progress("Estimating the condition");
@@ -138,13 +130,12 @@ Solution<T> solve_rectangular(Matrix<T> a, std::optional<Matrix<T>> b) {
   result.method = tall ? "QR (least squares)" : "LQ (least norm)";
   result.x = Matrix<T>(a.cols(), b->cols());
   const Status status = factor_and_solve(a, *b, result);
-  if (status.outcome() == Outcome::rank_deficient) {
-    result.failure = fmt::format("the matrix is rank deficient: {0} {1} depends on the others (info = {1})",
-                                 tall ? "column" : "row", status.info());
-    return result;
-  }
   if (!status.ok()) {
-    result.failure = fmt::format("{} (info = {})", status.message(), status.info());
+    result.failure =
+        status.outcome() == Outcome::rank_deficient
+            ? fmt::format("the matrix is rank deficient: {0} {1} depends on the others (info = {1})",
+                          tall ? "column" : "row", status.info())
+            : with_info(status);
     return result;
   }
 

@@ -1,7 +1,5 @@
 #include "src/cli/solve/solver.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <numeric>
@@ -130,7 +128,7 @@ double solve_bytes(Index n, Index right_hand_sides, bool complex, bool mixed) {
 }
 
 template <Scalar T>
-Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b, Factors factors) {
+Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b, bool mixed) {
   const std::vector<int> shifts = scale_system(a, b);
   const std::vector<double> sums = column_sums(a);
   const double a_norm = *std::max_element(sums.begin(), sums.end());
@@ -138,9 +136,9 @@ Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b, Factors factors) {
   Solution<T> result;
   result.x = Matrix<T>(b->rows(), b->cols());
   assign(result.x, *b);
-  const Status status = factor_and_solve(a, a_norm, *b, factors == Factors::in_single, result);
+  const Status status = factor_and_solve(a, a_norm, *b, mixed, result);
   if (!status.ok()) {
-    result.failure = fmt::format("{} (info = {})", status.message(), status.info());
+    result.failure = with_info(status);
     return result;
   }
 
@@ -165,8 +163,8 @@ Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b, Factors factors) {
   return result;
 }
 
-template Solution<double> solve(Matrix<double>, std::optional<Matrix<double>>, Factors);
+template Solution<double> solve(Matrix<double>, std::optional<Matrix<double>>, bool);
 template Solution<std::complex<double>> solve(Matrix<std::complex<double>>,
-                                              std::optional<Matrix<std::complex<double>>>, Factors);
+                                              std::optional<Matrix<std::complex<double>>>, bool);
 
 }  // namespace tegula::cli

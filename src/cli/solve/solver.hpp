@@ -10,9 +10,6 @@
 
 namespace tegula::cli {
 
-/// The precision of the factorization, at the first attempt.
-enum class Factors { in_double, in_single };
-
 template <Scalar T>
 struct Solution {
   Matrix<T> x;
@@ -33,8 +30,9 @@ struct Solution {
 /// The host memory that the arguments of solve() and its copies take together.
 double solve_bytes(Index n, Index right_hand_sides, bool complex, bool mixed);
 
-/// Solves A X = B, in double or complex double. Without B, it is A times a column of ones.
+/// Solves A X = B, in double or complex double. Without B, it is A times a column of ones. If `mixed`, the
+/// first attempt factors A in single precision.
 template <Scalar T>
-Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b, Factors factors);
+Solution<T> solve(Matrix<T> a, std::optional<Matrix<T>> b, bool mixed);
 
 }  // namespace tegula::cli

@@ -1,11 +1,11 @@
 #include "src/cli/support/eigen_flags.hpp"
 
-#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "src/cli/io/text_fields.hpp"
 #include "src/cli/support/error.hpp"
 
 namespace tegula::cli {
@@ -14,10 +14,7 @@ namespace {
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number value = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
-  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(value) : std::nullopt;
+  return parse_plain<Number>(text);
 }
 
 template <class Number>

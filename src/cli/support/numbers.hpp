@@ -1,6 +1,7 @@
 // Arithmetic that reads the same for real and complex numbers.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <limits>
@@ -26,6 +27,12 @@ T conjugate(T x) {
 template <Scalar T>
 bool is_finite(T x) {
   return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
+}
+
+/// The larger of |re| and |im|: within √2 of the modulus, and finite if x is.
+template <Scalar T>
+double largest_part(T x) {
+  return std::max(std::abs(std::real(x)), std::abs(std::imag(x)));
 }
 
 /// Of four routines in the order s, d, c, z, the one that serves T.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 namespace tegula::cli {
 
 void print_error(std::FILE* stream, const char* label, const std::optional<RelativeError>& error) {
@@ -25,6 +27,18 @@ void print_values(std::FILE* stream, const char* name, const std::vector<double>
       fmt::print(stream, "{:>18}\n", "...");
     }
   }
+}
+
+std::string with_info(const Status& status) {
+  return fmt::format("{} (info = {})", status.message(), status.info());
+}
+
+void warn_if_singular(const char* matrix, std::optional<double> rcond, const char* results) {
+  if (!rcond || *rcond >= std::numeric_limits<double>::epsilon()) return;
+  fmt::print(stderr,
+             "tegula: warning: {} is singular to working precision (rcond = {:.2e}); "
+             "{} may have no correct digit\n",
+             matrix, *rcond, results);
 }
 
 }  // namespace tegula::cli

@@ -3,7 +3,10 @@
 
 #include <cstdio>
 #include <optional>
+#include <string>
 #include <vector>
+
+#include "tegula/types.hpp"
 
 namespace tegula::cli {
 
@@ -18,5 +21,11 @@ void print_error(std::FILE* stream, const char* label, const std::optional<Relat
 
 /// The first and last few values, under their name.
 void print_values(std::FILE* stream, const char* name, const std::vector<double>& values);
+
+/// The status's message, and LAPACK's number for it.
+std::string with_info(const Status& status);
+
+/// Warns on standard error if the estimate of `matrix`'s reciprocal condition leaves `results` in doubt.
+void warn_if_singular(const char* matrix, std::optional<double> rcond, const char* results);
 
 }  // namespace tegula::cli

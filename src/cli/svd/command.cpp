@@ -24,18 +24,6 @@ struct Request {
   TableOptions tables;
 };
 
-/// All but A may be absent.
-struct Files {
-  std::unique_ptr<MatrixReader> a;
-  ResultFiles results;
-  OutputFile* values = nullptr;
-  OutputFile* left = nullptr;
-  OutputFile* right = nullptr;
-
-  /// Either side's vectors are checked by means of the other's.
-  bool need_vectors() const { return left != nullptr || right != nullptr; }
-};
-
 template <Scalar T>
 void print_report(std::FILE* stream, Header a, const Decomposition<T>& result) {
   fmt::print(stream, "size                {} x {}, {}\n", a.rows, a.cols, is_complex<T> ? "complex" : "real");
@@ -54,40 +42,38 @@ void print_report(std::FILE* stream, Header a, const Decomposition<T>& result) {
 }
 
 template <Scalar T>
-Exit decompose_file(const Files& files) {
-  Decomposition<T> result = decompose(read_matrix<T>(*files.a, "Reading A"), files.need_vectors());
+Exit decompose_file(MatrixReader& file, const Request& request) {
+  const Header a = file.header();
+  if (a.rows == 0 || a.cols == 0) {
+    throw BadInput("{} is {} x {}: it has no singular values", request.a, a.rows, a.cols);
+  }
+  ResultFiles results;
+  OutputFile* const values = results.add("-o", request.values);
+  OutputFile* const left = results.add("--left", request.left);
+  OutputFile* const right = results.add("--right", request.right);
+  const bool vectors = request.left || request.right;  // Either side is checked by means of the other.
+  const bool on_gpu = start_if_wanted(std::max(a.rows, a.cols)) && !machine().cuda_devices().empty();
+  require_memory(svd_bytes(a.rows, a.cols, a.complex, vectors, on_gpu),
+                 fmt::format("{}: the decomposition of a {} x {} matrix", request.a, a.rows, a.cols));
 
-  std::FILE* const report = files.results.report_stream();
-  print_report(report, files.a->header(), result);
+  Decomposition<T> result = decompose(read_matrix<T>(file, "Reading A"), vectors);
+
+  print_report(results.report_stream(), a, result);
   flush_standard_output();
   if (!result.failure.empty()) {
-    fmt::print(stderr, "tegula: {}: {}\n", files.a->file().name(), result.failure);
+    fmt::print(stderr, "tegula: {}: {}\n", file.file().name(), result.failure);
     return Exit::numerical_failure;
   }
-  if (files.values == nullptr) print_values(report, "S", result.values);
+  if (values == nullptr) print_values(results.report_stream(), "S", result.values);
   flush_standard_output();
   const MatrixView<double> s(result.values.data(), std::ssize(result.values), 1);
-  files.results.write({{files.values, "S", s, true},
-                       {files.left, "U", result.u.view()},
-                       {files.right, "V", result.v.view()}});
+  results.write({{values, "S", s, true}, {left, "U", result.u.view()}, {right, "V", result.v.view()}});
   return Exit::success;
 }
 
 Exit run_svd(const Request& request) {
-  Files files;
-  files.a = open_matrix(request.a, request.tables);
-  const Header a = files.a->header();
-  if (a.rows == 0 || a.cols == 0) {
-    throw BadInput("{} is {} x {}: it has no singular values", request.a, a.rows, a.cols);
-  }
-  files.values = files.results.add("-o", request.values);
-  files.left = files.results.add("--left", request.left);
-  files.right = files.results.add("--right", request.right);
-
-  const bool on_gpu = start_if_wanted(std::max(a.rows, a.cols)) && !machine().cuda_devices().empty();
-  require_memory(svd_bytes(a.rows, a.cols, a.complex, files.need_vectors(), on_gpu),
-                 fmt::format("{}: the decomposition of a {} x {} matrix", request.a, a.rows, a.cols));
-  return a.complex ? decompose_file<Complex>(files) : decompose_file<double>(files);
+  const auto a = open_matrix(request.a, request.tables);
+  return a->header().complex ? decompose_file<Complex>(*a, request) : decompose_file<double>(*a, request);
 }
 
 }  // namespace

@@ -44,20 +44,6 @@ void check(Matrix<T>& a, Matrix<T>& vh, Decomposition<T>& result) {
   }
 }
 
-template <Scalar T>
-Matrix<T> adjoint_of(const Matrix<T>& a) {
-  constexpr Index band = 64;  // Columns that are read together, so that their rows stay in the cache.
-  Matrix<T> adjoint(a.cols(), a.rows());
-  parallel_for(a.cols(), a.rows(), [&](Index begin, Index end) {
-    for (Index first = begin; first < end; first += band) {
-      for (Index i = 0; i < a.rows(); ++i) {
-        for (Index j = first; j < std::min(first + band, end); ++j) adjoint(j, i) = conjugate(a(i, j));
-      }
-    }
-  });
-  return adjoint;
-}
-
 }  // namespace
 
 double svd_bytes(Index m, Index n, bool complex, bool vectors, bool on_gpu) {
@@ -85,7 +71,8 @@ Decomposition<T> decompose(Matrix<T> a, bool vectors) {
   if (!vectors) return result;
   check(a, vh, result);
   a = {};  // V takes its room.
-  result.v = adjoint_of(vh);
+  result.v = Matrix<T>(vh.cols(), k);
+  for_each_entry(k, vh.cols(), [&](Index i, Index j) { result.v(j, i) = conjugate(vh(i, j)); });
   return result;
 }
 

@@ -25,10 +25,6 @@ double bytes_of(const TunedTile& problem) {
   return entry * static_cast<double>(problem.n) * static_cast<double>(problem.n);
 }
 
-double room_for(const TunedTile& problem, const Machine& node) {
-  return problem.on_device ? static_cast<double>(node.devices.front().free_bytes) : available_bytes();
-}
-
 /// Each factorization, precision and memory that is asked for, without an order.
 std::vector<TunedTile> kinds_of(const TuneRequest& request, const Machine& node) {
   for (const char* memory : {"pinned", "device"}) {
@@ -37,9 +33,8 @@ std::vector<TunedTile> kinds_of(const TuneRequest& request, const Machine& node)
     }
   }
   std::vector<std::string> where = request.where;
-  if (where.empty())
-    where = node.cuda_devices().empty() ? std::vector<std::string>{"host"}
-                                        : std::vector<std::string>{"device", "host"};
+  if (request.where.empty() && !node.cuda_devices().empty()) where.emplace_back("device");
+  if (request.where.empty()) where.emplace_back("host");
   std::vector<TunedTile> kinds;
   for (const std::string& memory : where) {
     for (const std::string& precision : request.precisions) {
@@ -70,7 +65,8 @@ std::vector<TunedTile> problems_of(const TuneRequest& request, const Machine& no
     if (std::ranges::none_of(problems, is_same)) problems.push_back(problem);
   };
   for (TunedTile problem : kinds_of(request, node)) {
-    const double room = room_for(problem, node);
+    const double room =
+        problem.on_device ? static_cast<double>(node.devices.front().free_bytes) : available_bytes();
     for (const Index n : request.sizes) {
       problem.n = n;
       if (bytes_of(problem) > room) {

@@ -18,35 +18,23 @@ Surveyed time_problem(Rig& rig, const TunedTile& problem, int calls) {
   return timed;
 }
 
+/// The last of the timed problems that differs from this one in its order at most; without any, one of order
+/// 0.
+Surveyed last_like(TunedTile problem, const std::vector<Surveyed>& timed) {
+  for (auto each = timed.rbegin(); each != timed.rend(); ++each) {
+    problem.n = each->problem.n;
+    if (same_problem(problem, each->problem)) return *each;
+  }
+  return {};
+}
+
 /// The cost of a call, from the largest of its kind so far. It errs high, as larger problems run at higher
 /// rates.
-class Estimates {
- public:
-  void add(const Surveyed& timed) { known_.push_back(timed); }
-
-  /// The order that the estimate would come from, or 0.
-  Index basis(const TunedTile& problem) const {
-    const Surveyed* const last = last_like(problem);
-    return last != nullptr ? last->problem.n : 0;
-  }
-
-  double cost(const TunedTile& problem) const {
-    const Surveyed* const last = last_like(problem);
-    if (last == nullptr) return 0;
-    return last->cost * std::pow(static_cast<double>(problem.n) / static_cast<double>(last->problem.n), 3);
-  }
-
- private:
-  const Surveyed* last_like(TunedTile problem) const {
-    for (auto each = known_.rbegin(); each != known_.rend(); ++each) {
-      problem.n = each->problem.n;
-      if (same_problem(problem, each->problem)) return &*each;
-    }
-    return nullptr;
-  }
-
-  std::vector<Surveyed> known_;
-};
+double estimate_cost(const TunedTile& problem, const std::vector<Surveyed>& timed) {
+  const Surveyed last = last_like(problem, timed);
+  if (last.problem.n == 0) return 0;
+  return last.cost * std::pow(static_cast<double>(problem.n) / static_cast<double>(last.problem.n), 3);
+}
 
 /// The problem at a half, a quarter and so on of its order, above what is known; the smallest first.
 std::vector<TunedTile> pilots_of(TunedTile problem, Index known, Index quick_order) {
@@ -65,23 +53,23 @@ Survey survey(Rig& rig, std::vector<TunedTile> problems, Index quick_order, doub
   constexpr int all_calls = 1 + timed_calls + calls_for_a_tile;
   std::ranges::stable_sort(problems, {}, &TunedTile::n);
   Survey found;
-  Estimates estimates;
+  std::vector<Surveyed> known;
   double promised = 0;
   const auto fits = [&](double seconds) { return rig.now() + promised + seconds <= deadline; };
 
   for (const TunedTile& problem : problems) {
-    for (const TunedTile& pilot : pilots_of(problem, estimates.basis(problem), quick_order)) {
-      if (!fits(all_calls * estimates.cost(pilot))) break;
-      estimates.add(time_problem(rig, pilot, 1));
+    for (const TunedTile& pilot : pilots_of(problem, last_like(problem, known).problem.n, quick_order)) {
+      if (!fits(all_calls * estimate_cost(pilot, known))) break;
+      known.push_back(time_problem(rig, pilot, 1));
     }
-    double needed = all_calls * estimates.cost(problem);
+    double needed = all_calls * estimate_cost(problem, known);
     if (fits(needed)) {
       const Surveyed timed = time_problem(rig, problem, timed_calls);
       if (std::isinf(timed.seconds)) {
         found.skipped.push_back({problem, "it does not fit the memory"});
         continue;
       }
-      estimates.add(timed);
+      known.push_back(timed);
       needed = timed.cost_of(calls_for_a_tile);
       if (fits(needed)) {
         promised += needed;

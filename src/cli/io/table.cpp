@@ -1,9 +1,10 @@
+#include "src/cli/io/formats.hpp"
+
 #include <fmt/format.h>
 
 #include <iterator>
 #include <utility>
 
-#include "src/cli/io/formats.hpp"
 #include "src/cli/io/table_numbers.hpp"
 #include "src/cli/io/table_survey.hpp"
 #include "src/cli/io/text_fields.hpp"

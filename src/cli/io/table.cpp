@@ -1,4 +1,4 @@
-#include "src/cli/io/table.hpp"
+#include "src/cli/io/formats.hpp"
 
 #include <fmt/core.h>
 

@@ -85,7 +85,8 @@ bool own_entry(const Matrix* a, long* i, long* j) {
   return item < a->rows * a->cols;
 }
 
-// Mask of kernels/core/tile.hpp: 1 for the lower part or -1 for the upper, then strict, real_diagonal and shift.
+// Mask of kernels/core/tile.hpp: 1 for the lower part or -1 for the upper, then strict, real_diagonal and
+// shift.
 typedef long4 Mask;
 
 bool on_diagonal(Mask mask, long i, long j) { return i - j + mask.s3 == 0; }

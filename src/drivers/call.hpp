@@ -141,7 +141,7 @@ class Call {
   }
   template <class T>
   static const TileMatrix<T>& as_column(const TileMatrix<T>& vector, std::optional<Index> /*count*/) {
-    return vector;
+    return vector;  // NOLINT(*-return-const-ref-from-parameter): it is the caller's
   }
 
   template <class T>

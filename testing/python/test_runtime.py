@@ -95,7 +95,7 @@ def test_statistics_and_the_trace_count_the_same_tasks(rng, configure, tmp_path)
     tegula.release_memory()
     tegula.shutdown()
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-    assert sum(event["ph"] == "X" for event in events) == sum(totals.tasks.values()) > 0
+    assert sum(event.get("cat") == "task" for event in events) == sum(totals.tasks.values()) > 0
     tegula.reset_statistics()
     assert tegula.statistics().tasks == {}
 

@@ -23,7 +23,7 @@ class OnDevice {
   explicit OnDevice(int device);
   OnDevice(const OnDevice&) = delete;
   OnDevice& operator=(const OnDevice&) = delete;
-  ~OnDevice();
+  ~OnDevice();  // NOLINT(*-trivially-destructible): only in the simulator
 
  private:
   [[maybe_unused]] int capture_mode_ = 0;

@@ -21,18 +21,14 @@ PeerCall tridiagonal(const Libraries& cuda, MatrixView<T> a, std::span<Real<T>> 
     return routine(cuda.solver.get(), CUBLAS_FILL_MODE_LOWER, n, native(on_a.data()), n, on_d.data(),
                    on_e.data(), native(on_tau.data()), rest...);
   };
-  int entries = 0;
-  check(call(pick<T>(cusolverDnSsytrd_bufferSize, cusolverDnDsytrd_bufferSize, cusolverDnChetrd_bufferSize,
-                     cusolverDnZhetrd_bufferSize),
-             &entries),
-        "cusolverDn?hetrd_bufferSize");
-  const Workspace work = workspace_of<T>(entries);
+  const PeerCall reduce = with_entries<T>(
+      call,
+      pick<T>(cusolverDnSsytrd_bufferSize, cusolverDnDsytrd_bufferSize, cusolverDnChetrd_bufferSize,
+              cusolverDnZhetrd_bufferSize),
+      pick<T>(cusolverDnSsytrd, cusolverDnDsytrd, cusolverDnChetrd, cusolverDnZhetrd), "cusolverDn?hetrd");
   return [=] {
     on_a.upload();
-    check(call(pick<T>(cusolverDnSsytrd, cusolverDnDsytrd, cusolverDnChetrd, cusolverDnZhetrd),
-               entries_of<T>(work), entries, work.info.get()),
-          "cusolverDn?hetrd");
-    const int info = work.read_info();
+    const Index info = reduce();
     on_d.download();
     on_e.download();
     if (with_q) {
@@ -73,19 +69,9 @@ PeerCall standard(const Libraries& cuda, const EigenJob<T>& job) {
     gpu::synchronize();  // The call may still write to `found`.
     return status;
   };
-  Workspace work;
-  check(job.all() ? all(cusolverDnXsyevd_bufferSize, &work.device_bytes, &work.host_bytes)
-                  : some(cusolverDnXsyevdx_bufferSize, &work.device_bytes, &work.host_bytes),
-        "cusolverDnXsyevd(x)_bufferSize");
-  work.reserve();
-  return [=]() mutable {
-    const auto solve = [&](const auto& call, auto routine) {
-      return call(routine, work.device.get(), work.device_bytes, work.host.data(), work.host_bytes,
-                  work.info.get());
-    };
-    check(job.all() ? solve(all, cusolverDnXsyevd) : solve(some, cusolverDnXsyevdx), "cusolverDnXsyevd(x)");
-    return work.read_info();
-  };
+  const std::string name = "cusolverDnXsyevd(x)";
+  if (job.all()) return with_workspace(all, cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, name);
+  return with_workspace(some, cusolverDnXsyevdx_bufferSize, cusolverDnXsyevdx, name);
 }
 
 template <Scalar T>
@@ -105,26 +91,18 @@ PeerCall generalized(const Libraries& cuda, const EigenJob<T>& job) {
     gpu::synchronize();  // The call may still write to `found`.
     return status;
   };
-  int entries = 0;
-  check(job.all() ? all(pick<T>(cusolverDnSsygvd_bufferSize, cusolverDnDsygvd_bufferSize,
-                                cusolverDnChegvd_bufferSize, cusolverDnZhegvd_bufferSize),
-                        &entries)
-                  : some(pick<T>(cusolverDnSsygvdx_bufferSize, cusolverDnDsygvdx_bufferSize,
+  if (job.all()) {
+    return with_entries<T>(all,
+                           pick<T>(cusolverDnSsygvd_bufferSize, cusolverDnDsygvd_bufferSize,
+                                   cusolverDnChegvd_bufferSize, cusolverDnZhegvd_bufferSize),
+                           pick<T>(cusolverDnSsygvd, cusolverDnDsygvd, cusolverDnChegvd, cusolverDnZhegvd),
+                           "cusolverDn?hegvd(x)");
+  }
+  return with_entries<T>(some,
+                         pick<T>(cusolverDnSsygvdx_bufferSize, cusolverDnDsygvdx_bufferSize,
                                  cusolverDnChegvdx_bufferSize, cusolverDnZhegvdx_bufferSize),
-                         &entries),
-        "cusolverDn?hegvd(x)_bufferSize");
-  const Workspace work = workspace_of<T>(entries);
-  return [=] {
-    const auto solve = [&](const auto& call, auto routine) {
-      return call(routine, entries_of<T>(work), entries, work.info.get());
-    };
-    check(job.all()
-              ? solve(all, pick<T>(cusolverDnSsygvd, cusolverDnDsygvd, cusolverDnChegvd, cusolverDnZhegvd))
-              : solve(some,
-                      pick<T>(cusolverDnSsygvdx, cusolverDnDsygvdx, cusolverDnChegvdx, cusolverDnZhegvdx)),
-          "cusolverDn?hegvd(x)");
-    return work.read_info();
-  };
+                         pick<T>(cusolverDnSsygvdx, cusolverDnDsygvdx, cusolverDnChegvdx, cusolverDnZhegvdx),
+                         "cusolverDn?hegvd(x)");
 }
 
 template <Scalar T>

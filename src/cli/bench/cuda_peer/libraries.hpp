@@ -70,21 +70,6 @@ auto* native(T* array) {
   return reinterpret_cast<std::conditional_t<is_complex<T>, Complex, T>*>(array);
 }
 
-/// For the routines that have no 64-bit form.
-template <Scalar T>
-Workspace workspace_of(int entries) {
-  if (entries < 0) throw DeviceError("the workspace is too large for cuSOLVER's integers");
-  Workspace work;
-  work.device_bytes = sizeof(T) * static_cast<std::size_t>(entries);
-  work.reserve();
-  return work;
-}
-
-template <Scalar T>
-auto* entries_of(const Workspace& work) {
-  return native(reinterpret_cast<T*>(work.device.get()));
-}
-
 /// Binds a routine of the 64-bit interface to the workspace that `query` asks for. call(routine, rest...)
 /// passes the arguments that the two share, and then the rest.
 template <class Call, class Query, class Routine>
@@ -96,6 +81,21 @@ PeerCall with_workspace(Call call, Query query, Routine routine, const std::stri
     check(call(routine, work.device.get(), work.device_bytes, work.host.data(), work.host_bytes,
                work.info.get()),
           name);
+    return work.read_info();
+  };
+}
+
+/// The same for a routine that has no 64-bit form, whose workspace is counted in entries of type T.
+template <Scalar T, class Call, class Query, class Routine>
+PeerCall with_entries(Call call, Query query, Routine routine, const std::string& name) {
+  int entries = 0;
+  check(call(query, &entries), name + "_bufferSize");
+  if (entries < 0) throw DeviceError("the workspace is too large for cuSOLVER's integers");
+  Workspace work;
+  work.device_bytes = sizeof(T) * static_cast<std::size_t>(entries);
+  work.reserve();
+  return [=] {
+    check(call(routine, native(reinterpret_cast<T*>(work.device.get())), entries, work.info.get()), name);
     return work.read_info();
   };
 }

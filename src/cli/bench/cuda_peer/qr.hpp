@@ -33,18 +33,11 @@ PeerCall unmqr(const Libraries& cuda, cublasOperation_t op, MatrixView<T> a, T* 
                    static_cast<int>(a.cols()), native(a.data()), m, native(tau), native(c.data()), m,
                    rest...);
   };
-  int entries = 0;
-  check(call(pick<T>(cusolverDnSormqr_bufferSize, cusolverDnDormqr_bufferSize, cusolverDnCunmqr_bufferSize,
-                     cusolverDnZunmqr_bufferSize),
-             &entries),
-        "cusolverDn?unmqr_bufferSize");
-  const Workspace work = workspace_of<T>(entries);
-  return [=] {
-    check(call(pick<T>(cusolverDnSormqr, cusolverDnDormqr, cusolverDnCunmqr, cusolverDnZunmqr),
-               entries_of<T>(work), entries, work.info.get()),
-          "cusolverDn?unmqr");
-    return work.read_info();
-  };
+  return with_entries<T>(call,
+                         pick<T>(cusolverDnSormqr_bufferSize, cusolverDnDormqr_bufferSize,
+                                 cusolverDnCunmqr_bufferSize, cusolverDnZunmqr_bufferSize),
+                         pick<T>(cusolverDnSormqr, cusolverDnDormqr, cusolverDnCunmqr, cusolverDnZunmqr),
+                         "cusolverDn?unmqr");
 }
 
 /// Overwrites the first rows of B with op(R)⁻¹ times them, where R is the upper triangle of a tall A.

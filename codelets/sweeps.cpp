@@ -50,7 +50,8 @@ void apply_sweeps(Graph& graph, bool adjoint, Index origin, Block<T> reflectors,
   const Index mean_rows = z.rows() - reflectors.cols() / 2;
   Cost cost = multiply_adds<T>(mean_rows, z.cols(), reflectors.cols(), 2);
   cost.steps = mean_rows * reflectors.cols() / reflector_entries_per_step;
-  cost.gpu_scratch = kernels::apply_sweeps_scratch_bytes<T>(z.rows());
+  const kernels::SweepScratch<T> scratch(reflectors.cols(), z.rows(), z.cols());
+  cost.gpu_scratch = scratch.packed_bytes + scratch.counter_bytes;
   cost.opencl_scratch = kernels::ExpandedSweeps<T>(z.rows(), z.cols()).bytes;
   const auto kernel = [=](auto& worker, Tile<T> kept, Tile<T> target) {
     kernels::apply_sweeps(worker, adjoint, origin, kept, target);

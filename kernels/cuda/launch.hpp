@@ -21,6 +21,9 @@ struct Grid {
 
 int multiprocessors(const Cuda& worker);
 
+/// Whether the tensor cores multiply double precision as fast as the other units do single.
+bool has_fast_double(const Cuda& worker);
+
 /// The most shared memory that one thread block may ask for.
 int max_shared_bytes(const Cuda& worker);
 

@@ -35,6 +35,11 @@ Cuda::Cuda() : large_gemm_(std::make_unique<LargeGemm>()) {
   check(cudaGetDevice(&device), doing);
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device), doing);
   check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, device), doing);
+  int major = 0;
+  int slowdown = 0;
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), doing);
+  check(cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, device), doing);
+  has_fast_double_ = major <= 9 && slowdown <= 2;  // on later cards the tensor cores do not double its rate
   check(cudaDeviceGetStreamPriorityRange(&least, &greatest), doing);
   check(cudaStreamCreateWithPriority(&urgent_stream_, cudaStreamNonBlocking, greatest), doing);
   check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), doing);
@@ -105,6 +110,8 @@ cudaLaunchConfig_t Cuda::configure(const Grid& grid, const void* kernel) const {
 }
 
 int multiprocessors(const Cuda& worker) { return worker.multiprocessors_; }
+
+bool has_fast_double(const Cuda& worker) { return worker.has_fast_double_; }
 
 int max_shared_bytes(const Cuda& worker) { return worker.shared_bytes_; }
 

@@ -67,6 +67,7 @@ class Cuda {
   friend Index scratch_mark(const Cuda& worker);
   friend void reuse_scratch(Cuda& worker, Index mark);
   friend int multiprocessors(const Cuda& worker);
+  friend bool has_fast_double(const Cuda& worker);
   friend int max_shared_bytes(const Cuda& worker);
   friend bool fits_one_cluster(Cuda& worker, const Grid& grid, const void* kernel);
   friend void launch_untyped(Cuda& worker, const Grid& grid, const void* kernel, void** arguments);
@@ -77,6 +78,7 @@ class Cuda {
 
   int multiprocessors_ = 0;
   int shared_bytes_ = 0;
+  bool has_fast_double_ = false;
   cudaStream_t urgent_stream_ = nullptr;
   cudaEvent_t event_ = nullptr;
   cudaStream_t stream_ = nullptr;

@@ -38,11 +38,29 @@ void apply_sweeps(Cuda& worker, bool adjoint, Index origin, Tile<T> reflectors, 
 template <Scalar T>
 void apply_sweeps(OpenCl& worker, bool adjoint, Index origin, Tile<T> reflectors, Tile<T> z);
 
-/// For CUDA: the packed blocks of reflectors of one pass.
+/// For CUDA: the scratch of the passes over Z that apply_sweeps does in one launch.
 template <Scalar T>
-constexpr Index apply_sweeps_scratch_bytes(Index rows) {
-  return scratch_bytes<T>(ceil_div(rows + 8, band_width<T>) * (band_width<T> + 8), 2 * 128);
-}
+struct SweepScratch {
+  static constexpr Index b = band_width<T>;
+  static constexpr Index sweeps_a_pass = 128;
+  /// More passes keep the GPU busy with fewer columns. With one for so many bytes in a real row of the
+  /// reflectors, their operands take less room than the reflectors do.
+  static constexpr Index row_bytes_a_pass = 8192;
+  static constexpr Index most_passes = 8;
+  static constexpr Index least_strip = 8;
+
+  SweepScratch(Index sweeps, Index rows, Index cols)
+      : passes(
+            std::clamp<Index>(ceil_div(sweeps * Index{sizeof(Real<T>)}, row_bytes_a_pass), 1, most_passes)),
+        // V and U of each block of reflectors, perhaps in double precision.
+        packed_bytes(scratch_bytes<double>(ceil_div(rows + 8, b) * (b + 8) * (is_complex<T> ? 2 : 1),
+                                           2 * sweeps_a_pass * passes)),
+        counter_bytes(scratch_bytes<int>(1 + passes * ceil_div(cols, least_strip), 1)) {}
+
+  Index passes;
+  Index packed_bytes;
+  Index counter_bytes;
+};
 
 /// For OpenCL: how many blocks of reflectors apply_sweeps writes out at a time. They take about as much room
 /// as Z.

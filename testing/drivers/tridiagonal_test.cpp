@@ -226,5 +226,21 @@ TEST_P(Tridiagonal, ManyThreadBlocks) {
   });
 }
 
+// From about these orders on, several passes of the sweeps' reflectors run behind each other in one kernel.
+TEST_P(Tridiagonal, QOfTwoStagesWithSeveralPassesAtOnce) {
+  TEGULA_REQUIRE_GPU();
+  sweep({{is_single(GetParam()) ? 2203 : 1403, {}, 0, 150}}, [](Trial& trial) {
+    const Dense a = trial.hermitian(trial.size().n);
+    const Dense c = other_factor(trial, Side::left);
+    const Reduced result = run_hetrd_2stage(trial, Uplo::lower, a);
+    ASSERT_TRUE(result.status.ok()) << result.status.message();
+    const Dense q_c = run_unmtr_2stage(trial, Side::left, Op::none, result, c);
+    const Dense t_c = run_unmtr_2stage(trial, Side::left, Op::adjoint, result, a * q_c);
+    EXPECT_LT(difference_ratio(trial.precision(), t_c, tridiagonal(result.d, result.e) * c,
+                               norm_of(a) * norm_of(c)),
+              threshold);
+  });
+}
+
 }  // namespace
 }  // namespace tegula::test

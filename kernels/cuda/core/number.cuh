@@ -101,6 +101,16 @@ __device__ N from_real(RealOf<N> x) {
   }
 }
 
+/// A number in a type of at least its precision.
+template <class N, class Narrow>
+__device__ N widened(Narrow x) {
+  if constexpr (std::floating_point<N>) {
+    return x;
+  } else {
+    return {x.re, x.im};
+  }
+}
+
 template <class N>
 __device__ N zero() {
   return from_real<N>(0);

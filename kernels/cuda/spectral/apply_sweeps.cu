@@ -2,6 +2,12 @@
 // block Z -= U (Vᴴ Z). A warp owns some columns of Z, and keeps a window of their rows in registers. In one
 // pass the window slides down Z and meets the blocks of a whole group of sweeps, which stream through shared
 // memory. For Qᴴ the order of the blocks is the same once Z is turned upside down.
+//
+// A launch does several passes, each close behind the one before. Its thread blocks each take one segment of
+// one pass over some columns, so the work fills the GPU evenly, however few or many columns Z has.
+//
+// `T` is the type in which the work is done, and `Stored` the real type of the arrays. Where the tensor cores
+// make double precision the faster, it serves for single precision too.
 #include "kernels/cuda/core/fragments.cuh"
 #include "kernels/spectral/sweeps.hpp"
 
@@ -9,6 +15,10 @@ namespace tegula::kernels {
 namespace {
 
 constexpr int max_warps = 8;
+/// A segment reloads the window, which takes about a fifth of a step. But the next pass waits for it, and so
+/// may the end of the launch. So a pass has about this many, of at least so many steps.
+constexpr int segments_a_pass = 16;
+constexpr int least_segment_steps = 4;
 
 /// The sizes in which the work is cut up. Those of memory count real numbers.
 template <Scalar T>
@@ -27,10 +37,12 @@ struct SweepSizes {
   static constexpr int block_size = 2 * operand_size;  ///< V, then -U
   static constexpr int stage_blocks = 2;
   static constexpr int stage_size = stage_blocks * block_size;
-  static constexpr int stages = 3;  ///< runs of stage_blocks that are in shared memory at once
+  static constexpr int stages = 3;          ///< runs of stage_blocks that are in shared memory at once
+  static constexpr int header_bytes = 128;  ///< before them, for the Segment
 
   static constexpr int shared_bytes(int warps) {
-    return (stages * stage_size + warps * warp_size * 4 * step_fragments) * int{sizeof(Real<T>)};
+    return header_bytes +
+           (stages * stage_size + warps * warp_size * 4 * step_fragments) * int{sizeof(Real<T>)};
   }
 };
 
@@ -42,11 +54,48 @@ struct Pass {
   int direction;
 };
 
-/// One thread block makes the operands of one block of reflectors, with a warp for each reflector.
+/// The passes of one launch.
 template <Scalar T>
-__global__ void pack(Pass pass, Strided<Number<T>> reflectors, bool flip, Real<T>* packed) {
+struct Passes {
+  using S = SweepSizes<T>;
+
+  int count;
+  int first_sweep;  ///< of the first pass
+  bool adjoint;
+  int rows;         ///< of Z
+  Real<T>* packed;  ///< the operands of each pass in turn, with room for most_steps()
+
+  constexpr Pass operator[](int number) const {
+    const int first = first_sweep + (adjoint ? number : -number) * S::group;
+    const int steps = (rows - first + S::b - 1) / S::b;
+    return {first, steps, adjoint ? first + S::group - 2 + steps * S::b : first, adjoint ? -1 : 1};
+  }
+  constexpr int most_steps() const { return (*this)[adjoint ? 0 : count - 1].steps; }
+  constexpr Real<T>* operands(int number, int step) const {
+    return packed + (Index{number} * most_steps() + step) * S::blocks * S::block_size;
+  }
+};
+
+/// How the passes are cut into the work of thread blocks. These draw tickets as they start, and the tickets
+/// are in an order in which each depends only on earlier ones. So a block waits only for those that are
+/// running.
+struct Segments {
+  int steps;
+  int strips;  ///< of Z's columns
+  /// Segment s of a pass needs the first s + lag of the pass before. Going down, each pass starts a window
+  /// higher than that one, but going up they all start at the same row.
+  int lag;
+  int* counters;  ///< the tickets drawn, and then for each pass and strip its segments that are done
+};
+
+/// One thread block makes the operands of one block of reflectors, with a warp for each reflector.
+template <Scalar T, class Stored>
+__global__ void pack(Passes<T> passes, Strided<Stored> reflectors, bool flip) {
   using N = Number<T>;
   using S = SweepSizes<T>;
+  const Pass pass = passes[static_cast<int>(blockIdx.y)];
+  if (static_cast<int>(blockIdx.x) >= pass.steps * S::blocks) return;
+  Real<T>* const packed = passes.operands(static_cast<int>(blockIdx.y), 0);
   constexpr int height = 8 * S::block_fragments;
   constexpr int rows = (height + warp_size - 1) / warp_size;
   __shared__ N v[8][rows * warp_size];
@@ -61,7 +110,8 @@ __global__ void pack(Pass pass, Strided<Number<T>> reflectors, bool flip, Real<T
   const auto stored = [&](int i) {
     const bool exists =
         sweep >= 0 && sweep < reflectors.cols && i >= 0 && i < S::b && sweep + start + i < reflectors.rows;
-    return exists ? conjugate_if(flip, reflectors(start + i, reflectors.cols - 1 - sweep)) : zero<N>();
+    return exists ? conjugate_if(flip, widened<N>(reflectors(start + i, reflectors.cols - 1 - sweep)))
+                  : zero<N>();
   };
   const N own_tau = conjugate_if(!forward, stored(0));
   N u[rows];
@@ -133,20 +183,19 @@ __device__ void apply_block(Fragment<Real<T>>* fragments, const Real<T>* operand
   }
 }
 
-/// One pass of the window over Z. The strides of `z` count real numbers.
-template <Scalar T>
-__global__ void __launch_bounds__(max_warps* warp_size, 1)
-    slide(Pass pass, const Real<T>* packed, Strided<Real<T>> z) {
+/// Slides the window over a strip of Z for some steps. The strides of `z` count real numbers.
+template <Scalar T, class Stored>
+__device__ void slide(Pass pass, const Real<T>* packed, int strip, Strided<Stored> z) {
   using R = Real<T>;
   using S = SweepSizes<T>;
   constexpr int step_stages = S::blocks / S::stage_blocks;
-  extern __shared__ __align__(16) unsigned char shared[];
-  R* const ring = reinterpret_cast<R*>(shared);
+  R* const ring = reinterpret_cast<R*>(&dynamic_shared<std::byte>() + S::header_bytes);
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
   const int warp = static_cast<int>(threadIdx.x) / warp_size;
-  R* const next_rows = ring + S::stages * S::stage_size + warp * warp_size * 4 * S::step_fragments + lane;
+  Stored* const next_rows = reinterpret_cast<Stored*>(ring + S::stages * S::stage_size) +
+                            warp * warp_size * 4 * S::step_fragments + lane;
 
-  const Index column = (Index{blockIdx.x} * (blockDim.x / warp_size) + warp) * S::columns + lane / 4;
+  const Index column = (Index{strip} * (blockDim.x / warp_size) + warp) * S::columns + lane / 4;
   const bool has_half[] = {column < z.cols, column + (is_complex<T> ? 0 : 8) < z.cols};
   const Index half_stride = is_complex<T> ? 1 : 8 * z.col_stride;
   const auto rows = static_cast<unsigned>(z.rows);
@@ -161,15 +210,16 @@ __global__ void __launch_bounds__(max_warps* warp_size, 1)
     }
   };
   const auto store = [&](int top, const Fragment<R>& fragment) {
-    for_entries(top, [&](int half, int r, R* entry, bool exists) {
-      if (exists) *entry = fragment[half][r];
+    for_entries(top, [&](int half, int r, Stored* entry, bool exists) {
+      if (exists) *entry = static_cast<Stored>(fragment[half][r]);
     });
   };
   const auto fetch_fragment = [&](int step, int fragment) {
-    for_entries(step * S::b + S::group + 8 * fragment, [&](int half, int r, const R* entry, bool exists) {
-      ptx::start_copy<sizeof(R)>(next_rows + (4 * fragment + 2 * half + r) * warp_size,
-                                 exists ? entry : z.data, exists);
-    });
+    for_entries(step * S::b + S::group + 8 * fragment,
+                [&](int half, int r, const Stored* entry, bool exists) {
+                  ptx::start_copy<sizeof(Stored)>(next_rows + (4 * fragment + 2 * half + r) * warp_size,
+                                                  exists ? entry : z.data, exists);
+                });
   };
   const auto fetch_stage = [&](int stage) {
     constexpr int each = 16 / sizeof(R);
@@ -190,7 +240,7 @@ __global__ void __launch_bounds__(max_warps* warp_size, 1)
   Fragment<R> window[S::window_fragments];
 #pragma unroll
   for (int fragment = 0; fragment < S::blocks; ++fragment) {
-    for_entries(8 * fragment, [&](int half, int r, const R* entry, bool exists) {
+    for_entries(8 * fragment, [&](int half, int r, const Stored* entry, bool exists) {
       window[fragment][half][r] = exists ? *entry : 0;
     });
   }
@@ -232,31 +282,94 @@ __global__ void __launch_bounds__(max_warps* warp_size, 1)
   ptx::wait_for_all_copies();
 }
 
+/// One thread block's work.
+struct Segment {
+  Pass pass;  ///< with no steps if the ticket is a blank
+  int number;
+  int first_step;
+  int strip;
+  int* done;
+};
+
+/// Draws a ticket, and waits until its segment may start.
+template <Scalar T>
+__device__ Segment draw(Passes<T> passes, Segments segments) {
+  const int ticket = atomicAdd(segments.counters, 1);
+  const int strip = ticket % segments.strips;
+  const int number = ticket / segments.strips % passes.count;
+  const int own = ticket / segments.strips / passes.count - segments.lag * number;
+  const int first_step = own * segments.steps;
+  Pass pass = passes[number];
+  if (own < 0 || first_step >= pass.steps) return {};
+
+  int* const done = segments.counters + 1 + number * segments.strips + strip;
+  while (ptx::load_acquiring(done) < own) {
+  }
+  if (number > 0) {
+    const int needed = min(own + segments.lag, (passes[number - 1].steps - 1) / segments.steps + 1);
+    while (ptx::load_acquiring(done - segments.strips) < needed) {
+    }
+  }
+  pass.origin += pass.direction * first_step * SweepSizes<T>::b;
+  pass.steps = min(segments.steps, pass.steps - first_step);
+  return {pass, number, first_step, strip, done};
+}
+
+template <Scalar T, class Stored>
+__global__ void __launch_bounds__(max_warps* warp_size, 1)
+    slide_segment(Passes<T> passes, Segments segments, Strided<Stored> z) {
+  Segment& own = dynamic_shared<Segment>();
+  if (threadIdx.x == 0) own = draw(passes, segments);
+  __syncthreads();
+  if (own.pass.steps == 0) return;
+  slide<T>(own.pass, passes.operands(own.number, own.first_step), own.strip, z);
+  __syncthreads();
+  if (threadIdx.x == 0) ptx::store_releasing(own.done, own.first_step / segments.steps + 1);
+}
+
+template <Scalar T, Scalar Given>
+void apply_sweeps_in(Cuda& worker, bool adjoint, Index origin, Tile<Given> reflectors, Tile<Given> z) {
+  using S = SweepSizes<T>;
+  using Stored = Real<Given>;
+  const SweepScratch<Given> room(reflectors.cols, z.rows, z.cols);
+  auto* const packed = static_cast<Real<T>*>(allocate_scratch(worker, room.packed_bytes));
+  auto* const counters = static_cast<int*>(allocate_scratch(worker, room.counter_bytes));
+  const Strided<Stored> parts{reinterpret_cast<Stored*>(z.data), z.rows, z.cols, S::parts * z.row_stride(),
+                              S::parts * z.col_stride()};
+  const Index all_warps = ceil_div(z.cols, S::columns);
+  int warps = all_warps * room.passes > Index{4} * multiprocessors(worker) ? max_warps : 4;
+  while (S::shared_bytes(warps) > max_shared_bytes(worker)) warps /= 2;
+  const auto strips = static_cast<int>(ceil_div(all_warps, warps));
+
+  const Index lead = origin % 8;  // so that fragments start where the array's 32-byte memory sectors do
+  const Index all_passes = ceil_div(lead + reflectors.cols, S::group);
+  for (Index done = 0; done < all_passes; done += room.passes) {
+    const Passes<T> passes{static_cast<int>(std::min(room.passes, all_passes - done)),
+                           static_cast<int>((adjoint ? done : all_passes - 1 - done) * S::group - lead),
+                           adjoint, static_cast<int>(z.rows), packed};
+    const int steps = passes.most_steps();
+    const Segments segments{std::max(steps / segments_a_pass, least_segment_steps), strips, adjoint ? 2 : 1,
+                            counters};
+    const Index waves = ceil_div(steps, segments.steps) + Index{segments.lag} * (passes.count - 1);
+    fill_bytes(worker, counters, 0, room.counter_bytes);
+    launch(worker,
+           {{static_cast<unsigned>(steps * S::blocks), static_cast<unsigned>(passes.count)}, 8 * warp_size},
+           pack<T, Number<Given>>, passes, strided(reflectors),
+           reflectors.orientation.conjugated != z.orientation.conjugated);
+    launch(worker,
+           {static_cast<unsigned>(waves * passes.count * strips), static_cast<unsigned>(warps * warp_size),
+            false, S::shared_bytes(warps)},
+           slide_segment<T, Stored>, passes, segments, parts);
+  }
+}
+
 }  // namespace
 
 template <Scalar T>
 void apply_sweeps(Cuda& worker, bool adjoint, Index origin, Tile<T> reflectors, Tile<T> z) {
-  using S = SweepSizes<T>;
-  using R = Real<T>;
-  auto* const packed = static_cast<R*>(allocate_scratch(worker, apply_sweeps_scratch_bytes<T>(z.rows)));
-  const Strided<R> parts{reinterpret_cast<R*>(z.data), z.rows, z.cols, S::parts * z.row_stride(),
-                         S::parts * z.col_stride()};
-  const Index all_warps = ceil_div(z.cols, S::columns);
-  int warps = all_warps > Index{4} * multiprocessors(worker) ? max_warps : 4;
-  while (S::shared_bytes(warps) > max_shared_bytes(worker)) warps /= 2;
-  const Grid grid{static_cast<unsigned>(ceil_div(all_warps, warps)), static_cast<unsigned>(warps * warp_size),
-                  false, S::shared_bytes(warps)};
-
-  const Index lead = origin % 8;  // so that fragments start where the array's 32-byte memory sectors do
-  const Index passes = ceil_div(lead + reflectors.cols, S::group);
-  for (Index number = 0; number < passes; ++number) {
-    const auto first = static_cast<int>((adjoint ? number : passes - 1 - number) * S::group - lead);
-    const auto steps = static_cast<int>(ceil_div(z.rows - first, S::b));
-    const Pass pass{first, steps, adjoint ? first + S::group - 2 + steps * S::b : first, adjoint ? -1 : 1};
-    launch(worker, {static_cast<unsigned>(steps * S::blocks), 8 * warp_size}, pack<T>, pass,
-           strided(reflectors), reflectors.orientation.conjugated != z.orientation.conjugated, packed);
-    launch(worker, grid, slide<T>, pass, packed, parts);
-  }
+  using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+  has_fast_double(worker) ? apply_sweeps_in<Wide>(worker, adjoint, origin, reflectors, z)
+                          : apply_sweeps_in<T>(worker, adjoint, origin, reflectors, z);
 }
 
 #define INSTANTIATE(T) template void apply_sweeps(Cuda&, bool, Index, Tile<T>, Tile<T>);

@@ -1,7 +1,7 @@
 #include "codelets/blas.hpp"
 
 #include "codelets/submit.hpp"
-#include "kernels/core/blas.hpp"
+#include "kernels/core/trsv.hpp"
 #include "kernels/entrywise/split.hpp"
 
 namespace tegula::task {
@@ -54,8 +54,11 @@ void trsm(Graph& graph, Uplo uplo, Diag diag, Block<T> a, Block<T> b) {
   Cost cost = multiply_adds<T>(b.rows(), b.cols(), a.cols(), 0.5);
   cost.steps = a.cols() / columns_per_step;
   cost.gpu_scratch = room_for(a, kernels::is_copied(a.orientation(), b.orientation()));
+  const bool is_narrow = b.cols() <= kernels::trsv_most_columns;
+  if (is_narrow) cost.gpu_scratch += kernels::trsv_scratch_bytes;
   const auto kernel = [=](auto& worker, Tile<T> triangle, Tile<T> x) {
-    kernels::trsm(worker, uplo, diag, triangle, x);
+    is_narrow ? kernels::trsv(worker, uplo, diag, triangle, x)
+              : kernels::trsm(worker, uplo, diag, triangle, x);
   };
   submit(graph, "trsm", cost, kernel, read(a), update(b));
 }

@@ -25,12 +25,12 @@ struct Case {
   Index n;
 };
 
-constexpr std::array cases = {Case{"gemm", 45, 45},  Case{"gemm", 20, 51},  Case{"gemm", 51, 20},
-                              Case{"potrf", 45, 45}, Case{"getrf", 45, 45}, Case{"getrf", 20, 51},
-                              Case{"getrf", 51, 20}, Case{"posv", 45, 45},  Case{"gesv", 45, 45},
-                              Case{"geqrf", 45, 45}, Case{"geqrf", 20, 51}, Case{"geqrf", 51, 20},
-                              Case{"gels", 45, 45},  Case{"gels", 20, 51},  Case{"gels", 51, 20},
-                              Case{"gesvd", 45, 45}, Case{"gesvd", 20, 51}, Case{"gesvd", 51, 20}};
+constexpr std::array cases = {
+    Case{"trsm", 45, 45},  Case{"gemm", 45, 45},  Case{"gemm", 20, 51},  Case{"gemm", 51, 20},
+    Case{"potrf", 45, 45}, Case{"getrf", 45, 45}, Case{"getrf", 20, 51}, Case{"getrf", 51, 20},
+    Case{"posv", 45, 45},  Case{"gesv", 45, 45},  Case{"geqrf", 45, 45}, Case{"geqrf", 20, 51},
+    Case{"geqrf", 51, 20}, Case{"gels", 45, 45},  Case{"gels", 20, 51},  Case{"gels", 51, 20},
+    Case{"gesvd", 45, 45}, Case{"gesvd", 20, 51}, Case{"gesvd", 51, 20}};
 
 template <Scalar T>
 std::unique_ptr<Problem<T>> solved_by(Peer<T>& peer, const Case& test, Memory memory = Memory::pageable) {

@@ -184,6 +184,11 @@ TEST_P(Blas, EveryVariantOfTrsmWithAWideTile) {
   sweep(repeated(24, {{150, 140, 150, 1}}), with(check_trsm));
 }
 
+// On a GPU, up to four columns have a kernel of their own, with a thread block for each 64 rows.
+TEST_P(Blas, EveryVariantOfTrsmWithAFewColumns) {
+  sweep(repeated(24, {{193, {}, 193, 4}, {128, 128, 128, 2}}), with(check_trsm));
+}
+
 TEST_P(Blas, LargeGemm) { sweep(large_sizes(), with(check_gemm)); }
 TEST_P(Blas, LargeHemm) { sweep(large_sizes(), with(check_hemm)); }
 TEST_P(Blas, LargeHerk) { sweep(large_sizes(), with(check_herk)); }

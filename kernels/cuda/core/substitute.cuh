@@ -2,6 +2,7 @@
 // eight rows. It solves for eight rows at a time, and subtracts them from the rest with matrix products.
 #pragma once
 
+#include "kernels/cuda/core/divisor.cuh"
 #include "kernels/cuda/core/fragments.cuh"
 
 namespace tegula::kernels {
@@ -19,16 +20,9 @@ class Substitution {
   static constexpr int max_rows = 8 * fragments;
   static constexpr int cols_per_block = 16 * warps;
 
-  /// A diagonal entry, ready to multiply by, since division is slow. The scale keeps the reciprocal of a
-  /// subnormal or huge entry in range.
-  struct Divisor {
-    N reciprocal;
-    R scale;
-  };
-
   struct Shared {
     R blocks[fragments * (fragments + 1) / 2][planes][64];  ///< of L below its diagonal, by columns
-    Divisor diagonal[max_rows];
+    Divisor<N> diagonal[max_rows];
   };
 
   /// With `flip`, L is conjugated, which is the same as conjugating B before and after.
@@ -90,12 +84,9 @@ class Substitution {
 
   __device__ void invert_diagonal(Strided<N> l, bool unit) {
     static_assert(max_rows <= warps * warp_size);
-    constexpr R tiny = std::numeric_limits<R>::min();
     const int i = static_cast<int>(threadIdx.x);
     if (unit || i >= max_rows) return;
-    const N entry = i < l.rows ? l(i, i) : from_real<N>(1);
-    const R scale = abs1(entry) < tiny ? R{0x1p60} : (abs1(entry) > 1 / tiny ? R{0.125} : R{1});
-    shared_.diagonal[i] = {from_real<N>(1) / (scale * entry), scale};
+    shared_.diagonal[i] = Divisor<N>::of(i < l.rows ? l(i, i) : from_real<N>(1));
   }
 
   __device__ void load() {
@@ -120,8 +111,7 @@ class Substitution {
         x[i] = joined([&](int plane) { return __shfl_sync(all_lanes, x_[0][plane][half][i / 4], i % 4, 4); });
 #pragma unroll
       for (int k = 0; k < 8; ++k) {
-        if (!unit)
-          x[k] = shared_.diagonal[8 * step + k].scale * x[k] * shared_.diagonal[8 * step + k].reciprocal;
+        if (!unit) x[k] = shared_.diagonal[8 * step + k].divide(x[k]);
 #pragma unroll
         for (int i = k + 1; i < 8; ++i)
           x[i] = subtract_product(x[i], joined([&](int plane) { return l[plane][M::expanding_slot(i, k)]; }),

@@ -11,10 +11,7 @@ void solve_leaf(Cuda& worker, Uplo uplo, Diag diag, Tile<T> a, Tile<T> b) {
   using N = Number<T>;
   Strided<N> l = strided(a);
   Strided<N> x = strided(b);
-  if (uplo == Uplo::upper) {  // read backward, it is lower
-    l = {&l(l.rows - 1, l.cols - 1), l.rows, l.cols, -l.row_stride, -l.col_stride};
-    x = {&x(x.rows - 1, 0), x.rows, x.cols, -x.row_stride, x.col_stride};
-  }
+  if (uplo == Uplo::upper) read_backward(l, x);
   using S = Substitution<N>;
   const Grid grid{static_cast<unsigned>(ceil_div(b.cols, S::cols_per_block)), S::warps * warp_size, false,
                   sizeof(typename S::Shared)};

@@ -38,6 +38,8 @@ class Peer {
 
   /// C = C − A B.
   virtual PeerCall gemm(MatrixView<T> a, MatrixView<T> b, MatrixView<T> c) = 0;
+  /// b = L⁻¹ b for one column.
+  virtual PeerCall trsv(MatrixView<T> l, MatrixView<T> b) = 0;
   /// potrf on the lower triangle, then potrs if B has columns.
   virtual PeerCall cholesky(MatrixView<T> a, MatrixView<T> b) = 0;
   /// getrf, then getrs if B has columns.

@@ -28,6 +28,7 @@ class CudaPeer : public Peer<T> {
   PeerCall gemm(MatrixView<T> a, MatrixView<T> b, MatrixView<T> c) override {
     return vendor::gemm(start("cuBLAS"), a, b, c);
   }
+  PeerCall trsv(MatrixView<T> l, MatrixView<T> b) override { return vendor::trsv(start("cuBLAS"), l, b); }
   PeerCall cholesky(MatrixView<T> a, MatrixView<T> b) override { return vendor::cholesky(start(), a, b); }
   PeerCall lu(MatrixView<T> a, std::span<Index> pivots, MatrixView<T> b) override {
     return vendor::lu(start(), a, pivots, b);

@@ -101,6 +101,15 @@ class LapackPeer : public Peer<T> {
     };
   }
 
+  PeerCall trsv(MatrixView<T> l, MatrixView<T> b) override {
+    name_ = "LAPACK";
+    return [=] {
+      return pick<T>(LAPACKE_strtrs_work, LAPACKE_dtrtrs_work, LAPACKE_ctrtrs_work, LAPACKE_ztrtrs_work)(
+          LAPACK_COL_MAJOR, 'L', 'N', 'N', narrow(l.rows()), 1, l.data(), narrow(l.ld()), b.data(),
+          narrow(b.ld()));
+    };
+  }
+
   PeerCall cholesky(MatrixView<T> a, MatrixView<T> b) override {
     name_ = "LAPACK";
     return [=] {

@@ -9,6 +9,7 @@
 #include "src/cli/bench/routines/qr.hpp"
 #include "src/cli/bench/routines/svd.hpp"
 #include "src/cli/bench/routines/tridiagonal.hpp"
+#include "src/cli/bench/routines/trsm.hpp"
 #include "src/cli/support/error.hpp"
 
 namespace tegula::cli {
@@ -26,6 +27,7 @@ template <Scalar T>
 std::vector<Routine<T>> routines() {
   std::vector<Routine<T>> all = {
       {"gemm", Flags::rows, {2, 1}, {}, maker<GemmProblem<T>>()},
+      {"trsm", Flags::none, {1}, {}, maker<TrsmProblem<T>>()},
       {"potrf", Flags::none, {1}, {}, maker<CholeskyProblem<T>>(false)},
       {"getrf", Flags::rows, {1}, {}, maker<LuProblem<T>>(false)},
       {"posv", Flags::none, {1}, {}, maker<CholeskyProblem<T>>(true)},

@@ -1,4 +1,4 @@
-// cuBLAS's product, and cuSOLVER's Cholesky and LU.
+// cuBLAS's product and triangular solve, and cuSOLVER's Cholesky and LU.
 #pragma once
 
 #include <span>
@@ -24,6 +24,23 @@ PeerCall gemm(const Libraries& cuda, MatrixView<T> a, MatrixView<T> b, MatrixVie
                           CUBLAS_GEMM_DEFAULT),
           "cublasGemmEx");
     on_c.download();
+    gpu::synchronize();
+    return 0;
+  };
+}
+
+template <Scalar T>
+PeerCall trsv(const Libraries& cuda, MatrixView<T> l, MatrixView<T> b) {
+  const Mirror<T> on_l(l, cuda.memory);
+  const Mirror<T> on_b(b, cuda.memory);
+  return [=] {
+    on_l.upload();
+    on_b.upload();
+    check(pick<T>(cublasStrsv_64, cublasDtrsv_64, cublasCtrsv_64, cublasZtrsv_64)(
+              cuda.blas.get(), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, l.rows(),
+              native(on_l.data()), l.ld(), native(on_b.data()), 1),
+          "cublas?trsv");
+    on_b.download();
     gpu::synchronize();
     return 0;
   };

@@ -15,9 +15,9 @@ namespace tegula::kernels {
 namespace {
 
 constexpr int max_warps = 8;
-/// A segment reloads the window, which takes about a fifth of a step. But the next pass waits for it, and so
-/// may the end of the launch. So a pass has about this many, of at least so many steps.
-constexpr int segments_a_pass = 16;
+/// Each segment reloads the window, but each pass starts a segment after the one before. So where one pass
+/// fills the GPU it has only this many segments, and with fewer columns it has more in proportion.
+constexpr int segments_a_pass = 4;
 constexpr int least_segment_steps = 4;
 
 /// The sizes in which the work is cut up. Those of memory count real numbers.
@@ -348,8 +348,9 @@ void apply_sweeps_in(Cuda& worker, bool adjoint, Index origin, Tile<Given> refle
                            static_cast<int>((adjoint ? done : all_passes - 1 - done) * S::group - lead),
                            adjoint, static_cast<int>(z.rows), packed};
     const int steps = passes.most_steps();
-    const Segments segments{std::max(steps / segments_a_pass, least_segment_steps), strips, adjoint ? 2 : 1,
-                            counters};
+    const int length =
+        steps * std::min(strips, multiprocessors(worker)) / multiprocessors(worker) / segments_a_pass;
+    const Segments segments{std::max(length, least_segment_steps), strips, adjoint ? 2 : 1, counters};
     const Index waves = ceil_div(steps, segments.steps) + Index{segments.lag} * (passes.count - 1);
     fill_bytes(worker, counters, 0, room.counter_bytes);
     launch(worker,

@@ -43,6 +43,8 @@ __global__ void __launch_bounds__(Step::warps* warp_size, 2)
       __syncthreads();
     }
     if (threadIdx.x == warp_size) ptx::store_releasing(progress, INT_MAX);
+    // Shorter sweeps need fewer blocks, and two on one multiprocessor slow all the sweeps behind them.
+    if (static_cast<int>(blockIdx.x) > (n - sweep) / (2 * b) + 1) return;
   }
 }
 

@@ -1,11 +1,13 @@
 // Householder's QR. A panel's reflectors are applied as one block, I - V T Vᴴ.
+#include "src/algorithms/aligned.hpp"
 #include "src/algorithms/reflector_blocks.hpp"
 #include "src/algorithms/right_looking.hpp"
 
 namespace tegula::algorithms {
+namespace {
 
 template <Scalar T>
-void geqrf(Graph& graph, Block<T> a, Block<T> tau) {
+void factor(Graph& graph, Block<T> a, Block<T> tau) {
   ReflectorBlocks<T> blocks(graph, graph.rules().gpus > 1 ? tuning::broadcast_depth : tuning::qr_depth, a);
   right_looking(graph, a, Part::all, [&](Panel panel) {
     const Range k = panel.columns;
@@ -19,6 +21,13 @@ void geqrf(Graph& graph, Block<T> a, Block<T> tau) {
     }
     return [&, rest, block](Range j) { task::larfb(graph, block.v, adjoint(block.t), a(rest, j)); };
   });
+}
+
+}  // namespace
+
+template <Scalar T>
+void geqrf(Graph& graph, Block<T> a, Block<T> tau) {
+  on_aligned(graph, Part::all, a, [&](Block<T> aligned) { factor(graph, aligned, tau); });
 }
 
 TEGULA_INSTANTIATE(geqrf)

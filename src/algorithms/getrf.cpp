@@ -1,12 +1,14 @@
 // LU with partial pivoting.
+#include "src/algorithms/aligned.hpp"
 #include "src/algorithms/broadcast.hpp"
 #include "src/algorithms/right_looking.hpp"
 
 namespace tegula::algorithms {
+namespace {
 
 template <Scalar T>
-void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info,
-           const PanelProducts<Value<T>>& products) {
+void factor(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info,
+            const PanelProducts<Value<T>>& products) {
   const Index m = a.rows();
   const Range diagonal{0, std::min(m, a.cols())};
   Broadcast<T> broadcast(graph, a({0, m}, {0, std::min(a.step(), diagonal.end)}));
@@ -33,6 +35,16 @@ void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info,
   for (const Range k : a.steps(diagonal)) {
     task::laswp(graph, Direction::forward, pivots({k.end, diagonal.end}), k.end, a({k.end, m}, k));
   }
+}
+
+}  // namespace
+
+template <Scalar T>
+void getrf(Graph& graph, Block<T> a, Block<Index> pivots, Block<Index> info,
+           const PanelProducts<Value<T>>& products) {
+  if (std::min(a.rows(), a.cols()) < tuning::least_aligned_lu_order)
+    return factor(graph, a, pivots, info, products);
+  on_aligned(graph, Part::all, a, [&](Block<T> aligned) { factor(graph, aligned, pivots, info, products); });
 }
 
 TEGULA_INSTANTIATE(getrf)

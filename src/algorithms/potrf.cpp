@@ -1,11 +1,13 @@
 // Cholesky's factorization, and what is made of its factor.
+#include "src/algorithms/aligned.hpp"
 #include "src/algorithms/broadcast.hpp"
 #include "src/algorithms/right_looking.hpp"
 
 namespace tegula::algorithms {
+namespace {
 
 template <Scalar T>
-void potrf(Graph& graph, Block<T> a, Block<Index> info) {
+void factor(Graph& graph, Block<T> a, Block<Index> info) {
   const Index n = a.rows();
   const bool has_block_columns = a.step() < n && a.down().after(0) >= n;
   Broadcast<T> broadcast(graph, a({0, n}, {0, std::min(a.step(), n)}), has_block_columns);
@@ -27,6 +29,13 @@ void potrf(Graph& graph, Block<T> a, Block<Index> info) {
       }
     };
   });
+}
+
+}  // namespace
+
+template <Scalar T>
+void potrf(Graph& graph, Block<T> a, Block<Index> info) {
+  on_aligned(graph, Part::lower, a, [&](Block<T> aligned) { factor(graph, aligned, info); });
 }
 
 template <Scalar T>

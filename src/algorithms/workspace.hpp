@@ -61,6 +61,7 @@ Block<T> workspace(Graph& graph, Index rows, Index cols, std::optional<Index> wi
 /// The same in block rows.
 template <class T>
 Block<T> workspace_by_rows(Graph& graph, Index rows, Index cols, Index height) {
+  if (height >= rows) return workspace<T>(graph, rows, cols);
   return make_array<T>({rows, cols}, runtime::block_rows(height)).in(graph).block;
 }
 

@@ -203,7 +203,7 @@ TEST_P(Blas, ProductsThatFillTheGpu) {
   TEGULA_REQUIRE_GPU();
   if (is_single(GetParam())) GTEST_SKIP() << "single precision has no such way";
   const Index n = is_real(GetParam()) ? 3101 : 1601;
-  sweep(repeated(3, {{515, n, n, n}}), [&](Trial& trial) {
+  sweep(repeated(3, {{515, n, n, n}, {1025, n, n, n}}), [&](Trial& trial) {
     const Op op_a = trial.op();
     const Op op_b = op_a == Op::none ? Op::adjoint : (op_a == Op::adjoint ? Op::transpose : Op::none);
     const Scalars s{trial.number(), op_a == Op::transpose ? 0 : trial.number()};

@@ -164,5 +164,27 @@ TEST_P(Cholesky, PotriChangesNothingOnAZeroDiagonal) {
   });
 }
 
+// It is factored in an aligned copy. A(i, j) = min(i, j) + 1 has a factor of ones, without rounding.
+TEST(CholeskyOfOddOrder, KeepsTheOtherTriangleOnTheDevice) {
+  TEGULA_REQUIRE_GPU();
+  constexpr Index n = 10241;
+  Matrix<double> host(n, n);
+  Matrix<double> device(n, n, Memory::device);
+  for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+    const auto is_used = [&](Index i, Index j) { return uplo == Uplo::lower ? i >= j : i <= j; };
+    for (Index j = 0; j < n; ++j) {
+      for (Index i = 0; i < n; ++i) host(i, j) = is_used(i, j) ? static_cast<double>(std::min(i, j) + 1) : -7;
+    }
+    tegula::copy(host.view(), device.view());
+    ASSERT_TRUE(potrf(uplo, device.view()).ok());
+    tegula::copy(device.view(), host.view());
+    Index wrong = 0;
+    for (Index j = 0; j < n; ++j) {
+      for (Index i = 0; i < n; ++i) wrong += host(i, j) == (is_used(i, j) ? 1 : -7) ? 0 : 1;
+    }
+    EXPECT_EQ(wrong, 0);
+  }
+}
+
 }  // namespace
 }  // namespace tegula::test

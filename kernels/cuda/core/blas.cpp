@@ -42,10 +42,8 @@ void make_diagonal_real(Cuda& worker, Tile<T> c) {
   }
 }
 
-}  // namespace
-
 template <Scalar T>
-void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
+void multiply(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
   const auto gemm = by_precision<T>(cublasSgemm_64, cublasDgemm_64, cublasCgemm_64, cublasZgemm_64);
   Aligned<T> times{alpha};
   Aligned<T> keep{unsigned_if_zero(beta)};
@@ -55,6 +53,39 @@ void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
   check(gemm(worker.blas(), operation_of(a.orientation), operation_of(b.orientation), c.rows, c.cols, a.cols,
              raw(&times.value), raw(a.data), a.ld, raw(b.data), b.ld, raw(&keep.value), raw(c.data), c.ld),
         "running gemm");
+}
+
+/// cuBLAS's fastest kernels move doubles in pairs, so each array's columns must be aligned and of even
+/// length. The others take a third longer. So an odd row, column or term of a large product gets a call of
+/// its own.
+void multiply_in_pairs(Cuda& worker, double alpha, Tile<double> a, Tile<double> b, double beta,
+                       Tile<double> c) {
+  constexpr Index least_side = 1024;             // that call reads a whole operand again
+  constexpr Index least_terms = Index{1} << 31;  // and takes a launch
+  const bool pays =
+      is_aligned(a) && is_aligned(b) && is_aligned(c) && c.rows * c.cols * a.cols >= least_terms;
+  const auto kept = [&](Index side, bool is_stored_down) {
+    return pays && is_stored_down && side >= least_side ? side - side % 2 : side;
+  };
+  const Index m = kept(c.rows, true);
+  const Index n = kept(c.cols, b.orientation.transposed);
+  const Index k = kept(a.cols, a.orientation.transposed || !b.orientation.transposed);
+  multiply(worker, alpha, a.block(0, 0, m, k), b.block(0, 0, k, n), beta, c.block(0, 0, m, n));
+  if (k < a.cols) multiply(worker, alpha, a.block(0, k, m, 1), b.block(k, 0, 1, n), 1.0, c.block(0, 0, m, n));
+  if (n < c.cols)
+    multiply(worker, alpha, a.block(0, 0, m, a.cols), b.block(0, n, b.rows, 1), beta, c.block(0, n, m, 1));
+  if (m < c.rows) multiply(worker, alpha, a.block(m, 0, 1, a.cols), b, beta, c.block(m, 0, 1, c.cols));
+}
+
+}  // namespace
+
+template <Scalar T>
+void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
+  if constexpr (std::same_as<T, double>) {
+    multiply_in_pairs(worker, alpha, a, b, beta, c);
+  } else {
+    multiply(worker, alpha, a, b, beta, c);
+  }
 }
 
 template <Scalar T>

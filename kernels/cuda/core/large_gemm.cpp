@@ -10,7 +10,6 @@ namespace tegula::kernels {
 namespace {
 
 constexpr const char* doing = "running gemm";
-constexpr std::uint32_t alignment = 16;
 
 struct Product {
   template <Scalar T>
@@ -41,7 +40,7 @@ std::optional<cublasLtMatmulAlgo_t> find_kernel(cublasLtHandle_t library, Produc
   for (const auto operand :
        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES})
-    wish(operand, alignment);
+    wish(operand, product_alignment);
   wish(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, std::uint32_t{CUBLASLT_REDUCTION_SCHEME_NONE});
   // Three real products for a complex one would lose digits of a small imaginary part.
   wish(CUBLASLT_MATMUL_PREF_IMPL_MASK, std::uint64_t{~CUBLASLT_NUMERICAL_IMPL_FLAGS_GAUSSIAN});
@@ -68,9 +67,6 @@ std::optional<cublasLtMatmulAlgo_t> find_kernel(cublasLtHandle_t library, Produc
 template <Scalar T>
 bool LargeGemm::run(Cuda& worker, const T& alpha, Tile<T> a, Tile<T> b, const T& beta, Tile<T> c) {
   constexpr Index side = is_complex<T> ? 64 : 128;
-  const auto is_aligned = [](Tile<T> x) {
-    return (reinterpret_cast<std::uintptr_t>(x.data) | x.ld * sizeof(T)) % alignment == 0;
-  };
   const bool is_large = std::min(c.rows, c.cols) >= 4 * side && a.cols >= 4 * side &&
                         c.rows / side * (c.cols / side) >= 4 * multiprocessors(worker);
   if (!is_large || !is_aligned(a) || !is_aligned(b) || !is_aligned(c)) return false;

@@ -5,6 +5,7 @@
 
 #include <cublasLt.h>
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -12,6 +13,14 @@
 #include "kernels/core/tile.hpp"
 
 namespace tegula::kernels {
+
+/// In bytes. cuBLAS's fastest kernels need each column to start at a multiple.
+inline constexpr std::uint32_t product_alignment = 16;
+
+template <Scalar T>
+bool is_aligned(Tile<T> x) {
+  return (reinterpret_cast<std::uintptr_t>(x.data) | x.ld * sizeof(T)) % product_alignment == 0;
+}
 
 class Cuda;
 

@@ -35,6 +35,7 @@ class Graph {
     bool ranks_tasks = true;
     bool has_gpus = false;
     Index gpus = 0;  ///< that the tasks are dealt out to; none if placement is left to the policy
+    const Storage* misaligned = nullptr;  ///< an operand that is factored in an aligned copy
   };
 
   Graph(const char* routine, const Rules& rules) : routine_(routine), rules_(rules) {}

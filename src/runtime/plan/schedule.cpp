@@ -94,6 +94,17 @@ bool fits_on_a_gpu(const CallFacts& facts, Index bytes) {
   return bytes <= gpu_room(bytes, facts.is_deterministic());
 }
 
+bool repays_aligned_copy(const CallFacts& facts, Cutting main) {
+  const Array& array = main.storage->array();
+  if (facts.precision != 'd' || !facts.on_views || !is_factored(main.shape) || !facts.has_cuda() ||
+      !stays_in_place(array))
+    return false;
+  const auto address = reinterpret_cast<std::intptr_t>(array.data);
+  return std::min(main.size.rows, main.size.cols) >= tuning::least_aligned_order &&
+         (address | array.ld * array.entry_bytes) % tuning::product_alignment != 0 &&
+         fits_on_a_gpu(facts, tuning::room_per_aligned_copy * bytes_of(array));
+}
+
 }  // namespace
 
 Schedule schedule_tiles(const CallFacts& facts, std::initializer_list<Cutting> cuttings, Graphs graphs) {
@@ -103,6 +114,7 @@ Schedule schedule_tiles(const CallFacts& facts, std::initializer_list<Cutting> c
     return own == cuttings.end() ? view_tiling(facts, schedule, storage.array())
                                  : view_tiling(facts, schedule, storage.array(), own->shape, own->transposed);
   });
+  if (repays_aligned_copy(facts, *cuttings.begin())) schedule.rules.misaligned = cuttings.begin()->storage;
   return schedule;
 }
 

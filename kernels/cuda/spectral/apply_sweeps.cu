@@ -318,7 +318,7 @@ __device__ Segment draw(Passes<T> passes, Segments segments) {
 template <Scalar T, class Stored>
 __global__ void __launch_bounds__(max_warps* warp_size, 1)
     slide_segment(Passes<T> passes, Segments segments, Strided<Stored> z) {
-  Segment& own = dynamic_shared<Segment>();
+  auto& own = dynamic_shared<Segment>();
   if (threadIdx.x == 0) own = draw(passes, segments);
   __syncthreads();
   if (own.pass.steps == 0) return;

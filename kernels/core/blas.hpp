@@ -2,9 +2,14 @@
 // array. An input that BLAS then cannot express, one conjugated but not transposed, is copied first.
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/core/primitives.hpp"
 
 namespace tegula::kernels {
+
+/// In bytes. cuBLAS's fastest kernels need each column to start at a multiple.
+inline constexpr std::uint32_t product_alignment = 16;
 
 /// Whether gemm, trsm and trmm copy an input, given the orientation of their output.
 constexpr bool is_copied(Orientation input, Orientation output) {

@@ -10,12 +10,9 @@
 #include <optional>
 #include <tuple>
 
-#include "kernels/core/tile.hpp"
+#include "kernels/core/blas.hpp"
 
 namespace tegula::kernels {
-
-/// In bytes. cuBLAS's fastest kernels need each column to start at a multiple.
-inline constexpr std::uint32_t product_alignment = 16;
 
 template <Scalar T>
 bool is_aligned(Tile<T> x) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/core/blas.hpp"
 #include "src/runtime/settings/options.hpp"
 #include "src/runtime/starpu/workers.hpp"
 
@@ -101,7 +102,7 @@ bool repays_aligned_copy(const CallFacts& facts, Cutting main) {
     return false;
   const auto address = reinterpret_cast<std::intptr_t>(array.data);
   return std::min(main.size.rows, main.size.cols) >= tuning::least_aligned_order &&
-         (address | array.ld * array.entry_bytes) % tuning::product_alignment != 0 &&
+         (address | array.ld * array.entry_bytes) % kernels::product_alignment != 0 &&
          fits_on_a_gpu(facts, tuning::room_per_aligned_copy * bytes_of(array));
 }
 

@@ -66,10 +66,9 @@ inline constexpr Bounds cholesky_column{1536, 2048};
 /// square ones, yet with several tiles the next panel can begin before all of this one has arrived.
 inline constexpr Index tall_tiles_a_column = 12;
 
-/// cuBLAS's fastest real products in double precision need columns at multiples of so many bytes. From this
+/// cuBLAS's fastest real products in double precision need aligned columns. From this
 /// order on, a matrix that lacks them is factored in a copy, if the GPU has room for so many copies. LU gains
 /// later, since in the copy its tasks cannot span several tiles.
-inline constexpr Index product_alignment = 16;
 inline constexpr Index least_aligned_order = 10240;
 inline constexpr Index least_aligned_lu_order = 16384;
 inline constexpr Index room_per_aligned_copy = 4;

@@ -36,14 +36,18 @@ enum {
  * after a success, and lasts until the next such call. `info` is 0 unless the status was positive. */
 const char* tegula_last_error(void);
 int64_t tegula_last_info(void);
+/* After a positive status from a routine on stacks, the first member that failed, from 0. Otherwise -1. */
+int64_t tegula_last_member(void);
 /* After a negative status: 0 if that call has left every entry of an operand as it was, so that it may be
- * tried again or elsewhere, and 1 if it may not have. `data` is the operand's, or that of its first part. */
+ * tried again or elsewhere, and 1 if it may not have. `data` is the operand's, or that of its first part.
+ * After a routine on stacks, it is 0 only if the status was TEGULA_INVALID_ARGUMENT. */
 int tegula_last_call_changed(const void* data);
 /* For a binding that checks an argument itself: sets the text, and returns TEGULA_INVALID_ARGUMENT. */
 tegula_status tegula_refuse(const char* routine, const char* argument, const char* problem);
 
 /* Each kind of flag has numbers of its own, so one in the wrong place is refused. */
 enum { TEGULA_FLOAT = 101, TEGULA_DOUBLE, TEGULA_COMPLEX_FLOAT, TEGULA_COMPLEX_DOUBLE };
+enum { TEGULA_INT64 = 105 }; /* the type of a stack of pivots */
 enum { TEGULA_COLUMN_MAJOR = 111, TEGULA_ROW_MAJOR, TEGULA_STRIDED, TEGULA_BLOCK_CYCLIC };
 enum { TEGULA_NONE = 121, TEGULA_TRANSPOSE, TEGULA_ADJOINT };
 /* `uplo` is lower or upper; a `part` may be any of these. */
@@ -86,6 +90,7 @@ tegula_matrix tegula_smatrix(const float* data, int64_t rows, int64_t cols, int6
 tegula_matrix tegula_dmatrix(const double* data, int64_t rows, int64_t cols, int64_t ld);
 tegula_matrix tegula_cmatrix(const void* data, int64_t rows, int64_t cols, int64_t ld);
 tegula_matrix tegula_zmatrix(const void* data, int64_t rows, int64_t cols, int64_t ld);
+tegula_matrix tegula_imatrix(const int64_t* data, int64_t rows, int64_t cols, int64_t ld);
 
 /* A matrix whose columns are dealt out in blocks of `width`, as for MAGMA's and cuSOLVER's routines on
  * several GPUs: block j lies in parts[j % part_count], after that part's earlier blocks. Each part is
@@ -101,6 +106,27 @@ tegula_status tegula_allocate(int type, int64_t rows, int64_t cols, int memory, 
                               tegula_matrix* matrix);
 /* Takes the `data` of such a matrix, or NULL. */
 tegula_status tegula_free(void* data);
+
+/* A view of many matrices of one type, its members, which count from 0. A stack of vectors or of pivots has
+ * one column in each member. No member may be block-cyclic. */
+typedef struct tegula_stack {
+  int64_t count;
+  const tegula_matrix* list; /* the members, or NULL if the next two describe them */
+  tegula_matrix first;
+  int64_t stride; /* the entries from one member to the next, or the bytes if `first` is TEGULA_STRIDED */
+} tegula_stack;
+
+/* `count` matrices like `first`. An input may have the stride 0, so that one matrix serves all members. */
+tegula_stack tegula_strided_stack(tegula_matrix first, int64_t count, int64_t stride);
+/* Matrices that may differ in size, layout and kind of memory. The list itself lies on the host, and must
+ * outlive the stack. */
+tegula_stack tegula_list_stack(const tegula_matrix* list, int64_t count);
+
+/* What became of one member of a stack. */
+typedef struct tegula_outcome {
+  tegula_status status; /* never negative */
+  int64_t info;
+} tegula_outcome;
 
 /* How a mixed-precision solver reached its solution. */
 typedef struct tegula_refinement {
@@ -333,6 +359,69 @@ tegula_status tegula_norm(int kind, tegula_matrix a, int part, double* norm);
 /* Finds a norm of the Hermitian matrix that one triangle of A holds.
  * Written: norm. */
 tegula_status tegula_hermitian_norm(int kind, int uplo, tegula_matrix a, double* norm);
+
+/* --------------------------------------------------------------------------------------------------------
+ * The routines on stacks. Each does to member k of its stacks what the routine without `_stack` does to its
+ * arrays. All stacks of a call have the same count, and what is written must overlap nothing else. Pivots are
+ * vectors of TEGULA_INT64, in any kind of memory. The eigensolvers do not take TEGULA_BY_VALUE, and choose
+ * their own stages.
+ *
+ * A member that fails does not change the others' results. The status, tegula_last_info() and the message are
+ * those of the first that failed. `outcomes` is NULL, or has room on the host for an entry for each member.
+ * It is set unless the status is negative. */
+
+/* Written: a. */
+tegula_status tegula_potrf_stack(int uplo, tegula_stack a, tegula_outcome* outcomes);
+
+/* Written: b. */
+tegula_status tegula_potrs_stack(int uplo, tegula_stack a, tegula_stack b, tegula_outcome* outcomes);
+
+/* Written: a, b. */
+tegula_status tegula_posv_stack(int uplo, tegula_stack a, tegula_stack b, tegula_outcome* outcomes);
+
+/* Written: a. */
+tegula_status tegula_potri_stack(int uplo, tegula_stack a, tegula_outcome* outcomes);
+
+/* Written: a, pivots. */
+tegula_status tegula_getrf_stack(tegula_stack a, tegula_stack pivots, tegula_outcome* outcomes);
+
+/* Written: b. */
+tegula_status tegula_getrs_stack(int op, tegula_stack a, tegula_stack pivots, tegula_stack b,
+                                 tegula_outcome* outcomes);
+
+/* Written: a, pivots, b. */
+tegula_status tegula_gesv_stack(tegula_stack a, tegula_stack pivots, tegula_stack b,
+                                tegula_outcome* outcomes);
+
+/* Written: a. */
+tegula_status tegula_getri_stack(tegula_stack a, tegula_stack pivots, tegula_outcome* outcomes);
+
+/* Written: a, tau. Vectors: tau. */
+tegula_status tegula_geqrf_stack(tegula_stack a, tegula_stack tau, tegula_outcome* outcomes);
+
+/* Written: a. Vectors: tau. */
+tegula_status tegula_ungqr_stack(int64_t k, tegula_stack a, tegula_stack tau, tegula_outcome* outcomes);
+
+/* Written: a, b. May be NULL: tolerance. */
+tegula_status tegula_gels_stack(int op, tegula_stack a, tegula_stack b, const double* tolerance,
+                                tegula_outcome* outcomes);
+
+/* Written: s, u, vh. Vectors: s. Real: s. May be NULL: u, vh. */
+tegula_status tegula_gesvd_stack(tegula_stack a, tegula_stack s, const tegula_stack* u,
+                                 const tegula_stack* vh, tegula_outcome* outcomes);
+
+/* Written: w, z. Vectors: w. Real: w. May be NULL: z, options. */
+tegula_status tegula_heevd_stack(int uplo, tegula_stack a, tegula_stack w, const tegula_stack* z,
+                                 const tegula_eigen_options* options, tegula_outcome* outcomes);
+
+/* Written: b, w, z. Vectors: w. Real: w. May be NULL: z, options. */
+tegula_status tegula_hegvd_stack(int pencil, int uplo, tegula_stack a, tegula_stack b, tegula_stack w,
+                                 const tegula_stack* z, const tegula_eigen_options* options,
+                                 tegula_outcome* outcomes);
+
+/* Written: b. */
+tegula_status tegula_trsm_stack(int side, int uplo, int op, int diag, const void* alpha, tegula_stack a,
+                                tegula_stack b, tegula_outcome* outcomes);
 /* clang-format on */
 
 /* --------------------------------------------------------------------------------------------------------

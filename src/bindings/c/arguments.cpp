@@ -15,15 +15,21 @@ namespace {
 struct LastCall {
   std::array<char, 1024> text;
   Index info;
+  std::optional<Index> member;
   runtime::Changes changes;
   bool has_results;
 };
 
 thread_local LastCall last{};
 
-tegula_status keep(tegula_status status, const char* text, Index info = 0) {
+void keep_text(const char* text) {
   static_cast<void>(std::snprintf(last.text.data(), last.text.size(), "%s", text));
+}
+
+tegula_status keep(tegula_status status, const char* text, Index info = 0) {
+  keep_text(text);
   last.info = info;
+  last.member.reset();
   return status;
 }
 
@@ -35,16 +41,15 @@ static_assert(TEGULA_NOT_POSITIVE_DEFINITE == static_cast<int>(Outcome::not_posi
               TEGULA_RANK_DEFICIENT == static_cast<int>(Outcome::rank_deficient));
 
 std::string type_name(int type) {
-  constexpr std::array names{"TEGULA_FLOAT", "TEGULA_DOUBLE", "TEGULA_COMPLEX_FLOAT",
-                             "TEGULA_COMPLEX_DOUBLE"};
-  return type >= TEGULA_FLOAT && type <= TEGULA_COMPLEX_DOUBLE ? names[type - TEGULA_FLOAT]
-                                                               : std::to_string(type);
+  constexpr std::array names{"TEGULA_FLOAT", "TEGULA_DOUBLE", "TEGULA_COMPLEX_FLOAT", "TEGULA_COMPLEX_DOUBLE",
+                             "TEGULA_INT64"};
+  return type >= TEGULA_FLOAT && type <= TEGULA_INT64 ? names[type - TEGULA_FLOAT] : std::to_string(type);
 }
 
 }  // namespace
 
-tegula_matrix Arguments::plain(const char* name, const tegula_matrix& a, int type, Index entry_size,
-                               bool is_vector) const {
+std::optional<tegula_matrix> Arguments::in_place(const char* name, const tegula_matrix& a, int type,
+                                                 Index entry_size, bool is_vector) const {
   if (a.type != type)
     refuse(name, "has the type " + type_name(a.type) + ", but must have " + type_name(type));
   if (a.layout == TEGULA_COLUMN_MAJOR || a.layout == TEGULA_ROW_MAJOR) return a;
@@ -58,13 +63,22 @@ tegula_matrix Arguments::plain(const char* name, const tegula_matrix& a, int typ
   }
   if (a.layout != TEGULA_STRIDED) refuse(name, "has an illegal layout");
   const std::optional<tegula_matrix> view = as_view(a, entry_size);
-  if (view && (!is_vector || view->layout == TEGULA_COLUMN_MAJOR)) return *view;
+  return view && (!is_vector || view->layout == TEGULA_COLUMN_MAJOR) ? view : std::nullopt;
+}
 
+tegula_matrix Arguments::copied(const char* name, const tegula_matrix& a, Index entry_size,
+                                Repeats repeats) const {
   const runtime::cuda::Location location = runtime::cuda::locate(a.data);
   if (location.memory == Memory::device) refuse(name, "is on a GPU, and has gaps between its entries");
   runtime::cuda::await(a.stream != nullptr ? std::optional(static_cast<Stream>(a.stream)) : std::nullopt,
                        location);
-  return copies_.add(a, entry_size);
+  return copies_.add(a, entry_size, repeats);
+}
+
+tegula_matrix Arguments::plain(const char* name, const tegula_matrix& a, int type, Index entry_size,
+                               bool is_vector) const {
+  const std::optional<tegula_matrix> view = in_place(name, a, type, entry_size, is_vector);
+  return view ? *view : copied(name, a, entry_size);
 }
 
 EigenOptions Arguments::eigen_options(const tegula_eigen_options* given) const {
@@ -118,10 +132,18 @@ tegula_status guarded(const char* routine, const std::function<Status(const Argu
   }
 }
 
+void keep_failed_member(Index member, const char* text) noexcept {
+  keep_text(text);
+  last.member = member;
+}
+
+void count_all_as_changed() noexcept { last.has_results = true; }
+
 }  // namespace tegula::c
 
 const char* tegula_last_error() { return tegula::c::last.text.data(); }
 int64_t tegula_last_info() { return tegula::c::last.info; }
+int64_t tegula_last_member() { return tegula::c::last.member.value_or(-1); }
 
 int tegula_last_call_changed(const void* data) {
   return static_cast<int>(tegula::c::last.has_results || tegula::c::last.changes.has(data));

@@ -65,9 +65,7 @@ class Arguments {
 
   template <Scalar T>
   MatrixView<T> matrix(const char* name, const tegula_matrix& given) const {
-    const tegula_matrix a = plain(name, given, type_of<T>, sizeof(T), false);
-    const MatrixView<T> view = view_of<T>(a);
-    return a.stream != nullptr ? view.after(static_cast<Stream>(a.stream)) : view;
+    return view_of<T>(plain(name, given, type_of<T>, sizeof(T), false));
   }
 
   template <Scalar T>
@@ -94,24 +92,37 @@ class Arguments {
     refuse(name, "has the illegal type " + std::to_string(type));
   }
 
- private:
-  template <Scalar T>
-  static constexpr int type_of = TEGULA_FLOAT + (DoubleScalar<T> ? 1 : 0) + (is_complex<T> ? 2 : 0);
+ protected:
+  template <class T>
+  static constexpr int type_of = std::is_integral_v<T>
+                                     ? TEGULA_INT64
+                                     : TEGULA_FLOAT + (std::same_as<Real<T>, double> ? 1 : 0) +
+                                           (is_complex<T> ? 2 : 0);
 
-  /// Checks the type, and returns the matrix or its copy in a layout that C++ has.
+  /// Checks the type, and returns the matrix in a layout that C++ has, unless that takes a copy.
+  std::optional<tegula_matrix> in_place(const char* name, const tegula_matrix& a, int type, Index entry_size,
+                                        bool is_vector) const;
+
+  /// As Copies::add, once the entries are there to be read.
+  tegula_matrix copied(const char* name, const tegula_matrix& a, Index entry_size,
+                       Repeats repeats = {}) const;
+
+  /// The matrix in place, or else its copy.
   tegula_matrix plain(const char* name, const tegula_matrix& a, int type, Index entry_size,
                       bool is_vector) const;
 
-  template <Scalar T>
+  template <class T>
   static MatrixView<T> view_of(const tegula_matrix& a) {
+    MatrixView<T> view(static_cast<T*>(a.data), a.rows, a.cols, a.ld,
+                       a.layout == TEGULA_ROW_MAJOR ? Layout::row_major : Layout::column_major);
     if (a.layout == TEGULA_BLOCK_CYCLIC) {
       const std::span parts(reinterpret_cast<T* const*>(a.details.parts), a.details.part_count);
-      return MatrixView<T>::block_cyclic(parts, a.rows, a.cols, a.details.block_width, a.ld);
+      view = MatrixView<T>::block_cyclic(parts, a.rows, a.cols, a.details.block_width, a.ld);
     }
-    return {static_cast<T*>(a.data), a.rows, a.cols, a.ld,
-            a.layout == TEGULA_ROW_MAJOR ? Layout::row_major : Layout::column_major};
+    return a.stream != nullptr ? view.after(static_cast<Stream>(a.stream)) : view;
   }
 
+ private:
   template <class Call, Scalar T>
   static Status status_of(const Call& call, T zero) {
     if constexpr (std::is_void_v<decltype(call(zero))>) {
@@ -143,6 +154,10 @@ Status report(const MixedStatus& status, tegula_refinement* how);
 
 /// Runs `call`, and keeps its outcome or its exception as this thread's last.
 tegula_status guarded(const char* routine, const std::function<Status(const Arguments&)>& call) noexcept;
+
+// These add to what `guarded` has just kept.
+void keep_failed_member(Index member, const char* text) noexcept;
+void count_all_as_changed() noexcept;
 
 /// As guarded, for call(arguments, zero), where `zero` has the type of the entries of the matrix `main`.
 template <class Call>

@@ -38,6 +38,14 @@ tegula_matrix tegula_cmatrix(const void* data, int64_t rows, int64_t cols, int64
 tegula_matrix tegula_zmatrix(const void* data, int64_t rows, int64_t cols, int64_t ld) {
   return view(TEGULA_COMPLEX_DOUBLE, data, rows, cols, ld);
 }
+tegula_matrix tegula_imatrix(const int64_t* data, int64_t rows, int64_t cols, int64_t ld) {
+  return view(TEGULA_INT64, data, rows, cols, ld);
+}
+
+tegula_stack tegula_strided_stack(tegula_matrix first, int64_t count, int64_t stride) {
+  return {count, nullptr, first, stride};
+}
+tegula_stack tegula_list_stack(const tegula_matrix* list, int64_t count) { return {count, list, {}, 0}; }
 
 tegula_matrix tegula_block_cyclic_matrix(int type, void* const* parts, int64_t part_count, int64_t rows,
                                          int64_t cols, int64_t width, int64_t ld) {
@@ -54,13 +62,15 @@ tegula_status tegula_allocate(int type, int64_t rows, int64_t cols, int memory, 
   return c::guarded("allocate", [&](const Arguments& x) {
     tegula_matrix& result = x.at("matrix", matrix);
     const auto where = x.flag<Memory>("memory", memory, TEGULA_PAGEABLE, TEGULA_DEVICE);
-    return x.with_type("type", type, [&]<class T>(T) {
+    const auto allocate = [&]<class T>(T) {
       const auto owner =
           std::make_shared<Matrix<T>>(rows, cols, where, device == -1 ? std::nullopt : std::optional(device));
       const std::scoped_lock lock(allocations().mutex);
       if (owner->data() != nullptr) allocations().owners[owner->data()] = owner;
       result = view(type, owner->data(), rows, cols, owner->view().ld());
-    });
+      return Status();
+    };
+    return type == TEGULA_INT64 ? allocate(Index()) : x.with_type("type", type, allocate);
   });
 }
 

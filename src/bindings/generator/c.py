@@ -1,23 +1,37 @@
 """The C interface: the prototypes in tegula.h, and their definitions on top of c/arguments.hpp."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 import cpp
-from description import Argument, Kind, Routine
+from description import ARRAYS, Argument, Kind, Routine
 from text import BINDINGS, ROOT, WIDTH, from_template, listing, notice, paragraph
 
-HEAD = """#include "src/bindings/c/arguments.hpp"
+HEAD = """#include "src/bindings/c/{}.hpp"
 
 using namespace tegula;
 using namespace tegula::c;"""
 
 
 def files(routines: list[Routine]) -> dict[Path, str]:
-    header = from_template("c/tegula.h.in", notice=notice("c/tegula.h.in"), routines=manual(routines))
-    source = cpp.source_file(HEAD, "\n\n".join(map(definition, routines)))
-    return {ROOT / "include/tegula.h": header, BINDINGS / "c/generated/routines.cpp": source}
+    stacked = [routine for routine in routines if routine.takes_stacks]
+    header = from_template(
+        "c/tegula.h.in",
+        notice=notice("c/tegula.h.in"),
+        routines=manual(routines),
+        stack_routines="\n\n".join(f"{comment(stack_roles(x))}\n{stack_signature(x, ');')}" for x in stacked),
+    )
+    return {
+        ROOT / "include/tegula.h": header,
+        BINDINGS / "c/generated/routines.cpp": source("arguments", map(definition, routines)),
+        BINDINGS / "c/generated/stacks.cpp": source("stack_arguments", map(stack_definition, stacked)),
+    }
+
+
+def source(header: str, definitions: Iterable[str]) -> str:
+    return cpp.source_file(HEAD.format(header), "\n\n".join(definitions))
 
 
 @dataclass
@@ -89,6 +103,42 @@ def definition(routine: Routine) -> str:
     return "\n".join(lines)
 
 
+def stack_parameter(routine: Routine, x: Argument) -> Parameter:
+    if x.kind not in ARRAYS | {Kind.PIVOTS}:
+        return parameter(routine, x)
+    entry = ("" if x.is_written else "const ") + ("Index" if x.kind == Kind.PIVOTS else cpp.entry_type(x))
+    method = "vectors" if x.kind in (Kind.VECTOR, Kind.PIVOTS) else "matrices"
+    named = f'"{x.name}", {x.name}'
+    if x.absence == "empty_if_absent":
+        return Parameter("const tegula_stack*", f"arguments.{method}_or_none<{entry}>({named})")
+    if x.absence == "optional":
+        value = f'arguments.{method}<{entry}>("{x.name}", arguments.at({named}))'
+        return Parameter("const tegula_stack*", value)
+    return Parameter("tegula_stack", f"arguments.{method}<{entry}>({named})")
+
+
+def stack_signature(routine: Routine, tail: str) -> str:
+    parameters = [f"{stack_parameter(routine, x).c_type} {x.name}" for x in routine.arguments]
+    head = f"tegula_status tegula_{routine.name}_stack("
+    return listing(head, [*parameters, "tegula_outcome* outcomes"], tail)
+
+
+def stack_definition(routine: Routine) -> str:
+    first = routine.first_matrix.name
+    preparations = [stack_parameter(routine, x).preparation for x in routine.arguments]
+    is_short = " && ".join(f"{x.name} == nullptr" for x in routine.optional_arrays)
+    body = "[&]<class T>(const StackArguments& arguments, T) {"
+    lines = [
+        stack_signature(routine, ") {"),
+        f'  return typed("{routine.name}", "{first}", {first}, outcomes, {body}',
+        *(f"    {statement}" for statement in preparations if statement),
+        *cpp.return_call(routine, lambda x: stack_parameter(routine, x).value, is_short),
+        "  });",
+        "}",
+    ]
+    return "\n".join(lines)
+
+
 def manual(routines: list[Routine]) -> str:
     """Return the documented prototypes, family by family."""
     parts = []
@@ -110,6 +160,10 @@ def roles(routine: Routine) -> str:
         "May be NULL": [x for x in parameters if x.may_be_left_out and x.kind != Kind.FLAG],
     }
     return " ".join(f"{role}: {', '.join(x.name for x in group)}." for role, group in groups.items() if group)
+
+
+def stack_roles(routine: Routine) -> str:
+    return roles(replace(routine, result=None))
 
 
 def comment(*paragraphs: str) -> str:

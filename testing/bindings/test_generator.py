@@ -58,6 +58,19 @@ def test_one_description_reaches_every_language(tree: Path) -> None:
     assert generate(tree, "--check").returncode == 0
 
 
+def test_a_routine_that_takes_stacks_gets_them_in_c_and_fortran(tree: Path) -> None:
+    describe_trtri(tree, taking("uplo: Uplo", "a: inout matrix") + "stacks = true")
+    assert generate(tree).returncode == 0
+    expected = {
+        "include/tegula.h": "tegula_trtri_stack(int uplo, tegula_stack a, tegula_outcome* outcomes);",
+        "src/bindings/c/generated/stacks.cpp": 'trtri(arguments.uplo("uplo", uplo), arguments.matrices<T>(',
+        "src/bindings/fortran/generated/tegula.f90": "function trtri_stack__z3(uplo, a, statuses, info)",
+    }
+    for name, part in expected.items():
+        assert part in (tree / name).read_text()
+    assert "tegula_gemm_stack" not in (tree / "include/tegula.h").read_text()
+
+
 def test_the_check_names_edited_and_missing_files_and_writes_nothing(tree: Path) -> None:
     edited, missing, *current = GENERATED
     assert generate(tree).returncode == 0

@@ -22,15 +22,19 @@
     type(tegula_matrix), intent(in), target :: a
     integer, intent(in) :: pivots(:)
     integer(c_int64_t), allocatable, intent(out) :: wide(:)
+    status = check_length(routine, argument, pivots, min(a%rows, a%cols))
+    if (status == tegula_success) allocate (wide, source=int(pivots(:min(a%rows, a%cols)), c_int64_t))
+  end function
+
+  integer(c_int) function check_length(routine, argument, array, needed) result(status)
+    character(*), intent(in) :: routine, argument
+    integer, intent(in) :: array(:)
+    integer(c_int64_t), intent(in) :: needed
     character(80) :: problem
     status = tegula_success
-    if (size(pivots) >= min(a%rows, a%cols)) then
-      allocate (wide, source=int(pivots(:min(a%rows, a%cols)), c_int64_t))
-    else
-      problem = "has "//trim(digits_of(size(pivots, kind=c_int64_t)))//" entries, but needs "// &
-                digits_of(min(a%rows, a%cols))
-      status = refuse(routine, argument, problem)
-    end if
+    if (size(array, kind=c_int64_t) >= needed) return
+    problem = "has "//trim(digits_of(size(array, kind=c_int64_t)))//" entries, but needs "//digits_of(needed)
+    status = refuse(routine, argument, problem)
   end function
 
   ! This uses no write statement, since the caller may be within one.

@@ -46,6 +46,16 @@
       integer(c_int64_t), value :: part_count, rows, cols, width, ld
     end function
 
+    type(tegula_stack) function c_list_stack(list, count) bind(c, name="tegula_list_stack")
+      import
+      type(c_ptr), value :: list
+      integer(c_int64_t), value :: count
+    end function
+
+    integer(c_int64_t) function c_last_member() bind(c, name="tegula_last_member")
+      import
+    end function
+
     pure integer(c_int64_t) function c_columns_of_part(cols, width, part_count, part) &
       bind(c, name="tegula_columns_of_part")
       import

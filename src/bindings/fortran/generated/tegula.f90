@@ -3,7 +3,8 @@
 ! Tegula @PROJECT_VERSION@ for Fortran 2018. Compile this file with the compiler of your program, and link libtegula.
 !
 ! Each routine is a function that returns a status, and is the one of the same name in tegula.h. Its matrices
-! are all arrays of one type, or all of type(tegula_matrix).
+! are all arrays of one type, or all of type(tegula_matrix). Likewise, the stacks of a routine whose name ends in
+! _stack are all arrays, with the members along their last dimension, or all of type(tegula_stack).
 module tegula
   use, intrinsic :: iso_c_binding
   implicit none
@@ -16,6 +17,7 @@ module tegula
 
   integer(c_int), parameter, public :: &
     tegula_float = 101, tegula_double = 102, tegula_complex_float = 103, tegula_complex_double = 104, &
+    tegula_int64 = 105, &
     tegula_column_major = 111, tegula_row_major = 112, tegula_strided = 113, tegula_block_cyclic = 114, &
     tegula_none = 121, tegula_transpose = 122, tegula_adjoint = 123, &
     tegula_all = 131, tegula_lower = 132, tegula_upper = 133, &
@@ -42,6 +44,13 @@ module tegula
     type(tegula_layout_details) :: details = tegula_layout_details()
   end type
 
+  type, bind(c), public :: tegula_stack
+    integer(c_int64_t) :: count = 0
+    type(c_ptr) :: list = c_null_ptr
+    type(tegula_matrix) :: first = tegula_matrix()
+    integer(c_int64_t) :: stride = 0
+  end type
+
   type, public :: tegula_machine
     integer(c_int) :: cpus = 0, gpus = 0, devices(16) = 0, streams(16) = 0
     character(:), allocatable :: backend, why_no_gpu, scheduler, profile, why_no_profile
@@ -56,6 +65,11 @@ module tegula
   type, bind(c) :: c_refinement
     integer(c_int) :: method = 0
     integer(c_int64_t) :: iterations = 0
+  end type
+
+  type, bind(c) :: c_outcome
+    integer(c_int) :: status
+    integer(c_int64_t) :: info
   end type
 
   type, bind(c) :: c_eigen_options
@@ -132,6 +146,16 @@ module tegula
       integer(c_int64_t), value :: part_count, rows, cols, width, ld
     end function
 
+    type(tegula_stack) function c_list_stack(list, count) bind(c, name="tegula_list_stack")
+      import
+      type(c_ptr), value :: list
+      integer(c_int64_t), value :: count
+    end function
+
+    integer(c_int64_t) function c_last_member() bind(c, name="tegula_last_member")
+      import
+    end function
+
     pure integer(c_int64_t) function c_columns_of_part(cols, width, part_count, part) &
       bind(c, name="tegula_columns_of_part")
       import
@@ -185,11 +209,26 @@ module tegula
       type(tegula_matrix), value :: a
     end function
 
+    integer(c_int) function c_potrf_stack(uplo, a, outcomes) bind(c, name="tegula_potrf_stack")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_stack), value :: a
+      type(c_outcome), intent(inout), optional :: outcomes(*)
+    end function
+
     integer(c_int) function potrs__view(uplo, a, b) bind(c, name="tegula_potrs")
       import
       integer(c_int), value :: uplo
       type(tegula_matrix), value :: a
       type(tegula_matrix), value :: b
+    end function
+
+    integer(c_int) function c_potrs_stack(uplo, a, b, outcomes) bind(c, name="tegula_potrs_stack")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: b
+      type(c_outcome), intent(inout), optional :: outcomes(*)
     end function
 
     integer(c_int) function posv__view(uplo, a, b) bind(c, name="tegula_posv")
@@ -199,10 +238,25 @@ module tegula
       type(tegula_matrix), value :: b
     end function
 
+    integer(c_int) function c_posv_stack(uplo, a, b, outcomes) bind(c, name="tegula_posv_stack")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: b
+      type(c_outcome), intent(inout), optional :: outcomes(*)
+    end function
+
     integer(c_int) function potri__view(uplo, a) bind(c, name="tegula_potri")
       import
       integer(c_int), value :: uplo
       type(tegula_matrix), value :: a
+    end function
+
+    integer(c_int) function c_potri_stack(uplo, a, outcomes) bind(c, name="tegula_potri_stack")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_stack), value :: a
+      type(c_outcome), intent(inout), optional :: outcomes(*)
     end function
 
     integer(c_int) function pocon__view(uplo, a, a_norm, rcond) bind(c, name="tegula_pocon")
@@ -219,12 +273,28 @@ module tegula
       integer(c_int64_t), intent(out) :: pivots(*)
     end function
 
+    integer(c_int) function c_getrf_stack(a, pivots, outcomes) bind(c, name="tegula_getrf_stack")
+      import
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: pivots
+      type(c_outcome), intent(inout), optional :: outcomes(*)
+    end function
+
     integer(c_int) function c_getrs(op, a, pivots, b) bind(c, name="tegula_getrs")
       import
       integer(c_int), value :: op
       type(tegula_matrix), value :: a
       integer(c_int64_t), intent(in) :: pivots(*)
       type(tegula_matrix), value :: b
+    end function
+
+    integer(c_int) function c_getrs_stack(op, a, pivots, b, outcomes) bind(c, name="tegula_getrs_stack")
+      import
+      integer(c_int), value :: op
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: pivots
+      type(tegula_stack), value :: b
+      type(c_outcome), intent(inout), optional :: outcomes(*)
     end function
 
     integer(c_int) function c_gesv(a, pivots, b) bind(c, name="tegula_gesv")
@@ -234,10 +304,25 @@ module tegula
       type(tegula_matrix), value :: b
     end function
 
+    integer(c_int) function c_gesv_stack(a, pivots, b, outcomes) bind(c, name="tegula_gesv_stack")
+      import
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: pivots
+      type(tegula_stack), value :: b
+      type(c_outcome), intent(inout), optional :: outcomes(*)
+    end function
+
     integer(c_int) function c_getri(a, pivots) bind(c, name="tegula_getri")
       import
       type(tegula_matrix), value :: a
       integer(c_int64_t), intent(in) :: pivots(*)
+    end function
+
+    integer(c_int) function c_getri_stack(a, pivots, outcomes) bind(c, name="tegula_getri_stack")
+      import
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: pivots
+      type(c_outcome), intent(inout), optional :: outcomes(*)
     end function
 
     integer(c_int) function gecon__view(kind, a, a_norm, rcond) bind(c, name="tegula_gecon")
@@ -284,6 +369,13 @@ module tegula
       type(tegula_matrix), value :: tau
     end function
 
+    integer(c_int) function c_geqrf_stack(a, tau, outcomes) bind(c, name="tegula_geqrf_stack")
+      import
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: tau
+      type(c_outcome), intent(inout), optional :: outcomes(*)
+    end function
+
     integer(c_int) function unmqr__view(side, op, a, tau, c) bind(c, name="tegula_unmqr")
       import
       integer(c_int), value :: side
@@ -300,6 +392,14 @@ module tegula
       type(tegula_matrix), value :: tau
     end function
 
+    integer(c_int) function c_ungqr_stack(k, a, tau, outcomes) bind(c, name="tegula_ungqr_stack")
+      import
+      integer(c_int64_t), value :: k
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: tau
+      type(c_outcome), intent(inout), optional :: outcomes(*)
+    end function
+
     integer(c_int) function gels__view(op, a, b, tolerance) bind(c, name="tegula_gels")
       import
       integer(c_int), value :: op
@@ -308,12 +408,30 @@ module tegula
       real(c_double), intent(in), optional :: tolerance
     end function
 
+    integer(c_int) function c_gels_stack(op, a, b, tolerance, outcomes) bind(c, name="tegula_gels_stack")
+      import
+      integer(c_int), value :: op
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: b
+      real(c_double), intent(in), optional :: tolerance
+      type(c_outcome), intent(inout), optional :: outcomes(*)
+    end function
+
     integer(c_int) function gesvd__view(a, s, u, vh) bind(c, name="tegula_gesvd")
       import
       type(tegula_matrix), value :: a
       type(tegula_matrix), value :: s
       type(tegula_matrix), intent(in), optional, target :: u
       type(tegula_matrix), intent(in), optional, target :: vh
+    end function
+
+    integer(c_int) function c_gesvd_stack(a, s, u, vh, outcomes) bind(c, name="tegula_gesvd_stack")
+      import
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: s
+      type(tegula_stack), intent(in), optional, target :: u
+      type(tegula_stack), intent(in), optional, target :: vh
+      type(c_outcome), intent(inout), optional :: outcomes(*)
     end function
 
     integer(c_int) function c_heevd(uplo, a, w, z, options, count) bind(c, name="tegula_heevd")
@@ -326,6 +444,17 @@ module tegula
       integer(c_int64_t), intent(inout) :: count
     end function
 
+    integer(c_int) function c_heevd_stack(uplo, a, w, z, options, &
+                                          outcomes) bind(c, name="tegula_heevd_stack")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: w
+      type(tegula_stack), intent(in), optional, target :: z
+      type(c_eigen_options), intent(in) :: options
+      type(c_outcome), intent(inout), optional :: outcomes(*)
+    end function
+
     integer(c_int) function c_hegvd(pencil, uplo, a, b, w, z, options, count) bind(c, name="tegula_hegvd")
       import
       integer(c_int), value :: pencil
@@ -336,6 +465,19 @@ module tegula
       type(tegula_matrix), intent(in), optional, target :: z
       type(c_eigen_options), intent(in) :: options
       integer(c_int64_t), intent(inout) :: count
+    end function
+
+    integer(c_int) function c_hegvd_stack(pencil, uplo, a, b, w, z, options, &
+                                          outcomes) bind(c, name="tegula_hegvd_stack")
+      import
+      integer(c_int), value :: pencil
+      integer(c_int), value :: uplo
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: b
+      type(tegula_stack), value :: w
+      type(tegula_stack), intent(in), optional, target :: z
+      type(c_eigen_options), intent(in) :: options
+      type(c_outcome), intent(inout), optional :: outcomes(*)
     end function
 
     integer(c_int) function c_hegvd_factored(pencil, uplo, a, b, w, z, options, &
@@ -456,6 +598,19 @@ module tegula
       type(c_ptr), value :: alpha
       type(tegula_matrix), value :: a
       type(tegula_matrix), value :: b
+    end function
+
+    integer(c_int) function c_trsm_stack(side, uplo, op, diag, alpha, a, b, &
+                                         outcomes) bind(c, name="tegula_trsm_stack")
+      import
+      integer(c_int), value :: side
+      integer(c_int), value :: uplo
+      integer(c_int), value :: op
+      integer(c_int), value :: diag
+      type(c_ptr), value :: alpha
+      type(tegula_stack), value :: a
+      type(tegula_stack), value :: b
+      type(c_outcome), intent(inout), optional :: outcomes(*)
     end function
 
     integer(c_int) function c_trmm(side, uplo, op, diag, alpha, a, b) bind(c, name="tegula_trmm")
@@ -700,7 +855,8 @@ module tegula
 
   public :: tegula_view
   interface tegula_view
-    procedure view__address, view__s2, view__s1, view__d2, view__d1, view__c2, view__c1, view__z2, view__z1
+    procedure view__address, view__s2, view__s1, view__d2, view__d1, view__c2, view__c1, view__z2, view__z1, &
+              view__i2, view__i1
   end interface
 
   public :: tegula_block_cyclic_matrix
@@ -713,11 +869,49 @@ module tegula
     procedure columns_of_part__number
   end interface
 
+  public :: tegula_stack_of
+  interface tegula_stack_of
+    procedure stack_of__list, stack_of__first, stack_of__s3, stack_of__s2, stack_of__d3, stack_of__d2, &
+              stack_of__c3, stack_of__c2, stack_of__z3, stack_of__z2, stack_of__i3, stack_of__i2
+  end interface
+
+  public :: tegula_last_member
+  interface tegula_last_member
+    procedure last_member__number
+  end interface
+
+  public :: tegula_potrf_stack
+  interface tegula_potrf_stack
+    procedure potrf_stack__view, potrf_stack__s3, potrf_stack__d3, potrf_stack__c3, potrf_stack__z3
+  end interface
+
+  public :: tegula_potrs_stack
+  interface tegula_potrs_stack
+    procedure potrs_stack__view, potrs_stack__s2, potrs_stack__s3, potrs_stack__d2, potrs_stack__d3, &
+              potrs_stack__c2, potrs_stack__c3, potrs_stack__z2, potrs_stack__z3
+  end interface
+
+  public :: tegula_posv_stack
+  interface tegula_posv_stack
+    procedure posv_stack__view, posv_stack__s2, posv_stack__s3, posv_stack__d2, posv_stack__d3, &
+              posv_stack__c2, posv_stack__c3, posv_stack__z2, posv_stack__z3
+  end interface
+
+  public :: tegula_potri_stack
+  interface tegula_potri_stack
+    procedure potri_stack__view, potri_stack__s3, potri_stack__d3, potri_stack__c3, potri_stack__z3
+  end interface
+
   ! Overwrites A with L and U of A = P L U. If info = i > 0, U(i, i) is exactly zero; the factorization is
   ! still complete.
   public :: tegula_getrf
   interface tegula_getrf
     procedure getrf__view, getrf__s, getrf__d, getrf__c, getrf__z
+  end interface
+
+  public :: tegula_getrf_stack
+  interface tegula_getrf_stack
+    procedure getrf_stack__view, getrf_stack__s3, getrf_stack__d3, getrf_stack__c3, getrf_stack__z3
   end interface
 
   ! Overwrites B with the solution of op(A) X = B, given the factors and pivots from getrf.
@@ -727,10 +921,22 @@ module tegula
               getrs__z2
   end interface
 
+  public :: tegula_getrs_stack
+  interface tegula_getrs_stack
+    procedure getrs_stack__view, getrs_stack__s2, getrs_stack__s3, getrs_stack__d2, getrs_stack__d3, &
+              getrs_stack__c2, getrs_stack__c3, getrs_stack__z2, getrs_stack__z3
+  end interface
+
   ! Does getrf, then getrs. If A is singular, B is unchanged.
   public :: tegula_gesv
   interface tegula_gesv
     procedure gesv__view, gesv__s1, gesv__s2, gesv__d1, gesv__d2, gesv__c1, gesv__c2, gesv__z1, gesv__z2
+  end interface
+
+  public :: tegula_gesv_stack
+  interface tegula_gesv_stack
+    procedure gesv_stack__view, gesv_stack__s2, gesv_stack__s3, gesv_stack__d2, gesv_stack__d3, &
+              gesv_stack__c2, gesv_stack__c3, gesv_stack__z2, gesv_stack__z3
   end interface
 
   ! Overwrites the factors from getrf with A's inverse. If info = i > 0, U(i, i) is zero, and nothing is
@@ -738,6 +944,11 @@ module tegula
   public :: tegula_getri
   interface tegula_getri
     procedure getri__view, getri__s, getri__d, getri__c, getri__z
+  end interface
+
+  public :: tegula_getri_stack
+  interface tegula_getri_stack
+    procedure getri_stack__view, getri_stack__s3, getri_stack__d3, getri_stack__c3, getri_stack__z3
   end interface
 
   ! Solves A X = B for a Hermitian positive definite A, by Cholesky.
@@ -752,10 +963,31 @@ module tegula
     procedure gesv_mixed__view, gesv_mixed__d1, gesv_mixed__d2, gesv_mixed__z1, gesv_mixed__z2
   end interface
 
+  public :: tegula_geqrf_stack
+  interface tegula_geqrf_stack
+    procedure geqrf_stack__view, geqrf_stack__s3, geqrf_stack__d3, geqrf_stack__c3, geqrf_stack__z3
+  end interface
+
   ! Overwrites `a`, whose first `k` columns hold reflectors from geqrf, with the first columns of Q.
   public :: tegula_ungqr
   interface tegula_ungqr
     procedure ungqr__view, ungqr__s, ungqr__d, ungqr__c, ungqr__z
+  end interface
+
+  public :: tegula_ungqr_stack
+  interface tegula_ungqr_stack
+    procedure ungqr_stack__view, ungqr_stack__s3, ungqr_stack__d3, ungqr_stack__c3, ungqr_stack__z3
+  end interface
+
+  public :: tegula_gels_stack
+  interface tegula_gels_stack
+    procedure gels_stack__view, gels_stack__s2, gels_stack__s3, gels_stack__d2, gels_stack__d3, &
+              gels_stack__c2, gels_stack__c3, gels_stack__z2, gels_stack__z3
+  end interface
+
+  public :: tegula_gesvd_stack
+  interface tegula_gesvd_stack
+    procedure gesvd_stack__view, gesvd_stack__s3, gesvd_stack__d3, gesvd_stack__c3, gesvd_stack__z3
   end interface
 
   ! Solves A z = w z, with orthonormal vectors.
@@ -764,11 +996,21 @@ module tegula
     procedure heevd__view, heevd__s, heevd__d, heevd__c, heevd__z
   end interface
 
+  public :: tegula_heevd_stack
+  interface tegula_heevd_stack
+    procedure heevd_stack__view, heevd_stack__s3, heevd_stack__d3, heevd_stack__c3, heevd_stack__z3
+  end interface
+
   ! Solves A z = w B z, A B z = w z or B A z = w z, as `pencil` says, and overwrites B with its Cholesky
   ! factor. If info = n + i, B's leading minor of order i is not positive definite.
   public :: tegula_hegvd
   interface tegula_hegvd
     procedure hegvd__view, hegvd__s, hegvd__d, hegvd__c, hegvd__z
+  end interface
+
+  public :: tegula_hegvd_stack
+  interface tegula_hegvd_stack
+    procedure hegvd_stack__view, hegvd_stack__s3, hegvd_stack__d3, hegvd_stack__c3, hegvd_stack__z3
   end interface
 
   ! Does as hegvd, given in `b` the factor that potrf or an earlier hegvd left there.
@@ -801,6 +1043,12 @@ module tegula
   public :: tegula_trsm
   interface tegula_trsm
     procedure trsm__view_s, trsm__view_d, trsm__view_c, trsm__view_z, trsm__s, trsm__d, trsm__c, trsm__z
+  end interface
+
+  public :: tegula_trsm_stack
+  interface tegula_trsm_stack
+    procedure trsm_stack__view_s, trsm_stack__view_d, trsm_stack__view_c, trsm_stack__view_z, &
+              trsm_stack__s3, trsm_stack__d3, trsm_stack__c3, trsm_stack__z3
   end interface
 
   ! B = alpha op(A) B with the triangular A on the left, or alpha B op(A) with it on the right.
@@ -1029,6 +1277,32 @@ contains
     distance = transfer(to, 0_c_intptr_t) - transfer(from, 0_c_intptr_t)
   end function
 
+  ! Stacks of views, and what the stacks of arrays share.
+
+  ! The stack keeps the address of `list`. It is a pointer, so that the compiler insists on a target.
+  type(tegula_stack) function stack_of__list(list) result(stack)
+    type(tegula_matrix), intent(in), pointer, contiguous :: list(:)
+    type(c_ptr) :: address
+    address = c_null_ptr
+    if (size(list) > 0) address = c_loc(list)
+    stack = c_list_stack(address, size(list, kind=c_int64_t))
+  end function
+
+  ! Here the stride is always in entries. C takes bytes with the view of an array.
+  type(tegula_stack) function stack_of__first(first, count, stride) result(stack)
+    type(tegula_matrix), intent(in), target :: first
+    integer, intent(in) :: count, stride
+    integer, parameter :: bytes(tegula_float:tegula_int64) = [4, 8, 8, 16, 8]
+    stack = tegula_stack(count=count, first=first, stride=stride)
+    if (first%layout == tegula_strided .and. first%type >= tegula_float .and. first%type <= tegula_int64) &
+      stack%stride = stack%stride*bytes(first%type)
+  end function
+
+  ! Here members count from 1, and 0 means none.
+  integer function last_member__number() result(member)
+    member = int(c_last_member() + 1)
+  end function
+
   ! What the generated routines call to make their arguments into C's.
 
   integer(c_int) function part_or_all(part)
@@ -1053,15 +1327,19 @@ contains
     type(tegula_matrix), intent(in), target :: a
     integer, intent(in) :: pivots(:)
     integer(c_int64_t), allocatable, intent(out) :: wide(:)
+    status = check_length(routine, argument, pivots, min(a%rows, a%cols))
+    if (status == tegula_success) allocate (wide, source=int(pivots(:min(a%rows, a%cols)), c_int64_t))
+  end function
+
+  integer(c_int) function check_length(routine, argument, array, needed) result(status)
+    character(*), intent(in) :: routine, argument
+    integer, intent(in) :: array(:)
+    integer(c_int64_t), intent(in) :: needed
     character(80) :: problem
     status = tegula_success
-    if (size(pivots) >= min(a%rows, a%cols)) then
-      allocate (wide, source=int(pivots(:min(a%rows, a%cols)), c_int64_t))
-    else
-      problem = "has "//trim(digits_of(size(pivots, kind=c_int64_t)))//" entries, but needs "// &
-                digits_of(min(a%rows, a%cols))
-      status = refuse(routine, argument, problem)
-    end if
+    if (size(array, kind=c_int64_t) >= needed) return
+    problem = "has "//trim(digits_of(size(array, kind=c_int64_t)))//" entries, but needs "//digits_of(needed)
+    status = refuse(routine, argument, problem)
   end function
 
   ! This uses no write statement, since the caller may be within one.
@@ -1098,7 +1376,59 @@ contains
     if (present(stages)) options%stages = int(stages, c_int)
   end function
 
-  ! Views of arrays of real(c_float), with any strides.
+  ! What the generated routines on stacks call to make their arguments into C's.
+
+  logical function has_members(a)
+    type(tegula_stack), intent(in), target :: a
+    has_members = a%count > 0 .and. (c_associated(a%list) .or. a%first%type /= 0)
+  end function
+
+  type(tegula_matrix) function shortest_member(a) result(member)
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_matrix), pointer :: list(:)
+    member = a%first
+    if (.not. c_associated(a%list)) return
+    call c_f_pointer(a%list, list, [a%count])
+    member = list(minloc(list%rows, 1))
+  end function
+
+  integer(c_int) function check_stack_scalars(routine, argument, type, a_name, a) result(status)
+    character(*), intent(in) :: routine, argument, a_name
+    integer(c_int), intent(in) :: type
+    type(tegula_stack), intent(in), target :: a
+    status = tegula_success
+    if (has_members(a)) status = check_scalars(routine, argument, type, a_name, shortest_member(a))
+  end function
+
+  integer(c_int) function choose_stack_eigenvalues(routine, a, index_range, options) result(status)
+    character(*), intent(in) :: routine
+    type(tegula_stack), intent(in), target :: a
+    integer, intent(in), optional :: index_range(2)
+    type(c_eigen_options), intent(out) :: options
+    status = tegula_success
+    if (has_members(a)) status = choose_eigenvalues(routine, shortest_member(a), index_range, options=options)
+  end function
+
+  ! Leaves `outcomes` unallocated, and so absent, unless the caller wants them.
+  integer(c_int) function make_outcomes(routine, a, statuses, info, outcomes) result(status)
+    character(*), intent(in) :: routine
+    type(tegula_stack), intent(in), target :: a
+    integer, intent(in), optional :: statuses(:), info(:)
+    type(c_outcome), allocatable, intent(out) :: outcomes(:)
+    status = tegula_success
+    if (present(statuses)) status = check_length(routine, "statuses", statuses, a%count)
+    if (present(info) .and. status == tegula_success) status = check_length(routine, "info", info, a%count)
+    if (status == tegula_success .and. (present(statuses) .or. present(info))) allocate (outcomes(a%count))
+  end function
+
+  subroutine read_outcomes(outcomes, statuses, info)
+    type(c_outcome), allocatable, intent(in) :: outcomes(:)
+    integer, intent(inout), optional :: statuses(:), info(:)
+    if (present(statuses)) statuses(:size(outcomes)) = outcomes%status
+    if (present(info)) info(:size(outcomes)) = int(outcomes%info)
+  end subroutine
+
+  ! Views and stacks of arrays of real(c_float), with any strides.
 
   ! The array is a pointer, so that the compiler insists on a target.
   type(tegula_matrix) function view__s2(a) result(view)
@@ -1121,7 +1451,30 @@ contains
     if (view%rows > 1) view%details%strides(1) = distance(first, c_loc(a(lbound(a, 1) + 1)))
   end function
 
-  ! Views of arrays of real(c_double), with any strides.
+  ! The matrices a(:, :, k).
+  type(tegula_stack) function stack_of__s3(a) result(stack)
+    real(c_float), intent(in), pointer :: a(:, :, :)
+    stack%count = size(a, 3, c_int64_t)
+    stack%first = strided(c_null_ptr, tegula_float, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+    if (size(a, kind=c_int64_t) == 0) return
+    associate (i => lbound(a, 1), j => lbound(a, 2), k => lbound(a, 3), first => stack%first)
+      first = strided(c_loc(a(i, j, k)), tegula_float, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+      if (first%rows > 1) first%details%strides(1) = distance(first%data, c_loc(a(i + 1, j, k)))
+      if (first%cols > 1) first%details%strides(2) = distance(first%data, c_loc(a(i, j + 1, k)))
+      if (stack%count > 1) stack%stride = distance(first%data, c_loc(a(i, j, k + 1)))
+    end associate
+  end function
+
+  ! The vectors a(:, k).
+  type(tegula_stack) function stack_of__s2(a) result(stack)
+    real(c_float), intent(in), pointer :: a(:, :)
+    stack%first = view__s2(a)
+    stack%count = stack%first%cols
+    stack%stride = stack%first%details%strides(2)
+    stack%first%cols = 1
+  end function
+
+  ! Views and stacks of arrays of real(c_double), with any strides.
 
   ! The array is a pointer, so that the compiler insists on a target.
   type(tegula_matrix) function view__d2(a) result(view)
@@ -1144,7 +1497,30 @@ contains
     if (view%rows > 1) view%details%strides(1) = distance(first, c_loc(a(lbound(a, 1) + 1)))
   end function
 
-  ! Views of arrays of complex(c_float_complex), with any strides.
+  ! The matrices a(:, :, k).
+  type(tegula_stack) function stack_of__d3(a) result(stack)
+    real(c_double), intent(in), pointer :: a(:, :, :)
+    stack%count = size(a, 3, c_int64_t)
+    stack%first = strided(c_null_ptr, tegula_double, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+    if (size(a, kind=c_int64_t) == 0) return
+    associate (i => lbound(a, 1), j => lbound(a, 2), k => lbound(a, 3), first => stack%first)
+      first = strided(c_loc(a(i, j, k)), tegula_double, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+      if (first%rows > 1) first%details%strides(1) = distance(first%data, c_loc(a(i + 1, j, k)))
+      if (first%cols > 1) first%details%strides(2) = distance(first%data, c_loc(a(i, j + 1, k)))
+      if (stack%count > 1) stack%stride = distance(first%data, c_loc(a(i, j, k + 1)))
+    end associate
+  end function
+
+  ! The vectors a(:, k).
+  type(tegula_stack) function stack_of__d2(a) result(stack)
+    real(c_double), intent(in), pointer :: a(:, :)
+    stack%first = view__d2(a)
+    stack%count = stack%first%cols
+    stack%stride = stack%first%details%strides(2)
+    stack%first%cols = 1
+  end function
+
+  ! Views and stacks of arrays of complex(c_float_complex), with any strides.
 
   ! The array is a pointer, so that the compiler insists on a target.
   type(tegula_matrix) function view__c2(a) result(view)
@@ -1167,7 +1543,30 @@ contains
     if (view%rows > 1) view%details%strides(1) = distance(first, c_loc(a(lbound(a, 1) + 1)))
   end function
 
-  ! Views of arrays of complex(c_double_complex), with any strides.
+  ! The matrices a(:, :, k).
+  type(tegula_stack) function stack_of__c3(a) result(stack)
+    complex(c_float_complex), intent(in), pointer :: a(:, :, :)
+    stack%count = size(a, 3, c_int64_t)
+    stack%first = strided(c_null_ptr, tegula_complex_float, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+    if (size(a, kind=c_int64_t) == 0) return
+    associate (i => lbound(a, 1), j => lbound(a, 2), k => lbound(a, 3), first => stack%first)
+      first = strided(c_loc(a(i, j, k)), tegula_complex_float, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+      if (first%rows > 1) first%details%strides(1) = distance(first%data, c_loc(a(i + 1, j, k)))
+      if (first%cols > 1) first%details%strides(2) = distance(first%data, c_loc(a(i, j + 1, k)))
+      if (stack%count > 1) stack%stride = distance(first%data, c_loc(a(i, j, k + 1)))
+    end associate
+  end function
+
+  ! The vectors a(:, k).
+  type(tegula_stack) function stack_of__c2(a) result(stack)
+    complex(c_float_complex), intent(in), pointer :: a(:, :)
+    stack%first = view__c2(a)
+    stack%count = stack%first%cols
+    stack%stride = stack%first%details%strides(2)
+    stack%first%cols = 1
+  end function
+
+  ! Views and stacks of arrays of complex(c_double_complex), with any strides.
 
   ! The array is a pointer, so that the compiler insists on a target.
   type(tegula_matrix) function view__z2(a) result(view)
@@ -1188,6 +1587,75 @@ contains
     if (size(a, 1, c_int64_t) > 0) first = c_loc(a(lbound(a, 1)))
     view = strided(first, tegula_complex_double, size(a, 1, c_int64_t), 1_c_int64_t)
     if (view%rows > 1) view%details%strides(1) = distance(first, c_loc(a(lbound(a, 1) + 1)))
+  end function
+
+  ! The matrices a(:, :, k).
+  type(tegula_stack) function stack_of__z3(a) result(stack)
+    complex(c_double_complex), intent(in), pointer :: a(:, :, :)
+    stack%count = size(a, 3, c_int64_t)
+    stack%first = strided(c_null_ptr, tegula_complex_double, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+    if (size(a, kind=c_int64_t) == 0) return
+    associate (i => lbound(a, 1), j => lbound(a, 2), k => lbound(a, 3), first => stack%first)
+      first = strided(c_loc(a(i, j, k)), tegula_complex_double, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+      if (first%rows > 1) first%details%strides(1) = distance(first%data, c_loc(a(i + 1, j, k)))
+      if (first%cols > 1) first%details%strides(2) = distance(first%data, c_loc(a(i, j + 1, k)))
+      if (stack%count > 1) stack%stride = distance(first%data, c_loc(a(i, j, k + 1)))
+    end associate
+  end function
+
+  ! The vectors a(:, k).
+  type(tegula_stack) function stack_of__z2(a) result(stack)
+    complex(c_double_complex), intent(in), pointer :: a(:, :)
+    stack%first = view__z2(a)
+    stack%count = stack%first%cols
+    stack%stride = stack%first%details%strides(2)
+    stack%first%cols = 1
+  end function
+
+  ! Views and stacks of arrays of integer(c_int64_t), with any strides.
+
+  ! The array is a pointer, so that the compiler insists on a target.
+  type(tegula_matrix) function view__i2(a) result(view)
+    integer(c_int64_t), intent(in), pointer :: a(:, :)
+    view = strided(c_null_ptr, tegula_int64, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+    if (view%rows == 0 .or. view%cols == 0) return
+    associate (i => lbound(a, 1), j => lbound(a, 2))
+      view = strided(c_loc(a(i, j)), tegula_int64, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+      if (view%rows > 1) view%details%strides(1) = distance(view%data, c_loc(a(i + 1, j)))
+      if (view%cols > 1) view%details%strides(2) = distance(view%data, c_loc(a(i, j + 1)))
+    end associate
+  end function
+
+  type(tegula_matrix) function view__i1(a) result(view)
+    integer(c_int64_t), intent(in), pointer :: a(:)
+    type(c_ptr) :: first
+    first = c_null_ptr
+    if (size(a, 1, c_int64_t) > 0) first = c_loc(a(lbound(a, 1)))
+    view = strided(first, tegula_int64, size(a, 1, c_int64_t), 1_c_int64_t)
+    if (view%rows > 1) view%details%strides(1) = distance(first, c_loc(a(lbound(a, 1) + 1)))
+  end function
+
+  ! The matrices a(:, :, k).
+  type(tegula_stack) function stack_of__i3(a) result(stack)
+    integer(c_int64_t), intent(in), pointer :: a(:, :, :)
+    stack%count = size(a, 3, c_int64_t)
+    stack%first = strided(c_null_ptr, tegula_int64, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+    if (size(a, kind=c_int64_t) == 0) return
+    associate (i => lbound(a, 1), j => lbound(a, 2), k => lbound(a, 3), first => stack%first)
+      first = strided(c_loc(a(i, j, k)), tegula_int64, size(a, 1, c_int64_t), size(a, 2, c_int64_t))
+      if (first%rows > 1) first%details%strides(1) = distance(first%data, c_loc(a(i + 1, j, k)))
+      if (first%cols > 1) first%details%strides(2) = distance(first%data, c_loc(a(i, j + 1, k)))
+      if (stack%count > 1) stack%stride = distance(first%data, c_loc(a(i, j, k + 1)))
+    end associate
+  end function
+
+  ! The vectors a(:, k).
+  type(tegula_stack) function stack_of__i2(a) result(stack)
+    integer(c_int64_t), intent(in), pointer :: a(:, :)
+    stack%first = view__i2(a)
+    stack%count = stack%first%cols
+    stack%stride = stack%first%details%strides(2)
+    stack%first%cols = 1
   end function
 
   integer(c_int) function potrf__s(uplo, a) result(status)
@@ -1212,6 +1680,49 @@ contains
     integer(c_int), intent(in) :: uplo
     complex(c_double_complex), intent(inout), target :: a(:, :)
     status = tegula_potrf(uplo, tegula_view(a))
+  end function
+
+  integer(c_int) function potrf_stack__view(uplo, a, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_stack), intent(in), target :: a
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("potrf", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_potrf_stack(uplo, a, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function potrf_stack__s3(uplo, a, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(inout), target :: a(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrf_stack(uplo, tegula_stack_of(a), statuses, info)
+  end function
+
+  integer(c_int) function potrf_stack__d3(uplo, a, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(inout), target :: a(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrf_stack(uplo, tegula_stack_of(a), statuses, info)
+  end function
+
+  integer(c_int) function potrf_stack__c3(uplo, a, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrf_stack(uplo, tegula_stack_of(a), statuses, info)
+  end function
+
+  integer(c_int) function potrf_stack__z3(uplo, a, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrf_stack(uplo, tegula_stack_of(a), statuses, info)
   end function
 
   integer(c_int) function potrs__s1(uplo, a, b) result(status)
@@ -1270,6 +1781,90 @@ contains
     status = tegula_potrs(uplo, tegula_view(a), tegula_view(b))
   end function
 
+  integer(c_int) function potrs_stack__view(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: b
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("potrs", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_potrs_stack(uplo, a, b, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function potrs_stack__s2(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrs_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function potrs_stack__s3(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrs_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function potrs_stack__d2(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrs_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function potrs_stack__d3(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrs_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function potrs_stack__c2(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrs_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function potrs_stack__c3(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrs_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function potrs_stack__z2(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrs_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function potrs_stack__z3(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potrs_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
   integer(c_int) function posv__s1(uplo, a, b) result(status)
     integer(c_int), intent(in) :: uplo
     real(c_float), intent(inout), target :: a(:, :)
@@ -1326,6 +1921,90 @@ contains
     status = tegula_posv(uplo, tegula_view(a), tegula_view(b))
   end function
 
+  integer(c_int) function posv_stack__view(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: b
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("posv", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_posv_stack(uplo, a, b, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function posv_stack__s2(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(inout), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_posv_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function posv_stack__s3(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(inout), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_posv_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function posv_stack__d2(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(inout), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_posv_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function posv_stack__d3(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(inout), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_posv_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function posv_stack__c2(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_posv_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function posv_stack__c3(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_posv_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function posv_stack__z2(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_posv_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
+  integer(c_int) function posv_stack__z3(uplo, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_posv_stack(uplo, tegula_stack_of(a), tegula_stack_of(b), statuses, info)
+  end function
+
   integer(c_int) function potri__s(uplo, a) result(status)
     integer(c_int), intent(in) :: uplo
     real(c_float), intent(inout), target :: a(:, :)
@@ -1348,6 +2027,49 @@ contains
     integer(c_int), intent(in) :: uplo
     complex(c_double_complex), intent(inout), target :: a(:, :)
     status = tegula_potri(uplo, tegula_view(a))
+  end function
+
+  integer(c_int) function potri_stack__view(uplo, a, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_stack), intent(in), target :: a
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("potri", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_potri_stack(uplo, a, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function potri_stack__s3(uplo, a, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(inout), target :: a(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potri_stack(uplo, tegula_stack_of(a), statuses, info)
+  end function
+
+  integer(c_int) function potri_stack__d3(uplo, a, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(inout), target :: a(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potri_stack(uplo, tegula_stack_of(a), statuses, info)
+  end function
+
+  integer(c_int) function potri_stack__c3(uplo, a, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potri_stack(uplo, tegula_stack_of(a), statuses, info)
+  end function
+
+  integer(c_int) function potri_stack__z3(uplo, a, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_potri_stack(uplo, tegula_stack_of(a), statuses, info)
   end function
 
   integer(c_int) function pocon__s(uplo, a, a_norm, rcond) result(status)
@@ -1421,6 +2143,61 @@ contains
     complex(c_double_complex), intent(inout), target :: a(:, :)
     integer, intent(inout) :: pivots(:)
     status = tegula_getrf(tegula_view(a), pivots)
+  end function
+
+  integer(c_int) function getrf_stack__view(a, pivots, statuses, info) result(status)
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: pivots
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("getrf", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_getrf_stack(a, pivots, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function getrf_stack__s3(a, pivots, statuses, info) result(status)
+    real(c_float), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrf_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
+  integer(c_int) function getrf_stack__d3(a, pivots, statuses, info) result(status)
+    real(c_double), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrf_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
+  integer(c_int) function getrf_stack__c3(a, pivots, statuses, info) result(status)
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrf_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
+  integer(c_int) function getrf_stack__z3(a, pivots, statuses, info) result(status)
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrf_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
   end function
 
   integer(c_int) function getrs__view(op, a, pivots, b) result(status)
@@ -1497,6 +2274,123 @@ contains
     status = tegula_getrs(op, tegula_view(a), pivots, tegula_view(b))
   end function
 
+  integer(c_int) function getrs_stack__view(op, a, pivots, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: pivots
+    type(tegula_stack), intent(in), target :: b
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("getrs", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_getrs_stack(op, a, pivots, b, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function getrs_stack__s2(op, a, pivots, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    real(c_float), intent(in), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    real(c_float), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrs_stack(op, tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                                statuses, info)
+  end function
+
+  integer(c_int) function getrs_stack__s3(op, a, pivots, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    real(c_float), intent(in), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    real(c_float), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrs_stack(op, tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                                statuses, info)
+  end function
+
+  integer(c_int) function getrs_stack__d2(op, a, pivots, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    real(c_double), intent(in), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    real(c_double), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrs_stack(op, tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                                statuses, info)
+  end function
+
+  integer(c_int) function getrs_stack__d3(op, a, pivots, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    real(c_double), intent(in), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    real(c_double), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrs_stack(op, tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                                statuses, info)
+  end function
+
+  integer(c_int) function getrs_stack__c2(op, a, pivots, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    complex(c_float_complex), intent(in), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrs_stack(op, tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                                statuses, info)
+  end function
+
+  integer(c_int) function getrs_stack__c3(op, a, pivots, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    complex(c_float_complex), intent(in), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrs_stack(op, tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                                statuses, info)
+  end function
+
+  integer(c_int) function getrs_stack__z2(op, a, pivots, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    complex(c_double_complex), intent(in), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrs_stack(op, tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                                statuses, info)
+  end function
+
+  integer(c_int) function getrs_stack__z3(op, a, pivots, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    complex(c_double_complex), intent(in), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getrs_stack(op, tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                                statuses, info)
+  end function
+
   integer(c_int) function gesv__view(a, pivots, b) result(status)
     type(tegula_matrix), intent(in), target :: a
     integer, intent(inout) :: pivots(:)
@@ -1563,6 +2457,122 @@ contains
     status = tegula_gesv(tegula_view(a), pivots, tegula_view(b))
   end function
 
+  integer(c_int) function gesv_stack__view(a, pivots, b, statuses, info) result(status)
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: pivots
+    type(tegula_stack), intent(in), target :: b
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("gesv", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_gesv_stack(a, pivots, b, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function gesv_stack__s2(a, pivots, b, statuses, info) result(status)
+    real(c_float), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    real(c_float), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_gesv_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                               statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
+  integer(c_int) function gesv_stack__s3(a, pivots, b, statuses, info) result(status)
+    real(c_float), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    real(c_float), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_gesv_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                               statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
+  integer(c_int) function gesv_stack__d2(a, pivots, b, statuses, info) result(status)
+    real(c_double), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    real(c_double), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_gesv_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                               statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
+  integer(c_int) function gesv_stack__d3(a, pivots, b, statuses, info) result(status)
+    real(c_double), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    real(c_double), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_gesv_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                               statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
+  integer(c_int) function gesv_stack__c2(a, pivots, b, statuses, info) result(status)
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_gesv_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                               statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
+  integer(c_int) function gesv_stack__c3(a, pivots, b, statuses, info) result(status)
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_gesv_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                               statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
+  integer(c_int) function gesv_stack__z2(a, pivots, b, statuses, info) result(status)
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_gesv_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                               statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
+  integer(c_int) function gesv_stack__z3(a, pivots, b, statuses, info) result(status)
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(inout) :: pivots(:, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_gesv_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), tegula_stack_of(b), &
+                               statuses, info)
+    if (status >= 0) pivots = int(wide_pivots)
+  end function
+
   integer(c_int) function getri__view(a, pivots) result(status)
     type(tegula_matrix), intent(in), target :: a
     integer, intent(in) :: pivots(:)
@@ -1593,6 +2603,57 @@ contains
     complex(c_double_complex), intent(inout), target :: a(:, :)
     integer, intent(in) :: pivots(:)
     status = tegula_getri(tegula_view(a), pivots)
+  end function
+
+  integer(c_int) function getri_stack__view(a, pivots, statuses, info) result(status)
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: pivots
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("getri", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_getri_stack(a, pivots, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function getri_stack__s3(a, pivots, statuses, info) result(status)
+    real(c_float), intent(inout), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getri_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), statuses, info)
+  end function
+
+  integer(c_int) function getri_stack__d3(a, pivots, statuses, info) result(status)
+    real(c_double), intent(inout), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getri_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), statuses, info)
+  end function
+
+  integer(c_int) function getri_stack__c3(a, pivots, statuses, info) result(status)
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getri_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), statuses, info)
+  end function
+
+  integer(c_int) function getri_stack__z3(a, pivots, statuses, info) result(status)
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    integer, intent(in) :: pivots(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    integer(c_int64_t), allocatable, target :: wide_pivots(:, :)
+    allocate (wide_pivots, source=int(pivots, c_int64_t))
+    status = tegula_getri_stack(tegula_stack_of(a), tegula_stack_of(wide_pivots), statuses, info)
   end function
 
   integer(c_int) function gecon__s(kind, a, a_norm, rcond) result(status)
@@ -1816,6 +2877,49 @@ contains
     status = tegula_geqrf(tegula_view(a), tegula_view(tau))
   end function
 
+  integer(c_int) function geqrf_stack__view(a, tau, statuses, info) result(status)
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: tau
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("geqrf", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_geqrf_stack(a, tau, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function geqrf_stack__s3(a, tau, statuses, info) result(status)
+    real(c_float), intent(inout), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: tau(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_geqrf_stack(tegula_stack_of(a), tegula_stack_of(tau), statuses, info)
+  end function
+
+  integer(c_int) function geqrf_stack__d3(a, tau, statuses, info) result(status)
+    real(c_double), intent(inout), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: tau(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_geqrf_stack(tegula_stack_of(a), tegula_stack_of(tau), statuses, info)
+  end function
+
+  integer(c_int) function geqrf_stack__c3(a, tau, statuses, info) result(status)
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    complex(c_float_complex), intent(inout), target :: tau(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_geqrf_stack(tegula_stack_of(a), tegula_stack_of(tau), statuses, info)
+  end function
+
+  integer(c_int) function geqrf_stack__z3(a, tau, statuses, info) result(status)
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    complex(c_double_complex), intent(inout), target :: tau(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_geqrf_stack(tegula_stack_of(a), tegula_stack_of(tau), statuses, info)
+  end function
+
   integer(c_int) function unmqr__s1(side, op, a, tau, c) result(status)
     integer(c_int), intent(in) :: side
     integer(c_int), intent(in) :: op
@@ -1923,6 +3027,54 @@ contains
     status = tegula_ungqr(k, tegula_view(a), tegula_view(tau))
   end function
 
+  integer(c_int) function ungqr_stack__view(k, a, tau, statuses, info) result(status)
+    integer, intent(in) :: k
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: tau
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("ungqr", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_ungqr_stack(int(k, c_int64_t), a, tau, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function ungqr_stack__s3(k, a, tau, statuses, info) result(status)
+    integer, intent(in) :: k
+    real(c_float), intent(inout), target :: a(:, :, :)
+    real(c_float), intent(in), target :: tau(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_ungqr_stack(k, tegula_stack_of(a), tegula_stack_of(tau), statuses, info)
+  end function
+
+  integer(c_int) function ungqr_stack__d3(k, a, tau, statuses, info) result(status)
+    integer, intent(in) :: k
+    real(c_double), intent(inout), target :: a(:, :, :)
+    real(c_double), intent(in), target :: tau(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_ungqr_stack(k, tegula_stack_of(a), tegula_stack_of(tau), statuses, info)
+  end function
+
+  integer(c_int) function ungqr_stack__c3(k, a, tau, statuses, info) result(status)
+    integer, intent(in) :: k
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    complex(c_float_complex), intent(in), target :: tau(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_ungqr_stack(k, tegula_stack_of(a), tegula_stack_of(tau), statuses, info)
+  end function
+
+  integer(c_int) function ungqr_stack__z3(k, a, tau, statuses, info) result(status)
+    integer, intent(in) :: k
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    complex(c_double_complex), intent(in), target :: tau(:, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_ungqr_stack(k, tegula_stack_of(a), tegula_stack_of(tau), statuses, info)
+  end function
+
   integer(c_int) function gels__s1(op, a, b, tolerance) result(status)
     integer(c_int), intent(in) :: op
     real(c_float), intent(inout), target :: a(:, :)
@@ -2003,6 +3155,115 @@ contains
     status = tegula_gels(op, tegula_view(a), tegula_view(b), wide_tolerance)
   end function
 
+  integer(c_int) function gels_stack__view(op, a, b, tolerance, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: b
+    real(c_double), intent(in), optional :: tolerance
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("gels", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_gels_stack(op, a, b, tolerance, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function gels_stack__s2(op, a, b, tolerance, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    real(c_float), intent(inout), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: b(:, :)
+    real(c_float), intent(in), optional :: tolerance
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    real(c_double), allocatable :: wide_tolerance
+    if (present(tolerance)) wide_tolerance = real(tolerance, c_double)
+    status = tegula_gels_stack(op, tegula_stack_of(a), tegula_stack_of(b), wide_tolerance, statuses, info)
+  end function
+
+  integer(c_int) function gels_stack__s3(op, a, b, tolerance, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    real(c_float), intent(inout), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: b(:, :, :)
+    real(c_float), intent(in), optional :: tolerance
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    real(c_double), allocatable :: wide_tolerance
+    if (present(tolerance)) wide_tolerance = real(tolerance, c_double)
+    status = tegula_gels_stack(op, tegula_stack_of(a), tegula_stack_of(b), wide_tolerance, statuses, info)
+  end function
+
+  integer(c_int) function gels_stack__d2(op, a, b, tolerance, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    real(c_double), intent(inout), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: b(:, :)
+    real(c_double), intent(in), optional :: tolerance
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    real(c_double), allocatable :: wide_tolerance
+    if (present(tolerance)) wide_tolerance = real(tolerance, c_double)
+    status = tegula_gels_stack(op, tegula_stack_of(a), tegula_stack_of(b), wide_tolerance, statuses, info)
+  end function
+
+  integer(c_int) function gels_stack__d3(op, a, b, tolerance, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    real(c_double), intent(inout), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: b(:, :, :)
+    real(c_double), intent(in), optional :: tolerance
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    real(c_double), allocatable :: wide_tolerance
+    if (present(tolerance)) wide_tolerance = real(tolerance, c_double)
+    status = tegula_gels_stack(op, tegula_stack_of(a), tegula_stack_of(b), wide_tolerance, statuses, info)
+  end function
+
+  integer(c_int) function gels_stack__c2(op, a, b, tolerance, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :)
+    real(c_float), intent(in), optional :: tolerance
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    real(c_double), allocatable :: wide_tolerance
+    if (present(tolerance)) wide_tolerance = real(tolerance, c_double)
+    status = tegula_gels_stack(op, tegula_stack_of(a), tegula_stack_of(b), wide_tolerance, statuses, info)
+  end function
+
+  integer(c_int) function gels_stack__c3(op, a, b, tolerance, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    complex(c_float_complex), intent(inout), target :: a(:, :, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :, :)
+    real(c_float), intent(in), optional :: tolerance
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    real(c_double), allocatable :: wide_tolerance
+    if (present(tolerance)) wide_tolerance = real(tolerance, c_double)
+    status = tegula_gels_stack(op, tegula_stack_of(a), tegula_stack_of(b), wide_tolerance, statuses, info)
+  end function
+
+  integer(c_int) function gels_stack__z2(op, a, b, tolerance, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :)
+    real(c_double), intent(in), optional :: tolerance
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    real(c_double), allocatable :: wide_tolerance
+    if (present(tolerance)) wide_tolerance = real(tolerance, c_double)
+    status = tegula_gels_stack(op, tegula_stack_of(a), tegula_stack_of(b), wide_tolerance, statuses, info)
+  end function
+
+  integer(c_int) function gels_stack__z3(op, a, b, tolerance, statuses, info) result(status)
+    integer(c_int), intent(in) :: op
+    complex(c_double_complex), intent(inout), target :: a(:, :, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :, :)
+    real(c_double), intent(in), optional :: tolerance
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    real(c_double), allocatable :: wide_tolerance
+    if (present(tolerance)) wide_tolerance = real(tolerance, c_double)
+    status = tegula_gels_stack(op, tegula_stack_of(a), tegula_stack_of(b), wide_tolerance, statuses, info)
+  end function
+
   integer(c_int) function gesvd__s(a, s, u, vh) result(status)
     real(c_float), intent(in), target :: a(:, :)
     real(c_float), intent(inout), target :: s(:)
@@ -2049,6 +3310,75 @@ contains
     if (present(u)) u_view = tegula_view(u)
     if (present(vh)) vh_view = tegula_view(vh)
     status = tegula_gesvd(tegula_view(a), tegula_view(s), u_view, vh_view)
+  end function
+
+  integer(c_int) function gesvd_stack__view(a, s, u, vh, statuses, info) result(status)
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: s
+    type(tegula_stack), intent(in), target, optional :: u
+    type(tegula_stack), intent(in), target, optional :: vh
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = make_outcomes("gesvd", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_gesvd_stack(a, s, u, vh, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function gesvd_stack__s3(a, s, u, vh, statuses, info) result(status)
+    real(c_float), intent(in), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: s(:, :)
+    real(c_float), intent(inout), target, optional :: u(:, :, :)
+    real(c_float), intent(inout), target, optional :: vh(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: u_stack
+    type(tegula_stack), allocatable :: vh_stack
+    if (present(u)) u_stack = tegula_stack_of(u)
+    if (present(vh)) vh_stack = tegula_stack_of(vh)
+    status = tegula_gesvd_stack(tegula_stack_of(a), tegula_stack_of(s), u_stack, vh_stack, statuses, info)
+  end function
+
+  integer(c_int) function gesvd_stack__d3(a, s, u, vh, statuses, info) result(status)
+    real(c_double), intent(in), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: s(:, :)
+    real(c_double), intent(inout), target, optional :: u(:, :, :)
+    real(c_double), intent(inout), target, optional :: vh(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: u_stack
+    type(tegula_stack), allocatable :: vh_stack
+    if (present(u)) u_stack = tegula_stack_of(u)
+    if (present(vh)) vh_stack = tegula_stack_of(vh)
+    status = tegula_gesvd_stack(tegula_stack_of(a), tegula_stack_of(s), u_stack, vh_stack, statuses, info)
+  end function
+
+  integer(c_int) function gesvd_stack__c3(a, s, u, vh, statuses, info) result(status)
+    complex(c_float_complex), intent(in), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: s(:, :)
+    complex(c_float_complex), intent(inout), target, optional :: u(:, :, :)
+    complex(c_float_complex), intent(inout), target, optional :: vh(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: u_stack
+    type(tegula_stack), allocatable :: vh_stack
+    if (present(u)) u_stack = tegula_stack_of(u)
+    if (present(vh)) vh_stack = tegula_stack_of(vh)
+    status = tegula_gesvd_stack(tegula_stack_of(a), tegula_stack_of(s), u_stack, vh_stack, statuses, info)
+  end function
+
+  integer(c_int) function gesvd_stack__z3(a, s, u, vh, statuses, info) result(status)
+    complex(c_double_complex), intent(in), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: s(:, :)
+    complex(c_double_complex), intent(inout), target, optional :: u(:, :, :)
+    complex(c_double_complex), intent(inout), target, optional :: vh(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: u_stack
+    type(tegula_stack), allocatable :: vh_stack
+    if (present(u)) u_stack = tegula_stack_of(u)
+    if (present(vh)) vh_stack = tegula_stack_of(vh)
+    status = tegula_gesvd_stack(tegula_stack_of(a), tegula_stack_of(s), u_stack, vh_stack, statuses, info)
   end function
 
   integer(c_int) function heevd__view(uplo, a, w, z, index_range, value_range, stages, count) result(status)
@@ -2134,6 +3464,78 @@ contains
     if (present(value_range)) wide_range = real(value_range, c_double)
     status = tegula_heevd(uplo, tegula_view(a), tegula_view(w), z_view, index_range, wide_range, stages, &
                           count)
+  end function
+
+  integer(c_int) function heevd_stack__view(uplo, a, w, z, index_range, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: w
+    type(tegula_stack), intent(in), target, optional :: z
+    integer, intent(in), optional :: index_range(2)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_eigen_options) :: options
+    type(c_outcome), allocatable :: outcomes(:)
+    status = choose_stack_eigenvalues("heevd", a, index_range, options)
+    if (status == tegula_success) status = make_outcomes("heevd", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_heevd_stack(uplo, a, w, z, options, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function heevd_stack__s3(uplo, a, w, z, index_range, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: w(:, :)
+    real(c_float), intent(inout), target, optional :: z(:, :, :)
+    integer, intent(in), optional :: index_range(2)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: z_stack
+    if (present(z)) z_stack = tegula_stack_of(z)
+    status = tegula_heevd_stack(uplo, tegula_stack_of(a), tegula_stack_of(w), z_stack, index_range, &
+                                statuses, info)
+  end function
+
+  integer(c_int) function heevd_stack__d3(uplo, a, w, z, index_range, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: w(:, :)
+    real(c_double), intent(inout), target, optional :: z(:, :, :)
+    integer, intent(in), optional :: index_range(2)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: z_stack
+    if (present(z)) z_stack = tegula_stack_of(z)
+    status = tegula_heevd_stack(uplo, tegula_stack_of(a), tegula_stack_of(w), z_stack, index_range, &
+                                statuses, info)
+  end function
+
+  integer(c_int) function heevd_stack__c3(uplo, a, w, z, index_range, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: w(:, :)
+    complex(c_float_complex), intent(inout), target, optional :: z(:, :, :)
+    integer, intent(in), optional :: index_range(2)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: z_stack
+    if (present(z)) z_stack = tegula_stack_of(z)
+    status = tegula_heevd_stack(uplo, tegula_stack_of(a), tegula_stack_of(w), z_stack, index_range, &
+                                statuses, info)
+  end function
+
+  integer(c_int) function heevd_stack__z3(uplo, a, w, z, index_range, statuses, info) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: w(:, :)
+    complex(c_double_complex), intent(inout), target, optional :: z(:, :, :)
+    integer, intent(in), optional :: index_range(2)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: z_stack
+    if (present(z)) z_stack = tegula_stack_of(z)
+    status = tegula_heevd_stack(uplo, tegula_stack_of(a), tegula_stack_of(w), z_stack, index_range, &
+                                statuses, info)
   end function
 
   integer(c_int) function hegvd__view(pencil, uplo, a, b, w, z, index_range, value_range, stages, &
@@ -2234,6 +3636,93 @@ contains
     if (present(value_range)) wide_range = real(value_range, c_double)
     status = tegula_hegvd(pencil, uplo, tegula_view(a), tegula_view(b), tegula_view(w), z_view, index_range, &
                           wide_range, stages, count)
+  end function
+
+  integer(c_int) function hegvd_stack__view(pencil, uplo, a, b, w, z, index_range, statuses, &
+                                            info) result(status)
+    integer(c_int), intent(in) :: pencil
+    integer(c_int), intent(in) :: uplo
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: b
+    type(tegula_stack), intent(in), target :: w
+    type(tegula_stack), intent(in), target, optional :: z
+    integer, intent(in), optional :: index_range(2)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_eigen_options) :: options
+    type(c_outcome), allocatable :: outcomes(:)
+    status = choose_stack_eigenvalues("hegvd", a, index_range, options)
+    if (status == tegula_success) status = make_outcomes("hegvd", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_hegvd_stack(pencil, uplo, a, b, w, z, options, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function hegvd_stack__s3(pencil, uplo, a, b, w, z, index_range, statuses, &
+                                          info) result(status)
+    integer(c_int), intent(in) :: pencil
+    integer(c_int), intent(in) :: uplo
+    real(c_float), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: b(:, :, :)
+    real(c_float), intent(inout), target :: w(:, :)
+    real(c_float), intent(inout), target, optional :: z(:, :, :)
+    integer, intent(in), optional :: index_range(2)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: z_stack
+    if (present(z)) z_stack = tegula_stack_of(z)
+    status = tegula_hegvd_stack(pencil, uplo, tegula_stack_of(a), tegula_stack_of(b), tegula_stack_of(w), &
+                                z_stack, index_range, statuses, info)
+  end function
+
+  integer(c_int) function hegvd_stack__d3(pencil, uplo, a, b, w, z, index_range, statuses, &
+                                          info) result(status)
+    integer(c_int), intent(in) :: pencil
+    integer(c_int), intent(in) :: uplo
+    real(c_double), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: b(:, :, :)
+    real(c_double), intent(inout), target :: w(:, :)
+    real(c_double), intent(inout), target, optional :: z(:, :, :)
+    integer, intent(in), optional :: index_range(2)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: z_stack
+    if (present(z)) z_stack = tegula_stack_of(z)
+    status = tegula_hegvd_stack(pencil, uplo, tegula_stack_of(a), tegula_stack_of(b), tegula_stack_of(w), &
+                                z_stack, index_range, statuses, info)
+  end function
+
+  integer(c_int) function hegvd_stack__c3(pencil, uplo, a, b, w, z, index_range, statuses, &
+                                          info) result(status)
+    integer(c_int), intent(in) :: pencil
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), target :: a(:, :, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :, :)
+    real(c_float), intent(inout), target :: w(:, :)
+    complex(c_float_complex), intent(inout), target, optional :: z(:, :, :)
+    integer, intent(in), optional :: index_range(2)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: z_stack
+    if (present(z)) z_stack = tegula_stack_of(z)
+    status = tegula_hegvd_stack(pencil, uplo, tegula_stack_of(a), tegula_stack_of(b), tegula_stack_of(w), &
+                                z_stack, index_range, statuses, info)
+  end function
+
+  integer(c_int) function hegvd_stack__z3(pencil, uplo, a, b, w, z, index_range, statuses, &
+                                          info) result(status)
+    integer(c_int), intent(in) :: pencil
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), target :: a(:, :, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :, :)
+    real(c_double), intent(inout), target :: w(:, :)
+    complex(c_double_complex), intent(inout), target, optional :: z(:, :, :)
+    integer, intent(in), optional :: index_range(2)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(tegula_stack), allocatable :: z_stack
+    if (present(z)) z_stack = tegula_stack_of(z)
+    status = tegula_hegvd_stack(pencil, uplo, tegula_stack_of(a), tegula_stack_of(b), tegula_stack_of(w), &
+                                z_stack, index_range, statuses, info)
   end function
 
   integer(c_int) function hegvd_factored__view(pencil, uplo, a, b, w, z, index_range, value_range, stages, &
@@ -2974,6 +4463,134 @@ contains
     complex(c_double_complex), intent(in), target :: a(:, :)
     complex(c_double_complex), intent(inout), target :: b(:, :)
     status = tegula_trsm(side, uplo, op, diag, alpha, tegula_view(a), tegula_view(b))
+  end function
+
+  integer(c_int) function trsm_stack__view_s(side, uplo, op, diag, alpha, a, b, statuses, &
+                                             info) result(status)
+    integer(c_int), intent(in) :: side
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: op
+    integer(c_int), intent(in) :: diag
+    real(c_float), intent(in), target :: alpha
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: b
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = check_stack_scalars("trsm", "alpha", tegula_float, "a", a)
+    if (status == tegula_success) status = make_outcomes("trsm", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_trsm_stack(side, uplo, op, diag, c_loc(alpha), a, b, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function trsm_stack__view_d(side, uplo, op, diag, alpha, a, b, statuses, &
+                                             info) result(status)
+    integer(c_int), intent(in) :: side
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: op
+    integer(c_int), intent(in) :: diag
+    real(c_double), intent(in), target :: alpha
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: b
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = check_stack_scalars("trsm", "alpha", tegula_double, "a", a)
+    if (status == tegula_success) status = make_outcomes("trsm", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_trsm_stack(side, uplo, op, diag, c_loc(alpha), a, b, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function trsm_stack__view_c(side, uplo, op, diag, alpha, a, b, statuses, &
+                                             info) result(status)
+    integer(c_int), intent(in) :: side
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: op
+    integer(c_int), intent(in) :: diag
+    complex(c_float_complex), intent(in), target :: alpha
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: b
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = check_stack_scalars("trsm", "alpha", tegula_complex_float, "a", a)
+    if (status == tegula_success) status = make_outcomes("trsm", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_trsm_stack(side, uplo, op, diag, c_loc(alpha), a, b, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function trsm_stack__view_z(side, uplo, op, diag, alpha, a, b, statuses, &
+                                             info) result(status)
+    integer(c_int), intent(in) :: side
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: op
+    integer(c_int), intent(in) :: diag
+    complex(c_double_complex), intent(in), target :: alpha
+    type(tegula_stack), intent(in), target :: a
+    type(tegula_stack), intent(in), target :: b
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    status = check_stack_scalars("trsm", "alpha", tegula_complex_double, "a", a)
+    if (status == tegula_success) status = make_outcomes("trsm", a, statuses, info, outcomes)
+    if (status == tegula_success) status = c_trsm_stack(side, uplo, op, diag, c_loc(alpha), a, b, outcomes)
+    if (status >= 0) call read_outcomes(outcomes, statuses, info)
+  end function
+
+  integer(c_int) function trsm_stack__s3(side, uplo, op, diag, alpha, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: side
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: op
+    integer(c_int), intent(in) :: diag
+    real(c_float), intent(in) :: alpha
+    real(c_float), intent(in), target :: a(:, :, :)
+    real(c_float), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_trsm_stack(side, uplo, op, diag, alpha, tegula_stack_of(a), tegula_stack_of(b), &
+                               statuses, info)
+  end function
+
+  integer(c_int) function trsm_stack__d3(side, uplo, op, diag, alpha, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: side
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: op
+    integer(c_int), intent(in) :: diag
+    real(c_double), intent(in) :: alpha
+    real(c_double), intent(in), target :: a(:, :, :)
+    real(c_double), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_trsm_stack(side, uplo, op, diag, alpha, tegula_stack_of(a), tegula_stack_of(b), &
+                               statuses, info)
+  end function
+
+  integer(c_int) function trsm_stack__c3(side, uplo, op, diag, alpha, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: side
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: op
+    integer(c_int), intent(in) :: diag
+    complex(c_float_complex), intent(in) :: alpha
+    complex(c_float_complex), intent(in), target :: a(:, :, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_trsm_stack(side, uplo, op, diag, alpha, tegula_stack_of(a), tegula_stack_of(b), &
+                               statuses, info)
+  end function
+
+  integer(c_int) function trsm_stack__z3(side, uplo, op, diag, alpha, a, b, statuses, info) result(status)
+    integer(c_int), intent(in) :: side
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: op
+    integer(c_int), intent(in) :: diag
+    complex(c_double_complex), intent(in) :: alpha
+    complex(c_double_complex), intent(in), target :: a(:, :, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :, :)
+    integer, intent(inout), optional :: statuses(:)
+    integer, intent(inout), optional :: info(:)
+    status = tegula_trsm_stack(side, uplo, op, diag, alpha, tegula_stack_of(a), tegula_stack_of(b), &
+                               statuses, info)
   end function
 
   integer(c_int) function trmm__view_s(side, uplo, op, diag, alpha, a, b) result(status)

@@ -37,7 +37,8 @@ list(REMOVE_ITEM sources main.cpp ${shared_sources})
 add_library(tegula_cli_core STATIC ${sources})
 tegula_set_up_target(tegula_cli_core)
 tegula_precompile_headers(tegula_cli_core filesystem fmt/core.h)
-target_link_libraries(tegula_cli_core PUBLIC tegula_cli_shared Tegula::tegula tegula_lapacke LibArchive::LibArchive)
+target_link_libraries(tegula_cli_core PUBLIC tegula_cli_shared Tegula::tegula tegula_lapacke LibArchive::LibArchive
+  ${CMAKE_DL_LIBS})
 
 add_executable(tegula_cli main.cpp)
 tegula_set_up_target(tegula_cli)

@@ -77,7 +77,7 @@ double time_call() {
   if (request.where == "cyclic") spec.block = request.block;
   const auto problem = cli::find_routine<double>(request.routine).make(spec);
   const cli::Stopwatch clock;
-  const Status status = problem->run();
+  const cli::CallStatus status = problem->run();
   if (!status.ok()) throw Error(status.message());
   return clock.seconds();
 }

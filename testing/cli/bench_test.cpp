@@ -427,7 +427,7 @@ class Scripted : public Problem<double> {
 
   double real_flops() const override { return 1e6; }
   void reset() override { log_ += 'r'; }
-  Status run() override {
+  CallStatus run() override {
     log_ += 'c';
     return status_;
   }

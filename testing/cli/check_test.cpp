@@ -317,7 +317,7 @@ void expect_blocks_change_nothing(Memory memory) {
   for (const Index rows : {23, 41}) {
     const Generator<Complex> entries(rows, 31, Structure::general, 9);
     RandomMatrix<Complex> whole(entries, {});
-    RandomMatrix<Complex> cut(entries, {memory}, 4 * rows * Index{sizeof(Complex)});
+    RandomMatrix<Complex> cut(entries, {memory}, std::nullopt, 4 * rows * Index{sizeof(Complex)});
     cut.reset();
     for (const Region region : {Region::all, Region::lower, Region::unit_lower, Region::upper}) {
       const auto x = probes<Complex>(41);

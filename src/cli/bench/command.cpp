@@ -17,6 +17,10 @@
 namespace tegula::cli {
 namespace {
 
+constexpr int usual_repeat = 3;
+/// A call on a stack can be so short that the median of three is noise.
+constexpr double seconds_for_stacks = 0.25;
+
 struct Request {
   std::string routine;
   std::vector<Index> sizes;
@@ -24,7 +28,8 @@ struct Request {
   std::string precision = "d";
   std::string where = "host";
   std::optional<Index> block;
-  int repeat = 3;
+  std::optional<Index> count;
+  std::optional<int> repeat;
   bool values_only = false;
   EigenOptions eigen;
   bool check = false;
@@ -36,6 +41,7 @@ struct Request {
     const Memory on_host = where == "pinned" ? Memory::pinned : Memory::pageable;
     ProblemSpec all{m.value_or(n), n, where == "device" ? Memory::device : on_host, values_only, eigen};
     if (where == "cyclic") all.block = block.value_or(default_block);
+    all.count = count;
     return all;
   }
 
@@ -67,6 +73,14 @@ void require_flags(const Routine<T>& routine, const Request& request) {
   if (request.peer_routine && routine.flags != Flags::svd) {
     throw BadInput("--peer-routine is for gesvd, not for {}", name);
   }
+  if (request.count && !routine.stackable()) {
+    throw BadInput("--count is for {}, not for {}", routines_that(&Routine<double>::stackable), name);
+  }
+  if (request.count && request.where == "cyclic")
+    throw BadInput("--count: a stack takes no block-cyclic matrix");
+  if (request.count && request.eigen.stages != Stages::automatic) {
+    throw BadInput("--stages is for one matrix; with --count, {} chooses its own", name);
+  }
   if (request.block && request.where != "cyclic") throw BadInput("--block is for --where cyclic");
   if (request.peer && request.where == "cyclic") throw BadInput("--peer: it takes no block-cyclic matrix");
   for (const Index n : request.sizes) require_index_within(request.eigen, n);
@@ -89,9 +103,14 @@ template <Scalar T>
 void require_room(const Routine<T>& routine, const Request& request, const Machine& node) {
   const ProblemSpec spec = request.spec(*std::max_element(request.sizes.begin(), request.sizes.end()));
   const double workspace = node.cuda_devices().empty() ? routine.workspace.entries(spec.m, spec.n) : 0;
-  double bytes = sizeof(T) * (routine.arguments.entries(spec.m, spec.n) + workspace);
-  const std::string purpose =
-      fmt::format("{}{} of size {} x {}", request.precision, routine.name, spec.m, spec.n);
+  double arguments = routine.arguments.entries(spec.m, spec.n);
+  std::string purpose = fmt::format("{}{} of size {} x {}", request.precision, routine.name, spec.m, spec.n);
+  if (spec.count) {
+    // Beside small matrices, their vectors count too.
+    arguments = (arguments + 2 * static_cast<double>(spec.m + spec.n)) * static_cast<double>(*spec.count);
+    purpose += fmt::format(" with --count {}", *spec.count);
+  }
+  double bytes = sizeof(T) * (arguments + workspace);
   const bool is_dealt_out = spec.block && !node.cuda_devices().empty();
   if (spec.memory != Memory::device && !is_dealt_out) return require_memory(bytes, purpose);
   if (is_dealt_out) bytes /= static_cast<double>(node.cuda_devices().size());
@@ -101,6 +120,7 @@ void require_room(const Routine<T>& routine, const Request& request, const Machi
     throw BadInput("{} needs {} on GPU {}, but only {} is free; try --where pinned", purpose,
                    format_bytes(bytes), device.id, format_bytes(static_cast<double>(device.free_bytes)));
   }
+  if (spec.count && request.check) require_memory(bytes, "the check of " + purpose);
 }
 
 /// Our own result stands if the peer cannot run, as when the matrix is larger than the GPU.
@@ -108,7 +128,8 @@ template <Scalar T>
 void add_peer(Problem<T>& problem, Memory memory, SvdRoutine svd, const Protocol& protocol,
               Measurement& result) {
   release_memory();
-  const auto peer = protocol.on_gpu ? cuda_peer<T>(memory, svd) : lapack_peer<T>(svd);
+  const auto peer =
+      protocol.on_gpu ? cuda_peer<T>(memory, svd, problem.count().has_value()) : lapack_peer<T>(svd);
   try {
     result.peer_seconds = measure_peer(problem, *peer, protocol);
   } catch (const Error& error) {
@@ -116,6 +137,7 @@ void add_peer(Problem<T>& problem, Memory memory, SvdRoutine svd, const Protocol
   }
   result.peer = peer->name();
   result.peer_version = peer->version();
+  if (problem.count()) result.peer_call = peer->stack_method();
 }
 
 /// Calls report(run) for each size, with the library as it is configured.
@@ -126,12 +148,13 @@ void bench(const Request& request, const std::function<void(Entry)>& report) {
   const Machine node = machine();  // This starts the runtime, so that no timed call does.
   const SvdRoutine svd = choose_svd_routine(request, node);
   require_room(routine, request, node);
-  Protocol protocol{request.repeat, {}, !node.cuda_devices().empty()};
+  Protocol protocol{request.repeat.value_or(usual_repeat), {}, !node.cuda_devices().empty()};
+  if (request.count && !request.repeat) protocol.least_seconds = seconds_for_stacks;
   if (protocol.on_gpu) gpu::use(node.cuda_devices().front().id);
 
   for (const Index n : request.sizes) {
     const ProblemSpec spec = request.spec(n);
-    if (request.check) protocol.check = affordable_check(std::max(spec.m, n));
+    if (request.check) protocol.check = affordable_check(std::max(spec.m, n), spec.count.value_or(1));
     release_memory();  // What an earlier size left would count as this one's.
     const auto problem = routine.make(spec);
     Measurement result = measure(*problem, protocol);
@@ -140,7 +163,7 @@ void bench(const Request& request, const std::function<void(Entry)>& report) {
     confirm(*problem, protocol, result);
 
     report({{routine.name, request.precision, routine.rectangular() ? std::optional(spec.m) : std::nullopt, n,
-             request.where, request.values_only, request.index(), options(), node, spec.block},
+             request.where, request.values_only, request.index(), options(), node, spec.block, spec.count},
             std::move(result)});
   }
 }
@@ -204,6 +227,11 @@ Command add_bench(CLI::App& app) {
   parser->add_option("-m", request->m, "Rows, for " + rectangular + "; N by default")
       ->type_name("M")
       ->transform(whole_number(0));
+  parser
+      ->add_option("--count", request->count,
+                   "A stack of K matrices in one call, for " + routines_that(&Routine<double>::stackable))
+      ->type_name("K")
+      ->transform(whole_number(1));
   parser->add_option("--precision", request->precision, "LAPACK's letter")
       ->check(CLI::IsMember({"s", "d", "c", "z"}))
       ->capture_default_str();
@@ -220,7 +248,7 @@ Command add_bench(CLI::App& app) {
   parser->add_option("--repeat", request->repeat, "Timed calls after the warm-up; the median is shown")
       ->type_name("R")
       ->transform(whole_number(1))
-      ->capture_default_str();
+      ->default_str(std::to_string(usual_repeat));
   parser->add_flag("--check", request->check, "Compute the result's scaled error; below 30 passes");
   parser->add_flag("--peer", request->peer, "Also time cuSOLVER, or LAPACK where no GPU is in use");
   const auto choose_peer = [request](const std::string& name) {

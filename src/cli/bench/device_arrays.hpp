@@ -10,11 +10,10 @@
 
 namespace tegula::cli::gpu {
 
-/// Device memory that the copies of a call share.
+/// Memory that the copies of a call share.
 template <class T>
-std::shared_ptr<T> allocate(std::size_t bytes) {
-  auto owner =
-      std::make_shared<Matrix<Index>>(static_cast<Index>(bytes / sizeof(Index)) + 2, 1, Memory::device);
+std::shared_ptr<T> allocate(std::size_t bytes, Memory memory = Memory::device) {
+  auto owner = std::make_shared<Matrix<Index>>(static_cast<Index>(bytes / sizeof(Index)) + 2, 1, memory);
   return {owner, reinterpret_cast<T*>(owner->data())};
 }
 

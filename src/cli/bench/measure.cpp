@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "src/cli/bench/gpu.hpp"
@@ -26,11 +27,19 @@ Timing median_of_last(std::vector<Timing> calls, Index count) {
   return {(lower.seconds + calls[calls.size() / 2].seconds) / 2, lower.stages};
 }
 
-/// Adds a test ratio to the verdict.
-void judge(Measurement& result, double ratio, const char* what) {
+/// Whether a series that began at `clock` and has so many timed calls needs another.
+bool needs_more(const Protocol& protocol, Index timed, const Stopwatch& clock) {
+  return timed < protocol.repeat ||
+         (timed < protocol.most_repeats && clock.seconds() < protocol.least_seconds);
+}
+
+/// Adds a test ratio to the verdict. For a stack, it is that of this member.
+template <Scalar T>
+void judge(Measurement& result, double ratio, const char* what, const Problem<T>& problem, Index member) {
   result.error = worse(result.error.value_or(0), ratio);
   if (result.failure.empty() && !(ratio < ratio_limit)) {
     result.failure = fmt::format("the check failed: {} {:.3g} is not below {}", what, ratio, ratio_limit);
+    if (problem.count()) result.failure += fmt::format(", for matrix {} of the stack", member);
   }
 }
 
@@ -48,14 +57,17 @@ double time_call(Problem<T>& problem, const Protocol& protocol, const Call& call
 template <Scalar T>
 Measurement measure(Problem<T>& problem, const Protocol& protocol) {
   Measurement result;
-  result.flops = problem.real_flops() * (is_complex<T> ? 4 : 1);
+  result.flops =
+      problem.real_flops() * (is_complex<T> ? 4 : 1) * static_cast<double>(problem.count().value_or(1));
   std::vector<Timing> calls;
-  Status status;
-  while (std::ssize(calls) <= protocol.repeat && status.ok()) {
+  CallStatus status;
+  Stopwatch series;
+  while (needs_more(protocol, std::ssize(calls) - 1, series) && status.ok()) {
     reset_statistics();
     const double seconds = time_call(problem, protocol, [&] { status = problem.run(); });
     const Statistics counted = statistics();
     calls.push_back({seconds, counted.stages});
+    if (calls.size() == 1) series = {};
     result.tasks = counted.tasks;
     result.gpu_extra_bytes = std::max(result.gpu_extra_bytes, counted.peak_gpu_bytes);
   }
@@ -68,7 +80,8 @@ Measurement measure(Problem<T>& problem, const Protocol& protocol) {
   if (!status.ok()) {
     result.failure = status.message();
   } else if (protocol.check) {
-    judge(result, problem.error(*protocol.check), "the error");
+    const double error = problem.error(*protocol.check);
+    judge(result, error, "the error", problem, problem.worst_member());
     if (result.failure.empty()) result.unproven = problem.unproven_values();
   }
   return result;
@@ -77,13 +90,18 @@ Measurement measure(Problem<T>& problem, const Protocol& protocol) {
 template <Scalar T>
 double measure_peer(Problem<T>& problem, Peer<T>& peer, const Protocol& protocol) {
   const PeerCall call = problem.prepare(peer);
-  std::vector<Timing> calls;
-  do {
+  const auto time_one = [&] {
     Index info = 0;
-    calls.push_back({time_call(problem, protocol, [&] { info = call(); })});
+    const double seconds = time_call(problem, protocol, [&] { info = call(); });
     if (info != 0) throw Error(fmt::format("{} returned info = {}", peer.name(), info));
-  } while (std::ssize(calls) - (calls.front().seconds > protocol.long_seconds ? 0 : 1) < protocol.repeat);
-  return median_of_last(calls, protocol.repeat).seconds;
+    return Timing{seconds};
+  };
+  std::vector<Timing> calls = {time_one()};
+  const Index warm_ups = calls.front().seconds > protocol.long_seconds ? 0 : 1;
+  const Stopwatch series;
+  while (needs_more(protocol, std::ssize(calls) - warm_ups, series)) calls.push_back(time_one());
+  peer.finish();
+  return median_of_last(calls, std::ssize(calls) - warm_ups).seconds;
 }
 
 template <Scalar T>
@@ -93,13 +111,19 @@ void confirm(Problem<T>& problem, const Protocol& protocol, Measurement& result)
   const bool by_peer = result.peer_seconds && result.peer_routine != SvdRoutine::gesvdp;
   const Reference reference =
       by_peer ? Reference{problem.unproven_values()} : problem.reference(*protocol.check);
-  judge(result, reference.error, "in a call with all the vectors, the error");
+  judge(result, reference.error, "in a call with all the vectors, the error", problem,
+        problem.worst_member());
   double distance = 0;
-  for (std::size_t i = 0; i < result.unproven.size(); ++i) {
-    distance = worse(distance, std::abs(result.unproven[i] - reference.values[i]));
+  Index farthest = 0;
+  for (Index i = 0; i < std::ssize(result.unproven) && !std::isnan(distance); ++i) {
+    const double own = std::abs(result.unproven[i] - reference.values[i]);
+    if (own <= distance) continue;
+    distance = own;
+    farthest = i;
   }
   judge(result, test_ratio<T>(distance, 1),
-        by_peer ? "against the peer's values, the error" : "the values' error");
+        by_peer ? "against the peer's values, the error" : "the values' error", problem,
+        farthest / (std::ssize(result.unproven) / problem.count().value_or(1)));
 }
 
 template Measurement measure(Problem<float>&, const Protocol&);

@@ -14,8 +14,10 @@ namespace tegula::cli {
 struct Protocol {
   int repeat = 3;
   std::optional<CheckMethod> check;
-  bool on_gpu = false;      ///< whether there is a current device to wait for
-  double long_seconds = 2;  ///< beside a call that takes longer, what a warm-up saves is lost in the noise
+  bool on_gpu = false;       ///< whether there is a current device to wait for
+  double long_seconds = 2;   ///< beside a call that takes longer, what a warm-up saves is lost in the noise
+  double least_seconds = 0;  ///< a series goes on until it has lasted so long, or has `most_repeats` calls
+  int most_repeats = 101;
 };
 
 struct Measurement {
@@ -33,6 +35,7 @@ struct Measurement {
   std::optional<std::string> peer;
   std::optional<std::string> peer_version;
   std::optional<SvdRoutine> peer_routine;
+  std::optional<std::string> peer_call;  ///< for a stack
   std::optional<double> peer_seconds;
 };
 

@@ -9,6 +9,7 @@
 
 #include "tegula/eigen.hpp"
 #include "tegula/matrix.hpp"
+#include "tegula/stack.hpp"
 
 namespace tegula::cli {
 
@@ -25,7 +26,8 @@ inline const char* name_of(SvdRoutine routine) {
 }
 
 /// Each function allocates what its call needs. Matrices are column-major without padding, and spans lie
-/// on the host. A call must not outlive its peer.
+/// on the host. Stacks are strided and have no gaps, and one matrix comes as a stack of one. A call must not
+/// outlive its peer.
 template <Scalar T>
 class Peer {
  public:
@@ -35,36 +37,45 @@ class Peer {
   virtual std::string name() const = 0;
   /// Such as "12.4.2": that library's version as it is loaded, if it tells.
   virtual std::optional<std::string> version() const = 0;
+  /// Such as "cusolverDnXsyevBatched" or "loop of potrf": what the last call does with a stack.
+  virtual std::string stack_method() const = 0;
+  /// After the last call, and outside its time: converts the results that a batched routine leaves in a form
+  /// of its own.
+  virtual void finish() {}
 
   /// C = C − A B.
   virtual PeerCall gemm(MatrixView<T> a, MatrixView<T> b, MatrixView<T> c) = 0;
   /// b = L⁻¹ b for one column.
-  virtual PeerCall trsv(MatrixView<T> l, MatrixView<T> b) = 0;
+  virtual PeerCall trsv(const StackView<T>& l, const StackView<T>& b) = 0;
   /// potrf on the lower triangle, then potrs if B has columns.
-  virtual PeerCall cholesky(MatrixView<T> a, MatrixView<T> b) = 0;
+  virtual PeerCall cholesky(const StackView<T>& a, const StackView<T>& b) = 0;
   /// getrf, then getrs if B has columns.
-  virtual PeerCall lu(MatrixView<T> a, std::span<Index> pivots, MatrixView<T> b) = 0;
+  virtual PeerCall lu(const StackView<T>& a, const StackView<Index>& pivots, const StackView<T>& b) = 0;
   /// hetrd on the lower triangle. Unless Q is wanted, A is left undefined.
   virtual PeerCall tridiagonal(MatrixView<T> a, std::span<Real<T>> d, std::span<Real<T>> e, std::span<T> tau,
                                bool with_q) = 0;
   /// heevd on the lower triangle, or hegvd if B has columns; for a subset, their variants with an x. `w` has
   /// n entries. Any vectors go to the first columns of A, and the rest of it is left undefined.
-  virtual PeerCall eigen(MatrixView<T> a, MatrixView<T> b, std::span<Real<T>> w, bool vectors,
-                         IndexRange wanted) = 0;
+  virtual PeerCall eigen(const StackView<T>& a, const StackView<T>& b, const StackView<Real<T>>& w,
+                         bool vectors, IndexRange wanted) = 0;
   /// geqrf.
-  virtual PeerCall qr(MatrixView<T> a, std::span<T> tau) = 0;
+  virtual PeerCall qr(const StackView<T>& a, const StackView<T>& tau) = 0;
   /// gels, for a B of max(m, n) rows.
-  virtual PeerCall least_squares(MatrixView<T> a, MatrixView<T> b) = 0;
+  virtual PeerCall least_squares(const StackView<T>& a, const StackView<T>& b) = 0;
   /// The singular values and, if U has columns, the thin U and Vᴴ. A is left undefined.
-  virtual PeerCall svd(MatrixView<T> a, std::span<Real<T>> s, MatrixView<T> u, MatrixView<T> vh) = 0;
+  virtual PeerCall svd(const StackView<T>& a, const StackView<Real<T>>& s, const StackView<T>& u,
+                       const StackView<T>& vh) = 0;
 };
 
 /// The host's BLAS and LAPACK, with their own threads.
 template <Scalar T>
 std::unique_ptr<Peer<T>> lapack_peer(SvdRoutine svd = SvdRoutine::gesdd);
 
-/// cuSOLVER and cuBLAS on the current device, for matrices in `memory`.
+/// cuSOLVER and cuBLAS on the current device, for matrices in `memory`. If it is `for_stacks` it uses their
+/// batched routines, and the vectors lie in `memory` too. Otherwise they lie on the host, and a stack must
+/// have one member.
 template <Scalar T>
-std::unique_ptr<Peer<T>> cuda_peer(Memory memory, SvdRoutine svd = SvdRoutine::gesvdp);
+std::unique_ptr<Peer<T>> cuda_peer(Memory memory, SvdRoutine svd = SvdRoutine::gesvdp,
+                                   bool for_stacks = false);
 
 }  // namespace tegula::cli

@@ -68,13 +68,24 @@ class Workspace {
   bool reserved_ = false;
 };
 
-/// Asks call(workspace) for its sizes, and binds it to a workspace that has them.
+/// Makes call(k) for each of `count` members, up to the first that fails.
+template <class Call>
+PeerCall loop(Index count, Call call) {
+  return [=]() mutable -> Index {
+    for (Index k = 0; k < count; ++k) {
+      if (const lapack_int info = call(k); info != 0) return info;
+    }
+    return 0;
+  };
+}
+
+/// Asks call(workspace, 0) for its sizes, and binds the loop to one workspace that has them.
 template <Scalar T, class Call>
-PeerCall with_workspace(Index n, Call call) {
+PeerCall with_workspace(Index n, Index count, Call call) {
   const auto work = std::make_shared<Workspace<T>>(n);
-  if (const lapack_int info = call(*work); info != 0) return [info] { return info; };
+  if (const lapack_int info = call(*work, 0); info != 0) return [info] { return info; };
   work->reserve();
-  return [=] { return call(*work); };
+  return loop(count, [=](Index k) { return call(*work, k); });
 }
 
 // The _work routines are those that do not first scan their input for NaN.
@@ -93,26 +104,30 @@ class LapackPeer : public Peer<T> {
     return std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch);
   }
 
+  std::string stack_method() const override { return "loop of " + routine_; }
+
   PeerCall gemm(MatrixView<T> a, MatrixView<T> b, MatrixView<T> c) override {
-    name_ = "BLAS";
+    start("gemm", "BLAS");
     return [=] {
       subtract_product(a, b, c);
       return 0;
     };
   }
 
-  PeerCall trsv(MatrixView<T> l, MatrixView<T> b) override {
-    name_ = "LAPACK";
-    return [=] {
+  PeerCall trsv(const StackView<T>& l, const StackView<T>& b) override {
+    start("trtrs");
+    return loop(l.count(), [=](Index k) {
       return pick<T>(LAPACKE_strtrs_work, LAPACKE_dtrtrs_work, LAPACKE_ctrtrs_work, LAPACKE_ztrtrs_work)(
-          LAPACK_COL_MAJOR, 'L', 'N', 'N', narrow(l.rows()), 1, l.data(), narrow(l.ld()), b.data(),
-          narrow(b.ld()));
-    };
+          LAPACK_COL_MAJOR, 'L', 'N', 'N', narrow(l[k].rows()), 1, l[k].data(), narrow(l[k].ld()),
+          b[k].data(), narrow(b[k].ld()));
+    });
   }
 
-  PeerCall cholesky(MatrixView<T> a, MatrixView<T> b) override {
-    name_ = "LAPACK";
-    return [=] {
+  PeerCall cholesky(const StackView<T>& as, const StackView<T>& bs) override {
+    start(bs.first().cols() == 0 ? "potrf" : "potrf and potrs");
+    return loop(as.count(), [=](Index k) {
+      const MatrixView<T> a = as[k];
+      const MatrixView<T> b = bs[k];
       const lapack_int info =
           pick<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work, LAPACKE_zpotrf_work)(
               LAPACK_COL_MAJOR, 'L', narrow(a.rows()), a.data(), narrow(a.ld()));
@@ -120,104 +135,109 @@ class LapackPeer : public Peer<T> {
       return pick<T>(LAPACKE_spotrs_work, LAPACKE_dpotrs_work, LAPACKE_cpotrs_work, LAPACKE_zpotrs_work)(
           LAPACK_COL_MAJOR, 'L', narrow(a.rows()), narrow(b.cols()), a.data(), narrow(a.ld()), b.data(),
           narrow(b.ld()));
-    };
+    });
   }
 
-  PeerCall lu(MatrixView<T> a, std::span<Index> pivots, MatrixView<T> b) override {
-    name_ = "LAPACK";
-    return [=, own = std::vector<lapack_int>(pivots.size())]() mutable {
+  PeerCall lu(const StackView<T>& as, const StackView<Index>& pivots, const StackView<T>& bs) override {
+    start(bs.first().cols() == 0 ? "getrf" : "getrf and getrs");
+    return loop(as.count(), [=, own = std::vector<lapack_int>(pivots.first().rows())](Index k) mutable {
+      const MatrixView<T> a = as[k];
+      const MatrixView<T> b = bs[k];
       const lapack_int info =
           pick<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work, LAPACKE_zgetrf_work)(
               LAPACK_COL_MAJOR, narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), own.data());
-      std::copy(own.begin(), own.end(), pivots.begin());
+      std::copy(own.begin(), own.end(), pivots[k].data());
       if (info != 0 || b.cols() == 0) return info;
       return pick<T>(LAPACKE_sgetrs_work, LAPACKE_dgetrs_work, LAPACKE_cgetrs_work, LAPACKE_zgetrs_work)(
           LAPACK_COL_MAJOR, 'N', narrow(a.rows()), narrow(b.cols()), a.data(), narrow(a.ld()), own.data(),
           b.data(), narrow(b.ld()));
-    };
+    });
   }
 
   PeerCall tridiagonal(MatrixView<T> a, std::span<Real<T>> d, std::span<Real<T>> e, std::span<T> tau,
                        bool /*with_q*/) override {
-    name_ = "LAPACK";
-    return with_workspace<T>(a.rows(), [=](Workspace<T>& work) {
+    start("hetrd");
+    return with_workspace<T>(a.rows(), 1, [=](Workspace<T>& work, Index /*k*/) {
       return work.reduce(
           pick<T>(LAPACKE_ssytrd_work, LAPACKE_dsytrd_work, LAPACKE_chetrd_work, LAPACKE_zhetrd_work),
           LAPACK_COL_MAJOR, 'L', narrow(a.rows()), a.data(), narrow(a.ld()), d.data(), e.data(), tau.data());
     });
   }
 
-  PeerCall eigen(MatrixView<T> a, MatrixView<T> b, std::span<Real<T>> w, bool vectors,
+  PeerCall eigen(const StackView<T>& a, const StackView<T>& b, const StackView<Real<T>>& w, bool vectors,
                  IndexRange wanted) override {
-    name_ = "LAPACK";
     const char job = vectors ? 'V' : 'N';
-    const lapack_int n = narrow(a.rows());
-    const lapack_int ld = narrow(a.ld());
+    const lapack_int n = narrow(a.first().rows());
+    const lapack_int ld = narrow(a.first().ld());
+    const bool is_standard = b.first().cols() == 0;
     const Index count = wanted.end - wanted.begin;
     if (count == n) {
+      start(is_standard ? "heevd" : "hegvd");
       // From here on, divide and conquer needs more workspace than a 32-bit size can hold.
       if (vectors && n > 32766) throw Error("the workspace is too large for LAPACK's integers");
-      return with_workspace<T>(n, [=](Workspace<T>& work) {
-        if (b.cols() == 0) {
+      return with_workspace<T>(n, a.count(), [=](Workspace<T>& work, Index k) {
+        if (is_standard) {
           return work.divide(
               pick<T>(LAPACKE_ssyevd_work, LAPACKE_dsyevd_work, LAPACKE_cheevd_work, LAPACKE_zheevd_work),
-              LAPACK_COL_MAJOR, job, 'L', n, a.data(), ld, w.data());
+              LAPACK_COL_MAJOR, job, 'L', n, a[k].data(), ld, w[k].data());
         }
         return work.divide(
             pick<T>(LAPACKE_ssygvd_work, LAPACKE_dsygvd_work, LAPACKE_chegvd_work, LAPACKE_zhegvd_work),
-            LAPACK_COL_MAJOR, 1, job, 'L', n, a.data(), ld, b.data(), ld, w.data());
+            LAPACK_COL_MAJOR, 1, job, 'L', n, a[k].data(), ld, b[k].data(), ld, w[k].data());
       });
     }
+    start(is_standard ? "heevx" : "hegvx");
     const auto z = std::make_shared<std::vector<T>>(vectors ? n * count : 0);
-    const PeerCall call = with_workspace<T>(n, [=](Workspace<T>& work) {
+    return with_workspace<T>(n, a.count(), [=](Workspace<T>& work, Index k) {
       const lapack_int first = narrow(wanted.begin + 1);
       const lapack_int last = narrow(wanted.end);
       const Real<T> zero = 0;  // for the interval, which is not used, and for the default tolerance
       lapack_int found = 0;
-      if (b.cols() == 0) {
-        return work.bisect(
-            pick<T>(LAPACKE_ssyevx_work, LAPACKE_dsyevx_work, LAPACKE_cheevx_work, LAPACKE_zheevx_work),
-            LAPACK_COL_MAJOR, job, 'I', 'L', n, a.data(), ld, zero, zero, first, last, zero, &found, w.data(),
-            z->data(), ld);
-      }
-      return work.bisect(
-          pick<T>(LAPACKE_ssygvx_work, LAPACKE_dsygvx_work, LAPACKE_chegvx_work, LAPACKE_zhegvx_work),
-          LAPACK_COL_MAJOR, 1, job, 'I', 'L', n, a.data(), ld, b.data(), ld, zero, zero, first, last, zero,
-          &found, w.data(), z->data(), ld);
-    });
-    return [=] {
-      const Index info = call();
-      std::copy(z->begin(), z->end(), a.data());
+      const lapack_int info =
+          is_standard ? work.bisect(pick<T>(LAPACKE_ssyevx_work, LAPACKE_dsyevx_work, LAPACKE_cheevx_work,
+                                            LAPACKE_zheevx_work),
+                                    LAPACK_COL_MAJOR, job, 'I', 'L', n, a[k].data(), ld, zero, zero, first,
+                                    last, zero, &found, w[k].data(), z->data(), ld)
+                      : work.bisect(pick<T>(LAPACKE_ssygvx_work, LAPACKE_dsygvx_work, LAPACKE_chegvx_work,
+                                            LAPACKE_zhegvx_work),
+                                    LAPACK_COL_MAJOR, 1, job, 'I', 'L', n, a[k].data(), ld, b[k].data(), ld,
+                                    zero, zero, first, last, zero, &found, w[k].data(), z->data(), ld);
+      if (found > 0) std::copy(z->begin(), z->end(), a[k].data());  // The query for the workspace finds none.
       return info;
-    };
+    });
   }
 
-  PeerCall qr(MatrixView<T> a, std::span<T> tau) override {
-    name_ = "LAPACK";
-    return with_workspace<T>(std::max(a.rows(), a.cols()), [=](Workspace<T>& work) {
+  PeerCall qr(const StackView<T>& as, const StackView<T>& tau) override {
+    start("geqrf");
+    const MatrixView<T> a = as.first();
+    return with_workspace<T>(std::max(a.rows(), a.cols()), as.count(), [=](Workspace<T>& work, Index k) {
       return work.reduce(
           pick<T>(LAPACKE_sgeqrf_work, LAPACKE_dgeqrf_work, LAPACKE_cgeqrf_work, LAPACKE_zgeqrf_work),
-          LAPACK_COL_MAJOR, narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), tau.data());
+          LAPACK_COL_MAJOR, narrow(a.rows()), narrow(a.cols()), as[k].data(), narrow(a.ld()), tau[k].data());
     });
   }
 
-  PeerCall least_squares(MatrixView<T> a, MatrixView<T> b) override {
-    name_ = "LAPACK";
-    return with_workspace<T>(std::max(a.rows(), a.cols()), [=](Workspace<T>& work) {
+  PeerCall least_squares(const StackView<T>& as, const StackView<T>& bs) override {
+    start("gels");
+    const MatrixView<T> a = as.first();
+    const MatrixView<T> b = bs.first();
+    return with_workspace<T>(std::max(a.rows(), a.cols()), as.count(), [=](Workspace<T>& work, Index k) {
       return work.reduce(
           pick<T>(LAPACKE_sgels_work, LAPACKE_dgels_work, LAPACKE_cgels_work, LAPACKE_zgels_work),
-          LAPACK_COL_MAJOR, 'N', narrow(a.rows()), narrow(a.cols()), narrow(b.cols()), a.data(),
-          narrow(a.ld()), b.data(), narrow(b.ld()));
+          LAPACK_COL_MAJOR, 'N', narrow(a.rows()), narrow(a.cols()), narrow(b.cols()), as[k].data(),
+          narrow(a.ld()), bs[k].data(), narrow(b.ld()));
     });
   }
 
-  PeerCall svd(MatrixView<T> a, std::span<Real<T>> s, MatrixView<T> u, MatrixView<T> vh) override {
-    name_ = "LAPACK";
-    if (s.empty()) return [] { return 0; };
-    const char job = u.cols() > 0 ? 'S' : 'N';
+  PeerCall svd(const StackView<T>& as, const StackView<Real<T>>& s, const StackView<T>& u,
+               const StackView<T>& vh) override {
+    start(name_of(svd_));
+    const MatrixView<T> a = as.first();
+    const Index k = s.first().rows();
+    if (k == 0) return [] { return 0; };
+    const char job = u.first().cols() > 0 ? 'S' : 'N';
     const bool divides = svd_ == SvdRoutine::gesdd;
     // No query gives the size of a complex routine's real workspace; these are the documented bounds.
-    const Index k = std::ssize(s);
     const Index longer = std::max(a.rows(), a.cols());
     const Index for_vectors = is_complex<T> ? k * std::max(5 * k + 5, 2 * (longer + k) + 1) : k * (4 * k + 7);
     const Index entries = divides && job == 'S' ? for_vectors : 7 * k;
@@ -239,15 +259,21 @@ class LapackPeer : public Peer<T> {
                        : gesvd(LAPACK_COL_MAJOR, job, job, rest...);
       }
     };
-    return with_workspace<T>(std::max(a.rows(), a.cols()), [=](Workspace<T>& work) {
-      return work.reduce(decompose, narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), s.data(),
-                         u.data(), narrow(u.ld()), vh.data(), narrow(vh.ld()));
+    return with_workspace<T>(std::max(a.rows(), a.cols()), as.count(), [=](Workspace<T>& work, Index i) {
+      return work.reduce(decompose, narrow(a.rows()), narrow(a.cols()), as[i].data(), narrow(a.ld()),
+                         s[i].data(), u[i].data(), narrow(u[i].ld()), vh[i].data(), narrow(vh[i].ld()));
     });
   }
 
  private:
+  void start(const char* routine, const char* library = "LAPACK") {
+    routine_ = routine;
+    name_ = library;
+  }
+
   SvdRoutine svd_;
   std::string name_;
+  std::string routine_;
 };
 
 }  // namespace

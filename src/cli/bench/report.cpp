@@ -30,8 +30,15 @@ std::string cell(std::optional<double> value, const char* format) {
   return value ? fmt::format(fmt::runtime(format), *value) : "-";
 }
 
+/// A call on a stack may take only tens of microseconds.
+std::string seconds_cell(std::optional<double> seconds) {
+  return cell(seconds, seconds < 1e-3 ? "{:.7f}" : "{:.6f}");
+}
+
 std::string size_of(const Label& label) {
-  return label.m && *label.m != label.n ? fmt::format("{}x{}", *label.m, label.n) : std::to_string(label.n);
+  const std::string one =
+      label.m && *label.m != label.n ? fmt::format("{}x{}", *label.m, label.n) : std::to_string(label.n);
+  return label.count ? fmt::format("{} of {}", *label.count, one) : one;
 }
 
 std::string peer_of(const Measurement& result) {
@@ -62,6 +69,7 @@ std::string json_line(const Label& label, const Measurement& result) {
   Json line = {{"routine", label.routine}, {"precision", label.precision}};
   if (label.m) line["m"] = *label.m;
   line["n"] = label.n;
+  line["count"] = label.count.value_or(1);
   line["where"] = label.where;
   if (label.block) line["block"] = *label.block;
   if (label.values_only) line["values_only"] = true;
@@ -75,6 +83,7 @@ std::string json_line(const Label& label, const Measurement& result) {
   line["peer"] = or_null(result.peer);
   line["peer_version"] = or_null(result.peer_version);
   if (result.peer_routine) line["peer_routine"] = name_of(*result.peer_routine);
+  if (result.peer_call) line["peer_call"] = *result.peer_call;
   line["peer_seconds"] = or_null(result.peer_seconds);
   line["first_seconds"] = result.first_seconds;
   line["repetitions"] = result.repetitions;
@@ -97,12 +106,12 @@ std::string table_row(const Label& label, const Measurement& result, bool with_p
   const bool ok = result.failure.empty();
   const auto if_ok = [&](double value) { return ok ? std::optional(value) : std::nullopt; };
   std::string row = fmt::format(own_columns, label.precision + label.routine, size_of(label), label.where,
-                                cell(if_ok(result.seconds), "{:.6f}"), cell(if_ok(gflops(result)), "{:.1f}"),
+                                seconds_cell(if_ok(result.seconds)), cell(if_ok(gflops(result)), "{:.1f}"),
                                 cell(result.error, "{:.2g}"), ok ? "ok" : "failed");
   if (with_peer) {
     const auto ratio = result.peer_seconds ? if_ok(*result.peer_seconds / result.seconds) : std::nullopt;
-    row += fmt::format(peer_columns, peer_of(result), cell(result.peer_seconds, "{:.6f}"),
-                       cell(ratio, "{:.2f}"));
+    row +=
+        fmt::format(peer_columns, peer_of(result), seconds_cell(result.peer_seconds), cell(ratio, "{:.2f}"));
   }
   std::string tasks;
   for (const auto& [device, count] : result.tasks) {
@@ -114,7 +123,11 @@ std::string table_row(const Label& label, const Measurement& result, bool with_p
     row += fmt::format("\n  method: {}, iterations: {}", name_of(result.refinement->method()),
                        result.refinement->iterations());
   }
-  if (result.peer_routine) row += fmt::format("\n  peer routine: {}", name_of(*result.peer_routine));
+  if (result.peer_call) {
+    row += fmt::format("\n  peer call: {}", *result.peer_call);
+  } else if (result.peer_routine) {
+    row += fmt::format("\n  peer routine: {}", name_of(*result.peer_routine));
+  }
   const char* separator = "\n  stages: ";
   for (const StageTime& stage : result.stages) {
     row += fmt::format("{}{} {:.6f}", std::exchange(separator, ", "), stage.name, stage.seconds);
@@ -141,12 +154,14 @@ std::string comparison(std::vector<Entry> runs) {
     table += fmt::format(
         columns, label.precision + label.routine, size_of(label), label.machine.scheduler,
         label.options.tile ? std::to_string(*label.options.tile) : "auto",
-        cell(if_ok(result.seconds), "{:.6f}"), cell(if_ok(result.seconds / best->result.seconds), "{:.2f}"),
+        seconds_cell(if_ok(result.seconds)), cell(if_ok(result.seconds / best->result.seconds), "{:.2f}"),
         cell(if_ok(gflops(result)), "{:.1f}"), cell(result.error, "{:.2g}"),
         cell(result.peer_seconds ? if_ok(*result.peer_seconds / result.seconds) : std::nullopt, "{:.2f}"),
         ok ? "ok" : "failed");
   }
-  if (!runs.empty() && runs.front().result.peer) table += "\npeer: " + peer_of(runs.front().result);
+  if (runs.empty() || !runs.front().result.peer) return table;
+  const Measurement& first = runs.front().result;
+  table += "\npeer: " + peer_of(first) + (first.peer_call ? ", " + *first.peer_call : "");
   return table;
 }
 

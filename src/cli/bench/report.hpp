@@ -20,6 +20,7 @@ struct Label {
   Options options = {};
   Machine machine = {};
   std::optional<Index> block = {};
+  std::optional<Index> count = {};
 };
 
 std::string json_line(const Label& label, const Measurement& result);

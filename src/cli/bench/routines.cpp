@@ -25,25 +25,32 @@ auto maker(auto... arguments) {
 
 template <Scalar T>
 std::vector<Routine<T>> routines() {
+  constexpr bool stacks = true;
   std::vector<Routine<T>> all = {
       {"gemm", Flags::rows, {2, 1}, {}, maker<GemmProblem<T>>()},
-      {"trsm", Flags::none, {1}, {}, maker<TrsmProblem<T>>()},
-      {"potrf", Flags::none, {1}, {}, maker<CholeskyProblem<T>>(false)},
-      {"getrf", Flags::rows, {1}, {}, maker<LuProblem<T>>(false)},
-      {"posv", Flags::none, {1}, {}, maker<CholeskyProblem<T>>(true)},
-      {"gesv", Flags::none, {1}, {}, maker<LuProblem<T>>(true)},
+      {"trsm", Flags::none, {1}, {}, maker<TrsmProblem<T>>(), stacks},
+      {"potrf", Flags::none, {1}, {}, maker<CholeskyProblem<T>>(false), stacks},
+      {"getrf", Flags::rows, {1}, {}, maker<LuProblem<T>>(false), stacks},
+      {"posv", Flags::none, {1}, {}, maker<CholeskyProblem<T>>(true), stacks},
+      {"gesv", Flags::none, {1}, {}, maker<LuProblem<T>>(true), stacks},
       {"hetrd", Flags::none, {1}, {1}, maker<TridiagonalProblem<T>>(Stages::one)},
       {"hetrd_2stage", Flags::values_only, {1}, {2}, maker<TridiagonalProblem<T>>(Stages::two)},
-      {"heevd", Flags::eigen, {1}, {3}, maker<EigenProblem<T>>(false)},
-      {"hegvd", Flags::eigen, {2}, {3}, maker<EigenProblem<T>>(true)},
-      {"geqrf", Flags::rows, {1}, {}, maker<QrProblem<T>>()},
-      {"gels", Flags::rows, {1}, {1}, maker<LeastSquaresProblem<T>>()},
-      {"gesvd", Flags::svd, {2, 0, 1}, svd_workspace(true), maker<SvdProblem<T>>()},
+      {"heevd", Flags::eigen, {1}, {3}, maker<EigenProblem<T>>(false), stacks},
+      {"hegvd", Flags::eigen, {2}, {3}, maker<EigenProblem<T>>(true), stacks},
+      {"geqrf", Flags::rows, {1}, {}, maker<QrProblem<T>>(), stacks},
+      {"gels", Flags::rows, {1}, {1}, maker<LeastSquaresProblem<T>>(), stacks},
+      {"gesvd", Flags::svd, {2, 0, 1}, svd_workspace(true), maker<SvdProblem<T>>(), stacks},
   };
   if constexpr (DoubleScalar<T>) {
+    all.push_back({"posv_mixed",
+                   Flags::none,
+                   {1},
+                   {1},
+                   maker<MixedProblem<T>>(Structure::positive_definite),
+                   !stacks,
+                   false});
     all.push_back(
-        {"posv_mixed", Flags::none, {1}, {1}, maker<MixedProblem<T>>(Structure::positive_definite), false});
-    all.push_back({"gesv_mixed", Flags::none, {1}, {1}, maker<MixedProblem<T>>(Structure::general), false});
+        {"gesv_mixed", Flags::none, {1}, {1}, maker<MixedProblem<T>>(Structure::general), !stacks, false});
   }
   return all;
 }

@@ -28,10 +28,12 @@ struct Routine {
   Footprint arguments;
   Footprint workspace;  ///< the library's own, which lies on the host if there is no GPU
   std::function<std::unique_ptr<Problem<T>>(ProblemSpec)> make;
+  bool takes_stacks = false;
   bool can_be_simulated = true;  ///< false if the matrix's entries decide which tasks run
 
   bool rectangular() const { return flags == Flags::rows || flags == Flags::svd; }
   bool has_vectors() const { return flags != Flags::none && flags != Flags::rows; }
+  bool stackable() const { return takes_stacks; }
   bool has_eigen_options() const { return flags == Flags::eigen; }
 };
 

@@ -35,6 +35,13 @@ class Generator {
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
 
+  /// For member k of a stack: other entries of the same kind, unless k is 0.
+  Generator member(Index k) const {
+    Generator other = *this;
+    if (k > 0) other.key_ = mix(key_ + mix(static_cast<std::uint64_t>(k)));
+    return other;
+  }
+
   T operator()(Index row, Index col) const {
     if (structure_ == Structure::general || row > col) return scale_ * uniform(row, col);
     if (row < col) return scale_ * conjugate(uniform(col, row));

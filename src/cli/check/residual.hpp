@@ -17,9 +17,10 @@ enum class CheckMethod {
   probe   ///< finds the worst columns with random vectors and computes those, in O(n²)
 };
 
-/// For matrices with at most `size` rows and columns.
-inline CheckMethod affordable_check(Index size) {
-  return size <= 512 ? CheckMethod::exact : CheckMethod::probe;
+/// For `count` matrices with at most `size` rows and columns.
+inline CheckMethod affordable_check(Index size, Index count = 1) {
+  const bool is_cheap = size <= 512 && count * size * size * size <= Index{1} << 30;
+  return is_cheap ? CheckMethod::exact : CheckMethod::probe;
 }
 
 template <Scalar T>

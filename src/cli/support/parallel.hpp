@@ -9,7 +9,8 @@
 namespace tegula::cli {
 
 /// Calls body(begin, end) on disjoint ranges that cover 0 to count. `cost` is about how many entries one
-/// index touches; little work stays on the calling thread. The body must not throw.
+/// index touches; little work stays on the calling thread, and so does a loop within a loop that has threads.
+/// The body must not throw.
 void parallel_for(Index count, Index cost, const std::function<void(Index, Index)>& body);
 
 enum class Entries { all, lower };

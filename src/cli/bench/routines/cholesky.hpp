@@ -1,18 +1,18 @@
 #pragma once
 
-#include "src/cli/bench/problem.hpp"
-#include "src/cli/bench/random_matrix.hpp"
+#include "src/cli/bench/stackable.hpp"
 #include "tegula/cholesky.hpp"
 
 namespace tegula::cli {
 
 /// potrf on the lower triangle or, if it `solves`, posv with one right-hand side.
 template <Scalar T>
-class CholeskyProblem : public Problem<T> {
+class CholeskyProblem : public StackableProblem<T> {
  public:
   CholeskyProblem(ProblemSpec spec, bool solves)
-      : a_({spec.n, spec.n, Structure::positive_definite, 1}, spec.place()),
-        b_({spec.n, solves ? 1 : 0, Structure::general, 2}, spec.place()) {}
+      : StackableProblem<T>(spec),
+        a_(this->random({spec.n, spec.n, Structure::positive_definite, 1})),
+        b_(this->random({spec.n, solves ? 1 : 0, Structure::general, 2})) {}
 
   double real_flops() const override {
     const auto n = static_cast<double>(a_.cols());
@@ -24,28 +24,33 @@ class CholeskyProblem : public Problem<T> {
     b_.reset();
   }
 
-  Status run() override {
-    return solves() ? posv(Uplo::lower, a_.view(), b_.view()) : potrf(Uplo::lower, a_.view());
+  CallStatus run() override {
+    if (solves()) return this->call([](auto a, auto b) { return posv<T>(Uplo::lower, a, b); }, a_, b_);
+    return this->call([](auto a) { return potrf<T>(Uplo::lower, a); }, a_);
   }
 
-  PeerCall prepare(Peer<T>& peer) override { return peer.cholesky(a_.view(), b_.view()); }
+  PeerCall prepare(Peer<T>& peer) override { return peer.cholesky(a_.stack(), b_.stack()); }
 
   Outputs<T> outputs() override { return {{a_.view(), b_.view()}, {}}; }
 
-  /// ‖L Lᴴ − A‖₁ / (n ‖A‖₁ ε), as in LAPACK's pot01, and the solution's ratio.
   double error(CheckMethod method) override {
-    const Source<T> a = a_.original();
-    const Source<T> l = a_.current();
+    return this->worst([&](Index k) { return error_of(k, method); }, a_, b_);
+  }
+
+ private:
+  /// ‖L Lᴴ − A‖₁ / (n ‖A‖₁ ε), as in LAPACK's pot01, and the solution's ratio.
+  double error_of(Index k, CheckMethod method) {
+    const Source<T> a = a_.original(k);
+    const Source<T> l = a_.current(k);
     const auto times = [&](const Vectors<T>& x) {
       return add(multiply(l, multiply_adjoint(l, x, Region::lower), Region::lower), -1, multiply(a, x));
     };
     const double a_norm = norm_of<Norm::one>(a);
     const double factor = test_ratio<T>(one_norm<T>({a.rows, a.cols, times, times}, method),
                                         static_cast<double>(a.cols) * a_norm);
-    return solves() ? worse(factor, solution_ratio(a, a_norm, b_.original(), b_.current())) : factor;
+    return solves() ? worse(factor, solution_ratio(a, a_norm, b_.original(k), b_.current(k))) : factor;
   }
 
- private:
   bool solves() const { return b_.cols() > 0; }
 
   RandomMatrix<T> a_;

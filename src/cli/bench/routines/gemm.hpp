@@ -30,7 +30,7 @@ class GemmProblem : public Problem<T> {
     c_.reset();
   }
 
-  Status run() override {
+  CallStatus run() override {
     gemm<T>(Op::none, Op::none, -1, a_.view(), b_.view(), 1, c_.view());
     return {};
   }

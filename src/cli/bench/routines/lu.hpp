@@ -1,23 +1,23 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <utility>
-#include <vector>
 
-#include "src/cli/bench/problem.hpp"
-#include "src/cli/bench/random_matrix.hpp"
+#include "src/cli/bench/stackable.hpp"
 #include "tegula/lu.hpp"
 
 namespace tegula::cli {
 
-/// getrf or, if it `solves`, gesv with one right-hand side. The pivots lie on the host.
+/// getrf or, if it `solves`, gesv with one right-hand side.
 template <Scalar T>
-class LuProblem : public Problem<T> {
+class LuProblem : public StackableProblem<T> {
  public:
   LuProblem(ProblemSpec spec, bool solves)
-      : a_({spec.m, spec.n, Structure::general, 1}, spec.place()),
-        b_({spec.m, solves ? 1 : 0, Structure::general, 2}, spec.place()),
-        pivots_(std::min(spec.m, spec.n)) {}
+      : StackableProblem<T>(spec),
+        a_(this->random({spec.m, spec.n, Structure::general, 1})),
+        b_(this->random({spec.m, solves ? 1 : 0, Structure::general, 2})),
+        pivots_(std::min(spec.m, spec.n), spec) {}
 
   double real_flops() const override {
     const auto k = static_cast<double>(pivots_.size());
@@ -28,57 +28,67 @@ class LuProblem : public Problem<T> {
   void reset() override {
     a_.reset();
     b_.reset();
-    std::fill(pivots_.begin(), pivots_.end(), 0);
+    pivots_.fill(0);
   }
 
-  Status run() override { return solves() ? gesv(a_.view(), pivots_, b_.view()) : getrf(a_.view(), pivots_); }
+  CallStatus run() override {
+    if (solves()) return this->call([](auto... all) { return gesv<T>(all...); }, a_, pivots_, b_);
+    return this->call([](auto... all) { return getrf<T>(all...); }, a_, pivots_);
+  }
 
-  PeerCall prepare(Peer<T>& peer) override { return peer.lu(a_.view(), pivots_, b_.view()); }
+  PeerCall prepare(Peer<T>& peer) override { return peer.lu(a_.stack(), pivots_.stack(), b_.stack()); }
 
-  Outputs<T> outputs() override { return {{a_.view(), b_.view()}, pivots_}; }
+  Outputs<T> outputs() override { return {{a_.view(), b_.view()}, pivots_.view()}; }
+
+  double error(CheckMethod method) override {
+    return this->worst([&](Index k) { return error_of(k, method); }, a_, b_, pivots_);
+  }
+
+ private:
+  using Pivots = std::span<const Index>;
 
   /// ‖L U − Pᵀ A‖₁ / (n ‖A‖₁ ε), as in LAPACK's get01, and the solution's ratio. It is infinite if the
   /// pivots are not those of partial pivoting.
-  double error(CheckMethod method) override {
-    const Source<T> a = a_.original();
-    const Source<T> lu = a_.current();
-    if (!pivots_in_range() || norm_of<Norm::max>(lu, Region::unit_lower) > largest_multiplier) {
+  double error_of(Index k, CheckMethod method) {
+    const Source<T> a = a_.original(k);
+    const Source<T> lu = a_.current(k);
+    const Pivots pivots = pivots_.current(k);
+    if (!are_in_range(pivots) || norm_of<Norm::max>(lu, Region::unit_lower) > largest_multiplier) {
       return no_result;
     }
     const auto times = [&](const Vectors<T>& x) {
       return add(multiply(lu, multiply(lu, x, Region::upper), Region::unit_lower), -1,
-                 exchange_rows(multiply(a, x), true));
+                 exchange_rows(pivots, multiply(a, x), true));
     };
     const auto adjoint_times = [&](const Vectors<T>& x) {
       return add(multiply_adjoint(lu, multiply_adjoint(lu, x, Region::unit_lower), Region::upper), -1,
-                 multiply_adjoint(a, exchange_rows(x, false)));
+                 multiply_adjoint(a, exchange_rows(pivots, x, false)));
     };
     const double a_norm = norm_of<Norm::one>(a);
     const double factors = test_ratio<T>(one_norm<T>({a.rows, a.cols, times, adjoint_times}, method),
                                          static_cast<double>(a.cols) * a_norm);
-    return solves() ? worse(factors, solution_ratio(a, a_norm, b_.original(), b_.current())) : factors;
+    return solves() ? worse(factors, solution_ratio(a, a_norm, b_.original(k), b_.current(k))) : factors;
   }
 
- private:
   /// Complex pivots are chosen by |re| + |im|, which allows √2. The rest is for a rounded quotient.
   static constexpr double largest_multiplier =
       (is_complex<T> ? 1.4142135623730951 : 1) * (1 + 8 * roundoff<T>);
 
   bool solves() const { return b_.cols() > 0; }
 
-  bool pivots_in_range() const {
-    for (Index i = 0; i < std::ssize(pivots_); ++i) {
-      if (pivots_[i] <= i || pivots_[i] > a_.rows()) return false;
+  bool are_in_range(Pivots pivots) const {
+    for (Index i = 0; i < std::ssize(pivots); ++i) {
+      if (pivots[i] <= i || pivots[i] > a_.rows()) return false;
     }
     return true;
   }
 
-  Vectors<T> exchange_rows(Vectors<T> x, bool forward) const {
-    const Index count = std::ssize(pivots_);
+  static Vectors<T> exchange_rows(Pivots pivots, Vectors<T> x, bool forward) {
+    const Index count = std::ssize(pivots);
     for (auto& column : x) {
       for (Index step = 0; step < count; ++step) {
         const Index i = forward ? step : count - 1 - step;
-        std::swap(column[i], column[pivots_[i] - 1]);
+        std::swap(column[i], column[pivots[i] - 1]);
       }
     }
     return x;
@@ -86,7 +96,7 @@ class LuProblem : public Problem<T> {
 
   RandomMatrix<T> a_;
   RandomMatrix<T> b_;
-  std::vector<Index> pivots_;
+  ResultVector<Index> pivots_;
 };
 
 }  // namespace tegula::cli

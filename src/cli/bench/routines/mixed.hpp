@@ -1,9 +1,8 @@
 #pragma once
 
-#include <vector>
-
 #include "src/cli/bench/problem.hpp"
 #include "src/cli/bench/random_matrix.hpp"
+#include "src/cli/bench/result_vector.hpp"
 #include "tegula/mixed.hpp"
 
 namespace tegula::cli {
@@ -17,7 +16,7 @@ class MixedProblem : public Problem<T> {
       : a_({spec.n, spec.n, structure, 1}, spec.place()),
         b_({spec.n, 1, Structure::general, 2}, spec.place()),
         x_({spec.n, 1, Structure::general, 3}, spec.place()),
-        pivots_(spec.n),
+        pivots_(spec.n, spec),
         is_general_(structure == Structure::general) {}
 
   double real_flops() const override {
@@ -29,8 +28,8 @@ class MixedProblem : public Problem<T> {
     for (RandomMatrix<T>* matrix : {&a_, &b_, &x_}) matrix->reset();
   }
 
-  Status run() override {
-    last_ = is_general_ ? gesv_mixed(a_.view(), pivots_, b_.view(), x_.view())
+  CallStatus run() override {
+    last_ = is_general_ ? gesv_mixed(a_.view(), pivots_.view(), b_.view(), x_.view())
                         : posv_mixed(Uplo::lower, a_.view(), b_.view(), x_.view());
     return last_;
   }
@@ -38,7 +37,8 @@ class MixedProblem : public Problem<T> {
   std::optional<MixedStatus> refinement() const override { return last_; }
 
   PeerCall prepare(Peer<T>& peer) override {
-    return is_general_ ? peer.lu(a_.view(), pivots_, b_.view()) : peer.cholesky(a_.view(), b_.view());
+    return is_general_ ? peer.lu(a_.stack(), pivots_.stack(), b_.stack())
+                       : peer.cholesky(a_.stack(), b_.stack());
   }
 
   Outputs<T> outputs() override { return {{x_.view()}, {}}; }
@@ -52,7 +52,7 @@ class MixedProblem : public Problem<T> {
   RandomMatrix<T> a_;
   RandomMatrix<T> b_;
   RandomMatrix<T> x_;
-  std::vector<Index> pivots_;
+  ResultVector<Index> pivots_;
   bool is_general_;
   MixedStatus last_;
 };

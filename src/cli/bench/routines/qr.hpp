@@ -2,44 +2,54 @@
 
 #include <algorithm>
 #include <limits>
-#include <vector>
 
-#include "src/cli/bench/problem.hpp"
-#include "src/cli/bench/random_matrix.hpp"
+#include "src/cli/bench/stackable.hpp"
 #include "src/cli/check/reflectors.hpp"
 #include "src/cli/support/flops.hpp"
 #include "tegula/qr.hpp"
 
 namespace tegula::cli {
 
-/// geqrf. `tau` lies on the host.
+/// geqrf.
 template <Scalar T>
-class QrProblem : public Problem<T> {
+class QrProblem : public StackableProblem<T> {
  public:
   explicit QrProblem(ProblemSpec spec)
-      : a_({spec.m, spec.n, Structure::general, 1}, spec.place()), tau_(std::min(spec.m, spec.n)) {}
+      : StackableProblem<T>(spec),
+        a_(this->random({spec.m, spec.n, Structure::general, 1})),
+        tau_(std::min(spec.m, spec.n), spec) {}
 
   double real_flops() const override { return qr_flops(a_.rows(), a_.cols()); }
 
   void reset() override {
     a_.reset();
-    std::fill(tau_.begin(), tau_.end(), std::numeric_limits<Real<T>>::quiet_NaN());
+    tau_.fill(std::numeric_limits<Real<T>>::quiet_NaN());
   }
 
-  Status run() override {
-    geqrf<T>(a_.view(), tau_);
-    return {};
+  CallStatus run() override {
+    const auto factor = [](auto a, auto tau) {
+      geqrf<T>(a, tau);
+      return Status();
+    };
+    return this->call(factor, a_, tau_);
   }
 
-  PeerCall prepare(Peer<T>& peer) override { return peer.qr(a_.view(), tau_); }
+  PeerCall prepare(Peer<T>& peer) override { return peer.qr(a_.stack(), tau_.stack()); }
 
-  Outputs<T> outputs() override { return {{a_.view(), {tau_.data(), std::ssize(tau_), 1}}, {}}; }
+  Outputs<T> outputs() override { return {{a_.view(), tau_.stack().first()}, {}}; }
 
-  /// ‖Qᴴ A − R‖₁ / (m ‖A‖₁ ε) and ‖Qᴴ Q − I‖₁ / (m ε), as in LAPACK's qrt01.
   double error(CheckMethod method) override {
-    const Source<T> a = a_.original();
-    const Source<T> qr = a_.current();
-    const auto q_times = [&](Op op, const Vectors<T>& x) { return multiply_by_q<T>(op, qr, tau_, x); };
+    return this->worst([&](Index k) { return error_of(k, method); }, a_, tau_);
+  }
+
+ private:
+  /// ‖Qᴴ A − R‖₁ / (m ‖A‖₁ ε) and ‖Qᴴ Q − I‖₁ / (m ε), as in LAPACK's qrt01.
+  double error_of(Index k, CheckMethod method) {
+    const Source<T> a = a_.original(k);
+    const Source<T> qr = a_.current(k);
+    const auto q_times = [&](Op op, const Vectors<T>& x) {
+      return multiply_by_q<T>(op, qr, tau_.current(k), x);
+    };
     const auto times = [&](const Vectors<T>& x) {
       Vectors<T> r = multiply(qr, x, Region::upper);
       for (auto& column : r) column.resize(a.rows);
@@ -57,9 +67,8 @@ class QrProblem : public Problem<T> {
         test_ratio<T>(one_norm<T>({a.rows, a.rows, gram_times, gram_times}, method), m));
   }
 
- private:
   RandomMatrix<T> a_;
-  std::vector<T> tau_;
+  ResultVector<T> tau_;
 };
 
 }  // namespace tegula::cli

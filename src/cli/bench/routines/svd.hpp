@@ -3,25 +3,25 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <span>
 #include <vector>
 
-#include "src/cli/bench/problem.hpp"
-#include "src/cli/bench/random_matrix.hpp"
 #include "src/cli/bench/spectrum.hpp"
+#include "src/cli/bench/stackable.hpp"
 #include "src/cli/check/singular_triplets.hpp"
 #include "src/cli/support/flops.hpp"
 #include "tegula/svd.hpp"
 
 namespace tegula::cli {
 
-/// gesvd with the thin U and Vᴴ, or without vectors. The singular values lie on the host.
+/// gesvd with the thin U and Vᴴ, or without vectors.
 template <Scalar T>
-class SvdProblem : public Problem<T> {
+class SvdProblem : public StackableProblem<T> {
  public:
   explicit SvdProblem(ProblemSpec spec)
-      : a_({spec.m, spec.n, Structure::general, 1}, spec.place()),
-        s_(std::min(spec.m, spec.n)),
-        place_(spec.place()),
+      : StackableProblem<T>(spec),
+        a_(this->random({spec.m, spec.n, Structure::general, 1})),
+        s_(std::min(spec.m, spec.n), spec),
         vectors_(!spec.values_only),
         sides_(sides_for(vectors_)) {}
 
@@ -35,33 +35,29 @@ class SvdProblem : public Problem<T> {
   /// Only a peer overwrites A. The vectors are set so that an earlier call's cannot pass for this one's.
   void reset() override {
     for (RandomMatrix<T>* matrix : {&a_, &sides_.u, &sides_.vh}) matrix->reset(workspace);
-    std::fill(s_.begin(), s_.end(), std::numeric_limits<Real<T>>::quiet_NaN());
+    s_.fill(std::numeric_limits<Real<T>>::quiet_NaN());
   }
 
-  Status run() override {
-    return vectors_ ? gesvd<T>(a_.view(), s_, sides_.u.view(), sides_.vh.view()) : gesvd<T>(a_.view(), s_);
-  }
+  CallStatus run() override { return vectors_ ? decompose(sides_.u, sides_.vh) : decompose(); }
 
   PeerCall prepare(Peer<T>& peer) override {
-    return peer.svd(a_.view(), s_, sides_.u.view(), sides_.vh.view());
+    return peer.svd(a_.stack(), s_.stack(), sides_.u.stack(), sides_.vh.stack());
   }
 
-  Outputs<T> outputs() override { return {{sides_.u.view(), sides_.vh.view()}, {}, {s_}}; }
+  Outputs<T> outputs() override { return {{sides_.u.view(), sides_.vh.view()}, {}, {s_.view()}}; }
 
-  double error(CheckMethod method) override { return error_of(sides_, method); }
+  double error(CheckMethod method) override { return worst_error(sides_, method); }
 
   std::vector<double> unproven_values() override {
     if (vectors_) return {};
-    std::vector<double> values(s_.begin(), s_.end());
-    for (double& value : values) value /= singular_value_scale(a_.rows(), a_.cols());
-    return values;
+    return s_.scaled(0, s_.size(), singular_value_scale(a_.rows(), a_.cols()));
   }
 
   Reference reference(CheckMethod method) override {
     reset();
     Sides sides = sides_for(true);
-    const Status status = gesvd<T>(a_.view(), s_, sides.u.view(), sides.vh.view());
-    return {unproven_values(), status.ok() ? error_of(sides, method) : no_result};
+    const CallStatus status = decompose(sides.u, sides.vh);
+    return {unproven_values(), status.ok() ? worst_error(sides, method) : no_result};
   }
 
  private:
@@ -74,22 +70,30 @@ class SvdProblem : public Problem<T> {
   };
 
   Sides sides_for(bool vectors) const {
-    const Index k = vectors ? std::ssize(s_) : 0;
-    return {RandomMatrix<T>({a_.rows(), k, Structure::general, 2}, place_),
-            RandomMatrix<T>({k, vectors ? a_.cols() : 0, Structure::general, 3}, place_)};
+    const Index k = vectors ? s_.size() : 0;
+    return {this->random({a_.rows(), k, Structure::general, 2}),
+            this->random({k, vectors ? a_.cols() : 0, Structure::general, 3})};
+  }
+
+  CallStatus decompose(auto&... sides) {
+    return this->call([](auto... all) { return gesvd<T>(all...); }, a_, s_, sides...);
+  }
+
+  double worst_error(Sides& sides, CheckMethod method) {
+    return this->worst([&](Index k) { return error_of(k, sides, method); }, s_, sides.u, sides.vh);
   }
 
   /// ‖U diag(s) Vᴴ − A‖₁ / (max(m, n) ‖A‖₁ ε), ‖Uᴴ U − I‖₁ / (m ε) and ‖Vᴴ V − I‖₁ / (n ε), if there are
   /// vectors. It is infinite unless the values are finite, descend and are not negative.
-  double error_of(Sides& sides, CheckMethod method) {
+  double error_of(Index k, Sides& sides, CheckMethod method) {
+    const std::span<const Real<T>> s = s_.current(k);
     const auto is_legal = [](Real<T> value) { return is_finite(value) && value >= 0; };
-    if (!std::all_of(s_.begin(), s_.end(), is_legal) ||
-        !std::is_sorted(s_.begin(), s_.end(), std::greater())) {
+    if (!std::all_of(s.begin(), s.end(), is_legal) || !std::is_sorted(s.begin(), s.end(), std::greater())) {
       return no_result;
     }
     if (sides.u.cols() == 0) return 0;
-    const Source<T> a = a_.original();
-    const SvdMisfit misfit = misfit_of<T>(a, sides.u.current(), s_, sides.vh.current(), method);
+    const Source<T> a = a_.original(k);
+    const SvdMisfit misfit = misfit_of<T>(a, sides.u.current(k), s, sides.vh.current(k), method);
     const auto m = static_cast<double>(a.rows);
     const auto n = static_cast<double>(a.cols);
     return worse(test_ratio<T>(misfit.residual, std::max(m, n) * norm_of<Norm::one>(a)),
@@ -97,8 +101,7 @@ class SvdProblem : public Problem<T> {
   }
 
   RandomMatrix<T> a_;
-  std::vector<Real<T>> s_;
-  Place place_;
+  ResultVector<Real<T>> s_;
   bool vectors_;
   Sides sides_;
 };

@@ -34,7 +34,7 @@ class TridiagonalProblem : public Problem<T> {
     std::fill(e_.begin(), e_.end(), std::numeric_limits<Real<T>>::quiet_NaN());
   }
 
-  Status run() override { return reduce(with_q_); }
+  CallStatus run() override { return reduce(with_q_); }
 
   PeerCall prepare(Peer<T>& peer) override { return peer.tridiagonal(a_.view(), d_, e_, tau_, with_q_); }
 

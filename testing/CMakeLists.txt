@@ -34,6 +34,9 @@ add_suites(${name} [[$<TARGET_FILE:test_${name}>]] [[${PROJECT_SOURCE_DIR}/../sh
 endfunction()
 
 tegula_add_test_program(drivers)
+tegula_add_test_program(stacks)
+set_source_files_properties(stacks/placed_stack.cpp stacks/placed_call.cpp # their loops pass over every entry
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 tegula_add_test_program(matrix)
 tegula_add_test_program(bindings)
 add_subdirectory(bindings)

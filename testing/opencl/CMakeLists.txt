@@ -22,6 +22,8 @@ set(on_devices ENVIRONMENT TEGULA_BACKEND=opencl TEGULA_CPUS=0)
 set(hard_inputs "*.Reports*/d:Lu.*Nan*/d:Lu.*Subnormal*/d:Eigen.*ExtremeScales/d")
 add_opencl_test(drivers COMMAND test_drivers ${on_devices}
   FILTER "*AtEdgeSizes/c:${hard_inputs}:Norms.*/c:Stability.*/d")
+add_opencl_test(stacks COMMAND test_stacks ${on_devices}
+  FILTER "Sizes.*/*_c:Arrays.*/*_c:Broadcast.*/*_d:Failures.*/*_d:Scales.*/*_d:Degenerate.Small*/*_c-*ManyPanels*")
 add_opencl_test(chains COMMAND test_matrix FILTER "*Chain*" ${on_devices})
 
 if(TEGULA_BUILD_CLI)

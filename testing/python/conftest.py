@@ -3,6 +3,7 @@ import pytest
 
 import tegula
 from support import DTYPES, Kind
+from tegula._libraries import NumPy
 
 
 @pytest.fixture
@@ -40,10 +41,12 @@ def cupy():
     return module
 
 
-@pytest.fixture(params=["numpy", "torch_cpu", "torch_cuda", "cupy"])
-def kind(request):
-    """Each kind of array in turn."""
-    if request.param == "numpy":
+@pytest.fixture(params=["numpy", "numpy_as_on_a_gpu", "torch_cpu", "torch_cuda", "cupy"])
+def kind(request, monkeypatch):
+    """Each kind of array in turn. The second takes the package's paths for GPU arrays, and needs no GPU."""
+    if request.param == "numpy_as_on_a_gpu":
+        monkeypatch.setattr(NumPy, "is_on_gpu", lambda self, a: True)
+    if request.param.startswith("numpy"):
         return Kind(lambda a: a.copy("K"), lambda a: a, lambda a: type(a) is np.ndarray)
     if request.param == "cupy":
         cupy = request.getfixturevalue("cupy")

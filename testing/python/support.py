@@ -50,6 +50,12 @@ def definite(rng, dtype, n):
     return a + a.conj().T
 
 
+def stack_of(leading, make):
+    """A stack with these leading dimensions, each of whose members is a new make()."""
+    members = np.stack([make() for _ in np.ndindex(leading)])
+    return members.reshape(leading + members.shape[1:])
+
+
 def awkward(rng, dtype, m, n):
     """By name, matrices of low rank or bad scale."""
     a, limits = general(rng, dtype, m, n), np.finfo(dtype)

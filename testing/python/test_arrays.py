@@ -220,7 +220,7 @@ NOT_FUNCTIONS = {"LinAlgError", "LinAlgWarning", "lapack"}
     ("error", "name", "call"),
     [
         (ValueError, "a", lambda: tegula.solve(EYE[:2], EYE[:2])),
-        (ValueError, "a", lambda: tegula.inv(np.ones((2, 3, 3)))),
+        (ValueError, "a", lambda: tegula.inv(np.ones((2, 3, 2)))),
         (ValueError, "a", lambda: tegula.cholesky(4)),
         (ValueError, "a", lambda: tegula.cholesky([[1, 0], [1]])),
         (ValueError, "a", lambda: tegula.lu_factor(EYE[0])),
@@ -249,7 +249,7 @@ NOT_FUNCTIONS = {"LinAlgError", "LinAlgWarning", "lapack"}
         (ValueError, "cond", lambda: tegula.lstsq(EYE, EYE, "warn")),
         (ValueError, "cond", lambda: tegula.lstsq(EYE, EYE, 0.1, lapack_driver="gels")),
         (ValueError, "lapack_driver", lambda: tegula.lstsq(EYE, EYE, lapack_driver="gesvd")),
-        (ValueError, "a", lambda: tegula.svdvals(EYE[None])),
+        (ValueError, "a", lambda: tegula.svdvals(EYE[0])),
         (ValueError, "lapack_driver", lambda: tegula.svd(EYE, lapack_driver="gelsd")),
         (ValueError, "subset_by_index", lambda: tegula.eigh(EYE, subset_by_index=(0, 3))),
         (ValueError, "subset_by_index", lambda: tegula.eigh(EYE, subset_by_index=(2, 1))),

@@ -232,7 +232,8 @@ def test_entrywise_routines(rng, dtype):
     ("error", "text", "call"),
     [
         (ValueError, "'uplo' is 'L', but must be one of 'lower', 'upper'", lambda a: lapack.potrf("L", a)),
-        (TypeError, "'a' is a list", lambda a: lapack.potrf("lower", [[1.0]])),
+        (TypeError, "'a' is a list", lambda a: lapack.norm("one", [[1.0]])),
+        (TypeError, r"'a\[0\]' is a list", lambda a: lapack.potrf("lower", [[1.0]])),
         (TypeError, "'a' has the type int64", lambda a: lapack.potrf("lower", a.astype(int))),
         (TypeError, "'a' has the type object", lambda a: lapack.potrf("lower", a.astype(object))),
         (
@@ -245,7 +246,7 @@ def test_entrywise_routines(rng, dtype):
         (ValueError, "'pivots' has 3 entries", lambda a: lapack.getrf(a, np.zeros(3, np.int64))),
         (ValueError, "'pivots' has 0 at index 0", lambda a: lapack.getri(a, np.zeros(4, np.int64))),
         (ValueError, "'w' must have one dimension", lambda a: lapack.heevd("lower", a, np.zeros(8)[::2])),
-        (ValueError, "'a' has 3 dimensions", lambda a: lapack.potrf("lower", a[None])),
+        (ValueError, "'a' has 3 dimensions", lambda a: lapack.pocon("lower", a[None], 1)),
         (ValueError, "'a' is neither row-major", lambda a: lapack.potrf("lower", a[::2, ::2])),
         (
             ValueError,

@@ -1,5 +1,5 @@
-"""The raw Python interface: the extension's routines on top of python/arguments.hpp, their stubs, and the
-module tegula.lapack that exports them."""
+"""The raw Python interface: the extension's routines on top of python/arguments.hpp and stacks.hpp, their
+stubs, and the module tegula.lapack that exports them."""
 
 import json
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ from text import BINDINGS, WIDTH, from_template, listing, notice, paragraph
 
 HEAD = """#include "src/bindings/python/routines.hpp"
 
-#include "src/bindings/python/arguments.hpp\""""
+#include "src/bindings/python/arguments.hpp"
+#include "src/bindings/python/stacks.hpp\""""
 
 BODY = """namespace tegula::python {{
 namespace {{
@@ -30,10 +31,14 @@ void define_routines(nb::module_& core) {{
 
 RETURN_HINTS = {Kind.NUMBER: "float", Kind.COUNT: "int", Kind.REFINEMENT: "tuple[MixedMethod, int]"}
 
+STACKS_DOC = """If `{first}` has three dimensions or is a list, each array is a stack: its first dimension, or
+the list, has one member for each problem. A LinAlgError then comes after all members are done, and has the
+`failures` of all."""
+
 
 def files(routines: list[Routine]) -> dict[Path, str]:
     body = BODY.format(
-        functions="\n\n".join(map(function, routines)), definitions="\n".join(map(definition, routines))
+        functions="\n\n".join(map(functions, routines)), definitions="\n".join(map(definition, routines))
     )
     stubs = from_template(
         "python/_core.pyi.in", notice=notice("python/_core.pyi.in"), routines="\n".join(map(stub, routines))
@@ -69,16 +74,19 @@ class Conversion:
     preparation: str = ""  # a statement that comes before the call, and holds the GIL
 
 
-def conversion(x: Argument) -> Conversion:
+def conversion(x: Argument, on_stacks: bool = False) -> Conversion:
     name, named = x.name, f'"{x.name}", {x.name}'
     match x.kind:
         case Kind.MATRIX | Kind.COLUMNS | Kind.VECTOR | Kind.PIVOTS:
-            hint, default = ("Array | None", "None") if x.absence else ("Array", "")
+            hint = "Arrays" if on_stacks else "Array"
+            hint, default = (f"{hint} | None", "None") if x.absence else (hint, "")
             if x.absence == "empty_if_absent":
                 value = f"{name}.matrix_or_empty<{cpp.entry_type(x)}>()"
             else:
                 value = f"{name}.{'vector<Index>' if x.kind == Kind.PIVOTS else cpp.accessor(x)}()"
-            borrowing = f"const Array {name} = {'output' if x.is_written else 'input'}({named}_object);"
+            holder, suffix = ("Stack", "_stack") if on_stacks else ("Array", "")
+            borrow = ("output" if x.is_written else "input") + suffix
+            borrowing = f"const {holder} {name} = {borrow}({named}_object);"
             return Conversion([Parameter(name, "nb::handle", hint, default)], value, borrowing)
         case Kind.SCALAR:
             if x.entries == "real":
@@ -105,18 +113,26 @@ def conversion(x: Argument) -> Conversion:
 
 def parameters_of(routine: Routine) -> tuple[list[Parameter], list[Parameter]]:
     """Return the positional parameters, and those that only a keyword can give."""
-    positional = [p for x in routine.arguments if x.kind not in KEYWORDS for p in conversion(x).parameters]
-    keywords = [p for x in routine.arguments if x.kind in KEYWORDS for p in conversion(x).parameters]
-    return positional, keywords
+    pairs = [(x, p) for x in routine.arguments for p in conversion(x, routine.takes_stacks).parameters]
+    return [p for x, p in pairs if x.kind not in KEYWORDS], [p for x, p in pairs if x.kind in KEYWORDS]
 
 
-def function(routine: Routine) -> str:
-    def declaration(p: Parameter) -> str:
-        # An array's own name is kept for the Array that borrows its memory.
-        return f"{p.cpp_type} {p.name}{'_object' if p.cpp_type == 'nb::handle' else ''}"
+def functions(routine: Routine) -> str:
+    single = function(routine, on_stacks=False)
+    return f"{function(routine, on_stacks=True)}\n\n{single}" if routine.takes_stacks else single
 
-    declarations = [declaration(p) for x in routine.arguments for p in conversion(x).parameters]
-    preparations = [conversion(x).preparation for x in routine.arguments]
+
+def function(routine: Routine, on_stacks: bool) -> str:
+    def cpp_name(p: Parameter) -> str:
+        # An array's own name is kept for the Array or Stack that borrows its memory.
+        return p.name + ("_object" if p.cpp_type == "nb::handle" else "")
+
+    def value_of(x: Argument) -> str:
+        return conversion(x, on_stacks).value
+
+    parameters = [p for x in routine.arguments for p in conversion(x).parameters]
+    declarations = [f"{p.cpp_type} {cpp_name(p)}" for p in parameters]
+    preparations = [conversion(x, on_stacks).preparation for x in routine.arguments]
     optional = [x.name for x in routine.optional_arrays]
     for one, other in permutations(optional, 2):
         preparations.append(f"""if ({one} && !{other}) refuse("{other}", "must be given with '{one}'");""")
@@ -126,12 +142,21 @@ def function(routine: Routine) -> str:
     deciding = next((x for x in fixed if x.is_written), routine.first_matrix)
     run = f"run_{deciding.entries}" if fixed else "run"
     returned = " -> double" if routine.result and routine.result.kind == Kind.NUMBER else ""
+    forwarding = [
+        f"  if (is_stack({routine.first_matrix.name}_object)) {{",
+        listing(f"    return call_{routine.name}_on_stacks(", [*map(cpp_name, parameters)], ");"),
+        "  }",
+    ]
+    # On stacks C++ returns no count, since the arguments tell it.
+    counts = on_stacks and routine.result is not None and routine.result.kind == Kind.COUNT
     lines = [
-        listing(f"auto call_{routine.name}(", declarations, ") {"),
+        listing(f"auto call_{routine.name}{'_on_stacks' if on_stacks else ''}(", declarations, ") {"),
+        *(forwarding if routine.takes_stacks and not on_stacks else []),
         *(f"  {statement}" for statement in preparations if statement),
-        f"  return {run}({deciding.name}, [&]<class T>(){returned} {{",
-        *cpp.return_call(routine, lambda x: conversion(x).value, " && ".join(f"!{x}" for x in optional)),
+        f"  {'' if counts else 'return '}{run}({deciding.name}, [&]<class T>(){returned} {{",
+        *cpp.return_call(routine, value_of, " && ".join(f"!{x}" for x in optional)),
         "  });",
+        *([f"  return eigenvalue_count({deciding.name}, chosen);"] if counts else []),
         "}",
     ]
     return "\n".join(lines)
@@ -147,7 +172,10 @@ def definition(routine: Routine) -> str:
     if keywords:
         items += ["nb::kw_only()", *map(annotation, keywords)]
     head = "  core.def("
-    doc = "\n\n".join(paragraph(text, "", 80) for text in (routine.doc, routine.family_doc))
+    texts = [routine.doc, routine.family_doc]
+    if routine.takes_stacks:
+        texts.append(STACKS_DOC.format(first=routine.first_matrix.name))
+    doc = "\n\n".join(paragraph(text, "", 80) for text in texts)
     literals = [" " * len(head) + json.dumps(line, ensure_ascii=False) for line in doc.splitlines(True)]
     return "\n".join([listing(head, items, ","), *literals]) + ");"
 

@@ -8,8 +8,8 @@
 namespace tegula::python {
 namespace {
 
-std::string about(const char* name, const std::string& problem) {
-  return std::string("argument '") + name + "' " + problem;
+std::string about(const std::string& name, const std::string& problem) {
+  return "argument '" + name + "' " + problem;
 }
 
 /// Where `word` stands among `words`, which name the enumerators of a flag in their order.
@@ -21,21 +21,35 @@ int position(const char* name, Word word, std::initializer_list<Word> words) {
   refuse(name, "is '" + std::string(word) + "', but must be one of " + choices);
 }
 
-void raise_if_failed(const Status& status) {
-  if (status.ok()) return;
+/// The fields of tegula.Failure, which are also the arguments of LinAlgError.
+nb::tuple failure_of(const Status& status) {
   constexpr std::array outcomes{"success",       "not_positive_definite",   "singular",
                                 "not_finite",    "b_not_positive_definite", "too_many_eigenvalues",
                                 "rank_deficient"};
   const char* const outcome = outcomes.at(static_cast<std::size_t>(status.outcome()));
-  const nb::object error =
-      call_python("tegula._errors", "LinAlgError", nb::make_tuple(status.message(), outcome, status.info()));
+  return nb::make_tuple(status.message(), outcome, status.info());
+}
+
+[[noreturn]] void raise_error(const char* maker, const nb::tuple& arguments) {
+  const nb::object error = call_python("tegula._errors", maker, arguments);
   PyErr_SetObject(error.type().ptr(), error.ptr());
   throw nb::python_error();
+}
+
+void raise_if_failed(const Status& status) {
+  if (!status.ok()) raise_error("LinAlgError", failure_of(status));
 }
 
 }  // namespace
 
 void to_python(const Status& status) { raise_if_failed(status); }
+
+void to_python(const StackStatus& status) {
+  if (status.ok()) return;
+  const nb::dict failures;
+  for (const auto& [member, own] : status.failures()) failures[nb::make_tuple(member)] = failure_of(own);
+  raise_error("stack_error", nb::make_tuple(failures));
+}
 
 Index to_python(const EigenStatus& status) {
   raise_if_failed(status);
@@ -48,24 +62,33 @@ std::pair<const char*, Index> to_python(const MixedStatus& status) {
   return {methods.at(static_cast<std::size_t>(status.method())), status.iterations()};
 }
 
-void refuse(const char* name, const std::string& problem) {
+void refuse(const std::string& name, const std::string& problem) {
   throw std::invalid_argument(about(name, problem));
 }
 
-Array::Array(const char* name, nb::handle object, bool is_output) : name_(name) {
+Array::Array(std::string name, nb::handle object, bool is_output, bool has_members)
+    : name_(std::move(name)), row_axis_(has_members ? 1 : 0) {
   if (object.is_none()) return;
-  const nb::object exported = call_python("tegula._views", "export", nb::make_tuple(name, object, is_output));
+  const nb::object exported =
+      call_python("tegula._views", "export", nb::make_tuple(name_, object, is_output, has_members));
   array_ = nb::cast<nb::ndarray<nb::ro>>(exported[0], false);
   ld_ = nb::cast<Index>(exported[1]);
   layout_ = nb::cast<bool>(exported[2]) ? Layout::row_major : Layout::column_major;
+  stride_ = nb::cast<Index>(exported[3]);
 
   // The library would take any other pointer for the host's.
   const int device = array_.device_type();
   if (device == nb::device::cpu::value || device == nb::device::cuda_host::value) return;
   if (device != nb::device::cuda::value && device != nb::device::cuda_managed::value)
-    refuse(name, "is neither on the host nor on a CUDA device");
+    refuse(name_, "is neither on the host nor on a CUDA device");
   if constexpr (!TEGULA_WITH_CUDA)
-    throw DeviceError(about(name, "is on a GPU, but Tegula was built without CUDA"));
+    throw DeviceError(about(name_, "is on a GPU, but Tegula was built without CUDA"));
+}
+
+void Array::require_vector() const {
+  if (is_column() && layout_ == Layout::column_major) return;
+  refuse(name_, row_axis_ == 0 ? "must have one dimension, with no gaps between its entries"
+                               : "must have two dimensions, with no gaps between the entries of a row");
 }
 
 void Array::refuse_type(const std::string& wanted) const {

@@ -27,16 +27,18 @@ namespace nb = nanobind;
 // What Python gets for a routine's result. Those with a status raise LinAlgError after a failure.
 inline double to_python(double number) { return number; }
 void to_python(const Status& status);
+void to_python(const StackStatus& status);
 Index to_python(const EigenStatus& status);
 std::pair<const char*, Index> to_python(const MixedStatus& status);
 
-[[noreturn]] void refuse(const char* name, const std::string& problem);
+[[noreturn]] void refuse(const std::string& name, const std::string& problem);
 
 /// An array's memory, borrowed for one call. Only making and destroying it needs the GIL.
 class Array {
  public:
-  /// None gives an array that is false.
-  Array(const char* name, nb::handle object, bool is_output);
+  /// None gives an array that is false. If it `has_members`, its first dimension counts those, and the
+  /// matrix or vector is the first of them.
+  Array(std::string name, nb::handle object, bool is_output, bool has_members);
 
   explicit operator bool() const { return array_.is_valid(); }
 
@@ -45,12 +47,17 @@ class Array {
     return array_.dtype() == nb::dtype<T>();
   }
 
+  Index count() const { return size(0); }
+  /// From one member to the next, in entries.
+  Index stride() const { return stride_; }
+  Index rows() const { return size(row_axis_); }
+
   /// An array of one dimension is a column.
   template <class T>
   MatrixView<T> matrix() const {
     if (!holds<T>()) refuse_type(name_of(nb::dtype<T>()));
-    return {static_cast<T*>(const_cast<void*>(array_.data())), static_cast<Index>(array_.shape(0)),
-            array_.ndim() == 1 ? 1 : static_cast<Index>(array_.shape(1)), ld_, layout_};
+    return {static_cast<T*>(const_cast<void*>(array_.data())), rows(), is_column() ? 1 : size(row_axis_ + 1),
+            ld_, layout_};
   }
 
   template <class T>
@@ -60,32 +67,36 @@ class Array {
 
   template <class T>
   std::span<T> vector() const {
-    if (array_.ndim() != 1 || layout_ != Layout::column_major)
-      refuse(name_, "must have one dimension, with no gaps between its entries");
-    return {matrix<T>().data(), array_.shape(0)};
+    require_vector();
+    return {matrix<T>().data(), array_.shape(row_axis_)};
   }
 
+  void require_vector() const;
   [[noreturn]] void refuse_type(const std::string& wanted) const;
 
  private:
   static std::string name_of(nb::dlpack::dtype type);
+  Index size(std::size_t axis) const { return static_cast<Index>(array_.shape(axis)); }
+  bool is_column() const { return array_.ndim() == row_axis_ + 1; }
 
-  const char* name_;
+  std::string name_;
   nb::ndarray<nb::ro> array_;
+  std::size_t row_axis_;
+  Index stride_ = 0;
   Index ld_ = 1;
   Layout layout_ = Layout::column_major;
 };
 
-inline Array input(const char* name, nb::handle object) { return {name, object, false}; }
-inline Array output(const char* name, nb::handle object) { return {name, object, true}; }
+inline Array input(const char* name, nb::handle object) { return {name, object, false, false}; }
+inline Array output(const char* name, nb::handle object) { return {name, object, true, false}; }
 
-/// Runs call<T>() for the type T of `main`, which must be R or its complex form, while other threads run.
-/// Returns what Python gets for its result. `wanted` names the legal types, for the error.
-template <class R, class Call>
-auto run_in_precision(const Array& main, const Call& call, const char* wanted) {
+/// Runs call<T>() for the type T of `main`, an Array or a Stack, while other threads run. T must be R or its
+/// complex form. Returns what Python gets for its result. `wanted` names the legal types, for the error.
+template <class R, class Main, class Call>
+auto run_in_precision(const Main& main, const Call& call, const char* wanted) {
   const auto dispatch = [&] {
-    if (main.holds<R>()) return call.template operator()<R>();
-    if (main.holds<std::complex<R>>()) return call.template operator()<std::complex<R>>();
+    if (main.template holds<R>()) return call.template operator()<R>();
+    if (main.template holds<std::complex<R>>()) return call.template operator()<std::complex<R>>();
     main.refuse_type(wanted);
   };
   if constexpr (std::is_void_v<decltype(dispatch())>) {
@@ -95,20 +106,21 @@ auto run_in_precision(const Array& main, const Call& call, const char* wanted) {
   }
 }
 
-template <class Call>
-auto run_single(const Array& main, const Call& call) {
+template <class Main, class Call>
+auto run_single(const Main& main, const Call& call) {
   return run_in_precision<float>(main, call, "float32 or complex64");
 }
 
-template <class Call>
-auto run_double(const Array& main, const Call& call) {
+template <class Main, class Call>
+auto run_double(const Main& main, const Call& call) {
   return run_in_precision<double>(main, call, "float64 or complex128");
 }
 
 /// The same for all four types.
-template <class Call>
-auto run(const Array& main, const Call& call) {
-  if (main.holds<float>() || main.holds<std::complex<float>>()) return run_single(main, call);
+template <class Main, class Call>
+auto run(const Main& main, const Call& call) {
+  if (main.template holds<float>() || main.template holds<std::complex<float>>())
+    return run_single(main, call);
   return run_in_precision<double>(main, call, "float32, float64, complex64 or complex128");
 }
 

@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "src/bindings/python/entrywise.hpp"
 #include "src/bindings/python/gil.hpp"
 #include "src/bindings/python/routines.hpp"
 #include "tegula/tegula.hpp"
@@ -141,4 +142,5 @@ NB_MODULE(_core, m) {
   nanobind::register_exception_translator(tegula::python::translate);
   tegula::python::define_runtime(m);
   tegula::python::define_routines(m);
+  tegula::python::define_entrywise(m);
 }

@@ -3,18 +3,40 @@
 #include "src/bindings/python/routines.hpp"
 
 #include "src/bindings/python/arguments.hpp"
+#include "src/bindings/python/stacks.hpp"
 
 namespace tegula::python {
 namespace {
 
+auto call_potrf_on_stacks(Word uplo, nb::handle a_object) {
+  const Stack a = output_stack("a", a_object);
+  return run(a, [&]<class T>() {
+    return tegula::potrf(to_uplo("uplo", uplo), a.matrix<T>());
+  });
+}
+
 auto call_potrf(Word uplo, nb::handle a_object) {
+  if (is_stack(a_object)) {
+    return call_potrf_on_stacks(uplo, a_object);
+  }
   const Array a = output("a", a_object);
   return run(a, [&]<class T>() {
     return tegula::potrf(to_uplo("uplo", uplo), a.matrix<T>());
   });
 }
 
+auto call_potrs_on_stacks(Word uplo, nb::handle a_object, nb::handle b_object) {
+  const Stack a = input_stack("a", a_object);
+  const Stack b = output_stack("b", b_object);
+  return run(a, [&]<class T>() {
+    return tegula::potrs(to_uplo("uplo", uplo), a.matrix<T>(), b.matrix<T>());
+  });
+}
+
 auto call_potrs(Word uplo, nb::handle a_object, nb::handle b_object) {
+  if (is_stack(a_object)) {
+    return call_potrs_on_stacks(uplo, a_object, b_object);
+  }
   const Array a = input("a", a_object);
   const Array b = output("b", b_object);
   return run(a, [&]<class T>() {
@@ -22,7 +44,18 @@ auto call_potrs(Word uplo, nb::handle a_object, nb::handle b_object) {
   });
 }
 
+auto call_posv_on_stacks(Word uplo, nb::handle a_object, nb::handle b_object) {
+  const Stack a = output_stack("a", a_object);
+  const Stack b = output_stack("b", b_object);
+  return run(a, [&]<class T>() {
+    return tegula::posv(to_uplo("uplo", uplo), a.matrix<T>(), b.matrix<T>());
+  });
+}
+
 auto call_posv(Word uplo, nb::handle a_object, nb::handle b_object) {
+  if (is_stack(a_object)) {
+    return call_posv_on_stacks(uplo, a_object, b_object);
+  }
   const Array a = output("a", a_object);
   const Array b = output("b", b_object);
   return run(a, [&]<class T>() {
@@ -30,7 +63,17 @@ auto call_posv(Word uplo, nb::handle a_object, nb::handle b_object) {
   });
 }
 
+auto call_potri_on_stacks(Word uplo, nb::handle a_object) {
+  const Stack a = output_stack("a", a_object);
+  return run(a, [&]<class T>() {
+    return tegula::potri(to_uplo("uplo", uplo), a.matrix<T>());
+  });
+}
+
 auto call_potri(Word uplo, nb::handle a_object) {
+  if (is_stack(a_object)) {
+    return call_potri_on_stacks(uplo, a_object);
+  }
   const Array a = output("a", a_object);
   return run(a, [&]<class T>() {
     return tegula::potri(to_uplo("uplo", uplo), a.matrix<T>());
@@ -44,7 +87,18 @@ auto call_pocon(Word uplo, nb::handle a_object, double a_norm) {
   });
 }
 
+auto call_getrf_on_stacks(nb::handle a_object, nb::handle pivots_object) {
+  const Stack a = output_stack("a", a_object);
+  const Stack pivots = output_stack("pivots", pivots_object);
+  return run(a, [&]<class T>() {
+    return tegula::getrf(a.matrix<T>(), pivots.vector<Index>());
+  });
+}
+
 auto call_getrf(nb::handle a_object, nb::handle pivots_object) {
+  if (is_stack(a_object)) {
+    return call_getrf_on_stacks(a_object, pivots_object);
+  }
   const Array a = output("a", a_object);
   const Array pivots = output("pivots", pivots_object);
   return run(a, [&]<class T>() {
@@ -52,7 +106,19 @@ auto call_getrf(nb::handle a_object, nb::handle pivots_object) {
   });
 }
 
+auto call_getrs_on_stacks(Word op, nb::handle a_object, nb::handle pivots_object, nb::handle b_object) {
+  const Stack a = input_stack("a", a_object);
+  const Stack pivots = input_stack("pivots", pivots_object);
+  const Stack b = output_stack("b", b_object);
+  return run(a, [&]<class T>() {
+    return tegula::getrs(to_op("op", op), a.matrix<T>(), pivots.vector<Index>(), b.matrix<T>());
+  });
+}
+
 auto call_getrs(Word op, nb::handle a_object, nb::handle pivots_object, nb::handle b_object) {
+  if (is_stack(a_object)) {
+    return call_getrs_on_stacks(op, a_object, pivots_object, b_object);
+  }
   const Array a = input("a", a_object);
   const Array pivots = input("pivots", pivots_object);
   const Array b = output("b", b_object);
@@ -61,7 +127,19 @@ auto call_getrs(Word op, nb::handle a_object, nb::handle pivots_object, nb::hand
   });
 }
 
+auto call_gesv_on_stacks(nb::handle a_object, nb::handle pivots_object, nb::handle b_object) {
+  const Stack a = output_stack("a", a_object);
+  const Stack pivots = output_stack("pivots", pivots_object);
+  const Stack b = output_stack("b", b_object);
+  return run(a, [&]<class T>() {
+    return tegula::gesv(a.matrix<T>(), pivots.vector<Index>(), b.matrix<T>());
+  });
+}
+
 auto call_gesv(nb::handle a_object, nb::handle pivots_object, nb::handle b_object) {
+  if (is_stack(a_object)) {
+    return call_gesv_on_stacks(a_object, pivots_object, b_object);
+  }
   const Array a = output("a", a_object);
   const Array pivots = output("pivots", pivots_object);
   const Array b = output("b", b_object);
@@ -70,7 +148,18 @@ auto call_gesv(nb::handle a_object, nb::handle pivots_object, nb::handle b_objec
   });
 }
 
+auto call_getri_on_stacks(nb::handle a_object, nb::handle pivots_object) {
+  const Stack a = output_stack("a", a_object);
+  const Stack pivots = input_stack("pivots", pivots_object);
+  return run(a, [&]<class T>() {
+    return tegula::getri(a.matrix<T>(), pivots.vector<Index>());
+  });
+}
+
 auto call_getri(nb::handle a_object, nb::handle pivots_object) {
+  if (is_stack(a_object)) {
+    return call_getri_on_stacks(a_object, pivots_object);
+  }
   const Array a = output("a", a_object);
   const Array pivots = input("pivots", pivots_object);
   return run(a, [&]<class T>() {
@@ -123,7 +212,18 @@ auto call_lag2d(nb::handle a_object, nb::handle b_object) {
   });
 }
 
+auto call_geqrf_on_stacks(nb::handle a_object, nb::handle tau_object) {
+  const Stack a = output_stack("a", a_object);
+  const Stack tau = output_stack("tau", tau_object);
+  return run(a, [&]<class T>() {
+    return tegula::geqrf(a.matrix<T>(), tau.vector<T>());
+  });
+}
+
 auto call_geqrf(nb::handle a_object, nb::handle tau_object) {
+  if (is_stack(a_object)) {
+    return call_geqrf_on_stacks(a_object, tau_object);
+  }
   const Array a = output("a", a_object);
   const Array tau = output("tau", tau_object);
   return run(a, [&]<class T>() {
@@ -141,7 +241,18 @@ auto call_unmqr(Word side, Word op, nb::handle a_object, nb::handle tau_object, 
   });
 }
 
+auto call_ungqr_on_stacks(Index k, nb::handle a_object, nb::handle tau_object) {
+  const Stack a = output_stack("a", a_object);
+  const Stack tau = input_stack("tau", tau_object);
+  return run(a, [&]<class T>() {
+    return tegula::ungqr(k, a.matrix<T>(), tau.vector<T>());
+  });
+}
+
 auto call_ungqr(Index k, nb::handle a_object, nb::handle tau_object) {
+  if (is_stack(a_object)) {
+    return call_ungqr_on_stacks(k, a_object, tau_object);
+  }
   const Array a = output("a", a_object);
   const Array tau = input("tau", tau_object);
   return run(a, [&]<class T>() {
@@ -149,7 +260,18 @@ auto call_ungqr(Index k, nb::handle a_object, nb::handle tau_object) {
   });
 }
 
+auto call_gels_on_stacks(Word op, nb::handle a_object, nb::handle b_object, std::optional<double> tolerance) {
+  const Stack a = output_stack("a", a_object);
+  const Stack b = output_stack("b", b_object);
+  return run(a, [&]<class T>() {
+    return tegula::gels(to_op("op", op), a.matrix<T>(), b.matrix<T>(), {.tolerance = tolerance});
+  });
+}
+
 auto call_gels(Word op, nb::handle a_object, nb::handle b_object, std::optional<double> tolerance) {
+  if (is_stack(a_object)) {
+    return call_gels_on_stacks(op, a_object, b_object, tolerance);
+  }
   const Array a = output("a", a_object);
   const Array b = output("b", b_object);
   return run(a, [&]<class T>() {
@@ -157,7 +279,21 @@ auto call_gels(Word op, nb::handle a_object, nb::handle b_object, std::optional<
   });
 }
 
+auto call_gesvd_on_stacks(nb::handle a_object, nb::handle s_object, nb::handle u_object,
+                          nb::handle vh_object) {
+  const Stack a = input_stack("a", a_object);
+  const Stack s = output_stack("s", s_object);
+  const Stack u = output_stack("u", u_object);
+  const Stack vh = output_stack("vh", vh_object);
+  return run(a, [&]<class T>() {
+    return tegula::gesvd(a.matrix<T>(), s.vector<Real<T>>(), u.matrix_or_empty<T>(), vh.matrix_or_empty<T>());
+  });
+}
+
 auto call_gesvd(nb::handle a_object, nb::handle s_object, nb::handle u_object, nb::handle vh_object) {
+  if (is_stack(a_object)) {
+    return call_gesvd_on_stacks(a_object, s_object, u_object, vh_object);
+  }
   const Array a = input("a", a_object);
   const Array s = output("s", s_object);
   const Array u = output("u", u_object);
@@ -167,8 +303,26 @@ auto call_gesvd(nb::handle a_object, nb::handle s_object, nb::handle u_object, n
   });
 }
 
+auto call_heevd_on_stacks(Word uplo, nb::handle a_object, nb::handle w_object, nb::handle z_object,
+                          Range<Index> index_range, Range<double> value_range, Word stages) {
+  const Stack a = input_stack("a", a_object);
+  const Stack w = output_stack("w", w_object);
+  const Stack z = output_stack("z", z_object);
+  const EigenOptions chosen = eigen_options(index_range, value_range, stages);
+  run(a, [&]<class T>() {
+    if (!z) {
+      return tegula::heevd(to_uplo("uplo", uplo), a.matrix<T>(), w.vector<Real<T>>(), chosen);
+    }
+    return tegula::heevd(to_uplo("uplo", uplo), a.matrix<T>(), w.vector<Real<T>>(), z.matrix<T>(), chosen);
+  });
+  return eigenvalue_count(a, chosen);
+}
+
 auto call_heevd(Word uplo, nb::handle a_object, nb::handle w_object, nb::handle z_object,
                 Range<Index> index_range, Range<double> value_range, Word stages) {
+  if (is_stack(a_object)) {
+    return call_heevd_on_stacks(uplo, a_object, w_object, z_object, index_range, value_range, stages);
+  }
   const Array a = input("a", a_object);
   const Array w = output("w", w_object);
   const Array z = output("z", z_object);
@@ -181,8 +335,31 @@ auto call_heevd(Word uplo, nb::handle a_object, nb::handle w_object, nb::handle 
   });
 }
 
+auto call_hegvd_on_stacks(Word pencil, Word uplo, nb::handle a_object, nb::handle b_object,
+                          nb::handle w_object, nb::handle z_object, Range<Index> index_range,
+                          Range<double> value_range, Word stages) {
+  const Stack a = input_stack("a", a_object);
+  const Stack b = output_stack("b", b_object);
+  const Stack w = output_stack("w", w_object);
+  const Stack z = output_stack("z", z_object);
+  const EigenOptions chosen = eigen_options(index_range, value_range, stages);
+  run(a, [&]<class T>() {
+    if (!z) {
+      return tegula::hegvd(to_pencil("pencil", pencil), to_uplo("uplo", uplo), a.matrix<T>(), b.matrix<T>(),
+                           w.vector<Real<T>>(), chosen);
+    }
+    return tegula::hegvd(to_pencil("pencil", pencil), to_uplo("uplo", uplo), a.matrix<T>(), b.matrix<T>(),
+                         w.vector<Real<T>>(), z.matrix<T>(), chosen);
+  });
+  return eigenvalue_count(a, chosen);
+}
+
 auto call_hegvd(Word pencil, Word uplo, nb::handle a_object, nb::handle b_object, nb::handle w_object,
                 nb::handle z_object, Range<Index> index_range, Range<double> value_range, Word stages) {
+  if (is_stack(a_object)) {
+    return call_hegvd_on_stacks(pencil, uplo, a_object, b_object, w_object, z_object, index_range,
+                                value_range, stages);
+  }
   const Array a = input("a", a_object);
   const Array b = output("b", b_object);
   const Array w = output("w", w_object);
@@ -326,8 +503,21 @@ auto call_her2k(Word uplo, Word op, Number alpha, nb::handle a_object, nb::handl
   });
 }
 
+auto call_trsm_on_stacks(Word side, Word uplo, Word op, Word diag, Number alpha, nb::handle a_object,
+                         nb::handle b_object) {
+  const Stack a = input_stack("a", a_object);
+  const Stack b = output_stack("b", b_object);
+  return run(a, [&]<class T>() {
+    return tegula::trsm(to_side("side", side), to_uplo("uplo", uplo), to_op("op", op), to_diag("diag", diag),
+                        scalar<T>("alpha", alpha), a.matrix<T>(), b.matrix<T>());
+  });
+}
+
 auto call_trsm(Word side, Word uplo, Word op, Word diag, Number alpha, nb::handle a_object,
                nb::handle b_object) {
+  if (is_stack(a_object)) {
+    return call_trsm_on_stacks(side, uplo, op, diag, alpha, a_object, b_object);
+  }
   const Array a = input("a", a_object);
   const Array b = output("b", b_object);
   return run(a, [&]<class T>() {
@@ -385,23 +575,39 @@ void define_routines(nb::module_& core) {
            "order i is not positive definite, or holds NaN.\n"
            "\n"
            "Hermitian positive definite systems. `uplo` names the triangle of `a` that holds\n"
-           "the matrix or its factor: A = L L^H for the lower, and A = U^H U for the upper.");
+           "the matrix or its factor: A = L L^H for the lower, and A = U^H U for the upper.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("potrs", call_potrs, "uplo"_a, "a"_a, "b"_a,
            "Overwrites B with the solution of A X = B, given the factor from potrf.\n"
            "\n"
            "Hermitian positive definite systems. `uplo` names the triangle of `a` that holds\n"
-           "the matrix or its factor: A = L L^H for the lower, and A = U^H U for the upper.");
+           "the matrix or its factor: A = L L^H for the lower, and A = U^H U for the upper.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("posv", call_posv, "uplo"_a, "a"_a, "b"_a,
            "Does potrf, then potrs. If the factorization fails, B is unchanged.\n"
            "\n"
            "Hermitian positive definite systems. `uplo` names the triangle of `a` that holds\n"
-           "the matrix or its factor: A = L L^H for the lower, and A = U^H U for the upper.");
+           "the matrix or its factor: A = L L^H for the lower, and A = U^H U for the upper.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("potri", call_potri, "uplo"_a, "a"_a,
            "Overwrites the factor from potrf with the same triangle of A's inverse. If info\n"
            "= i > 0, the factor's i-th diagonal entry is zero, and nothing is changed.\n"
            "\n"
            "Hermitian positive definite systems. `uplo` names the triangle of `a` that holds\n"
-           "the matrix or its factor: A = L L^H for the lower, and A = U^H U for the upper.");
+           "the matrix or its factor: A = L L^H for the lower, and A = U^H U for the upper.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("pocon", call_pocon, "uplo"_a, "a"_a, "a_norm"_a,
            "Estimates 1 / cond(A) from the factor from potrf, and from A's 1-norm.\n"
            "\n"
@@ -413,27 +619,43 @@ void define_routines(nb::module_& core) {
            "\n"
            "General systems, by LU with partial pivoting. An m x n matrix has min(m, n)\n"
            "pivots, which are LAPACK's: the i-th is the row with which row i was exchanged,\n"
-           "counted from 1.");
+           "counted from 1.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("getrs", call_getrs, "op"_a, "a"_a, "pivots"_a, "b"_a,
            "Overwrites B with the solution of op(A) X = B, given the factors and pivots from\n"
            "getrf.\n"
            "\n"
            "General systems, by LU with partial pivoting. An m x n matrix has min(m, n)\n"
            "pivots, which are LAPACK's: the i-th is the row with which row i was exchanged,\n"
-           "counted from 1.");
+           "counted from 1.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("gesv", call_gesv, "a"_a, "pivots"_a, "b"_a,
            "Does getrf, then getrs. If A is singular, B is unchanged.\n"
            "\n"
            "General systems, by LU with partial pivoting. An m x n matrix has min(m, n)\n"
            "pivots, which are LAPACK's: the i-th is the row with which row i was exchanged,\n"
-           "counted from 1.");
+           "counted from 1.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("getri", call_getri, "a"_a, "pivots"_a,
            "Overwrites the factors from getrf with A's inverse. If info = i > 0, U(i, i) is\n"
            "zero, and nothing is changed.\n"
            "\n"
            "General systems, by LU with partial pivoting. An m x n matrix has min(m, n)\n"
            "pivots, which are LAPACK's: the i-th is the row with which row i was exchanged,\n"
-           "counted from 1.");
+           "counted from 1.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("gecon", call_gecon, "kind"_a, "a"_a, "a_norm"_a,
            "Estimates 1 / cond(A) from the factors from getrf, and from A's 1-norm or\n"
            "infinity norm.\n"
@@ -471,7 +693,11 @@ void define_routines(nb::module_& core) {
            "have any rank.\n"
            "\n"
            "QR and least squares. Q is kept as LAPACK keeps it: as Householder reflectors\n"
-           "below the diagonal of `a`, with one entry of `tau` for each.");
+           "below the diagonal of `a`, with one entry of `tau` for each.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("unmqr", call_unmqr, "side"_a, "op"_a, "a"_a, "tau"_a, "c"_a,
            "Overwrites C with op(Q) C or C op(Q), given `a` and `tau` from geqrf.\n"
            "\n"
@@ -482,7 +708,11 @@ void define_routines(nb::module_& core) {
            "first columns of Q.\n"
            "\n"
            "QR and least squares. Q is kept as LAPACK keeps it: as Householder reflectors\n"
-           "below the diagonal of `a`, with one entry of `tau` for each.");
+           "below the diagonal of `a`, with one entry of `tau` for each.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("gels", call_gels, "op"_a, "a"_a, "b"_a, nb::kw_only(), "tolerance"_a = nb::none(),
            "Solves op(A) X = B for an m x n matrix A of full rank: with the least residual\n"
            "if op(A) is tall, and with the least norm if it is wide. `b` has max(m, n) rows;\n"
@@ -491,13 +721,21 @@ void define_routines(nb::module_& core) {
            "default is what rounding may leave of a zero.\n"
            "\n"
            "QR and least squares. Q is kept as LAPACK keeps it: as Householder reflectors\n"
-           "below the diagonal of `a`, with one entry of `tau` for each.");
+           "below the diagonal of `a`, with one entry of `tau` for each.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("gesvd", call_gesvd, "a"_a, "s"_a, "u"_a = nb::none(), "vh"_a = nb::none(),
            "Puts the min(m, n) singular values into `s`, in descending order. `u` gets as\n"
            "many of U's first columns as it has columns, and `vh` as many of the first rows\n"
            "of V^H as it has rows.\n"
            "\n"
-           "The singular value decomposition A = U diag(s) V^H of an m x n matrix.");
+           "The singular value decomposition A = U diag(s) V^H of an m x n matrix.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("heevd", call_heevd, "uplo"_a, "a"_a, "w"_a, "z"_a = nb::none(), nb::kw_only(),
            "index_range"_a = nb::none(), "value_range"_a = nb::none(), "stages"_a = "automatic",
            "Solves A z = w z, with orthonormal vectors.\n"
@@ -505,7 +743,11 @@ void define_routines(nb::module_& core) {
            "Hermitian eigenproblems. `uplo` names the triangles that hold A and B. The\n"
            "solvers put the eigenvalues, in ascending order, into the first entries of `w`,\n"
            "and report their number. If there is a `z`, its first columns get the vectors;\n"
-           "it may be `a` itself.");
+           "it may be `a` itself.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("hegvd", call_hegvd, "pencil"_a, "uplo"_a, "a"_a, "b"_a, "w"_a, "z"_a = nb::none(), nb::kw_only(),
            "index_range"_a = nb::none(), "value_range"_a = nb::none(), "stages"_a = "automatic",
            "Solves A z = w B z, A B z = w z or B A z = w z, as `pencil` says, and overwrites\n"
@@ -515,7 +757,11 @@ void define_routines(nb::module_& core) {
            "Hermitian eigenproblems. `uplo` names the triangles that hold A and B. The\n"
            "solvers put the eigenvalues, in ascending order, into the first entries of `w`,\n"
            "and report their number. If there is a `z`, its first columns get the vectors;\n"
-           "it may be `a` itself.");
+           "it may be `a` itself.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("hegvd_factored", call_hegvd_factored, "pencil"_a, "uplo"_a, "a"_a, "b"_a, "w"_a,
            "z"_a = nb::none(), nb::kw_only(), "index_range"_a = nb::none(), "value_range"_a = nb::none(),
            "stages"_a = "automatic",
@@ -594,7 +840,11 @@ void define_routines(nb::module_& core) {
            "it on the right.\n"
            "\n"
            "Level 3 BLAS. With alpha = 0 the inputs are not used, and with beta = 0 neither\n"
-           "is C, so they may hold NaN. An output must not overlap an input.");
+           "is C, so they may hold NaN. An output must not overlap an input.\n"
+           "\n"
+           "If `a` has three dimensions or is a list, each array is a stack: its first\n"
+           "dimension, or the list, has one member for each problem. A LinAlgError then\n"
+           "comes after all members are done, and has the `failures` of all.");
   core.def("trmm", call_trmm, "side"_a, "uplo"_a, "op"_a, "diag"_a, "alpha"_a, "a"_a, "b"_a,
            "B = alpha op(A) B with the triangular A on the left, or alpha B op(A) with it on\n"
            "the right.\n"

@@ -3,12 +3,15 @@
 The functions are named as in scipy.linalg, and return the kind of array that they are given. Each changes an
 input only if `overwrite_a` or `overwrite_b` allows it, and refuses NaN and infinity unless `check_finite` is
 off. tegula.lapack has the routines that work in place.
+
+Any dimensions before a matrix's last two make it a stack, and broadcast. A `b` of one dimension is a vector,
+and any other a matrix or a stack; but a tensor with the shape `a.shape[:-1]` holds vectors, as in PyTorch.
 """
 
 from tegula import _core, lapack
 from tegula._core import release_memory, reset_statistics, shutdown, start
 from tegula._eigen import eigh, eigvalsh
-from tegula._errors import DeviceError, LinAlgError, LinAlgWarning, OutOfMemory
+from tegula._errors import DeviceError, Failure, LinAlgError, LinAlgWarning, OutOfMemory
 from tegula._factors import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
 from tegula._least_squares import lstsq
 from tegula._qr import qr
@@ -21,6 +24,7 @@ __version__ = _core.version()
 __all__ = [
     "Device",
     "DeviceError",
+    "Failure",
     "LinAlgError",
     "LinAlgWarning",
     "Machine",

@@ -3,14 +3,42 @@
 import warnings
 from typing import Any, Literal, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from tegula import lapack
 from tegula._capture import spares_captures
-from tegula._errors import LinAlgError, LinAlgWarning
-from tegula._operands import Operands
+from tegula._errors import LinAlgError, member_name, stack_warning
+from tegula._operands import Operands, broadcast
+from tegula._right_hand_sides import RightHandSides
 from tegula._triangles import clear, uplo_of
 from tegula._types import Host, Tensor
+
+
+def cholesky_factor(operands: Operands, lower: bool, overwrite: bool) -> Any:
+    operands.order("a")
+    factor = operands.work("a", overwrite)
+    with operands.naming_members():
+        lapack.potrf(uplo_of(lower), factor)
+    return factor
+
+
+def pivots_of(operands: Operands, piv: Any, n: int) -> Any:
+    """Return the pivots as the routines count them. Their leading dimensions join those of the factors."""
+    piv = operands.adopt("piv", piv)
+    shape = tuple(piv.shape)
+    if shape[-1:] != (n,):
+        raise ValueError(f"argument 'piv' has the shape {shape}, but must have (..., {n})")
+    if 0 not in shape and operands.library.kind(piv) not in "iu":
+        raise TypeError(f"argument 'piv' has the type {piv.dtype}, but must hold integers")
+    operands.leading = broadcast("piv", shape[:-1], operands.leading)
+    pivots = operands.empty(n, dtype="int64")
+    operands.shaped(pivots)[...] = piv
+    if (is_outside := (pivots < 0) | (pivots >= n)).any():
+        members = np.flatnonzero(operands.library.to_numpy(is_outside.any(-1)))
+        where = "".join(f", for {member_name(index)}" for index in operands.indices(members[:1]))
+        raise ValueError(f"argument 'piv' names a row that is not among 0 to {n - 1}{where}")
+    return pivots + 1
 
 
 @overload
@@ -27,9 +55,10 @@ def cholesky(a: Any, lower: bool = False, overwrite_a: bool = False, check_finit
 
     Raises LinAlgError if A is not positive definite.
     """
-    factor, _ = cho_factor(a, lower, overwrite_a, check_finite)
-    clear(factor, uplo_of(not lower))
-    return factor
+    operands = Operands({"a": a}, check_finite)
+    factor = cholesky_factor(operands, lower, overwrite_a)
+    clear(operands, factor, uplo_of(not lower))
+    return operands.shaped(factor)
 
 
 @overload
@@ -44,10 +73,7 @@ def cho_factor(
 def cho_factor(a: Any, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True) -> Any:
     """Return `(c, lower)` for cho_solve: the factor of cholesky, with the other triangle as it is in `a`."""
     operands = Operands({"a": a}, check_finite)
-    operands.order("a")
-    factor = operands.work("a", overwrite_a)
-    lapack.potrf(uplo_of(lower), factor)
-    return factor, lower
+    return operands.shaped(cholesky_factor(operands, lower, overwrite_a)), lower
 
 
 @overload
@@ -65,13 +91,17 @@ def cho_solve(
 def cho_solve(
     c_and_lower: tuple[Any, bool], b: Any, overwrite_b: bool = False, check_finite: bool = True
 ) -> Any:
-    """Return X with A X = B, given what cho_factor returned for A. X has the shape of `b`."""
+    """Return X with A X = B, given what cho_factor returned for A. X has the shape of `b`, broadcast."""
     c, lower = c_and_lower
+    if isinstance(lower, np.ndarray):  # SciPy's cho_factor repeats it for each member
+        if lower.any() and not lower.all():
+            raise ValueError("argument 'lower' must be the same for all members of the stack")
+        lower = bool(lower.any())
     operands = Operands({"c": c, "b": b}, check_finite)
-    operands.require_right_hand_side("b", operands.order("c"))
-    x = operands.work("b", overwrite_b)
+    sides = RightHandSides(operands, operands.order("c"))
+    x = sides.work(overwrite_b)
     lapack.potrs(uplo_of(lower), operands.read("c"), x)
-    return operands.result(x)
+    return sides.solution(x)
 
 
 @overload
@@ -90,12 +120,14 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> A
     lu = operands.work("a", overwrite_a, prefer_column_major=operands.is_on_gpu())
     pivots = operands.empty(min(shape), dtype="int64")
     try:
-        lapack.getrf(lu, pivots)
-    except LinAlgError as singular:
-        warnings.warn(str(singular), LinAlgWarning, stacklevel=3)
+        with operands.naming_members():
+            lapack.getrf(lu, pivots)
+    except LinAlgError as error:
+        message = str(error) if error.index is None else error.failures[error.index].message
+        warnings.warn(stack_warning(message, list(error.failures)), stacklevel=3)
     piv = operands.empty(min(shape), dtype="int32")
     piv[...] = pivots - 1
-    return operands.result(lu), piv
+    return operands.result(lu), operands.shaped(piv)
 
 
 @overload
@@ -122,7 +154,7 @@ def lu_solve(
     overwrite_b: bool = False,
     check_finite: bool = True,
 ) -> Any:
-    """Return X with A X = B, given what lu_factor returned for A. X has the shape of `b`.
+    """Return X with A X = B, given what lu_factor returned for A. X has the shape of `b`, broadcast.
 
     With `trans` 1 the system is A^T X = B, and with 2 it is A^H X = B.
     """
@@ -132,18 +164,8 @@ def lu_solve(
     lu, piv = lu_and_piv
     operands = Operands({"lu": lu, "b": b}, check_finite)
     n = operands.order("lu")
-    operands.require_right_hand_side("b", n)
-
-    piv = operands.adopt("piv", piv)
-    if tuple(piv.shape) != (n,):
-        raise ValueError(f"argument 'piv' has the shape {tuple(piv.shape)}, but must have ({n},)")
-    if n > 0 and operands.library.kind(piv) not in "iu":
-        raise TypeError(f"argument 'piv' has the type {piv.dtype}, but must hold integers")
-    pivots = operands.empty(n, dtype="int64")
-    pivots[...] = piv
-    if ((pivots < 0) | (pivots >= n)).any():
-        raise ValueError(f"argument 'piv' names a row that is not among 0 to {n - 1}")
-
-    x = operands.work("b", overwrite_b)
-    lapack.getrs(ops[trans], operands.read("lu"), pivots + 1, x)
-    return operands.result(x)
+    pivots = pivots_of(operands, piv, n)
+    sides = RightHandSides(operands, n)
+    x = sides.work(overwrite_b)
+    lapack.getrs(ops[trans], operands.read("lu"), pivots, x)
+    return sides.solution(x)

@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from tegula import lapack
 from tegula._capture import spares_captures
-from tegula._errors import LinAlgError
-from tegula._operands import Operands
+from tegula._errors import Failure, LinAlgError, stack_error
+from tegula._operands import Operands, Shape
+from tegula._right_hand_sides import RightHandSides
 from tegula._triangles import clear
-from tegula._types import Host, Tensor
+from tegula._types import Host, Index, Tensor
 
 Driver = Literal["gelsd", "gelss", "gelsy", "gels"]
 
@@ -26,35 +27,73 @@ def cutoff_of(cond: Any, real_dtype: str) -> float:
     return float(np.finfo(real_dtype).eps) if cutoff < 0 else cutoff
 
 
-def rank_deficient(a: Any, info: int, problem: str) -> LinAlgError:
-    line = "row" if a.shape[0] < a.shape[1] else "column"
+def rank_deficient(a: Any, info: int, problem: str) -> Failure:
+    line = "row" if a.shape[-2] < a.shape[-1] else "column"
     message = (
         f"the matrix is rank deficient: {line} {info}, counted from 1, {problem}; "
         "lstsq needs full rank, but svd does not"
     )
-    return LinAlgError(message, "rank_deficient", info)
+    return Failure(message, "rank_deficient", info)
+
+
+def solve_by_qr(a: Any, b: Any) -> None:
+    """Call gels, and reword what it says of the rank."""
+
+    def reworded(failure: Failure) -> Failure:
+        is_other = failure.outcome != "rank_deficient"
+        return failure if is_other else rank_deficient(a, failure.info, "depends on the others")
+
+    try:
+        lapack.gels("none", a, b)
+    except LinAlgError as error:
+        if error.failures:
+            raise stack_error({index: reworded(own) for index, own in error.failures.items()}) from None
+        raise LinAlgError(*reworded(Failure(str(error), error.outcome, error.info))) from None
 
 
 def singular_values(operands: Operands, factors: Any, cutoff: float) -> Any:
     """Return A's singular values from the triangle that gels has left, unless SciPy would drop one."""
-    m, n = factors.shape
+    m, n = factors.shape[-2:]
     k = min(m, n)
-    triangle, s = factors[:k, :k], operands.empty(k, dtype=operands.real_dtype)
-    clear(triangle, "upper" if m < n else "lower")
+    triangle, s = factors[..., :k, :k], operands.empty(k, dtype=operands.real_dtype)
+    clear(operands, triangle, "upper" if m < n else "lower")
     lapack.gesvd(triangle, s)
-    if k > 0:
-        # The diagonal bounds the least value, also where that is lost in the rounding of the largest.
-        diagonal = abs(triangle.diagonal())
-        ratio = min(float(s[-1]), float(diagonal.min())) / float(s[0])
-        if cutoff > 0 and ratio <= cutoff:
-            problem = (
-                f"adds least to the others, and the least singular value is at most {ratio:.3g} of the "
-                f"largest, which is not above cond = {cutoff:.3g}"
-            )
-            raise rank_deficient(factors, int(diagonal.argmin()) + 1, problem)
+    if k == 0 or cutoff == 0:
+        return s
+
+    # The diagonal bounds the least value, also where that is lost in the rounding of the largest.
+    values, diagonal = (
+        np.atleast_2d(operands.library.to_numpy(x)).astype(float)
+        for x in (s, abs(triangle.diagonal(0, -2, -1)))
+    )
+    with np.errstate(under="ignore"):
+        ratios = np.minimum(values[:, -1], diagonal.min(1)) / values[:, 0]
+    failures: dict[Index, Failure] = {}
+    for member in np.flatnonzero(ratios <= cutoff).tolist():
+        problem = (
+            f"adds least to the others, and the least singular value is at most {ratios[member]:.3g} of the "
+            f"largest, which is not above cond = {cutoff:.3g}"
+        )
+        failures[member,] = rank_deficient(factors, int(diagonal[member].argmin()) + 1, problem)
+    if failures:
+        raise stack_error(failures) if operands.leading else LinAlgError(*failures[0,])
     return s
 
 
+def row_range(x: Any, axis: int, begin: int, end: int | None) -> Any:
+    return x[(*[slice(None)] * axis, slice(begin, end))]
+
+
+def repeated(operands: Operands, x: Any, leading: Shape) -> Any:
+    """Return a real vector that each matrix has once, with the leading dimensions of the solution."""
+    x = operands.shaped(x)
+    if leading == operands.leading:
+        return x
+    copies = operands.library.empty((*leading, x.shape[-1]), operands.real_dtype, x)
+    copies[...] = x
+    return copies
+
+
 @overload
 def lstsq(
     a: Tensor,
@@ -64,7 +103,7 @@ def lstsq(
     overwrite_b: bool = False,
     check_finite: bool = True,
     lapack_driver: Literal["gelsd", "gelss"] | None = None,
-) -> tuple[Tensor, Tensor, int, Tensor]: ...
+) -> tuple[Tensor, Tensor, int | Any, Tensor]: ...
 @overload
 def lstsq(
     a: Tensor,
@@ -74,7 +113,7 @@ def lstsq(
     overwrite_b: bool = False,
     check_finite: bool = True,
     lapack_driver: Driver | None = None,
-) -> tuple[Tensor, Tensor, int, Tensor | None]: ...
+) -> tuple[Tensor, Tensor, int | Any, Tensor | None]: ...
 @overload
 def lstsq(
     a: ArrayLike,
@@ -84,7 +123,7 @@ def lstsq(
     overwrite_b: bool = False,
     check_finite: bool = True,
     lapack_driver: Literal["gelsd", "gelss"] | None = None,
-) -> tuple[Host, Host, int, Host]: ...
+) -> tuple[Host, Host, int | Any, Host]: ...
 @overload
 def lstsq(
     a: ArrayLike,
@@ -94,7 +133,7 @@ def lstsq(
     overwrite_b: bool = False,
     check_finite: bool = True,
     lapack_driver: Driver | None = None,
-) -> tuple[Host, Host, int, Host | None]: ...
+) -> tuple[Host, Host, int | Any, Host | None]: ...
 @spares_captures
 def lstsq(
     a: Any,
@@ -109,6 +148,7 @@ def lstsq(
 
     X has the least residual B - A X, or if A is wide the least norm. `residues` has the squared norm of each
     column's residual if A is tall, and is else empty. `rank` is min(m, n), and `s` has A's singular values.
+    With leading dimensions, all four have them, so `rank` is an array.
 
     Raises LinAlgError if a column of A, or a row if A is wide, depends on the others, or if a singular value
     is at most `cond` times the largest. None or a negative `cond` stands for the machine's epsilon.
@@ -118,8 +158,7 @@ def lstsq(
     """
     operands = Operands({"a": a, "b": b}, check_finite)
     m, n = operands.matrix_shape("a")
-    operands.require_right_hand_side("b", m)
-    columns = operands.shape("b")[1:]
+    sides = RightHandSides(operands, m)
     if lapack_driver is not None and lapack_driver not in get_args(Driver):
         raise ValueError(
             f"argument 'lapack_driver' is {lapack_driver!r}, but must be one of {get_args(Driver)}"
@@ -128,24 +167,24 @@ def lstsq(
         raise ValueError("argument 'cond' needs the singular values, which the driver 'gels' does not find")
     cutoff = cutoff_of(cond, operands.real_dtype)
 
+    axis = 1 if operands.leading else 0  # of the rows, in the routines' arrays
     if m < n:
-        solution = operands.empty(n, *columns)
-        solution[:m] = operands.read("b")
+        solution = operands.empty(n, *sides.columns)
+        row_range(solution, axis, 0, m)[...] = sides.read()
     else:
-        solution = operands.work("b", overwrite_b)
+        solution = sides.work(overwrite_b)
     factors = operands.work("a", overwrite_a, prefer_column_major=operands.is_on_gpu() and m >= n)
-    try:
-        lapack.gels("none", factors, solution)
-    except LinAlgError as error:
-        if error.outcome != "rank_deficient":
-            raise
-        raise rank_deficient(factors, error.info, "depends on the others") from None
-    s = None if lapack_driver == "gels" else singular_values(operands, factors, cutoff)
+    with operands.naming_members():
+        solve_by_qr(factors, solution)
+        s = None if lapack_driver == "gels" else singular_values(operands, factors, cutoff)
 
-    x, residues = solution, operands.empty(0, dtype=operands.real_dtype)
+    leading = sides.leading
+    x, residues = solution, operands.library.empty((*leading, 0), operands.real_dtype, solution)
     if m > n or n == 0:
-        x = operands.empty(n, *columns)  # a view would keep all m rows alive
-        x[...] = solution[:n]
+        x = operands.empty(n, *sides.columns)  # a view would keep all m rows alive
+        x[...] = row_range(solution, axis, 0, n)
         if lapack_driver != "gelsy":
-            residues = (abs(solution[n:]) ** 2).sum(0)
-    return x, residues, min(m, n), None if lapack_driver == "gelsy" else s
+            residues = (abs(row_range(sides.shaped(solution), len(leading), n, None)) ** 2).sum(len(leading))
+    rank = operands.library.from_numpy(np.full(leading, min(m, n)), x) if leading else min(m, n)
+    s = None if s is None or lapack_driver == "gelsy" else repeated(operands, s, leading)
+    return sides.shaped(x), residues, rank, s

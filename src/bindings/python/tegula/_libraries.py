@@ -3,7 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ LEGACY_DEFAULT_STREAM = 1
 @dataclass
 class Library(ABC):
     module: Any
+    stacks_vectors: ClassVar[bool] = False  # whether its own solve takes a `b` of the shape a.shape[:-1]
 
     def adopt(self, name: str, a: Any) -> Any:
         """Refuse an array that cannot be used at all, or return it as a plain one over the same memory."""
@@ -36,6 +37,9 @@ class Library(ABC):
 
     @abstractmethod
     def from_numpy(self, a: Any, beside: Any) -> Any: ...
+
+    @abstractmethod
+    def to_numpy(self, a: Any) -> Any: ...
 
     @abstractmethod
     def address(self, a: Any) -> int: ...
@@ -58,6 +62,12 @@ class Library(ABC):
     def export(self, a: Any, is_output: bool) -> object:
         """Return a DLPack capsule, or an array that gives one, for a call that follows at once."""
 
+    def fill_where(self, a: Any, value: int, mask: Any) -> None:
+        self.module.copyto(a, value, where=mask)
+
+    def copy_where(self, target: Any, source: Any, mask: Any) -> None:
+        self.module.copyto(target, source, where=mask)
+
 
 class NumPy(Library):
     def adopt(self, name: str, a: Any) -> Any:
@@ -77,6 +87,9 @@ class NumPy(Library):
     def from_numpy(self, a: Any, beside: Any) -> Any:
         return a
 
+    def to_numpy(self, a: Any) -> Any:
+        return a
+
     def address(self, a: Any) -> int:
         return int(a.ctypes.data)
 
@@ -91,6 +104,8 @@ class NumPy(Library):
 
 
 class PyTorch(Library):
+    stacks_vectors = True
+
     def adopt(self, name: str, a: Any) -> Any:
         if a.layout != self.module.strided or a.is_nested or a.is_quantized:
             raise TypeError(f"argument '{name}' is not a dense tensor of plain numbers")
@@ -119,6 +134,9 @@ class PyTorch(Library):
     def from_numpy(self, a: Any, beside: Any) -> Any:
         return self.module.tensor(a, device=beside.device)
 
+    def to_numpy(self, a: Any) -> Any:
+        return a.cpu().numpy()
+
     def address(self, a: Any) -> int:
         return int(a.data_ptr())
 
@@ -141,6 +159,12 @@ class PyTorch(Library):
         with self.module.cuda.device(a.device):
             return a.__dlpack__(stream=LEGACY_DEFAULT_STREAM)
 
+    def fill_where(self, a: Any, value: int, mask: Any) -> None:
+        a.masked_fill_(mask, value)
+
+    def copy_where(self, target: Any, source: Any, mask: Any) -> None:
+        target.copy_(self.module.where(mask, source, target))
+
 
 class CuPy(Library):
     def adopt(self, name: str, a: Any) -> Any:
@@ -159,6 +183,9 @@ class CuPy(Library):
 
     def from_numpy(self, a: Any, beside: Any) -> Any:
         return self.module.asarray(a)
+
+    def to_numpy(self, a: Any) -> Any:
+        return a.get()
 
     def address(self, a: Any) -> int:
         return int(a.data.ptr)

@@ -1,12 +1,35 @@
-"""The arrays of one call in SciPy's style: their common type, their checks, and the copies that they need."""
+"""The arrays of one call in SciPy's style: their common type, their checks, and the copies that they need.
 
+The routines get a stack's leading dimensions as one. So the arrays here have that one, or none for a single
+matrix, until `shaped` gives a result the caller's dimensions.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from tegula._errors import LinAlgError
+from tegula._errors import Failure, LinAlgError, member_name, stack_error
 from tegula._libraries import Library, NumPy, library_of
-from tegula._views import layout_of, may_overlap
+from tegula._types import Index
+from tegula._views import layout_of, may_overlap, members_are_apart
+
+Shape = tuple[int, ...]
+
+SINGULAR_OR_HUGE = "the matrix is singular, or it overflows"
+
+
+def broadcast(name: str, own: Shape, others: Shape) -> Shape:
+    if not own or not others:
+        return own or others
+    try:
+        return np.broadcast_shapes(own, others)
+    except ValueError:
+        raise ValueError(
+            f"argument '{name}' has the leading dimensions {own}, which do not broadcast with {others}"
+        ) from None
 
 
 class Operands:
@@ -21,6 +44,9 @@ class Operands:
                 break
         self._arrays = {name: self.adopt(name, value) for name, value in given.items()}
         self._beside = next(iter(self._arrays.values()))
+        self._own_leading: dict[str, Shape] = {}
+        self.leading: Shape = ()
+        """The leading dimensions of the matrices whose shapes have been asked for, broadcast."""
 
         kinds = [(self.library.kind(a), a.itemsize) for a in self._arrays.values()]
         is_double = any(size > {"c": 8, "f": 4}.get(kind, 2) for kind, size in kinds)
@@ -49,73 +75,132 @@ class Operands:
             raise TypeError(f"argument '{name}' is {place}, but '{first_name}' is {first_place}")
         return a
 
-    def shape(self, name: str) -> tuple[int, ...]:
+    def given(self, name: str) -> Any:
+        return self._arrays[name]
+
+    def shape(self, name: str) -> Shape:
         return tuple(self._arrays[name].shape)
+
+    def set_leading(self, name: str, own: Shape) -> None:
+        """Say which of an operand's dimensions count its members."""
+        self._own_leading[name] = own
 
     def matrix_shape(self, name: str) -> tuple[int, int]:
         shape = self.shape(name)
-        if len(shape) != 2:
-            raise ValueError(f"argument '{name}' has the shape {shape}, but must be a matrix")
-        return shape
+        if len(shape) < 2:
+            raise ValueError(f"argument '{name}' has the shape {shape}, but must be a matrix or a stack")
+        self.set_leading(name, shape[:-2])
+        self.leading = broadcast(name, shape[:-2], self.leading)
+        return shape[-2], shape[-1]
 
     def order(self, name: str) -> int:
         """Return the size of a square matrix."""
         shape = self.shape(name)
-        if len(shape) != 2 or shape[0] != shape[1]:
-            raise ValueError(f"argument '{name}' has the shape {shape}, but must be a square matrix")
-        return shape[0]
-
-    def require_right_hand_side(self, name: str, n: int) -> None:
-        shape = self.shape(name)
-        if len(shape) not in (1, 2) or shape[0] != n:
-            raise ValueError(f"argument '{name}' has the shape {shape}, but must have ({n},) or ({n}, k)")
+        if len(shape) < 2 or shape[-2] != shape[-1]:
+            raise ValueError(
+                f"argument '{name}' has the shape {shape}, but must be a square matrix or a stack"
+            )
+        return self.matrix_shape(name)[0]
 
     def is_on_gpu(self) -> bool:
         return self.library.is_on_gpu(self._beside)
 
     def empty(self, *shape: int, dtype: str | None = None, row_major: bool = False) -> Any:
-        if row_major or len(shape) == 1:
-            return self.library.empty(shape, dtype or self.dtype, self._beside)
-        return self.library.empty(shape[::-1], dtype or self.dtype, self._beside).T
+        """Return an array with a member of this shape for each matrix."""
+        is_transposed = not row_major and len(shape) == 2
+        count = (math.prod(self.leading),) if self.leading else ()
+        a = self.library.empty(
+            count + (shape[::-1] if is_transposed else shape), dtype or self.dtype, self._beside
+        )
+        return a.swapaxes(-2, -1) if is_transposed else a
+
+    def shaped(self, x: Any) -> Any:
+        """Return a view with the caller's leading dimensions."""
+        return x.reshape((*self.leading, *x.shape[1:])) if len(self.leading) > 1 else x
 
     def read(self, name: str) -> Any:
         """Return the operand as a routine can read it: itself, if possible."""
-        a = self._arrays[name]
-        return self._checked(name, a if self._fits(a) else self._copy(a, False))
+        a = self._flat(name)
+        return self.checked(name, a if self._fits(a) else self._copy(name, False))
 
     def work(self, name: str, overwrite: bool, *, prefer_column_major: bool = False) -> Any:
         """Return the operand as a routine can change it: itself, if that is allowed and possible."""
-        a = self._arrays[name]
         others = (other for other_name, other in self._arrays.items() if other_name != name)
         in_place = (
             overwrite
-            and self._fits(a)
+            and self._own_leading[name] == self.leading
+            and self._fits(a := self._flat(name))
             and self.library.is_writable(a)
+            and (not self.leading or members_are_apart(self.library, a))
             and not any(may_overlap(self.library, a, other) for other in others)
         )
-        return self._checked(name, a if in_place else self._copy(a, prefer_column_major))
+        return self.checked(name, a if in_place else self._copy(name, prefer_column_major))
 
-    def result(self, x: Any, cause: str = "the matrix is singular, or it overflows") -> Any:
-        """Return the result of finite operands, unless it is not finite."""
-        if self._check_finite and not self._is_finite(x):
-            raise LinAlgError(f"the result is not finite: {cause}", "not_finite")
-        return x
+    def checked(self, name: str, a: Any) -> Any:
+        """Return an array that has the operand's entries, unless one is not finite."""
+        if not self._check_finite or self._is_finite(a):
+            return a
+        own = self._own_leading[name]
+        culprits = self._not_finite(self._arrays[name], own) if own else []
+        where = f" in {member_name(culprits[0])}" if culprits else ""
+        raise ValueError(f"argument '{name}' holds NaN or infinity{where}")
+
+    def result(self, x: Any, cause: str = SINGULAR_OR_HUGE) -> Any:
+        """Return the result of finite operands in the caller's shape, unless it is not finite."""
+        return self.checked_result(self.shaped(x), self.leading, cause)
+
+    def checked_result(self, x: Any, leading: Shape, cause: str = SINGULAR_OR_HUGE) -> Any:
+        """The same for a result that has these leading dimensions already."""
+        if not self._check_finite or self._is_finite(x):
+            return x
+        failure = Failure(f"the result is not finite: {cause}", "not_finite", 0)
+        if not leading:
+            raise LinAlgError(*failure)
+        raise stack_error(dict.fromkeys(self._not_finite(x, leading), failure))
+
+    def indices(self, members: Any) -> list[Index]:
+        """Return the caller's indices of the members with these numbers. A single matrix has none."""
+        if not self.leading:
+            return []
+        return list(zip(*(axis.tolist() for axis in np.unravel_index(members, self.leading)), strict=True))
+
+    @contextmanager
+    def naming_members(self) -> Iterator[None]:
+        """Give a LinAlgError that has its members' numbers the caller's indices instead."""
+        try:
+            yield
+        except LinAlgError as error:
+            if len(self.leading) < 2:
+                raise
+            indices = self.indices([member for (member,) in error.failures])
+            raise stack_error(dict(zip(indices, error.failures.values(), strict=True))) from None
+
+    def _member_shape(self, name: str) -> Shape:
+        return self.shape(name)[len(self._own_leading[name]) :]
+
+    def _flat(self, name: str) -> Any:
+        """Return the operand with one leading dimension or none: a view, unless its strides have none."""
+        a, member = self._arrays[name], self._member_shape(name)
+        if self._own_leading[name] != self.leading:
+            a = self.library.module.broadcast_to(a, (*self.leading, *member))
+        return a.reshape((math.prod(self.leading), *member)) if len(self.leading) > 1 else a
 
     def _fits(self, a: Any) -> bool:
-        return a.dtype == getattr(self.library.module, self.dtype) and layout_of(self.library, a) is not None
+        has_type = a.dtype == getattr(self.library.module, self.dtype)
+        return has_type and layout_of(self.library, a, bool(self.leading)) is not None
 
-    def _copy(self, a: Any, column_major: bool) -> Any:
-        strides = self.library.byte_strides(a)
-        copy = self.empty(*a.shape, row_major=not column_major and abs(strides[0]) > abs(strides[-1]))
-        copy[...] = a
+    def _copy(self, name: str, column_major: bool) -> Any:
+        a, member = self._arrays[name], self._member_shape(name)
+        strides = self.library.byte_strides(a)[-len(member) :]
+        copy = self.empty(*member, row_major=not column_major and abs(strides[0]) > abs(strides[-1]))
+        self.shaped(copy)[...] = a
         return copy
-
-    def _checked(self, name: str, a: Any) -> Any:
-        if self._check_finite and not self._is_finite(a):
-            raise ValueError(f"argument '{name}' holds NaN or infinity")
-        return a
 
     def _is_finite(self, a: Any) -> bool:
         # The sum takes one pass and no memory, and settles it unless it overflows.
         with np.errstate(all="ignore"):
             return bool(np.isfinite(a.sum().item()) or self.library.module.isfinite(a).all())
+
+    def _not_finite(self, a: Any, leading: Shape) -> list[Index]:
+        is_finite = self.library.module.isfinite(a).reshape((*leading, -1)).all(-1)
+        return [tuple(index) for index in np.argwhere(~self.library.to_numpy(is_finite)).tolist()]

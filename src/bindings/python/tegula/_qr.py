@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from tegula import lapack
 from tegula._capture import spares_captures
 from tegula._operands import Operands
+from tegula._triangles import clear, copy
 from tegula._types import Array, Host, Tensor
 
 if TYPE_CHECKING:
@@ -86,16 +87,17 @@ def qr(
     lapack.geqrf(factors, tau)
     operands.result(factors, "a column's length overflows")
     r = operands.empty(inner, n)
-    lapack.fill(0, 0, r, "lower")
-    lapack.copy(factors[:k], r[:k], "upper")
+    copy(operands, factors[..., :k, :], r[..., :k, :])
+    clear(operands, r, "lower")
+    r = operands.shaped(r)
     if mode == "r":
         return (r,)
     if mode == "raw":
-        return (factors, tau), r
+        return (operands.shaped(factors), operands.shaped(tau)), r
 
     q = factors
     if inner != n:
         q = operands.empty(m, inner)
-        lapack.copy(factors[:, :k], q[:, :k])
+        copy(operands, factors[..., :k], q[..., :k])
     lapack.ungqr(k, q, tau)
-    return q, r
+    return operands.shaped(q), r

@@ -71,11 +71,13 @@ def svd(
     k = min(m, n)
     a, s = operands.read("a"), operands.empty(k, dtype=operands.real_dtype)
     if not compute_uv:
-        lapack.gesvd(a, s)
-        return s
+        with operands.naming_members():
+            lapack.gesvd(a, s)
+        return operands.shaped(s)
     u, vh = operands.empty(m, m if full_matrices else k), operands.empty(n if full_matrices else k, n)
-    lapack.gesvd(a, s, u, vh)
-    return u, s, vh
+    with operands.naming_members():
+        lapack.gesvd(a, s, u, vh)
+    return operands.shaped(u), operands.shaped(s), operands.shaped(vh)
 
 
 @overload

@@ -1,7 +1,6 @@
 """solve and inv, for each structure that SciPy lets a matrix have."""
 
 import math
-import warnings
 from typing import Any, Literal, get_args, overload
 
 import numpy as np
@@ -9,10 +8,21 @@ from numpy.typing import ArrayLike
 
 from tegula import lapack
 from tegula._capture import spares_captures
-from tegula._errors import LinAlgError, LinAlgWarning
+from tegula._conditions import (
+    cholesky_or_lu,
+    condition,
+    inverse_condition,
+    matrix_condition,
+    one_norm,
+    refuse_zero_diagonal,
+    triangle,
+    warn_if_ill_conditioned,
+)
+from tegula._errors import Failure, LinAlgError, stack_error
 from tegula._operands import Operands
+from tegula._right_hand_sides import RightHandSides
 from tegula._triangles import clear, mirrored, uplo_of
-from tegula._types import Host, Tensor
+from tegula._types import Host, Index, Tensor
 
 Structure = Literal[
     "general",
@@ -47,40 +57,34 @@ def matrix_of(operands: Operands, assume_a: Structure | None, lower: bool, overw
     # LU's kernels work on columns, and a GPU transposes as fast as it copies.
     a = operands.work("a", overwrite, prefer_column_major=operands.is_on_gpu() and assume_a not in DEFINITE)
     if assume_a in ("upper triangular", "diagonal"):
-        clear(a, "lower")
+        clear(operands, a, "lower")
     if assume_a in ("lower triangular", "diagonal"):
-        clear(a, "upper")
+        clear(operands, a, "upper")
     if assume_a == "tridiagonal":
-        clear(a, "lower", 2)
-        clear(a, "upper", 2)
+        clear(operands, a, "lower", 2)
+        clear(operands, a, "upper", 2)
     return a
 
 
-def triangle_condition(a: Any, uplo: lapack.Uplo) -> float:
-    """Estimate 1 / cond(A) for a triangular A, and refuse a singular one."""
-    if 0 in (diagonal := a.diagonal().tolist()):
-        info = diagonal.index(0) + 1
-        raise LinAlgError(f"the matrix is singular: pivot {info} is exactly zero", "singular", info)
-    # An upper triangle is its own LU factorization.
-    kind: Literal["one", "infinity"] = "one" if uplo == "upper" else "infinity"
-    upper = a if uplo == "upper" else a.T
-    a_norm = lapack.norm(kind, upper)
-    return lapack.gecon(kind, upper, a_norm) if math.isfinite(a_norm) else math.nan
+def solve_mixed(a: Any, b: Any, x: Any, pivots: Any, uplo: lapack.Uplo | None, a_norm: float) -> float:
+    """Solve one system. Return its rcond if refinement has given up, and else NaN."""
+    method, _ = lapack.posv_mixed(uplo, a, b, x) if uplo else lapack.gesv_mixed(a, pivots, b, x)
+    has_factors = method == "double_precision"
+    return matrix_condition(cholesky_or_lu(a, pivots, uplo), a_norm) if has_factors else math.nan
 
 
-def factors_condition(factors: Any, uplo: lapack.Uplo | None, a_norm: float) -> float:
-    """Estimate 1 / cond(A) from a triangle's Cholesky factor, or else from the factors of LU."""
-    if not math.isfinite(a_norm):
-        return math.nan
-    return lapack.pocon(uplo, factors, a_norm) if uplo else lapack.gecon("one", factors, a_norm)
-
-
-def warn_if_ill_conditioned(operands: Operands, rcond: float) -> None:
-    if rcond < np.finfo(operands.real_dtype).eps:
-        message = (
-            f"the matrix is ill-conditioned (rcond = {rcond:.3g}), so the result may have no correct digit"
-        )
-        warnings.warn(message, LinAlgWarning, stacklevel=4)
+def solve_each_mixed(a: Any, b: Any, x: Any, pivots: Any, uplo: lapack.Uplo | None, a_norm: Any) -> Any:
+    """The same for a stack, one member at a time, since the mixed solvers take no stacks."""
+    rcond = np.empty(len(a))
+    failures: dict[Index, Failure] = {}
+    for k in range(len(a)):
+        try:
+            rcond[k] = solve_mixed(a[k], b[k], x[k], pivots[k], uplo, float(a_norm[k]))
+        except LinAlgError as error:
+            failures[k,] = Failure(str(error), error.outcome, error.info)
+    if failures:
+        raise stack_error(failures)
+    return rcond
 
 
 @overload
@@ -122,7 +126,7 @@ def solve(
     *,
     mixed: bool = False,
 ) -> Any:
-    """Return X with A X = B, or if `transposed` is set with A^T X = B. X has the shape of `b`.
+    """Return X with A X = B, or if `transposed` is set with A^T X = B. X has the shape of `b`, broadcast.
 
     `assume_a` says which entries of `a` count; for "pos", "sym" and "her" they are the upper triangle, or if
     `lower` is set the lower. `mixed` factors A in single precision and refines X to double.
@@ -131,34 +135,35 @@ def solve(
     """
     operands = Operands({"a": a, "b": b}, check_finite, integers_are_double=True)
     n = operands.order("a")
-    operands.require_right_hand_side("b", n)
+    sides = RightHandSides(operands, n)
     if mixed and operands.real_dtype != "float64":
         raise TypeError(
             f"argument 'mixed' needs double precision, but the system has the type {operands.dtype}"
         )
-    x = operands.work("b", overwrite_b)
+    x = sides.work(overwrite_b)
     a = matrix_of(operands, assume_a, lower, overwrite_a)
 
-    if uplo := TRIANGLES.get(assume_a):
-        rcond = triangle_condition(a, uplo)
-        lapack.trsm("left", uplo, "transpose" if transposed else "none", "non_unit", 1, a, x)
-    else:
-        if transposed:
-            a, lower = a.T, not lower
-        uplo = uplo_of(lower) if assume_a in DEFINITE else None
-        a_norm = lapack.hermitian_norm("one", uplo, a) if uplo else lapack.norm("one", a)
-        pivots = operands.empty(n, dtype="int64")
-        has_factors = True
-        if mixed:
-            b, x = x, operands.empty(*x.shape)
-            method, _ = lapack.posv_mixed(uplo, a, b, x) if uplo else lapack.gesv_mixed(a, pivots, b, x)
-            has_factors = method == "double_precision"
-        elif uplo:
-            lapack.posv(uplo, a, x)
+    with operands.naming_members():
+        if uplo := TRIANGLES.get(assume_a):
+            refuse_zero_diagonal(operands, a)
+            rcond = condition(operands, triangle(a, uplo), one_norm(operands, a))
+            lapack.trsm("left", uplo, "transpose" if transposed else "none", "non_unit", 1, a, x)
         else:
-            lapack.gesv(a, pivots, x)
-        rcond = factors_condition(a, uplo, a_norm) if has_factors else math.nan
-    x = operands.result(x)
+            if transposed:
+                a, lower = a.swapaxes(-2, -1), not lower
+            uplo = uplo_of(lower) if assume_a in DEFINITE else None
+            a_norm = one_norm(operands, a, uplo)
+            pivots = operands.empty(n, dtype="int64")
+            if mixed:
+                b, x = x, operands.empty(n, *sides.columns)
+                rcond = (solve_each_mixed if operands.leading else solve_mixed)(a, b, x, pivots, uplo, a_norm)
+            else:
+                if uplo:
+                    lapack.posv(uplo, a, x)
+                else:
+                    lapack.gesv(a, pivots, x)
+                rcond = condition(operands, cholesky_or_lu(a, pivots, uplo), a_norm)
+    x = sides.solution(x)
     warn_if_ill_conditioned(operands, rcond)
     return x
 
@@ -195,18 +200,18 @@ def inv(
     n = operands.order("a")
     a = matrix_of(operands, assume_a, lower, overwrite_a)
     pivots = operands.empty(n, dtype="int64")
-    if assume_a in DEFINITE:
-        a_norm = lapack.hermitian_norm("one", uplo_of(lower), a)
-        lapack.potrf(uplo_of(lower), a)
-        lapack.potri(uplo_of(lower), a)
-        a = mirrored(operands, a, lower, conjugate=True)
-    else:
-        a_norm = lapack.norm("one", a)
-        # LU swaps no rows of an upper triangle, so its zeros stay exact.
-        factors = a.T if assume_a == "lower triangular" else a
-        lapack.getrf(factors, pivots)
-        lapack.getri(factors, pivots)
-    a = operands.result(a)
-    if 0 < a_norm < math.inf:
-        warn_if_ill_conditioned(operands, 1 / (a_norm * lapack.norm("one", a)))
-    return a
+    uplo = uplo_of(lower) if assume_a in DEFINITE else None
+    a_norm = one_norm(operands, a, uplo)
+    with operands.naming_members():
+        if uplo:
+            lapack.potrf(uplo, a)
+            lapack.potri(uplo, a)
+            a = mirrored(operands, a, lower, conjugate=True)
+        else:
+            # LU swaps no rows of an upper triangle, so its zeros stay exact.
+            factors = a.swapaxes(-2, -1) if assume_a == "lower triangular" else a
+            lapack.getrf(factors, pivots)
+            lapack.getri(factors, pivots)
+    inverse = operands.result(a)
+    warn_if_ill_conditioned(operands, inverse_condition(operands, a, a_norm))
+    return inverse

@@ -1,5 +1,6 @@
 """The types that the signatures share."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
@@ -15,3 +16,5 @@ class SupportsCuda(Protocol):
 Tensor = TypeVar("Tensor", bound=SupportsCuda)
 Host: TypeAlias = NDArray[Any]
 Array: TypeAlias = Host | SupportsCuda
+Arrays: TypeAlias = Array | Sequence[Array]
+Index: TypeAlias = tuple[int, ...]  # of a member, in the leading dimensions of its stack

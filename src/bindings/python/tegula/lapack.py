@@ -3,6 +3,8 @@
 
 They work in place and never copy, so each array must have the routine's type, and be row-major or
 column-major. Flags are strings, pivots are int64 and count from 1, and a failure raises LinAlgError.
+
+Many also take stacks: arrays whose first dimension counts the members, or lists of arrays of any sizes.
 """
 
 from tegula._core import (

@@ -49,7 +49,7 @@ class StackableProblem : public Problem<T> {
     const auto check = [&](Index begin, Index end) {
       for (Index k = begin; k < end; ++k) {
         const double error = error_of(k);
-        const std::lock_guard lock(mutex);
+        const std::scoped_lock lock(mutex);
         if (std::isnan(largest) || error <= largest) continue;
         largest = error;
         worst_member_ = k;

@@ -298,7 +298,8 @@ Results PlacedCall::take(Index member, Status status) {
   if (routine == hegvd) results.b = from(Argument::b, triangle);
 
   const bool has_values = routine == gesvd || is_eigensolver(routine);
-  if (!status.ok() && !(has_values && problem.fault == Fault::overflow)) return results;
+  const bool is_written = status.ok() || (has_values && problem.fault == Fault::overflow);
+  if (!is_written) return results;
   if (routine == potri || routine == getri) results.a = scaled(from(Argument::a, triangle), exponent);
   if (is_among(routine, {potrs, posv, getrs, gesv, trsm})) {
     results.b = scaled(from(Argument::b), call_.diag == Diag::unit ? -exponent : 0);

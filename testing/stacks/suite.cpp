@@ -16,7 +16,7 @@ namespace {
 std::uint64_t seed_of_this_test() {
   const std::string name = ::testing::UnitTest::GetInstance()->current_test_info()->name();
   std::seed_seq seed(name.begin(), name.end());
-  return std::mt19937_64(seed)();
+  return std::mt19937_64(seed)() + static_cast<std::uint64_t>(GTEST_FLAG_GET(random_seed));
 }
 
 void expect_consistent(const StackStatus& status, Index count) {

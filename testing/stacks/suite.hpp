@@ -58,6 +58,7 @@ class Stacks : public ::testing::TestWithParam<Subject> {
   Call any_call(Index order);
 
   /// Seeded by the test's name, which gives each test its own choices, whichever tests run before it.
+  /// --gtest_random_seed=N gives other choices.
   Random random;
 };
 

@@ -43,8 +43,8 @@ include(cmake/Json.cmake)
 # versions of the other files that are listed here.
 file(GLOB starpu_sources CONFIGURE_DEPENDS src/runtime/starpu/*.cpp)
 file(GLOB unsimulated_sources CONFIGURE_DEPENDS src/runtime/device/cuda*.cpp src/runtime/run/simulation_absent.cpp)
-file(GLOB sources CONFIGURE_DEPENDS include/tegula/*.hpp src/drivers/*.cpp src/drivers/iterative/*.cpp
-  src/algorithms/*.cpp src/matrix/*.cpp src/runtime/*/*.cpp codelets/*.cpp kernels/cpu/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS include/tegula/*.hpp src/drivers/*.cpp src/drivers/*/*.cpp
+  src/algorithms/*.cpp src/matrix/*.cpp src/runtime/*/*.cpp codelets/*.cpp kernels/cpu/*.cpp kernels/cpu/stacks/*.cpp)
 list(REMOVE_ITEM sources ${starpu_sources} ${unsimulated_sources})
 if(TEGULA_WITH_CUDA)
   file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cpp kernels/cuda/*.cu)

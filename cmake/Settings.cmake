@@ -41,7 +41,7 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>" # lets ccache see a precompiled header
   "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra;-Wno-compare-reals>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra,-Wshadow>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda;-Xcompiler=-Wall,-Wextra,-Wshadow>")
 
 # Gives a target the private headers, the macros TEGULA_WITH_CUDA and TEGULA_WITH_OPENCL, and their libraries.
 function(tegula_set_up_target target)

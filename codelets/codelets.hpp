@@ -1,5 +1,6 @@
-// Every kind of task. A codelet adds one task to a graph: it names the operands with their access, the cost,
-// and the kernel. It is declared in one of these headers, and written in the .cpp file of the same name.
+// Every kind of task on tiles. A codelet adds one task to a graph: it names the operands with their access,
+// the cost, and the kernel. It is declared in one of these headers, and written in the .cpp file of the same
+// name.
 #pragma once
 
 #include "codelets/blas.hpp"

@@ -25,6 +25,7 @@ LAYERS = [
     ["src/runtime/trace", "src/runtime/device"],
     ["src/runtime/base"],
     ["kernels/cpu", "kernels/cuda", "kernels/opencl"],
+    ["kernels/stacks"],
     ["kernels/spectral"],
     ["kernels/panels"],
     ["kernels/entrywise"],

@@ -12,6 +12,7 @@
 #include "tegula/mixed.hpp"
 #include "tegula/qr.hpp"
 #include "tegula/runtime.hpp"
+#include "tegula/stacks.hpp"
 #include "tegula/svd.hpp"
 #include "tegula/tile_matrix.hpp"
 #include "tegula/tridiagonal.hpp"

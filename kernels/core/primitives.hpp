@@ -85,6 +85,10 @@ void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c);
 template <Scalar T>
 void blas_gemm(OpenCl& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c);
 
+/// The same for `count` products, in each of which all three matrices lie `stride` entries further on.
+template <Scalar T>
+void blas_gemms(Cuda& worker, Index count, Index stride, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c);
+
 /// A complex A is plain or adjoint.
 template <Scalar T>
 void blas_herk(Cpu& worker, Uplo uplo, Real<T> alpha, Tile<T> a, Real<T> beta, Tile<T> c);

@@ -6,22 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/core/anywhere.hpp"
 #include "kernels/core/primitives.hpp"
-
-/// Marks a function that steps call.
-#ifdef __CUDACC__
-#define TEGULA_ANYWHERE __host__ __device__
-#else
-#define TEGULA_ANYWHERE
-#endif
-
-/// Unrolls the next loop on a GPU, so that the loads of several iterations overlap.
-#ifdef __CUDA_ARCH__
-#define TEGULA_PRAGMA(text) _Pragma(#text)
-#define TEGULA_UNROLL(count) TEGULA_PRAGMA(unroll count)
-#else
-#define TEGULA_UNROLL(count)
-#endif
 
 namespace tegula::kernels {
 
@@ -79,6 +65,30 @@ struct Team {
   }
 };
 
+/// A team of one, also on a GPU. That is less work where the items are many or short.
+struct Solo {
+  static constexpr int size = 1;
+  static constexpr int member = 0;
+
+  static constexpr double from(int other, double x) { return other == 0 ? x : 0; }
+  static constexpr unsigned poll(bool yes) { return yes ? 1 : 0; }
+  static constexpr double sum(double x) { return x; }
+  static constexpr double product(double x) { return x; }
+};
+
+/// A step that also serves stacks has a method move(), which applies this to each of its addresses. They are
+/// then those of another matrix's arrays.
+struct Shift {
+  Index bytes;
+
+  template <class... Item>
+  TEGULA_ANYWHERE void operator()(Item*&... addresses) const {
+    ((addresses =
+          reinterpret_cast<Item*>(const_cast<char*>(reinterpret_cast<const char*>(addresses)) + bytes)),
+     ...);
+  }
+};
+
 // For the results of a poll.
 
 TEGULA_ANYWHERE inline unsigned bits_below(int member) { return (1U << member) - 1; }
@@ -127,6 +137,7 @@ void for_each_column(Cuda& worker, Index cols, const Step& step);
 namespace ptx {  // defined in kernels/cuda/ptx.cuh
 __device__ inline void prefetch(const void* address);
 __device__ inline double rough_reciprocal(double x);
+__device__ inline double rough_reciprocal_root(double x);
 }  // namespace ptx
 #endif
 
@@ -147,6 +158,17 @@ TEGULA_ANYWHERE inline double reciprocal(double x) {
   return fma(rough, fma(error, error, error), rough);
 #else
   return 1 / x;
+#endif
+}
+
+/// 1 / √x to the last bit but one, for a normal x.
+TEGULA_ANYWHERE inline double normal_reciprocal_root(double x) {
+#ifdef __CUDA_ARCH__
+  const double rough = ptx::rough_reciprocal_root(x);
+  const double error = fma(-x * rough, rough, 1.0);
+  return fma(rough * error, fma(error, 0.375, 0.5), rough);
+#else
+  return 1 / std::sqrt(x);
 #endif
 }
 

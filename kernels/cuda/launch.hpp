@@ -16,7 +16,8 @@ struct Grid {
   dim3 threads;
   bool cooperative = false;  ///< all blocks run at once, so they may wait for each other
   int shared_bytes = 0;      ///< beside what the kernel declares
-  bool is_cluster = false;   ///< all blocks run at once, and also reach each other's shared memory
+  unsigned cluster =
+      0;  ///< each run of so many blocks runs at once, and they reach each other's shared memory
 };
 
 int multiprocessors(const Cuda& worker);
@@ -29,6 +30,9 @@ int max_shared_bytes(const Cuda& worker);
 
 /// Whether this GPU, and the code that the kernel was compiled to, can run the grid as one cluster.
 bool fits_one_cluster(Cuda& worker, const Grid& grid, const void* kernel);
+
+/// How many of the grid's clusters the GPU can run at once, which may be none.
+int resident_clusters(Cuda& worker, const Grid& grid, const void* kernel);
 
 /// How many of the grid's blocks the GPU can run at once.
 int resident_blocks(const Cuda& worker, const Grid& grid, const void* kernel);

@@ -107,7 +107,8 @@ cusolverDnHandle_t Cuda::solver() {
 }
 
 cudaLaunchConfig_t Cuda::configure(const Grid& grid, const void* kernel) const {
-  if (grid.shared_bytes > 0) {
+  constexpr int unasked_bytes = 48 << 10;
+  if (grid.shared_bytes > unasked_bytes) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes_),
           "launching a kernel");
   }
@@ -134,9 +135,9 @@ void fill_bytes(Cuda& worker, void* bytes, int value, Index count) {
 
 void launch_untyped(Cuda& worker, const Grid& grid, const void* kernel, void** arguments) {
   cudaLaunchAttribute together{};
-  if (grid.is_cluster) {
+  if (grid.cluster > 0) {
     together.id = cudaLaunchAttributeClusterDimension;
-    together.val.clusterDim = {grid.blocks.x, grid.blocks.y, grid.blocks.z};
+    together.val.clusterDim = {grid.cluster, 1, 1};
   } else {
     together.id = cudaLaunchAttributeCooperative;
     together.val.cooperative = grid.cooperative ? 1 : 0;
@@ -159,6 +160,22 @@ bool fits_one_cluster(Cuda& worker, const Grid& grid, const void* kernel) {
     check(cudaOccupancyMaxPotentialClusterSize(&known->second, kernel, &config), doing);
   }
   return static_cast<int>(grid.blocks.x * grid.blocks.y * grid.blocks.z) <= known->second;
+}
+
+int resident_clusters(Cuda& worker, const Grid& grid, const void* kernel) {
+  const auto [known, is_new] =
+      worker.resident_clusters_.try_emplace({kernel, grid.threads.x, grid.cluster}, 0);
+  Grid one = grid;
+  one.blocks = grid.cluster;
+  if (!is_new || !fits_one_cluster(worker, one, kernel)) return known->second;
+  cudaLaunchAttribute together{};
+  together.id = cudaLaunchAttributeClusterDimension;
+  together.val.clusterDim = {grid.cluster, 1, 1};
+  cudaLaunchConfig_t config = worker.configure(one, kernel);
+  config.attrs = &together;
+  config.numAttrs = 1;
+  check(cudaOccupancyMaxActiveClusters(&known->second, kernel, &config), "asking about clusters");
+  return known->second;
 }
 
 void* Cuda::solver_workspace(std::size_t bytes) {

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <tuple>
 #include <vector>
 
 #include "kernels/cuda/launch.hpp"
@@ -74,6 +75,7 @@ class Cuda {
   friend bool has_fast_double(const Cuda& worker);
   friend int max_shared_bytes(const Cuda& worker);
   friend bool fits_one_cluster(Cuda& worker, const Grid& grid, const void* kernel);
+  friend int resident_clusters(Cuda& worker, const Grid& grid, const void* kernel);
   friend void launch_untyped(Cuda& worker, const Grid& grid, const void* kernel, void** arguments);
 
   /// Makes later work in `then` wait for the work that is now in `first`.
@@ -102,6 +104,8 @@ class Cuda {
   std::size_t workspace_bytes_ = 0;
   std::vector<std::byte> host_workspace_;
   std::map<const void*, int> largest_clusters_;  ///< by kernel
+  /// By kernel, threads and blocks.
+  std::map<std::tuple<const void*, unsigned, unsigned>, int> resident_clusters_;
 };
 
 /// Queues a copy of columns of bytes between any two kinds of memory.

@@ -10,17 +10,19 @@
 namespace tegula::kernels {
 namespace steps {
 
+TEGULA_ANYWHERE inline double probe_entry(Index i) {
+  constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
+  std::uint64_t bits = (static_cast<std::uint64_t>(i) + 1) * golden;
+  bits = (bits ^ bits >> 32U) * golden;
+  const double size = 0.5 + 0x1p-33 * static_cast<double>(bits >> 31U & 0xffffffffU);
+  return bits >> 63U == 0 ? size : -size;
+}
+
 template <Scalar T>
 struct MakeProbe {
   Entries<T> x;
 
-  TEGULA_ANYWHERE void operator()(Index i) const {
-    constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
-    std::uint64_t bits = (static_cast<std::uint64_t>(i) + 1) * golden;
-    bits = (bits ^ bits >> 32U) * golden;
-    const double size = 0.5 + 0x1p-33 * static_cast<double>(bits >> 31U & 0xffffffffU);
-    x.set(i, 0, {bits >> 63U == 0 ? size : -size, 0});
-  }
+  TEGULA_ANYWHERE void operator()(Index i) const { x.set(i, 0, {probe_entry(i), 0}); }
 };
 
 /// A NaN does not count as above, unless the second length is 0.

@@ -70,6 +70,11 @@ struct Level {
   double* rhos;
   double* units;
 
+  TEGULA_ANYWHERE void move(Shift shift) {
+    tree.move(shift);
+    shift(t.data, pairs, members, values, poles, pole_ends, roots, couplings, counts, rhos, units);
+  }
+
   TEGULA_ANYWHERE Node node_of(Index row) const { return Node::holding(row, tree.n, level); }
 
   /// The off-diagonal entry between the children.
@@ -120,7 +125,7 @@ struct Deflate : Level {
     Pole pole;  ///< with the norm of its z in place of the weight
     Ends ends;
 
-    TEGULA_ANYWHERE Group from(int other, Team team) const {
+    TEGULA_ANYWHERE Group from(int other, auto team) const {
       return {{team.from(other, pole.at), team.from(other, pole.weight)},
               {team.from(other, ends.first), team.from(other, ends.last)}};
     }
@@ -131,18 +136,18 @@ struct Deflate : Level {
     Group latest;
   };
 
-  TEGULA_ANYWHERE void operator()(Index number, Team team) const {
+  TEGULA_ANYWHERE void operator()(Index number, auto team) const {
     const Node node{tree.n, level, number};
     const Range rows = node.rows();
     const Rules rules(*this, node);
 
     int sizes[2][4] = {};
     Groups groups{};
-    for (Index first = rows.begin; first < rows.end; first += Team::size) {
+    for (Index first = rows.begin; first < rows.end; first += team.size) {
       const Index i = first + team.member;
       const bool exists = i < rows.end;
       Member member = members[exists ? i : first];
-      if (i + 4 * Team::size < rows.end) prefetch(members + i + 4 * Team::size);
+      if (i + 4 * team.size < rows.end) prefetch(members + i + 4 * team.size);
       const bool is_active = rules.activate(member);
       const bool was_copy = member.kind == Kind::copy;
       member.storage_class = static_cast<short>(is_active ? (was_copy ? 0 : 1) : (was_copy ? 3 : 2));
@@ -179,7 +184,7 @@ struct Deflate : Level {
   /// Each of the `waiting` members founds a group, or joins the one before it. Few join, so all ask at once
   /// whether they would if the one before were a founder.
   TEGULA_ANYWHERE void add_to_groups(const Rules& rules, Index begin, unsigned waiting, Member& member,
-                                     Groups& groups, Team team) const {
+                                     Groups& groups, auto team) const {
     const double sign = member.z < 0 ? -1 : 1;
     Group own{{member.value, fabs(member.z)}, {sign * member.ends.first, sign * member.ends.last}};
     while (waiting != 0) {
@@ -230,7 +235,7 @@ struct Deflate : Level {
 
 /// Finds one root of the node's secular equation, and files one child's eigenvector in the tree.
 struct Solve : Level {
-  TEGULA_ANYWHERE void operator()(Index i, Team team) const {
+  TEGULA_ANYWHERE void operator()(Index i, auto team) const {
     const Node node = node_of(i);
     if (team.member == 0) tree.columns(level + 1)[slot(node, members[i])] = pairs[members[i].pair].column;
     const Index begin = node.rows().begin;
@@ -244,7 +249,7 @@ struct Solve : Level {
 /// Löwner's formula gives the √rho z for which the computed roots are exact.
 template <class Rules>
 struct Recouple : Level {
-  TEGULA_ANYWHERE void operator()(Index i, Team team) const {
+  TEGULA_ANYWHERE void operator()(Index i, auto team) const {
     const Node node = node_of(i);
     const Index begin = node.rows().begin;
     const Index end = begin + counts[node.number];
@@ -257,7 +262,7 @@ struct Recouple : Level {
     const double own = poles[i].at;
     double product = 1;
     TEGULA_UNROLL(8)
-    for (Index j = begin + team.member; j < end; j += Team::size)
+    for (Index j = begin + team.member; j < end; j += team.size)
       product *= roots[j].distance(own) * reciprocal(j == i ? -1 : own - poles[j].at);
     product = team.product(product);
     if (team.member == 0) couplings[i] = sqrt(fabs(product));
@@ -266,7 +271,7 @@ struct Recouple : Level {
 
 /// Files the member's row of U, and the eigenpair that it turns into.
 struct Finish : Level {
-  TEGULA_ANYWHERE void operator()(Index i, Team team) const {
+  TEGULA_ANYWHERE void operator()(Index i, auto team) const {
     const Node node = node_of(i);
     const Range rows = node.rows();
     const Member member = members[i];
@@ -289,17 +294,17 @@ struct Finish : Level {
 
     int rank = 0;
     TEGULA_UNROLL(8)
-    for (Index j = rows.begin + team.member; j < rows.end; j += Team::size)
+    for (Index j = rows.begin + team.member; j < rows.end; j += team.size)
       rank += (j < i ? values[j] <= pair.value : values[j] < pair.value) ? 1 : 0;
     rank = static_cast<int>(team.sum(rank));
     if (team.member == 0) pairs[rows.begin + rank] = pair;
   }
 
-  TEGULA_ANYWHERE void normalize(Index begin, int count, Root root, Pair& pair, Team team) const {
+  TEGULA_ANYWHERE void normalize(Index begin, int count, Root root, Pair& pair, auto team) const {
     double squares = 0;
     Ends ends{0, 0};
     TEGULA_UNROLL(8)
-    for (Index j = begin + team.member; j < begin + count; j += Team::size) {
+    for (Index j = begin + team.member; j < begin + count; j += team.size) {
       const double u = couplings[j] * reciprocal(root.distance(poles[j].at));
       squares += u * u;
       ends = {ends.first + u * pole_ends[j].first, ends.last + u * pole_ends[j].last};
@@ -316,6 +321,11 @@ struct Finish : Level {
 template <class Rules>
 struct FileRoot : Level {
   double* results;
+
+  TEGULA_ANYWHERE void move(Shift shift) {
+    Level::move(shift);
+    shift(results);
+  }
 
   TEGULA_ANYWHERE void operator()(Index i) const {
     results[i] = Rules::result(at(i).value);

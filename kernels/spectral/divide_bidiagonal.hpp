@@ -74,6 +74,8 @@ struct GolubKahan {
   Tile<double> b;
   Tile<double> t;
 
+  TEGULA_ANYWHERE void move(Shift shift) { shift(b.data, t.data); }
+
   TEGULA_ANYWHERE void operator()(Index i) const {
     t(i, 0) = 0;
     t(i, 1) = b(i / 2, i % 2);
@@ -85,6 +87,8 @@ struct GolubKahan {
 /// row after the node's own, which its parent or a later merge takes in.
 struct TurnLeft {
   tree::Tree tree;
+
+  TEGULA_ANYWHERE void move(Shift shift) { tree.move(shift); }
 
   TEGULA_ANYWHERE void operator()(Index index) const {
     const auto level = static_cast<int>(index / tree.n);

@@ -28,6 +28,11 @@ struct MergeSmall {
   Tile<R> child;
   Tile<R> vectors;
 
+  TEGULA_ANYWHERE void move(Shift shift) {
+    tree.move(shift);
+    shift(child.data, vectors.data);
+  }
+
   TEGULA_ANYWHERE void operator()(Index index) const {
     const Index i = index % tree.n;
     const Index j = index / tree.n;

@@ -19,6 +19,8 @@ struct Estimates {
 struct Clear {
   bool* flag;
 
+  TEGULA_ANYWHERE void move(Shift shift) { shift(flag); }
+
   TEGULA_ANYWHERE void operator()(Index /*only*/) const { *flag = false; }
 };
 
@@ -32,6 +34,8 @@ struct Polish {
   double epsilon;
   Estimates values;
   bool* has_changed;
+
+  TEGULA_ANYWHERE void move(Shift shift) { shift(t.data, surveyed, values.data, has_changed); }
 
   struct Search {
     double estimate;
@@ -94,6 +98,8 @@ struct Polish {
 struct KeepOrder {
   Estimates values;
   const bool* has_changed;
+
+  TEGULA_ANYWHERE void move(Shift shift) { shift(values.data, has_changed); }
 
   TEGULA_ANYWHERE void operator()(Index /*only*/) const {
     if (!*has_changed) return;

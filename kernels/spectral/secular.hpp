@@ -30,10 +30,10 @@ struct Sum {
 };
 
 /// The terms of `count` poles, each `stride` from the one before.
-TEGULA_ANYWHERE inline Sum sum_terms(const Pole* poles, int count, Index stride, Root x, Team team) {
+TEGULA_ANYWHERE Sum sum_terms(const Pole* poles, int count, Index stride, Root x, auto team) {
   Sum sum;
   TEGULA_UNROLL(8)
-  for (int i = team.member; i < count; i += Team::size) {
+  for (int i = team.member; i < count; i += team.size) {
     const Pole pole = poles[i * stride];
     const double inverse = reciprocal(x.distance(pole.at));
     const double term = pole.weight * inverse;
@@ -62,7 +62,7 @@ TEGULA_ANYWHERE inline double model_root(double x, double value, double near, do
 /// The root above pole j, of `count`. Each step solves a model with two poles that matches the equation's
 /// value and slope. The model either keeps the origin's true weight, or gives the origin the slope of all
 /// poles on its side; when one stalls, the other takes over. A bracket catches steps that go astray.
-TEGULA_ANYWHERE inline Root solve(const Pole* poles, int count, double rho, int j, Team team) {
+TEGULA_ANYWHERE Root solve(const Pole* poles, int count, double rho, int j, auto team) {
   constexpr int patience = 40;
   if (count == 1) return {poles[0].at, rho * poles[0].weight};
   const bool is_last = j == count - 1;

@@ -77,6 +77,8 @@ struct SurveyRun {
   Tile<double> t;
   Discs* runs;
 
+  TEGULA_ANYWHERE void move(Shift shift) { shift(t.data, runs); }
+
   TEGULA_ANYWHERE void operator()(Index run) const {
     Discs own = no_discs;
     TEGULA_UNROLL(8)
@@ -90,6 +92,8 @@ struct SurveyRun {
 
 struct JoinRuns {
   Discs* runs;
+
+  TEGULA_ANYWHERE void move(Shift shift) { shift(runs); }
 
   TEGULA_ANYWHERE void operator()(Index /*only*/) const {
     Discs joined = no_discs;

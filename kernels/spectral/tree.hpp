@@ -87,6 +87,8 @@ struct Tree {
         all_rows(reinterpret_cast<Row*>(all_columns + n * (depth + 1))),
         layouts(reinterpret_cast<Layout*>(all_rows + n * depth)) {}
 
+  TEGULA_ANYWHERE void move(Shift shift) { shift(all_columns, all_rows, layouts); }
+
   constexpr Row* rows(int level) const { return all_rows + level * n; }
   constexpr Column* columns(int level) const { return all_columns + level * n; }
 

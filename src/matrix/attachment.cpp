@@ -28,16 +28,6 @@ bool overlap(Tile<std::byte> a, Tile<std::byte> b) {
   return false;
 }
 
-struct Argument {
-  const char* routine;
-  const char* name;
-
-  template <class... Words>
-  [[noreturn]] void refuse(const Words&... problem) const {
-    throw InvalidArgument(routine, name, text(problem...));
-  }
-};
-
 /// Finds out where these columns of the view lie.
 LocatedPart locate(const AnyView& view, const void* data, Index cols, Argument argument) {
   if (data == nullptr) argument.refuse(view.parts.empty() ? "is" : "has a part that is", " a null pointer");
@@ -82,7 +72,19 @@ std::vector<LocatedPart> locate_parts(const AnyView& view, Argument argument) {
   return located;
 }
 
-/// Checks the view, and finds out where it lies.
+Array array_of(const AnyView& view, const std::vector<LocatedPart>& located) {
+  std::vector<Array::Part> parts;
+  for (const auto& [bytes, location] : located) {
+    const bool on_device = location.memory == Memory::device;
+    parts.push_back({bytes.data, on_device ? std::optional(location.device) : std::nullopt});
+  }
+  const Array::Part first = parts.empty() ? Array::Part{} : parts.front();
+  if (parts.size() == 1) parts.clear();
+  return {first.data, stored_extent(view), view.ld, view.entry_bytes, first.device, parts, view.block_width};
+}
+
+}  // namespace
+
 std::vector<LocatedPart> examine(const AnyView& view, Argument argument) {
   if (view.layout < Layout::column_major || view.layout > Layout::block_cyclic)
     argument.refuse("has an illegal layout");
@@ -96,19 +98,6 @@ std::vector<LocatedPart> examine(const AnyView& view, Argument argument) {
   if (view.layout == Layout::block_cyclic) return locate_parts(view, argument);
   return {locate(view, view.data, extent.cols, argument)};
 }
-
-Array array_of(const AnyView& view, const std::vector<LocatedPart>& located) {
-  std::vector<Array::Part> parts;
-  for (const auto& [bytes, location] : located) {
-    const bool on_device = location.memory == Memory::device;
-    parts.push_back({bytes.data, on_device ? std::optional(location.device) : std::nullopt});
-  }
-  const Array::Part first = parts.empty() ? Array::Part{} : parts.front();
-  if (parts.size() == 1) parts.clear();
-  return {first.data, stored_extent(view), view.ld, view.entry_bytes, first.device, parts, view.block_width};
-}
-
-}  // namespace
 
 Attachment::Attachment(const AnyView& view, const char* routine, const char* argument)
     : view_(view), parts_(examine(view, {routine, argument})), storage_(array_of(view, parts_)) {}

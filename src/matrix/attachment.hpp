@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/matrix/block.hpp"
+#include "src/runtime/base/text.hpp"
 #include "src/runtime/device/cuda.hpp"
 #include "src/runtime/run/batch.hpp"
 #include "src/runtime/run/venue.hpp"
@@ -47,6 +48,23 @@ struct LocatedPart {
   Tile<std::byte> bytes;
   runtime::cuda::Location location;
 };
+
+/// The end of a message about one member of a stack.
+inline std::string in_member(Index member) { return text(", in matrix ", member, " of the stack"); }
+
+struct Argument {
+  const char* routine;
+  const char* name;
+  std::optional<Index> member = {};  ///< of a stack
+
+  template <class... Words>
+  [[noreturn]] void refuse(const Words&... problem) const {
+    throw InvalidArgument(routine, name, text(problem..., member ? in_member(*member) : ""));
+  }
+};
+
+/// Checks the view, and finds out where it lies.
+std::vector<LocatedPart> examine(const AnyView& view, Argument argument);
 
 class Attachment {
  public:

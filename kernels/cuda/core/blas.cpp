@@ -1,4 +1,5 @@
 // cuBLAS, through its 64-bit interface.
+#include <array>
 #include <type_traits>
 
 #include "kernels/core/blas.hpp"
@@ -82,6 +83,20 @@ void multiply_in_pairs(Cuda& worker, double alpha, Tile<double> a, Tile<double> 
   if (m < c.rows) multiply(worker, alpha, a.block(m, 0, 1, a.cols), b, beta, c.block(m, 0, 1, c.cols));
 }
 
+/// `strides` lead from A, B and C to the matrices of the next product.
+template <Scalar T>
+void multiply_many(Cuda& worker, Index count, std::array<Index, 3> strides, T alpha, Tile<T> a, Tile<T> b,
+                   T beta, Tile<T> c) {
+  const auto gemms = by_precision<T>(cublasSgemmStridedBatched_64, cublasDgemmStridedBatched_64,
+                                     cublasCgemmStridedBatched_64, cublasZgemmStridedBatched_64);
+  Aligned<T> times{alpha};
+  Aligned<T> keep{beta};
+  check(gemms(worker.blas(), operation_of(a.orientation), operation_of(b.orientation), c.rows, c.cols, a.cols,
+              raw(&times.value), raw(a.data), a.ld, strides[0], raw(b.data), b.ld, strides[1],
+              raw(&keep.value), raw(c.data), c.ld, strides[2], count),
+        "running gemm");
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -94,19 +109,18 @@ void blas_gemm(Cuda& worker, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
 }
 
 template <Scalar T>
+void blas_gemms(Cuda& worker, Index count, Index stride, T alpha, Tile<T> a, Tile<T> b, T beta, Tile<T> c) {
+  multiply_many(worker, count, {stride, stride, stride}, alpha, a, b, beta, c);
+}
+
+template <Scalar T>
 void add_gram_runs(Cuda& worker, Index run, Tile<T> v, Tile<T> sums) {
-  const auto gemms = by_precision<T>(cublasSgemmStridedBatched_64, cublasDgemmStridedBatched_64,
-                                     cublasCgemmStridedBatched_64, cublasZgemmStridedBatched_64);
   for (Index top = 0; top < v.rows;) {
-    const Index rows = std::min(run, v.rows - top);
-    const Index count = std::min(sums.cols / v.cols, (v.rows - top) / rows);
-    Aligned<T> one{1};
-    Aligned<T> keep{top == 0 ? T{0} : T{1}};
-    check(gemms(worker.blas(), operation_of(adjoint(v).orientation), CUBLAS_OP_N, v.cols, v.cols, rows,
-                raw(&one.value), raw(v.data + top), v.ld, rows, raw(v.data + top), v.ld, rows,
-                raw(&keep.value), raw(sums.data), sums.ld, sums.ld * v.cols, count),
-          "running gemm");
-    top += count * rows;
+    const Tile<T> first = v.block(top, 0, std::min(run, v.rows - top), v.cols);
+    const Index count = std::min(sums.cols / v.cols, (v.rows - top) / first.rows);
+    multiply_many(worker, count, {first.rows, first.rows, sums.ld * v.cols}, T{1}, adjoint(first), first,
+                  top == 0 ? T{0} : T{1}, sums.block(0, 0, v.cols, v.cols));
+    top += count * first.rows;
   }
 }
 
@@ -140,11 +154,12 @@ void blas_trmm(Cuda& worker, Side side, Uplo uplo, Diag diag, T alpha, Tile<T> a
         "running trmm");
 }
 
-#define INSTANTIATE(T)                                                          \
-  template void add_gram_runs(Cuda&, Index, Tile<T>, Tile<T>);                  \
-  template void blas_gemm(Cuda&, T, Tile<T>, Tile<T>, T, Tile<T>);              \
-  template void blas_herk(Cuda&, Uplo, Real<T>, Tile<T>, Real<T>, Tile<T>);     \
-  template void blas_her2k(Cuda&, Uplo, T, Tile<T>, Tile<T>, Real<T>, Tile<T>); \
+#define INSTANTIATE(T)                                                            \
+  template void add_gram_runs(Cuda&, Index, Tile<T>, Tile<T>);                    \
+  template void blas_gemms(Cuda&, Index, Index, T, Tile<T>, Tile<T>, T, Tile<T>); \
+  template void blas_gemm(Cuda&, T, Tile<T>, Tile<T>, T, Tile<T>);                \
+  template void blas_herk(Cuda&, Uplo, Real<T>, Tile<T>, Real<T>, Tile<T>);       \
+  template void blas_her2k(Cuda&, Uplo, T, Tile<T>, Tile<T>, Real<T>, Tile<T>);   \
   template void blas_trmm(Cuda&, Side, Uplo, Diag, T, Tile<T>, Tile<T>);
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 

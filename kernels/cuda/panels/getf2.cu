@@ -59,8 +59,8 @@ void eliminate_in_registers(Cuda& worker, Strided<N> a, Pivoting results, Worksp
   Grid grid{static_cast<unsigned>(ceil_div(a.rows, E::rows_per_block)), E::threads, false,
             sizeof(typename E::Shared)};
   if (grid.blocks.x > 1) {
-    grid.is_cluster = fits_one_cluster(worker, grid, reinterpret_cast<const void*>(eliminate<E, N>));
-    grid.cooperative = !grid.is_cluster;
+    grid.cooperative = !fits_one_cluster(worker, grid, reinterpret_cast<const void*>(eliminate<E, N>));
+    grid.cluster = grid.cooperative ? 0 : grid.blocks.x;
   }
   launch(worker, grid, eliminate<E, N>, a, results, grid.cooperative ? workspace->board : nullptr);
 }

@@ -82,6 +82,7 @@ class Routine:
     family_doc: str
     arguments: list[Argument]
     result: Argument | None
+    takes_stacks: bool
 
     @property
     def parameters(self) -> list[Argument]:
@@ -123,11 +124,12 @@ def parse_routine(name: str, table: Any, family_doc: str) -> Routine:
     require_name(name)
     doc = doc_of(table)
     for key in table:
-        require(key in ("doc", "arguments", "result"), f"the key '{key}' is unknown")
+        require(key in ("doc", "arguments", "result", "stacks"), f"the key '{key}' is unknown")
     require(isinstance(table.get("arguments"), list), "it needs a list of `arguments`")
     arguments = [parse_argument(text, is_result=False) for text in table["arguments"]]
     result = parse_argument(table["result"], is_result=True) if "result" in table else None
-    routine = Routine(name, doc, family_doc, arguments, result)
+    require(isinstance(table.get("stacks", False), bool), "its `stacks` must be true or false")
+    routine = Routine(name, doc, family_doc, arguments, result, table.get("stacks", False))
     check_signature(routine)
     return routine
 

@@ -1,9 +1,11 @@
 // The words of errors and outcomes.
 #include "tegula/errors.hpp"
 
+#include <algorithm>
+
 #include "src/runtime/base/limits.hpp"
 #include "src/runtime/base/text.hpp"
-#include "tegula/types.hpp"
+#include "tegula/stack.hpp"
 
 namespace tegula {
 
@@ -36,6 +38,19 @@ std::string Status::message() const {
     default:
       return "success";
   }
+}
+
+Status StackStatus::operator[](Index member) const {
+  const auto found = std::ranges::lower_bound(failures_, member, {}, &Failure::member);
+  return found != failures_.end() && found->member == member ? found->status : Status();
+}
+
+std::string StackStatus::message() const {
+  if (ok()) return Status().message();
+  const auto& [member, status] = failures_.front();
+  const std::size_t others = failures_.size() - 1;
+  return text("matrix ", member, " of the stack: ", status.message(),
+              others > 0 ? text("; ", others, " more failed") : "");
 }
 
 }  // namespace tegula

@@ -94,6 +94,9 @@ class Graph {
     Anchor before_;
   };
 
+  /// Says where the last task runs.
+  void assign(Assignment assignment) { tasks_.back().assignment = assignment; }
+
   /// Says that much of the last task's first operand is final. It may go home while other tasks run, and
   /// then only what later tasks change has to follow.
   void send_home_early() { tasks_.back().sends_home = true; }

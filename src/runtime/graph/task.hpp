@@ -48,6 +48,12 @@ struct Anchor {
   Index col = 0;
 };
 
+/// The GPU of a task, if the schedule has chosen that itself.
+struct Assignment {
+  int gpu = 0;              ///< its place among the workers' GPUs
+  bool is_binding = false;  ///< the task uses memory that is none of its operands, and only there in reach
+};
+
 /// What the scheduler and the memory plan need to know beforehand.
 struct Cost {
   double flops = 0;  ///< real ones
@@ -81,6 +87,7 @@ struct Task {
   bool sends_home = false;
   const char* stage = nullptr;
   Anchor anchor = {};  ///< without one, it runs with the owner of its first output
+  std::optional<Assignment> assignment = {};
   /// Tasks that run one after the other in its name. It then has all their operands, and no kernel.
   std::vector<Task> parts = {};
 

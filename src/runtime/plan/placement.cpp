@@ -118,23 +118,38 @@ void keep_to_one_kind(const std::deque<Gpu>& gpus, Plan& plan) {
   for (TaskPlan& task : plan.tasks) task.gpu = static_cast<int>(first_with_room - plan.lanes.begin());
 }
 
+/// For a graph whose schedule has chosen each task's GPU. A task that is not bound to it may go elsewhere.
+void place_as_assigned(const std::deque<Task>& graph, const Graph::Rules& rules, const std::deque<Gpu>& gpus,
+                       Plan& plan) {
+  for (std::size_t i = 0; i < graph.size(); ++i) {
+    const auto [gpu, is_binding] = graph[i].assignment.value();
+    if (is_binding && plan.lanes[gpu] == 0) throw gpus[gpu].out_of_memory(plan.scratch_bytes, "one task");
+    if (is_binding || ((rules.places_tasks || rules.deterministic) && plan.lanes[gpu] > 0))
+      plan.tasks[i].gpu = gpu;
+  }
+}
+
 }  // namespace
 
 void place_tasks(const std::deque<Task>& graph, const Graph::Rules& rules, Workers& workers, Plan& plan) {
   std::deque<Gpu>& gpus = workers.gpus();
   // Beside OpenCL devices, the cores have the panels to do.
   const bool has_cuda = !gpus.empty() && !workers.has_opencl();
-  if (has_cuda && rules.places_tasks && !rules.keeps_to_gpus && !rules.deterministic)
-    share_with_cores(graph, workers, plan.tasks);
-  if (rules.places_tasks) place_with_owners(graph, gpus, plan);
-  if (rules.deterministic) keep_to_one_kind(gpus, plan);
+  if (graph.front().assignment) {
+    place_as_assigned(graph, rules, gpus, plan);
+  } else {
+    if (has_cuda && rules.places_tasks && !rules.keeps_to_gpus && !rules.deterministic)
+      share_with_cores(graph, workers, plan.tasks);
+    if (rules.places_tasks) place_with_owners(graph, gpus, plan);
+    if (rules.deterministic) keep_to_one_kind(gpus, plan);
+  }
 
   const bool all_may_use_cores = !rules.places_tasks && !rules.deterministic;
   for (TaskPlan& task : plan.tasks) {
     for (int place = 0; place < std::ssize(gpus); ++place) {
       if (plan.lanes[place] == 0 || (task.gpu >= 0 && task.gpu != place)) task.able.reset(place);
     }
-    task.on_cpus = task.on_cpus || all_may_use_cores || task.able.none();
+    task.on_cpus = task.on_cpus || (all_may_use_cores && task.gpu < 0) || task.able.none();
     task.needs_scratch = task.needs_scratch && task.able.any();
   }
 }

@@ -20,18 +20,6 @@ Executor choose_executor(const CallFacts& facts, Graphs graphs) {
   return facts.on_views && graphs == Graphs::one && !needs_scheduler ? Executor::shortcut : Executor::workers;
 }
 
-Graph::Rules usual_rules(const CallFacts& facts, Graphs graphs) {
-  const bool places_tasks = facts.options.placement.value_or(true);
-  return {.executor = choose_executor(facts, graphs),
-          .keeps_to_cores = facts.avoids_gpus,
-          .deterministic = facts.is_deterministic(),
-          .is_awaited = facts.on_views,
-          .places_tasks = places_tasks,
-          .ranks_tasks = facts.options.priorities.value_or(true),
-          .has_gpus = facts.gpus() > 0,
-          .gpus = places_tasks ? facts.gpus() : 0};
-}
-
 std::optional<Index> tile_from_profile(const CallFacts& facts, Cutting main) {
   if (facts.is_deterministic() || facts.avoids_gpus || !is_factored(main.shape)) return {};
   const Factorization kind = main.shape == TileShape::triangle ? Factorization::cholesky : Factorization::lu;
@@ -178,6 +166,18 @@ Schedule whole_schedule(const CallFacts& facts, Cutting main) {
 }
 
 }  // namespace
+
+Graph::Rules usual_rules(const CallFacts& facts, Graphs graphs) {
+  const bool places_tasks = facts.options.placement.value_or(true);
+  return {.executor = choose_executor(facts, graphs),
+          .keeps_to_cores = facts.avoids_gpus,
+          .deterministic = facts.is_deterministic(),
+          .is_awaited = facts.on_views,
+          .places_tasks = places_tasks,
+          .ranks_tasks = facts.options.priorities.value_or(true),
+          .has_gpus = facts.gpus() > 0,
+          .gpus = places_tasks ? facts.gpus() : 0};
+}
 
 Schedule schedule_tiles(const CallFacts& facts, std::initializer_list<Cutting> cuttings, Graphs graphs) {
   Schedule schedule = outline(facts, *cuttings.begin(), graphs);

@@ -48,6 +48,9 @@ inline Cutting for_lu(Cutting a) {
 /// A call that needs a result before it can add its last task runs as several graphs.
 enum class Graphs { one, several };
 
+/// What follows from the options and the workers alone.
+Graph::Rules usual_rules(const CallFacts& facts, Graphs graphs);
+
 /// The first cutting is the main operand's, and decides the tile size. Operands without one get squares.
 Schedule schedule_tiles(const CallFacts& facts, std::initializer_list<Cutting> cuttings,
                         Graphs graphs = Graphs::one);

@@ -53,7 +53,9 @@ Index estimate(const std::deque<Task>& tasks, Index in_flight) {
 }  // namespace
 
 bool lies_on_the_host(const std::deque<Task>& tasks) {
-  return !has_array(tasks, [](const Storage& storage) { return storage.array().device.has_value(); });
+  const auto is_bound = [](const Task& task) { return task.assignment && task.assignment->is_binding; };
+  return std::ranges::none_of(tasks, is_bound) &&
+         !has_array(tasks, [](const Storage& storage) { return storage.array().device.has_value(); });
 }
 
 std::optional<Index> room_for_workers(const std::deque<Task>& tasks, Index in_flight) {

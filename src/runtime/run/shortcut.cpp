@@ -27,6 +27,8 @@ Index room_for(const Storage& storage) {
 /// The GPU that holds all of the tasks' device memory, if one does.
 Gpu* holder(const std::deque<Task>& tasks) {
   std::optional<int> device;
+  if (const std::optional<Assignment> first = tasks.front().assignment)
+    device = workers().gpus()[first->gpu].id;
   for (const Task& task : tasks) {
     for (const Operand& operand : task.operands) {
       if (operand.storage->array().is_spread()) return nullptr;

@@ -12,12 +12,7 @@ inline Operand as_lower(Uplo uplo, const Operand& a) { return uplo == Uplo::lowe
 template <class Crew, class N>
 TEGULA_STEP int potf2(Crew& crew, Plain<N> a) {
   for (int j = 0; j < a.cols; ++j) {
-    crew.for_rows(j, a.rows, [&](int i) {
-      N rest = a(i, j);
-      TEGULA_UNROLL(4)
-      for (int k = 0; k < j; ++k) rest = subtract_product(rest, a(i, k), conj(a(j, k)));
-      a(i, j) = rest;
-    });
+    subtract_earlier_columns(crew, a, j, [&](int k) { return conj(a(j, k)); });
     crew.sync();
     const RealOf<N> pivot = real_part(a(j, j));
     crew.sync();

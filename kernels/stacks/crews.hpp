@@ -122,6 +122,31 @@ TEGULA_STEP void copy(Crew& crew, Plain<N> from, Plain<N> to) {
       to.rows, to.cols, [&](int i, int j) { return from(i, j); }, [&](int i, int j, N x) { to(i, j) = x; });
 }
 
+/// From the diagonal down, subtracts from column j each earlier column k times factor(k).
+template <class Crew, class N, class FactorOf>
+TEGULA_STEP void subtract_earlier_columns(Crew& crew, Plain<N> a, int j, FactorOf factor) {
+  int first = j;
+  if constexpr (Crew::is_core) {  // runs of rows stay in its vector registers
+    constexpr int run = 64 / sizeof(N);
+    for (; first + run <= a.rows; first += run) {
+      std::array<N, run> rest{};
+      std::copy_n(&a(first, j), run, rest.data());
+      for (int k = 0; k < j; ++k) {
+        const N own = factor(k);
+        const N* const earlier = &a(first, k);
+        for (int i = 0; i < run; ++i) rest[i] = subtract_product(rest[i], earlier[i], own);
+      }
+      std::copy_n(rest.data(), run, &a(first, j));
+    }
+  }
+  crew.for_rows(first, a.rows, [&](int i) {
+    N rest = a(i, j);
+    TEGULA_UNROLL(4)
+    for (int k = 0; k < j; ++k) rest = subtract_product(rest, a(i, k), factor(k));
+    a(i, j) = rest;
+  });
+}
+
 /// hermitian_times of kernels/stacks/reductions.hpp for a small matrix, which it reads twice.
 template <class Crew, class N>
 TEGULA_STEP void hermitian_times_by_rows(Crew& crew, Plain<N> a, int first, const N* v, N* y) {

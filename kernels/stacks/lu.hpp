@@ -21,16 +21,11 @@ TEGULA_STEP int getf2(Crew& crew, Plain<N> a, int* pivots, int* rows) {
   const auto better = [](Choice x, Choice y) {
     return y.size > x.size || (y.size == x.size && y.row < x.row) ? y : x;
   };
-  const auto finish = [&](int i, int j, int terms) {
-    N rest = a(i, j);
-    TEGULA_UNROLL(4)
-    for (int k = 0; k < terms; ++k) rest = subtract_product(rest, a(i, k), a(k, j));
-    return a(i, j) = rest;
-  };
   int singular = 0;
   for (int j = 0; j < a.cols; ++j) {
     Choice own{0, j};
-    crew.for_rows(j, a.rows, [&](int i) { own = better(own, {abs1(finish(i, j, j)), i}); });
+    subtract_earlier_columns(crew, a, j, [&](int k) { return a(k, j); });
+    crew.for_rows(j, a.rows, [&](int i) { own = better(own, {abs1(a(i, j)), i}); });
     const int chosen = crew.reduce(own, better).row;
     crew.for_rows(0, a.cols, [&](int c) { exchange(a(j, c), a(chosen, c)); });
     if (crew.rank == 0) {
@@ -40,7 +35,12 @@ TEGULA_STEP int getf2(Crew& crew, Plain<N> a, int* pivots, int* rows) {
     crew.sync();
     const N pivot = a(j, j);
     if (is_zero(pivot) && singular == 0) singular = j + 1;
-    crew.for_rows(j + 1, a.cols, [&](int c) { finish(j, c, j); });
+    crew.for_rows(j + 1, a.cols, [&](int c) {
+      N rest = a(j, c);
+      TEGULA_UNROLL(4)
+      for (int k = 0; k < j; ++k) rest = subtract_product(rest, a(j, k), a(k, c));
+      a(j, c) = rest;
+    });
     if (!is_zero(pivot)) crew.for_rows(j + 1, a.rows, [&](int i) { a(i, j) = divided(a(i, j), pivot); });
     crew.sync();
   }
@@ -172,10 +172,10 @@ Plain<N> permuted(W& w, Plain<N> b, const int* order, bool undoes) {
   return x;
 }
 
-/// The solution of op(A) X = B, given op of the factors. B is spoilt.
+/// The solution of op(A) X = B, given op of the factors, which may turn them. B is spoilt.
 template <class N, class W>
-Plain<N> getrs(W& w, Op op, Plain<N> factors, const Operand& pivots, Plain<N> b) {
-  const bool is_plain = op == Op::none;
+Plain<N> getrs(W& w, bool is_turned, Plain<N> factors, const Operand& pivots, Plain<N> b) {
+  const bool is_plain = !is_turned;
   const int* const order = permutation_of(w, pivots);
   const Plain<N> x = is_plain ? permuted(w, b, order, false) : b;
   trsm(w, Uplo::lower, is_plain ? Diag::unit : Diag::non_unit, factors, x);
@@ -187,7 +187,7 @@ template <class N, class W>
 void getri(W& w, const Operand& a, const Operand& pivots) {
   const Plain<N> lu = load<N>(w, a, Part::all, 1);
   check_diagonal(w, lu);
-  store(w, getrs(w, Op::none, lu, pivots, identity<N>(w, lu.rows, lu.cols)), a, If::successful);
+  store(w, getrs(w, false, lu, pivots, identity<N>(w, lu.rows, lu.cols)), a, If::successful);
 }
 
 }  // namespace tegula::kernels::stacks

@@ -149,7 +149,7 @@ TEGULA_STEP inline bool holds(If condition, Index info) {
 }
 
 /// Whether the operand's rows lie in one piece each.
-inline bool is_stored_by_rows(const Operand& operand) {
+constexpr bool is_stored_by_rows(const Operand& operand) {
   return operand.first.is_row_major != operand.orientation.transposed;
 }
 

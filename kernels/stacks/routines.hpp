@@ -1,13 +1,21 @@
 // From a job to its algorithm.
 #pragma once
 
-#include "kernels/stacks/cholesky.hpp"
 #include "kernels/stacks/gesvd.hpp"
 #include "kernels/stacks/heevd.hpp"
 #include "kernels/stacks/least_squares.hpp"
-#include "kernels/stacks/lu.hpp"
+#include "kernels/stacks/small_systems.hpp"
 
 namespace tegula::kernels::stacks {
+
+template <class N, class W>
+void run_system(W& w, System system, const Operand& a, const Operand& pivots, const Operand& b) {
+  if (a.rows == a.cols && std::max(a.rows, b.cols) <= leaf) return solve_small<N>(w, system, a, pivots, b);
+  if (system.inverts) return system.is_lu ? getri<N>(w, a, pivots) : potri<N>(w, a);
+  if (!system.is_lu) return posv<N>(w, a, !system.factors, b);
+  const Plain<N> factors = system.factors ? getrf<N>(w, a, pivots) : load<N>(w, a, Part::all, 1);
+  if (b.cols > 0) store(w, getrs(w, system.is_turned, factors, pivots, load<N>(w, b)), b, If::successful);
+}
 
 template <class N, class W>
 void run_in_lockstep(W& w, const Job& job) {
@@ -16,22 +24,19 @@ void run_in_lockstep(W& w, const Job& job) {
   switch (request.routine) {
     case Routine::potrf:
     case Routine::posv:
-      return posv<N>(w, as_lower(request.uplo, a), false, second);
+      return run_system<N>(w, {.factors = true}, as_lower(request.uplo, a), {}, second);
     case Routine::potrs:
-      return posv<N>(w, as_lower(request.uplo, a), true, second);
+      return run_system<N>(w, {}, as_lower(request.uplo, a), {}, second);
     case Routine::potri:
-      return potri<N>(w, as_lower(request.uplo, a));
+      return run_system<N>(w, {.inverts = true}, as_lower(request.uplo, a), {}, {});
     case Routine::getrf:
-      return static_cast<void>(getrf<N>(w, a, second));
+    case Routine::gesv:
+      return run_system<N>(w, {.is_lu = true, .factors = true}, a, second, third);
     case Routine::getrs:
-    case Routine::gesv: {
-      const Plain<N> factors = request.routine == Routine::gesv
-                                   ? getrf<N>(w, a, second)
-                                   : load<N>(w, with_op(request.op, a), Part::all, 1);
-      return store(w, getrs(w, request.op, factors, second, load<N>(w, third)), third, If::successful);
-    }
+      return run_system<N>(w, {.is_lu = true, .is_turned = request.op != Op::none}, with_op(request.op, a),
+                           second, third);
     case Routine::getri:
-      return getri<N>(w, a, second);
+      return run_system<N>(w, {.is_lu = true, .inverts = true}, a, second, {});
     case Routine::trsm:
       return trsm<N>(w, request, a, second);
     case Routine::geqrf:

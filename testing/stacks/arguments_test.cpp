@@ -116,6 +116,10 @@ TEST_P(Arguments, SizesThatDoNotMatch) {
   };
   tamper_with_member(random, routine(), has_fixed_columns, [](Outline::Matrix& a) { --a.cols; });
   tamper_with_member(random, routine(), is_vector, [](Outline::Matrix& a) { a.cols = 2; });
+  tamper_with_member(random, routine(), is_vector, [](Outline::Matrix& a) {
+    a.layout = Layout::row_major;
+    a.ld = 2;
+  });
 }
 
 TEST_P(Arguments, OutputsThatOverlapThemselves) {

@@ -280,10 +280,12 @@ TEST_P(Rank, DeficiencyIsReported) {
     const Dense good = typical_matrix(random, call, {m, n});
     Dense sum = good;
     for (Index i = 0; i < m; ++i) sum(i, n - 1) = 0.3 * (good(i, 0) + 0.7 * good(i, n - 2));
+    Dense twins = good;
+    for (Index i = 0; i < m; ++i) twins(i, 0) = twins(i, 2) = 1;
     check_stack(random, call,
                 {fit_of(random, call, Dense(m, n), Fault::breakdown), fit_of(random, call, good, Fault::none),
-                 fit_of(random, call, Dense(m, n, 1), Fault::breakdown),
-                 fit_of(random, call, sum, Fault::breakdown), fit_of(random, call, good, Fault::none)});
+                 fit_of(random, call, twins, Fault::breakdown), fit_of(random, call, sum, Fault::breakdown),
+                 fit_of(random, call, good, Fault::none)});
   }
 }
 

@@ -24,8 +24,8 @@ Index extent(const Outline::Matrix& a) {
   return a.rows * a.cols == 0 ? 0 : a.ld * (line_count(a) - 1) + line_length(a);
 }
 
-Layout any_layout(Random& random, bool is_vector, const Storage& storage) {
-  if (is_vector) return storage.vector_gaps ? Layout::row_major : Layout::column_major;
+Layout any_layout(Random& random, bool is_vector) {
+  if (is_vector) return Layout::column_major;
   return random.pick({Layout::column_major, Layout::row_major});
 }
 
@@ -71,7 +71,7 @@ PlacedStack::PlacedStack(Random& random, std::optional<Precision> precision, con
 
   std::vector<Index> lengths(arrangement == list ? random.pick({1, 3}) : 1);
   if (arrangement == list) {
-    lay_out_list(random, is_vector, storage, lengths);
+    lay_out_list(random, is_vector, lengths);
   } else {
     lengths.front() = lay_out_strided(random, arrangement, is_vector, storage);
   }
@@ -90,7 +90,7 @@ Index PlacedStack::lay_out_strided(Random& random, Arrangement arrangement, bool
   const bool is_packed = arrangement == packed || arrangement == packed_rows;
   Outline::Matrix a = outline_.members.front();
   a.layout = arrangement == packed_rows ? Layout::row_major : Layout::column_major;
-  if (!is_packed) a.layout = any_layout(random, is_vector, storage);
+  if (!is_packed) a.layout = any_layout(random, is_vector);
   const Index padding = is_packed ? 0 : random.pick({arrangement == gaps ? 2 : 0, 1, 3});
   const Index offset = is_packed ? 0 : random.pick({0, 1});
   a.ld = std::max<Index>(1, line_length(a) + padding);
@@ -114,14 +114,13 @@ Index PlacedStack::lay_out_strided(Random& random, Arrangement arrangement, bool
   return offset + span + extent(a);
 }
 
-void PlacedStack::lay_out_list(Random& random, bool is_vector, const Storage& storage,
-                               std::vector<Index>& lengths) {
+void PlacedStack::lay_out_list(Random& random, bool is_vector, std::vector<Index>& lengths) {
   std::vector<Index> order(places_.size());
   std::iota(order.begin(), order.end(), 0);
   for (Index i = 1; i < outline_.count; ++i) std::swap(order[i], order[random.below(i + 1)]);
   for (const Index k : order) {
     Outline::Matrix& a = outline_.members[k];
-    a.layout = any_layout(random, is_vector, storage);
+    a.layout = any_layout(random, is_vector);
     a.ld = std::max<Index>(1, line_length(a) + random.pick({0, 0, 1, 3}));
     const auto array = static_cast<std::size_t>(random.below(std::ssize(lengths)));
     places_[k] = {array, lengths[array] + random.pick({0, 0, 1, 5})};

@@ -27,8 +27,7 @@ struct Storage {
   std::optional<Arrangement> arrangement = {};
   std::optional<Memory> memory = {};
   std::optional<int> device = {};
-  bool broadcast = false;    ///< whether all members of an input are one matrix
-  bool vector_gaps = false;  ///< whether the entries of a vector lie apart
+  bool broadcast = false;  ///< whether all members of an input are one matrix
 };
 
 struct Shape {
@@ -99,7 +98,7 @@ class PlacedStack {
   };
 
   Index lay_out_strided(Random& random, Arrangement arrangement, bool is_vector, const Storage& storage);
-  void lay_out_list(Random& random, bool is_vector, const Storage& storage, std::vector<Index>& lengths);
+  void lay_out_list(Random& random, bool is_vector, std::vector<Index>& lengths);
   void allocate(Random& random, Index entries, const Storage& storage);
 
   /// Calls function(zero) with the type of the entries.

@@ -147,22 +147,6 @@ TEST_P(Broadcast, OneInputServesAllMembers) {
   }
 }
 
-std::vector<Subject> subjects_with_vectors() {
-  using enum Routine;
-  return in_each_precision({getrf, getrs, gesv, getri, geqrf, ungqr, gesvd, heevd, hegvd});
-}
-
-TEGULA_STACKS_SUITE(VectorMembers, subjects_with_vectors());
-
-// A row-major matrix of one column has its entries a leading dimension apart.
-TEST_P(VectorMembers, MayHaveGapsBetweenTheirEntries) {
-  for (const Arrangement arrangement : {Arrangement::gaps, Arrangement::interleaved, Arrangement::list}) {
-    const Call call = any_call(6);
-    check_stack(random, call, typical_members(random, call, 6, 4),
-                {.arrangement = arrangement, .vector_gaps = true});
-  }
-}
-
 TEST(OneArray, MayHoldAAndBOfEachMember) {
   constexpr Index n = 9;
   constexpr Index sides = 2;

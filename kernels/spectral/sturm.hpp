@@ -73,6 +73,22 @@ inline constexpr Index survey_runs = 128;
 inline constexpr Index survey_scratch_bytes = 4096;
 inline constexpr Discs no_discs{{HUGE_VAL, -HUGE_VAL}, HUGE_VAL};
 
+TEGULA_ANYWHERE inline Discs discs_of(Tile<double> t, Range rows) {
+  Discs own = no_discs;
+  TEGULA_UNROLL(8)
+  for (Index i = rows.begin; i < rows.end; ++i) {
+    const double radius = fabs(t(i, 1)) + (i > 0 ? fabs(t(i - 1, 1)) : 0);
+    own.add({{t(i, 0) - radius, t(i, 0) + radius}, fabs(t(i, 0)) + radius});
+  }
+  return own;
+}
+
+/// With room for rounding errors.
+TEGULA_ANYWHERE inline Discs widened(const Discs& discs) {
+  const double slack = 0x1p-40 * discs.norm();
+  return {{discs.all.lower - slack, discs.all.upper + slack}, discs.least_row};
+}
+
 struct SurveyRun {
   Tile<double> t;
   Discs* runs;
@@ -80,13 +96,7 @@ struct SurveyRun {
   TEGULA_ANYWHERE void move(Shift shift) { shift(t.data, runs); }
 
   TEGULA_ANYWHERE void operator()(Index run) const {
-    Discs own = no_discs;
-    TEGULA_UNROLL(8)
-    for (Index i = run * t.rows / survey_runs; i < (run + 1) * t.rows / survey_runs; ++i) {
-      const double radius = fabs(t(i, 1)) + (i > 0 ? fabs(t(i - 1, 1)) : 0);
-      own.add({{t(i, 0) - radius, t(i, 0) + radius}, fabs(t(i, 0)) + radius});
-    }
-    runs[run] = own;
+    runs[run] = discs_of(t, {run * t.rows / survey_runs, (run + 1) * t.rows / survey_runs});
   }
 };
 
@@ -99,8 +109,7 @@ struct JoinRuns {
     Discs joined = no_discs;
     TEGULA_UNROLL(16)
     for (Index run = 0; run < survey_runs; ++run) joined.add(runs[run]);
-    const double slack = 0x1p-40 * joined.norm();
-    runs[0] = {{joined.all.lower - slack, joined.all.upper + slack}, joined.least_row};
+    runs[0] = widened(joined);
   }
 };
 

@@ -2,6 +2,7 @@
 // each sweep, and then the crew applies its rotations to the vectors.
 #pragma once
 
+#include "kernels/spectral/divide_bidiagonal.hpp"
 #include "kernels/stacks/operands.hpp"
 
 namespace tegula::kernels::stacks {
@@ -165,11 +166,16 @@ TEGULA_STEP void rotate_columns(Crew& crew, Chain chain, int first, int last, co
 template <class Crew, class Sweep>
 TEGULA_STEP bool iterate(Crew& crew, Plain<double> t, double tolerance, Sweep sweep) {
   constexpr int most_sweeps_a_row = 30;
+  constexpr double least_tie = 0x1p-1020;
   const auto start_of_part = [&](Chain chain, int last) {
     int first = 0;
     crew.for_rows(0, last, [&](int i) {
-      const double allowed = tolerance * tolerance * std::fabs(chain.d(i) * chain.d(i + 1));
-      if (square(chain.e(i)) <= allowed + std::numeric_limits<double>::min()) first = i + 1;
+      const double e = std::fabs(chain.e(i));
+      const double above = std::fabs(chain.d(i));
+      const double below = std::fabs(chain.d(i + 1));
+      if (e < least_tie ||
+          (e <= tolerance * (above + below) && e <= tolerance * std::sqrt(above) * std::sqrt(below)))
+        first = i + 1;
     });
     return largest(crew, first);
   };
@@ -191,6 +197,31 @@ TEGULA_STEP bool iterate(Crew& crew, Plain<double> t, double tolerance, Sweep sw
     end = begin;
   }
   return true;
+}
+
+/// As kernels/spectral/polish.hpp does after divide and conquer. `room` has twice T's rows.
+template <bool is_bidiagonal, class Crew>
+TEGULA_STEP void polish_values(Crew& crew, Plain<double> t, double epsilon, Plain<double> room,
+                               double* values) {
+  const int n = t.rows;
+  const Tile<double> given{t.data, n, 2, t.ld};
+  const Tile<double> near{room.data, is_bidiagonal ? 2 * n : n, 2, room.ld};
+  if constexpr (is_bidiagonal) {
+    crew.for_rows(0, 2 * n, divide::GolubKahan{given, near});
+  } else {
+    copy(crew, t, room.top(n));
+  }
+  crew.sync();
+  const sturm::Discs discs = sturm::widened(sturm::discs_of(near, {0, near.rows}));
+  const sturm::Estimates estimates{is_bidiagonal ? values + n - 1 : values, n, is_bidiagonal ? -1 : 1};
+  bool has_changed = false;
+  const sturm::Polish<Crew> polish{near, &discs, epsilon, estimates, &has_changed};
+  const double doubtful = polish.doubtful_below(discs);
+  crew.for_rows(0, n, [&](int i) {
+    if (std::fabs(estimates[i]) < doubtful) polish(i);
+  });
+  has_changed = largest(crew, has_changed ? 1 : 0) != 0;
+  if (crew.rank == 0) sturm::KeepOrder{estimates, &has_changed}(0);
 }
 
 /// Finds the values of T, or with `is_bidiagonal` its singular values, and the vectors that U and V have room
@@ -245,6 +276,9 @@ void qr_iteration(W& w, Plain<double> matrix, double* values, int first, Plain<R
     Patch{0, 0, n, v.cols, false}.fill(crew, crew(v), [&](int i, int j) {
       return t(sources[j], 0) < 0 ? -right(i, sources[j]) : right(i, sources[j]);
     });
+    crew.sync();
+    const Plain<double> spare{reinterpret_cast<double*>(rotations.data), 2 * n, 2, 2 * n};
+    polish_values<is_bidiagonal>(crew, crew(matrix), epsilon, spare, crew(values));
   });
 }
 

@@ -38,6 +38,7 @@ float __fdividef(float a, float b);
 unsigned __isShared(const void* address);
 int __double2hiint(double value);
 int __ffs(int bits);
+int __clz(int bits);
 long long __double_as_longlong(double value);
 size_t __cvta_generic_to_shared(const void* address);
 

@@ -36,13 +36,14 @@ void potrf(W& w, Plain<N> a, int origin = 0) {
     update_lower(w, below, below, a.from(half, half));
     return potrf(w, a.from(half, half), origin + half);
   }
-  w.for_each_crew({.threads = n, .room = w.room_if_any(room_for<N>(n, n))},
+  w.for_each_crew({.threads = std::max(n, n * n / 8), .room = room_for<N>(n, n) + line_room<N>},
                   [=] TEGULA_STEP(CrewOf<W> & crew) {
                     const Plain<N> square = crew(a).top(n);
-                    const Plain<N> near = bring_near(crew, square);
+                    const Plain<N> near = crew.template take<N>(n, n);
+                    copy(crew, square, near);
                     crew.sync();
                     const int failed = potf2(crew, near);
-                    put_back(crew, near, square);
+                    copy(crew, near, square);
                     if (crew.rank == 0 && failed > 0) crew.report(origin + failed);
                   });
   if (a.rows > n) substitute(w, Uplo::lower, Diag::non_unit, a.top(n), adjoint(a.from(n, 0)));
@@ -58,7 +59,7 @@ void potrs(W& w, Plain<N> l, Plain<N> b) {
 /// Factors A unless it `is_factored`, and solves for B, which may be absent.
 template <class N, class W>
 void posv(W& w, const Operand& a, bool is_factored, const Operand& b) {
-  const Plain<N> l = load<N>(w, a, Part::lower, 1);
+  const Plain<N> l = load<N>(w, a, Part::lower, 1, !is_factored);
   if (!is_factored) {
     potrf(w, l);
     store(w, l, a, If::ever, Part::lower);

@@ -147,22 +147,6 @@ TEGULA_STEP void subtract_earlier_columns(Crew& crew, Plain<N> a, int j, FactorO
   });
 }
 
-/// hermitian_times of kernels/stacks/reductions.hpp for a small matrix, which it reads twice.
-template <class Crew, class N>
-TEGULA_STEP void hermitian_times_by_rows(Crew& crew, Plain<N> a, int first, const N* v, N* y) {
-  crew.sync();
-  crew.for_rows(first, a.rows, [&](int i) {
-    N terms = zero<N>();
-    TEGULA_UNROLL(8)
-    for (int j = first; j < a.rows; ++j) {
-      const N stored = a(std::max(i, j), std::min(i, j));
-      terms =
-          add_product(terms, i == j ? from_real<N>(real_part(stored)) : conjugate_if(i < j, stored), v[j]);
-    }
-    y[i] = terms;
-  });
-}
-
 /// A copy of the matrix in the crew's room, or the matrix itself if too little is left. A sync must follow.
 template <class Crew, class N>
 TEGULA_STEP Plain<N> bring_near(Crew& crew, Plain<N> a) {

@@ -94,15 +94,10 @@ void form_vectors(W& w, std::byte* bytes, int n, int first, Plain<R> z) {
   }
 }
 
-template <class W>
-bool iterates(const W& w, int n) {
-  return n <= (w.is_gpu() ? 48 : 32);
-}
-
 /// Sets all eigenvalues, and the vectors from number `first` on.
 template <class R, class W>
 void solve_tridiagonal(W& w, Plain<double> t, double* values, int first, Plain<R> z) {
-  if (iterates(w, t.rows)) return qr_iteration<false>(w, t, values, first, z, z.columns(0, 0));
+  if (t.rows <= most_iterated_rows) return qr_iteration<false>(w, t, values, first, z, z.columns(0, 0));
   const Lockstep::Scope scope(w);
   auto* const tree = static_cast<std::byte*>(w.allocate(tree_bytes(t.rows)));
   divide_and_conquer(w, tile_of<double>(t), std::numeric_limits<R>::epsilon(), tree, values);
@@ -112,7 +107,7 @@ void solve_tridiagonal(W& w, Plain<double> t, double* values, int first, Plain<R
 /// Sets the singular values, which have an entry to spare, and the vectors of the largest.
 template <class R, class W>
 void solve_bidiagonal(W& w, Plain<double> b, double* values, Plain<R> u, Plain<R> v) {
-  if (iterates(w, b.rows)) return qr_iteration<true>(w, b, values, 0, u, v);
+  if (b.rows <= most_iterated_rows) return qr_iteration<true>(w, b, values, 0, u, v);
   const Lockstep::Scope scope(w);
   const int order = b.rows + 1;
   auto* const tree = static_cast<std::byte*>(w.allocate(tree_bytes(order)));

@@ -143,7 +143,7 @@ void hegvd(W& w, const Request& request, const Operand& given_a, const Operand& 
   const Operand b = as_lower(request.uplo, given_b);
   const bool inverts = request.pencil == 1;
   const int* const exponent_of_b = find_exponent<N>(w, b, true);
-  const Plain<N> l = load<N>(w, b, Part::lower, 1);
+  const Plain<N> l = load<N>(w, b, Part::lower, 1, true);
   potrf(w, l);
   int* const shift = find_exponent<N>(w, a, true);
   const Plain<N> standard = load_for_pencil<N>(w, a, shift, inverts ? -1 : 1, exponent_of_b);
@@ -160,7 +160,7 @@ void hegvd(W& w, const Request& request, const Operand& given_a, const Operand& 
   }
   check_finite(w, pairs.z);
   store_pairs(w, request, pairs, values, z);
-  store(w, l, b, If::solved, Part::lower);
+  store(w, l, b, If::solved, Part::lower, exponent_of_b + 1);
 }
 
 }  // namespace tegula::kernels::stacks

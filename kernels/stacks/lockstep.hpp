@@ -214,6 +214,10 @@ using CrewOf = typename W::Crew;
 /// The most columns that a step factors or solves with. Products do the rest.
 inline constexpr int leaf = 32;
 
+/// The room in which the threads of a GPU pass on a leaf's rows or columns.
+template <class N>
+inline constexpr Index line_room = room_for<N>(2 * leaf);
+
 /// Where a recursion cuts so many columns.
 constexpr int half_of(int columns, int unit = leaf) {
   return static_cast<int>(round_up((columns + 1) / 2, unit));

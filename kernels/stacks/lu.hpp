@@ -53,6 +53,11 @@ struct Move {
   int from;
 };
 
+template <class N>
+constexpr Index lu_panel_room(int rows, int cols) {
+  return room_for<N>(rows, cols) + room_for<int>(rows) + line_room<N>;
+}
+
 /// Factors some columns from the diagonal down, and swaps the rows of all others.
 template <class N, class W>
 void factor_lu_panel(W& w, Plain<N> a, int first, int width, int* pivots) {
@@ -60,8 +65,8 @@ void factor_lu_panel(W& w, Plain<N> a, int first, int width, int* pivots) {
   const Plain<N> panel = a.block(first, first, a.rows - first, width);
   const Plain<int> rows = w.template array<int>(panel.rows);
   Move* const moves = w.template array<Move>(2 * leaf).data;
-  const Staffing staffing{.threads = panel.rows,
-                          .room = w.room_if_any(room_for<N>(panel.rows, width) + room_for<int>(panel.rows))};
+  const Staffing staffing{.threads = std::max(panel.rows, std::min(panel.rows * width / 8, 128)),
+                          .room = w.room_if_any(lu_panel_room<N>(panel.rows, width))};
   w.for_each_crew(staffing, [=] TEGULA_STEP(CrewOf<W> & crew) {
     const Plain<N> near = bring_near(crew, crew(panel));
     int* const origins = crew.room_left > 0 ? crew.template take<int>(panel.rows).data : crew(rows.data);
@@ -108,8 +113,7 @@ void getrf(W& w, Plain<N> a, int first, int end, int* pivots) {
   constexpr int narrowest = 8;
   const int height = a.rows - first;
   int width = w.is_gpu() ? leaf : narrowest;
-  while (width > narrowest && w.room_if_any(room_for<N>(height, width) + room_for<int>(height)) == 0)
-    width /= 2;
+  while (width > narrowest && w.room_if_any(lu_panel_room<N>(height, width)) == 0) width /= 2;
   if (end - first <= width) return factor_lu_panel(w, a, first, end - first, pivots);
   const int middle = first + half_of(end - first, width);
   const Plain<N> l = a.block(first, first, height, middle - first);

@@ -126,12 +126,14 @@ constexpr bool lies_in(Part part, int i, int j) {
 /// A copy of a part of the operand, with zeros elsewhere. A smaller member gets `padding` on the rest of the
 /// diagonal.
 template <class N, class W>
-Plain<N> load(W& w, const Operand& from, Part part = Part::all, RealOf<N> padding = 0) {
+Plain<N> load(W& w, const Operand& from, Part part = Part::all, RealOf<N> padding = 0,
+              bool has_real_diagonal = false) {
   const Plain<N> to = w.template array<N>(from.rows, from.cols);
   for_each_patch(w, to.rows, to.cols, [=] TEGULA_STEP(CrewOf<W> & crew, Patch patch) {
     const View<N> own(from, crew.member);
     patch.fill(crew, crew(to), [&](int i, int j) {
-      return own.has(i, j) && lies_in(part, i, j) ? own(i, j) : from_real<N>(i == j ? padding : 0);
+      const N entry = own.has(i, j) && lies_in(part, i, j) ? own(i, j) : from_real<N>(i == j ? padding : 0);
+      return has_real_diagonal && i == j ? from_real<N>(real_part(entry)) : entry;
     });
   });
   return to;
@@ -153,10 +155,12 @@ constexpr bool is_stored_by_rows(const Operand& operand) {
   return operand.first.is_row_major != operand.orientation.transposed;
 }
 
+/// A member is also left out if its flag `unless` is set.
 template <class N, class W>
-void store(W& w, Plain<N> from, const Operand& to, If condition, Part part = Part::all) {
+void store(W& w, Plain<N> from, const Operand& to, If condition, Part part = Part::all,
+           const int* unless = nullptr) {
   const auto step = [=] TEGULA_STEP(CrewOf<W> & crew, Patch patch) {
-    if (!holds(condition, *crew.info)) return;
+    if (!holds(condition, *crew.info) || (unless != nullptr && *crew(unless) != 0)) return;
     const View<N> own(to, crew.member);
     const Plain<N> result = crew(from);
     const auto is_due = [&](int i, int j) { return own.has(i, j) && lies_in(part, i, j); };

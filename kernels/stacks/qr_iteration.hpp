@@ -1,5 +1,5 @@
-// The implicit QR iteration on a small tridiagonal or bidiagonal matrix, in double precision. One thread runs
-// each sweep, and then the crew applies its rotations to the vectors.
+// The implicit QR iteration on a small tridiagonal or bidiagonal matrix, in double precision. Every thread
+// runs each sweep, and turns its own row of the vectors while it waits for the next rotation.
 #pragma once
 
 #include "kernels/spectral/divide_bidiagonal.hpp"
@@ -7,7 +7,7 @@
 
 namespace tegula::kernels::stacks {
 
-struct alignas(16) Rotation {
+struct Rotation {
   double c;
   double s;
 };
@@ -45,8 +45,72 @@ struct Chain {
   TEGULA_STEP double& e(int i) const { return t(place(i) - (step < 0 ? 1 : 0), 1); }
 };
 
-/// One sweep with Wilkinson's shift.
-TEGULA_STEP inline void sweep_tridiagonal(Chain t, int first, int last, Rotation* rotations) {
+/// Applies a sweep's rotations to the columns of some vectors. On a GPU a thread has at most one row.
+template <class Crew, class R>
+class Turner {
+ public:
+  TEGULA_STEP Turner(const Crew& crew, Plain<R> z, Chain chain, int first)
+      : rows_(crew.rank < z.rows ? z.rows : 0),
+        step_(chain.step * z.ld),
+        own_(&z(crew.rank, chain.place(first))) {
+    if (!Crew::is_core && rows_ > 0) carried_ = own_[0];
+  }
+
+  /// Follows each rotation but the last, and comes before the first.
+  TEGULA_STEP void fetch() {
+    if (!Crew::is_core && rows_ > 0) next_ = own_[step_];
+  }
+
+  TEGULA_STEP void turn(Rotation rotation) {
+    const auto c = static_cast<R>(rotation.c);
+    const auto s = static_cast<R>(rotation.s);
+    if constexpr (Crew::is_core) {
+      for (int i = 0; i < rows_; ++i) {
+        const R x = own_[i];
+        const R y = own_[step_ + i];
+        own_[i] = c * x + s * y;
+        own_[step_ + i] = c * y - s * x;
+      }
+    } else {
+      if (rows_ > 0) own_[0] = c * carried_ + s * next_;
+      carried_ = c * next_ - s * carried_;
+    }
+    own_ += step_;
+  }
+
+  TEGULA_STEP void finish() {
+    if (!Crew::is_core && rows_ > 0) own_[0] = carried_;
+  }
+
+ private:
+  int rows_;
+  int step_;
+  R* own_;
+  R carried_ = 0;
+  R next_ = 0;
+};
+
+/// One sweep. Its first thread writes the result to a second matrix, since the others may still read the
+/// first.
+struct Sweep {
+  Chain t;
+  Chain result;
+  int first;
+  int last;
+  bool writes;
+
+  TEGULA_STEP void set_d(int i, double x) const {
+    if (writes) result.d(i) = x;
+  }
+  TEGULA_STEP void set_e(int i, double x) const {
+    if (writes && i >= first) result.e(i) = x;
+  }
+};
+
+/// One with Wilkinson's shift.
+template <class Turning>
+TEGULA_STEP void sweep_tridiagonal(const Sweep& sweep, Turning& vectors) {
+  const auto [t, result, first, last, writes] = sweep;
   const double tie = t.e(last - 1);
   const double half = (t.d(last - 1) - t.d(last)) / 2;
   double g = t.d(first) - t.d(last) + tie * (tie / (half + std::copysign(Givens(half, tie).length, half)));
@@ -57,49 +121,59 @@ TEGULA_STEP inline void sweep_tridiagonal(Chain t, int first, int last, Rotation
   for (int i = first; i < last; ++i) {
     const double next_d = t.d(i + 1);
     const double next_e = i + 1 < last ? t.e(i + 1) : 0;
+    vectors.fetch();
     const double b = turn.c * e;
     const Givens givens(g, turn.s * e);
-    rotations[i] = turn = givens.rotation;
-    if (i > first) t.e(i - 1) = givens.length;
+    turn = givens.rotation;
+    vectors.turn(turn);
+    sweep.set_e(i - 1, givens.length);
     const double rest = d - moved;
     const double r = (next_d - rest) * turn.s + 2 * turn.c * b;
     moved = turn.s * r;
-    t.d(i) = rest + moved;
+    sweep.set_d(i, rest + moved);
     g = turn.c * r - b;
     d = next_d;
     e = next_e;
   }
-  t.d(last) = d - moved;
-  t.e(last - 1) = g;
+  sweep.set_d(last, d - moved);
+  sweep.set_e(last - 1, g);
 }
 
 /// Demmel and Kahan's sweep without a shift, which subtracts nothing.
-TEGULA_STEP inline void sweep_without_shift(Chain b, int first, int last, Rotation* lefts, Rotation* rights) {
+template <class Turning>
+TEGULA_STEP void sweep_without_shift(const Sweep& sweep, Turning& u, Turning& v) {
+  const auto [b, result, first, last, writes] = sweep;
   Rotation left{1, 0};
   Rotation right{1, 0};
   for (int i = first; i < last; ++i) {
+    u.fetch();
+    v.fetch();
     const Givens across(b.d(i) * right.c, b.e(i));
-    rights[i] = right = across.rotation;
-    if (i > first) b.e(i - 1) = left.s * across.length;
+    right = across.rotation;
+    v.turn(right);
+    sweep.set_e(i - 1, left.s * across.length);
     const Givens down(left.c * across.length, b.d(i + 1) * right.s);
-    lefts[i] = left = down.rotation;
-    b.d(i) = down.length;
+    left = down.rotation;
+    u.turn(left);
+    sweep.set_d(i, down.length);
   }
   const double rest = b.d(last) * right.c;
-  b.d(last) = rest * left.c;
-  b.e(last - 1) = rest * left.s;
+  sweep.set_d(last, rest * left.c);
+  sweep.set_e(last - 1, rest * left.s);
 }
 
 /// Golub and Kahan's sweep. Its shift is the lesser singular value of the last two rows, unless that would
 /// drown a small one.
-TEGULA_STEP inline void sweep_bidiagonal(Chain b, int first, int last, Rotation* lefts, Rotation* rights) {
+template <class Turning>
+TEGULA_STEP void sweep_bidiagonal(const Sweep& sweep, Turning& u, Turning& v) {
+  const auto [b, result, first, last, writes] = sweep;
   double least = std::fabs(b.d(last));
   double most = least;
   for (int i = first; i < last; ++i) {
     least = std::min(least, std::fabs(b.d(i)));
     most = std::max(most, std::max(std::fabs(b.d(i)), std::fabs(b.e(i))));
   }
-  if (least <= 0x1p-20 * most) return sweep_without_shift(b, first, last, lefts, rights);
+  if (least <= 0x1p-20 * most) return sweep_without_shift(sweep, u, v);
 
   const double upper = std::fabs(b.d(last - 1));
   const double lower = std::fabs(b.d(last));
@@ -113,58 +187,30 @@ TEGULA_STEP inline void sweep_bidiagonal(Chain b, int first, int last, Rotation*
   for (int i = first; i < last; ++i) {
     const double next_d = b.d(i + 1);
     const double next_e = i + 1 < last ? b.e(i + 1) : 0;
+    u.fetch();
+    v.fetch();
     const Givens across(f, bulge);
-    const Rotation right = rights[i] = across.rotation;
-    if (i > first) b.e(i - 1) = across.length;
+    const Rotation right = across.rotation;
+    v.turn(right);
+    sweep.set_e(i - 1, across.length);
     const Givens down(right.c * d + right.s * e, right.s * next_d);
-    const Rotation left = lefts[i] = down.rotation;
+    const Rotation left = down.rotation;
+    u.turn(left);
     const double above = right.c * e - right.s * d;
-    b.d(i) = down.length;
+    sweep.set_d(i, down.length);
     f = left.c * above + left.s * (right.c * next_d);
     d = left.c * (right.c * next_d) - left.s * above;
     bulge = left.s * next_e;
     e = left.c * next_e;
   }
-  b.d(last) = d;
-  b.e(last - 1) = f;
+  sweep.set_d(last, d);
+  sweep.set_e(last - 1, f);
 }
 
-template <class Crew, class R>
-TEGULA_STEP void rotate_columns(Crew& crew, Chain chain, int first, int last, const Rotation* rotations,
-                                Plain<R> z) {
-  if constexpr (Crew::is_core) {  // by columns, which a core's vector units take
-    for (int k = first; k < last; ++k) {
-      const auto c = static_cast<R>(rotations[k].c);
-      const auto s = static_cast<R>(rotations[k].s);
-      R* const __restrict one = z.column(chain.place(k));
-      R* const __restrict other = z.column(chain.place(k + 1));
-      for (int i = 0; i < z.rows; ++i) {
-        const R x = one[i];
-        one[i] = c * x + s * other[i];
-        other[i] = c * other[i] - s * x;
-      }
-    }
-  } else {
-    crew.for_rows(0, z.rows, [&](int i) {
-      R x = z(i, chain.place(first));
-      R next = z(i, chain.place(first + 1));
-      for (int k = first; k < last; ++k) {
-        const R y = next;
-        next = z(i, chain.place(std::min(k + 2, last)));
-        const auto c = static_cast<R>(rotations[k].c);
-        const auto s = static_cast<R>(rotations[k].s);
-        z(i, chain.place(k)) = c * x + s * y;
-        x = c * y - s * x;
-      }
-      z(i, chain.place(last)) = x;
-    });
-  }
-}
-
-/// Calls sweep(chain, first, last) on the unreduced parts until T is diagonal. Returns whether it came to
+/// Calls method(sweep) on the unreduced parts until T is diagonal. Returns whether it came to
 /// that.
-template <class Crew, class Sweep>
-TEGULA_STEP bool iterate(Crew& crew, Plain<double> t, double tolerance, Sweep sweep) {
+template <class Crew, class Method>
+TEGULA_STEP bool iterate(Crew& crew, Plain<double> t, Plain<double> spare, double tolerance, Method method) {
   constexpr int most_sweeps_a_row = 30;
   constexpr double least_tie = 0x1p-1020;
   const auto start_of_part = [&](Chain chain, int last) {
@@ -192,7 +238,15 @@ TEGULA_STEP bool iterate(Crew& crew, Plain<double> t, double tolerance, Sweep sw
       }
       if (--sweeps_left < 0) return false;
       if (first > 0 && crew.rank == 0) chain.e(first - 1) = 0;
-      sweep(chain, first, last);
+      const Chain result{Crew::is_core ? t : spare, chain.origin, chain.step};
+      method(Sweep{chain, result, first, last, crew.rank == 0});
+      if constexpr (Crew::is_core) continue;
+      crew.sync();
+      crew.for_rows(first, last + 1, [&](int i) {
+        chain.d(i) = result.d(i);
+        if (i < last) chain.e(i) = result.e(i);
+      });
+      crew.sync();
     }
     end = begin;
   }
@@ -224,6 +278,9 @@ TEGULA_STEP void polish_values(Crew& crew, Plain<double> t, double epsilon, Plai
   if (crew.rank == 0) sturm::KeepOrder{estimates, &has_changed}(0);
 }
 
+/// The largest order for it: a GPU's warp has a thread for each row, and divide and conquer is as fast there.
+inline constexpr int most_iterated_rows = 32;
+
 /// Finds the values of T, or with `is_bidiagonal` its singular values, and the vectors that U and V have room
 /// for: from number `first` on, in the order of the values. A tridiagonal matrix has no V.
 template <bool is_bidiagonal, class R, class W>
@@ -234,11 +291,11 @@ void qr_iteration(W& w, Plain<double> matrix, double* values, int first, Plain<R
   const int n = matrix.rows;
   const int u_rows = u.cols > 0 ? n : 0;
   const int v_rows = v.cols > 0 ? n : 0;
-  const Index room = room_for<double>(n, 2) + room_for<Rotation>(n, 2) + room_for<R>(u_rows, u_rows) +
-                     room_for<R>(v_rows, v_rows);
-  w.for_each_crew({.threads = std::min(n, 32), .room = room}, [=] TEGULA_STEP(CrewOf<W> & crew) {
+  const Index room = room_for<int>(n) + room_for<double>(n, 2) + room_for<double>(2 * n, 2) +
+                     room_for<R>(u_rows, u_rows) + room_for<R>(v_rows, v_rows);
+  w.for_each_crew({.threads = n, .room = room}, [=] TEGULA_STEP(CrewOf<W> & crew) {
     const Plain<double> t = crew.template take<double>(n, 2);
-    const Plain<Rotation> rotations = crew.template take<Rotation>(n, 2);
+    const Plain<double> spare = crew.template take<double>(2 * n, 2);
     const Plain<R> left = crew.template take<R>(u_rows, u_rows);
     const Plain<R> right = crew.template take<R>(v_rows, v_rows);
     const auto unit = [](int i, int j) { return static_cast<R>(i == j ? 1 : 0); };
@@ -247,22 +304,19 @@ void qr_iteration(W& w, Plain<double> matrix, double* values, int first, Plain<R
     Patch{0, 0, v_rows, v_rows, false}.fill(crew, right, unit);
     crew.sync();
 
-    const bool has_converged = iterate(crew, t, tolerance, [&](Chain chain, int top, int last) {
-      if (crew.rank == 0) {
-        is_bidiagonal ? sweep_bidiagonal(chain, top, last, rotations.column(0), rotations.column(1))
-                      : sweep_tridiagonal(chain, top, last, rotations.column(0));
-      }
-      crew.sync();
+    const bool has_converged = iterate(crew, t, spare, tolerance, [&](const Sweep& sweep) {
       // Read from its end, a bidiagonal matrix is its transpose.
-      const int of_left = is_bidiagonal && chain.step < 0 ? 1 : 0;
-      if (u_rows > 0) rotate_columns(crew, chain, top, last, rotations.column(of_left), left);
-      if (is_bidiagonal && v_rows > 0)
-        rotate_columns(crew, chain, top, last, rotations.column(1 - of_left), right);
+      const bool is_transposed = is_bidiagonal && sweep.t.step < 0;
+      Turner<CrewOf<W>, R> one(crew, is_transposed ? right : left, sweep.t, sweep.first);
+      Turner<CrewOf<W>, R> other(crew, is_transposed ? left : right, sweep.t, sweep.first);
+      is_bidiagonal ? sweep_bidiagonal(sweep, one, other) : sweep_tridiagonal(sweep, one);
+      one.finish();
+      other.finish();
     });
     if (!has_converged && crew.rank == 0) crew.report(unsolved);
 
     crew.sync();
-    int* const sources = reinterpret_cast<int*>(rotations.data);
+    int* const sources = crew.template take<int>(n).data;
     const auto key = [&](int i) { return is_bidiagonal ? -std::fabs(t(i, 0)) : t(i, 0); };
     crew.for_rows(0, n, [&](int i) {
       int rank = 0;
@@ -276,8 +330,6 @@ void qr_iteration(W& w, Plain<double> matrix, double* values, int first, Plain<R
     Patch{0, 0, n, v.cols, false}.fill(crew, crew(v), [&](int i, int j) {
       return t(sources[j], 0) < 0 ? -right(i, sources[j]) : right(i, sources[j]);
     });
-    crew.sync();
-    const Plain<double> spare{reinterpret_cast<double*>(rotations.data), 2 * n, 2, 2 * n};
     polish_values<is_bidiagonal>(crew, crew(matrix), epsilon, spare, crew(values));
   });
 }

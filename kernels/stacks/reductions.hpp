@@ -4,11 +4,9 @@
 //
 // The updates of a panel's columns wait in two tall matrices, and the true matrix is A - L Rᴴ. The products
 // with vectors are written for each kind of crew:
-//   subtract_times(crew, A, first, x, y)      y -= A x, in each thread's own rows from `first` on; x(j) is
-//   called adjoint_times(crew, A, first, v, y)       y = Aᴴ v over the rows from `first` on; a sync must
-//   follow hermitian_times(crew, A, first, v, S, y)  y = A v for the lower triangle from `first` on, in own
-//   rows, with S
-//                                             for the terms; it syncs before it sets y
+//   subtract_times(crew, A, first, x, y)   y -= A x(·), in each thread's own rows from `first` on
+//   adjoint_times(crew, A, first, v, y)    y = Aᴴ v over the rows from `first` on; a sync must follow
+//   hermitian_times(crew, A, first, v, y)  y = A v for the lower triangle from `first` on
 #pragma once
 
 #include "kernels/stacks/reflectors.hpp"
@@ -49,9 +47,9 @@ TEGULA_STEP Panel<N> panel_of(const Post& post, const Panel<N>& first) {
   return {post(first.a), post(first.l), post(first.r), post(first.t), post(first.tau), post(first.products)};
 }
 
-/// L gets the columns v₀ w₀ v₁ w₁ …, and R gets w₀ v₀ w₁ v₁ ….
+/// L gets the columns v₀ w₀ v₁ w₁ …, and R gets w₀ v₀ w₁ v₁ …. A GPU has its own, which needs room for terms.
 template <class Crew, class N>
-TEGULA_STEP void latrd(Crew& crew, const Panel<N>& panel, Plain<N> terms) {
+TEGULA_STEP void latrd(Crew& crew, const Panel<N>& panel, Plain<N> /*terms*/) {
   const Plain<N> a = panel.a;
   const int n = a.rows;
   for (int k = 0; k < panel.l.cols / 2; ++k) {
@@ -74,7 +72,7 @@ TEGULA_STEP void latrd(Crew& crew, const Panel<N>& panel, Plain<N> terms) {
 
     // w = tau y - |tau|² (yᴴ v) v / 2, where y = (A - L Rᴴ) v.
     adjoint_times(crew, r, k + 1, v, panel.products);
-    hermitian_times(crew, a, k + 1, v, terms, y);
+    hermitian_times(crew, a, k + 1, v, y);
     subtract_times(
         crew, l, k + 1, [&](int j) { return panel.products[j]; }, y);
     double own = 0;
@@ -89,18 +87,25 @@ TEGULA_STEP void latrd(Crew& crew, const Panel<N>& panel, Plain<N> terms) {
   }
 }
 
+/// The last rows and columns that a GPU reduces in its registers.
+template <class N>
+inline constexpr int most_rows_in_registers = sizeof(N) > 8 ? 64 : 128;
+
 /// A = Q T Qᴴ, from the lower triangle. Returns Q, which lies in A.
 template <class N, class W>
 Reflectors<N> hetrd(W& w, Plain<N> a, Plain<double> t) {
   const int n = a.rows;
+  const int unblocked = w.is_gpu() ? most_rows_in_registers<N> : 0;
+  const int rows = n > unblocked ? n : 0;
   N* const tau = w.template array<N>(n).data;
   const Lockstep::Scope scope(w);
-  const Plain<N> l = w.template array<N>(n, 2 * std::min(n, leaf));
-  const Plain<N> r = w.template array<N>(n, l.cols);
+  const Plain<N> l = w.template array<N>(rows, 2 * std::min(rows, leaf));
+  const Plain<N> r = w.template array<N>(rows, l.cols);
   N* const products = w.template array<N>(l.cols).data;
   const Plain<N> terms =
-      w.template array<N>(n, w.is_gpu() && n > leaf ? static_cast<int>(ceil_div(n, product_square)) : 0);
-  for (int first = 0; first < n;) {
+      w.template array<N>(rows, w.is_gpu() ? static_cast<int>(ceil_div(rows, product_square)) : 0);
+  int first = 0;
+  while (n - first > unblocked) {
     const int m = n - first;
     const int width = std::min(m, panel_width(w, m));
     const Panel<N> panel{a.from(first, first),
@@ -110,13 +115,14 @@ Reflectors<N> hetrd(W& w, Plain<N> a, Plain<double> t) {
                          tau + first,
                          products};
     const auto side = static_cast<int>(ceil_div(m, product_square));
-    const Staffing staffing{.threads = m <= leaf ? m : std::max(side * (side + 1) / 2, 4) * 32,
-                            .fills_gpu = true};
+    const Staffing staffing{
+        .threads = side * (side + 1) / 2 * 32, .room = room_for<N>(2 * leaf + 1, 2), .fills_gpu = true};
     w.for_each_crew(staffing,
                     [=] TEGULA_STEP(CrewOf<W> & crew) { latrd(crew, panel_of(crew, panel), crew(terms)); });
     first += width;
     update_lower(w, panel.l.from(width, 0), panel.r.from(width, 0), a.from(first, first));
   }
+  if constexpr (!W::is_core) reduce_in_registers(w, a.from(first, first), t.from(first, 0), tau + first);
   return {a.columns(0, n - 1), tau, 1};
 }
 

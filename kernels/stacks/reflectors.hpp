@@ -67,7 +67,7 @@ struct Reflectors {
 template <class N, class W>
 void apply_one_by_one(W& w, Reflectors<N> q, bool is_adjoint, Plain<N> c) {
   const int width = std::min(c.cols, 32);
-  const Staffing staffing{.threads = width * std::clamp(c.rows / 8, 1, 16),
+  const Staffing staffing{.threads = width * std::clamp(c.rows / 8, 1, 32),
                           .pieces = static_cast<int>(ceil_div(c.cols, width)),
                           .room = w.room_if_any(room_for<N>(c.rows, width) + room_for<N>(c.rows, q.v.cols))};
   w.for_each_crew(staffing, [=] TEGULA_STEP(CrewOf<W> & crew) {

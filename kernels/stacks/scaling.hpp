@@ -13,10 +13,11 @@ TEGULA_STEP N entry_of(const View<N>& a, bool is_hermitian, int i, int j) {
   return i == j ? from_real<N>(real_part(stored)) : conjugate_if(i < j, stored);
 }
 
-/// Returns the exponent of the largest entry, and reports the first column that is not finite.
+/// Returns the exponent of the largest entry, followed by a flag for whether any is not finite. It reports
+/// the first such column.
 template <class N, class W>
 int* find_exponent(W& w, const Operand& a, bool is_hermitian) {
-  int* const exponent = w.template array<int>(1).data;
+  int* const exponent = w.template array<int>(2).data;
   const bool is_turned = is_stored_by_rows(a);
   const auto threads = static_cast<int>(std::clamp<Index>(Index{a.rows} * a.cols / 16, 1, 8192));
   w.for_each_crew({.threads = threads, .fills_gpu = true}, [=] TEGULA_STEP(CrewOf<W> & crew) {
@@ -33,7 +34,8 @@ int* find_exponent(W& w, const Operand& a, bool is_hermitian) {
     most = largest(crew, most);
     if (!is_finite(most)) first = -largest(crew, -first);
     if (crew.rank > 0) return;
-    *crew(exponent) = exponent_of(most);
+    crew(exponent)[0] = exponent_of(most);
+    crew(exponent)[1] = is_finite(most) ? 0 : 1;
     if (!is_finite(most)) crew.report(-first - 1);
   });
   return exponent;

@@ -95,13 +95,15 @@ template <class N, class Crew, class Order>
 template <class N, class W>
 void solve_small(W& w, System system, const Operand& a, const Operand& pivots, const Operand& b) {
   const int most_columns = system.inverts ? a.rows : b.cols;
-  const Index room =
-      room_for<N>(a.rows, a.rows) + room_for<N>(a.rows, most_columns) + room_for<int>(a.rows, 2);
-  w.for_each_crew(
-      {.threads = std::max(a.rows, most_columns), .room = room}, [=] TEGULA_STEP(CrewOf<W> & crew) {
-        const int n = View<N>(a, crew.member).rows();
-        with_order<CrewOf<W>>(n, [&](auto order) { solve_member<N>(crew, order, system, a, pivots, b); });
-      });
+  const Index room = room_for<N>(a.rows, a.rows) + room_for<N>(a.rows, most_columns) +
+                     room_for<int>(a.rows, 2) + line_room<N>;
+  // More threads copy faster, but would keep other members waiting.
+  constexpr Index few = 1024;
+  const int threads = std::max({a.rows, most_columns, w.count() <= few ? a.rows * a.rows / 8 : 1});
+  w.for_each_crew({.threads = threads, .room = room}, [=] TEGULA_STEP(CrewOf<W> & crew) {
+    const int n = View<N>(a, crew.member).rows();
+    with_order<CrewOf<W>>(n, [&](auto order) { solve_member<N>(crew, order, system, a, pivots, b); });
+  });
 }
 
 }  // namespace tegula::kernels::stacks

@@ -42,7 +42,7 @@ void substitute(W& w, Uplo uplo, Diag diag, AnyFactor<N> a, Factor<N> b) {
   }
   const auto padded = static_cast<int>(round_up(n, 4));
   const int width = std::min(b.cols(), sizeof(N) > 8 ? 32 : 64);
-  const Staffing staffing{.threads = std::max(width, n),
+  const Staffing staffing{.threads = std::max({width, n, std::min(n * std::max(n, width) / 8, 128)}),
                           .pieces = static_cast<int>(ceil_div(b.cols(), width)),
                           .room = room_for<N>(padded, padded) + room_for<N>(padded, width)};
   w.for_each_crew(staffing, [=] TEGULA_STEP(CrewOf<W> & crew) {

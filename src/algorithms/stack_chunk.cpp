@@ -31,8 +31,12 @@ Tile<std::byte> packed_at(std::byte* place, Tile<std::byte> member) {
 
 }  // namespace
 
-bool can_travel(const AnyStack& stack, Index member, bool is_listed) {
-  return is_large(stack, member) || (!is_listed && side_by_side(stack, 0, 1));
+bool can_travel(std::span<const AnyStack> stacks, Index member, bool is_listed) {
+  const auto is_one_tile = [&](const AnyStack& stack) {
+    return !stack.device(member) || (!is_listed && side_by_side(stack, 0, 1));
+  };
+  return std::ranges::all_of(stacks, is_one_tile) ||
+         std::ranges::any_of(stacks, [&](const AnyStack& stack) { return is_large(stack, member); });
 }
 
 StackChunk::StackChunk(Graph& graph, char precision, const kernels::stacks::Job& job,

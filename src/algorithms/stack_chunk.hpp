@@ -20,7 +20,7 @@ struct Selection {
 
 /// Whether members like this one can go from one GPU to another. `is_listed` says that a table describes
 /// them.
-bool can_travel(const matrix::AnyStack& stack, Index member, bool is_listed);
+bool can_travel(std::span<const matrix::AnyStack> stacks, Index member, bool is_listed);
 
 class StackChunk {
  public:

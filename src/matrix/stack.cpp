@@ -57,7 +57,7 @@ void AnyStack::settle() {
   for (std::size_t k = 0; k < kept_.size(); ++k) {
     const auto [rows, cols] = kept_[k];
     Member& own = listed_[k].member;
-    const bool is_column = cols == 1 && (!own.is_row_major || own.ld == 1 || rows == 1);
+    const bool is_column = cols == 1 && (!own.is_row_major || own.ld == 1 || rows <= 1);
     own = {own.address, rows, cols, is_column ? std::max<Index>(rows, 1) : own.ld,
            own.is_row_major && !is_column};
     if (rows == 0 || cols == 0) listed_[k].device.reset();

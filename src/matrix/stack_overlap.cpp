@@ -26,6 +26,14 @@ bool replaces(const Member& result, const Member& a) {
          down(result) == down(a) && (result.cols == 1 || across(result) == across(a));
 }
 
+/// Whether the members of a strided stack follow each other, or all lie between two columns of the first.
+bool are_surely_apart(const AnyStack& stack) {
+  const Tile<std::byte> own = stack.bytes(0);
+  const Index stride = std::abs(stack.stride());
+  return stack.count() == 1 || stride >= (own.cols - 1) * own.ld + own.rows ||
+         (stride >= own.rows && (stack.count() - 1) * stride + own.rows <= own.ld);
+}
+
 /// A member that replaces another is left out, and the other counts as written.
 std::vector<Span> spans_of(std::span<const AnyStack> stacks, const AnyStack* replacing, Grain grain) {
   std::vector<Span> spans;
@@ -42,8 +50,7 @@ std::vector<Span> spans_of(std::span<const AnyStack> stacks, const AnyStack* rep
       Span own{begin, begin + (bytes.cols - 1) * bytes.ld + bytes.rows, &stack, k,
                stack.is_written() || is_replaced};
       if (grain == Grain::stacks) {
-        // Members that may interleave make the stack meet itself.
-        if (stack.count() > 1 && std::abs(stack.stride()) < own.end - own.begin) spans.push_back(own);
+        if (!are_surely_apart(stack)) spans.push_back(own);  // so that the stack meets itself
         (stack.stride() < 0 ? own.begin : own.end) += (stack.count() - 1) * stack.stride();
       }
       if (grain != Grain::columns || bytes.ld == bytes.rows) {

@@ -79,10 +79,16 @@ void adjoint_times(CoreCrew& /*crew*/, Plain<N> a, int first, const N* v, N* y) 
 }
 
 template <class N>
-void hermitian_times(CoreCrew& crew, Plain<N> a, int first, const N* v, Plain<N> /*terms*/, N* y) {
-  if ((a.rows - first) * (a.rows - first) < least_entries_for_blas)
-    return hermitian_times_by_rows(crew, a, first, v, y);
-  hemv<ScalarOf<N>>(1, tile_of<N>(a.from(first, first)), scalars(v + first), scalars(y + first));
+void hermitian_times(CoreCrew& /*crew*/, Plain<N> a, int first, const N* v, N* y) {
+  if ((a.rows - first) * (a.rows - first) >= least_entries_for_blas)
+    return hemv<ScalarOf<N>>(1, tile_of<N>(a.from(first, first)), scalars(v + first), scalars(y + first));
+  for (int i = first; i < a.rows; ++i) {
+    y[i] = real_part(a(i, i)) * v[i];
+    for (int j = first; j < i; ++j) {
+      y[i] = add_product(y[i], a(i, j), v[j]);
+      y[j] = add_product(y[j], conj(a(i, j)), v[i]);
+    }
+  }
 }
 
 }  // namespace tegula::kernels::stacks

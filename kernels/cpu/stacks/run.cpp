@@ -18,7 +18,7 @@ class OnCore : public Lockstep {
   template <class Step>
   void for_each_crew(const Staffing& staffing, const Step& step) {
     if (arenas().count == 0) return;
-    room_.resize(std::max<std::size_t>(room_.size(), staffing.room / sizeof(Rotation)));
+    room_.resize(std::max<std::size_t>(room_.size(), staffing.room / sizeof(Complex<double>)));
     for (Index k = 0; k < arenas().count; ++k) {
       for (int piece = 0; piece < staffing.pieces; ++piece) {
         CoreCrew crew{{k,
@@ -48,7 +48,7 @@ class OnCore : public Lockstep {
 
  private:
   Cpu& core_;
-  std::vector<Rotation> room_;  ///< of the most aligned type that steps take
+  std::vector<Complex<double>> room_;  ///< of the most aligned type that steps take
 };
 
 /// Some of the job's members, in work arrays that are no larger than they need.

@@ -2,6 +2,8 @@
 // a cluster of blocks.
 #pragma once
 
+#include <climits>
+
 #include "kernels/cuda/core/device.cuh"
 #include "kernels/stacks/crews.hpp"
 
@@ -15,6 +17,24 @@ __device__ void for_own_rows(int rank, int size, int begin, int end, Visit visit
   for (; i < end; i += size) visit(i);
 }
 
+/// The entries that one instruction loads.
+template <class N>
+struct alignas(16) Run {
+  static constexpr int size = 16 / sizeof(N);
+
+  N entries[size];
+};
+
+template <class N>
+__device__ Run<N> load_run(const N* first) {
+  return std::bit_cast<Run<N>>(*reinterpret_cast<const uint4*>(first));
+}
+
+template <class N>
+__device__ void store_run(N* first, Run<N> run) {
+  *reinterpret_cast<uint4*>(first) = std::bit_cast<uint4>(run);
+}
+
 /// Neighbouring lanes of a warp. Their number is a power of two.
 struct Lanes {
   __device__ explicit Lanes(int count)
@@ -22,19 +42,66 @@ struct Lanes {
         size(count),
         mask(all_lanes >> (warp_size - count) << (threadIdx.x % warp_size - rank)) {}
 
-  __device__ void sync() const { __syncwarp(mask); }
+  /// Calls work(mask). Exchanges are much faster where that is a constant.
+  template <class Work>
+  __device__ auto with_mask(Work work) const {
+    return size == warp_size ? work(all_lanes) : work(mask);
+  }
+
+  __device__ void sync() const {
+    with_mask([](unsigned lanes) { __syncwarp(lanes); });
+  }
+
+  template <class R>
+  __device__ R from(int other, R x) const {
+    return with_mask([&](unsigned lanes) { return __shfl_sync(lanes, x, other, size); });
+  }
 
   template <class V, class Join>
   __device__ V reduce(V x, Join join) const {
-    using Words = std::array<unsigned, sizeof(V) / sizeof(unsigned)>;
-    sync();
-    for (int bit = size / 2; bit > 0; bit /= 2) {
-      auto words = std::bit_cast<Words>(x);
+    const auto exchange_across = [&](unsigned lanes, int bit) {
+      auto words = std::bit_cast<std::array<unsigned, sizeof(V) / sizeof(unsigned)>>(x);
 #pragma unroll
-      for (unsigned& word : words) word = __shfl_xor_sync(mask, word, bit);
+      for (unsigned& word : words) word = __shfl_xor_sync(lanes, word, bit);
       x = join(x, std::bit_cast<V>(words));
+    };
+    if (size == warp_size) {
+      __syncwarp();
+#pragma unroll
+      for (int bit = warp_size / 2; bit > 0; bit /= 2) exchange_across(all_lanes, bit);
+    } else {
+      __syncwarp(mask);
+#pragma unroll 1
+      for (int bit = size / 2; bit > 0; bit /= 2) exchange_across(mask, bit);
     }
     return x;
+  }
+
+  /// The least `place` among those with the largest size. Sizes that are not negative are ordered as their
+  /// bits are. Returns those, and the place.
+  __device__ uint4 best_of(uint4 own) const {
+    return with_mask([&](unsigned lanes) {
+      __syncwarp(lanes);
+      const unsigned high = __reduce_max_sync(lanes, own.x);
+      const unsigned low = __reduce_max_sync(lanes, own.x == high ? own.y : 0);
+      return uint4{high, low, __reduce_min_sync(lanes, own.x == high && own.y == low ? own.z : INT_MAX), 0};
+    });
+  }
+
+  template <class R>
+  __device__ static uint4 claim(R size, int place) {
+    std::array<unsigned, 2> bits{};
+    if constexpr (std::same_as<R, float>) {
+      bits[1] = std::bit_cast<unsigned>(size);
+    } else {
+      bits = std::bit_cast<decltype(bits)>(size);
+    }
+    return {bits[1], bits[0], static_cast<unsigned>(place), 0};
+  }
+
+  template <class R>
+  __device__ int first_largest(R own_size, int place) const {
+    return static_cast<int>(best_of(claim(own_size, place)).z);
   }
 
   template <class Visit>
@@ -88,9 +155,12 @@ class GpuCrew : public Post {
     Slots& slots = dynamic_shared<Slots>();
     turn_ ^= 1;
     const auto joined = [&](const uint4* parts, int count) {
-      V all = *reinterpret_cast<const V*>(parts);
-      for (int i = 1; i < count; ++i) all = join(all, *reinterpret_cast<const V*>(parts + i));
-      return all;
+      V all[] = {*reinterpret_cast<const V*>(parts), *reinterpret_cast<const V*>(parts + 1)};
+#pragma unroll
+      for (int i = 2; i < Slots::most; ++i) {
+        if (i < count) all[i % 2] = join(all[i % 2], *reinterpret_cast<const V*>(parts + i));
+      }
+      return join(all[0], all[1]);
     };
     if (lanes_.rank == 0) *reinterpret_cast<V*>(&slots.of_warps[turn_][threadIdx.x / warp_size]) = x;
     __syncthreads();
@@ -104,6 +174,21 @@ class GpuCrew : public Post {
 #endif
     return x;
   }
+
+  /// As Lanes::first_largest, for one block.
+  template <class R>
+  __device__ int first_largest(R own_size, int place) {
+    const Lanes whole(warp_size);
+    const uint4 best = whole.best_of(Lanes::claim(own_size, place));
+    turn_ ^= 1;
+    uint4* const slots = dynamic_shared<Slots>().of_warps[turn_];
+    if (whole.rank == 0) slots[threadIdx.x / warp_size] = best;
+    __syncthreads();
+    return static_cast<int>(whole.best_of(slots[whole.rank & (size / warp_size - 1)]).z);
+  }
+
+  /// The thread's own warp, or the whole of a smaller crew.
+  __device__ Lanes warp() const { return lanes_; }
 
   template <class Visit>
   __device__ void for_rows(int begin, int end, Visit visit) const {
@@ -123,25 +208,22 @@ class GpuCrew : public Post {
   /// Each thread loads several entries before it stores any, so that the loads overlap.
   template <class ValueOf, class Store>
   __device__ void transfer(int rows, int cols, ValueOf value_of, Store store) const {
-    constexpr int batch = 4;
-    if (rows == 0) return;
-    const int down = size % rows;
-    const int across = size / rows;
-    int i = rank % rows;
-    for (int j = rank / rows; j < cols;) {
-      decltype(value_of(0, 0)) values[batch];
-      int2 places[batch];
+    using Value = decltype(value_of(0, 0));
+    constexpr int batch = sizeof(Value) > 8 ? 4 : 8;
+    // A thread keeps to its row for as long as it can.
+    const int bits = min(32 - __clz(max(rows - 1, 0)), __ffs(size) - 1);
+    const int across = size >> bits;
+    for (int i = rank & ((1 << bits) - 1); i < rows; i += 1 << bits) {
+      for (int j = rank >> bits; j < cols; j += batch * across) {
+        Value values[batch];
 #pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        places[k] = {i, j};
-        if (j < cols) values[k] = value_of(i, j);
-        i += down;
-        j += across + (i >= rows ? 1 : 0);
-        i -= i >= rows ? rows : 0;
-      }
+        for (int k = 0; k < batch; ++k) {
+          if (j + k * across < cols) values[k] = value_of(i, j + k * across);
+        }
 #pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        if (places[k].y < cols) store(places[k].x, places[k].y, values[k]);
+        for (int k = 0; k < batch; ++k) {
+          if (j + k * across < cols) store(i, j + k * across, values[k]);
+        }
       }
     }
   }

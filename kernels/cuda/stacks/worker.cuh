@@ -1,7 +1,8 @@
 // Stacks on a GPU: how large a step's crews are, and the grid that runs them.
 #pragma once
 
-#include "kernels/cuda/stacks/products.cuh"
+#include "kernels/cuda/stacks/latrd.cuh"
+#include "kernels/cuda/stacks/leaves.cuh"
 
 namespace tegula::kernels::stacks {
 

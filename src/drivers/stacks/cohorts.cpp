@@ -55,7 +55,6 @@ void add_cohort(char precision, Job job, std::span<const AnyStack> stacks, std::
     runtime::Extent size;
     for (const Index k : members) {
       size = {std::max(size.rows, stack[k].rows), std::max(size.cols, stack[k].cols)};
-      cohort.is_bound = cohort.is_bound || (device && !algorithms::can_travel(stack, k, !list.empty()));
     }
     // Members with more go singly.
     job.operands[i].rows = static_cast<int>(std::min<Index>(size.rows, INT_MAX));
@@ -66,6 +65,7 @@ void add_cohort(char precision, Job job, std::span<const AnyStack> stacks, std::
     if (device && std::exchange(cohort.device, device).value_or(*device) != *device)
       cohort.is_scattered = true;
   }
+  cohort.is_bound = cohort.device && !algorithms::can_travel(stacks, members.front(), !list.empty());
   const Routine routine = job.request.routine;
   cohort.reduction = routine == Routine::gesvd                                ? 4
                      : routine == Routine::heevd || routine == Routine::hegvd ? 1

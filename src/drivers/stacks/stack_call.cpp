@@ -36,7 +36,7 @@ void require_in_range(const AnyStack& pivots) {
         pivots.refuse(first + k, text("has ", *stray, " at index ", stray - own.begin(),
                                       ", but rows count from 1 to ", n));
     }
-    first += bytes.cols;
+    first += std::max<Index>(bytes.cols, 1);
   }
 }
 

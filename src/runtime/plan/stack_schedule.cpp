@@ -42,8 +42,11 @@ void schedule_on_cores(const CallFacts& facts, std::span<const Cohort> cohorts, 
   for (std::size_t place = 0; place < cohorts.size(); ++place) {
     const Cohort& cohort = cohorts[place];
     const bool is_large = cohort.most_entries > tuning::small_call_entries;
-    if (is_large &&
-        (has_devices || cohort.flops >= share || cohort.most_entries > tuning::most_entries_on_a_core)) {
+    // So many cores are what one call keeps busy.
+    const Index busy = std::clamp<Index>(
+        std::max(cohort.size.rows, cohort.size.cols) / tuning::rows_per_busy_core, 1, std::max(cores - 1, 1));
+    const bool straggles = cohort.flops >= share && cohort.count <= busy;
+    if (is_large && (has_devices || straggles || cohort.most_entries > tuning::most_entries_on_a_core)) {
       schedule.singly.push_back(place);
     } else {
       cut(facts, place, cohort, std::llround(chunk_flops / std::max(cohort.flops, 1.0)), 1, schedule.chunks);
@@ -71,13 +74,17 @@ Index bytes_of_member(const Cohort& cohort, bool travels) {
          tuning::member_extra_bytes;
 }
 
-bool goes_singly(const Cohort& cohort, Index gpus) {
+/// With fewer members, a chunk is slower than a call on each.
+Index least_count(const Cohort& cohort) {
   const Index side = std::max(cohort.size.rows, cohort.size.cols);
-  const Index least_count = std::min(1 + side / tuning::rows_per_needed_member, tuning::most_needed_members);
+  return std::min(1 + side / tuning::rows_per_needed_member, tuning::most_needed_members);
+}
+
+bool goes_singly(const Cohort& cohort, Index gpus) {
   // The products with vectors of one member take longer than all of a call on it. Several GPUs would not
   // share that call.
   const double cube = std::pow(static_cast<double>(order_of(cohort)) / tuning::most_reduced_order, 3);
-  return cohort.count < least_count || cohort.is_scattered ||
+  return cohort.count < least_count(cohort) || cohort.is_scattered ||
          cohort.most_entries > tuning::most_member_entries || order_of(cohort) > tuning::most_member_order ||
          cohort.reduction * cube > static_cast<double>(gpus);
 }
@@ -91,11 +98,14 @@ std::vector<Taker*> takers_of(const CallFacts& facts, const Cohort& cohort, doub
   const bool spreads = !cohort.is_bound &&
                        each / cohort.flops * all_flops > tuning::least_seconds_to_spread_stack &&
                        travel < tuning::most_travel_per_work * each;
+  const Index most_room = std::ranges::max_element(all, {}, &Taker::room)->room;
   std::vector<Taker*> chosen;
   for (Taker& taker : all) {
     const bool is_home = cohort.device == taker.gpu->id;
     const bool is_alike = taker.gpu->rates == first.rates || !facts.is_deterministic();
-    const bool is_wanted = is_home || (spreads && is_alike) || (!cohort.device && chosen.empty());
+    const bool is_crowded = taker.room < most_room / tuning::most_room_ratio;
+    const bool is_wanted =
+        is_home || (!is_crowded && ((spreads && is_alike) || (!cohort.device && chosen.empty())));
     if (is_wanted && bytes_of_member(cohort, !is_home) <= taker.room) chosen.push_back(&taker);
   }
   return chosen;
@@ -137,8 +147,13 @@ void schedule_on_gpus(const CallFacts& facts, std::span<const Cohort> cohorts, S
     const Index chunk_travel = tuning::travelling_chunk_bytes.clamp(share / tuning::chunks_per_gpu);
     const Index room =
         (*std::ranges::min_element(takers, {}, &Taker::room))->room * 2 / tuning::room_per_chunk;
-    const Index most = std::min(std::min(room, tuning::most_chunk_bytes) / bytes_of_member(cohort, travels),
-                                ceil_div(chunk_travel, std::max<Index>(travelling, 1)));
+    const Index fitting = std::min(room, tuning::most_chunk_bytes) / bytes_of_member(cohort, travels);
+    if (std::max<Index>(fitting, 1) < least_count(cohort)) {
+      schedule.singly.push_back(place);
+      continue;
+    }
+    const Index most = std::clamp(ceil_div(chunk_travel, std::max<Index>(travelling, 1)), least_count(cohort),
+                                  std::max<Index>(fitting, 1));
     const bool is_minor =
         times(cohort, cohort.flops) * static_cast<double>(tuning::chunks_per_gpu * gpus) < all_flops;
     const std::size_t begin = schedule.chunks.size();

@@ -16,7 +16,9 @@ inline constexpr Index most_member_order = 4096;
 inline constexpr double most_reduced_order = 3200;
 /// On a GPU a stack's columns take longer than one matrix's, so it needs another member for so many rows.
 inline constexpr Index rows_per_needed_member = 512;
-inline constexpr Index most_needed_members = 16;
+inline constexpr Index most_needed_members = 128;
+/// One call keeps a core busy for so many rows.
+inline constexpr Index rows_per_busy_core = 200;
 /// A larger member would leave a core's caches, and all cores' work arrays would be many times its size.
 inline constexpr Index most_entries_on_a_core = Index{2048} * 2048;
 
@@ -51,6 +53,8 @@ inline constexpr Index most_tiles_of_a_stack_graph = 2048;
 inline constexpr double stack_share_of_peak = 0.05;
 /// One GPU is done with less before others would have their copies.
 inline constexpr double least_seconds_to_spread_stack = 5e-4;
+/// A GPU with so many times less room than another would make all chunks small, and is left out.
+inline constexpr Index most_room_ratio = 4;
 /// The links are mostly faster than their nominal rate, and all GPUs copy at once.
 inline constexpr double most_travel_per_work = 8;
 

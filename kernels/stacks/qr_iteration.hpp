@@ -266,7 +266,8 @@ TEGULA_STEP void polish_values(Crew& crew, Plain<double> t, double epsilon, Plai
     copy(crew, t, room.top(n));
   }
   crew.sync();
-  const sturm::Discs discs = sturm::widened(sturm::discs_of(near, {0, near.rows}));
+  sturm::Discs discs = sturm::widened(sturm::discs_of(near, {0, near.rows}));
+  if (is_bidiagonal) discs.least_row = 0;  // graded or not, it has digits that the shifts have lost
   const sturm::Estimates estimates{is_bidiagonal ? values + n - 1 : values, n, is_bidiagonal ? -1 : 1};
   bool has_changed = false;
   const sturm::Polish<Crew> polish{near, &discs, epsilon, estimates, &has_changed};

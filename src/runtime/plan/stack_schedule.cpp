@@ -112,12 +112,14 @@ std::vector<Taker*> takers_of(const CallFacts& facts, const Cohort& cohort, doub
 }
 
 void schedule_on_gpus(const CallFacts& facts, std::span<const Cohort> cohorts, StackSchedule& schedule) {
+  // Asking a GPU for its room is slow, and is spared if its pool has this much from the last call.
   double bytes = 0;
-  for (const Cohort& cohort : cohorts)
-    bytes += times(cohort, static_cast<double>(bytes_of_member(cohort, true)));
+  for (const Cohort& cohort : cohorts) {
+    const Index copied = cohort.host_bytes + (facts.gpus() > 1 ? cohort.device_bytes : 0);
+    bytes += times(cohort, static_cast<double>(cohort.work_bytes + copied));
+  }
   const auto wanted =
-      static_cast<Index>(std::min<double>(bytes, tuning::most_chunk_bytes)) * tuning::room_per_chunk +
-      2 * tuning::chunk_extra_bytes;
+      static_cast<Index>(std::min<double>(bytes, tuning::most_chunk_bytes * tuning::room_per_chunk));
   std::vector<Taker> all;
   for (Gpu& gpu : workers().gpus()) {
     const Index cap = workers().memory_cap();

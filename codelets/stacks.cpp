@@ -97,7 +97,7 @@ void run_stack(Graph& graph, char precision, const StackTask& work, Block<Index>
   const auto use = [&](const auto& block, Access access) {
     task.operands.push_back({&block.storage(), block.region(), access});
   };
-  use(info, Access::update);
+  use(info, Access::write);
   if (work.table) use(*work.table, Access::read);
   for (const StackTask::Travel& travel : work.travels) {
     if (travel.tile) use(*travel.tile, travel.is_written ? Access::update : Access::read);

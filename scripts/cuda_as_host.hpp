@@ -39,6 +39,7 @@ unsigned __isShared(const void* address);
 int __double2hiint(double value);
 int __ffs(int bits);
 int __clz(int bits);
+float rsqrtf(float x);
 long long __double_as_longlong(double value);
 size_t __cvta_generic_to_shared(const void* address);
 

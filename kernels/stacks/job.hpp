@@ -9,6 +9,7 @@
 
 namespace tegula::kernels::stacks {
 
+/// The systems come first, and the reductions last.
 enum class Routine {
   potrf,
   potrs,
@@ -81,7 +82,7 @@ struct Job {
   /// In the order of the routine's arguments. One that is absent has no entries.
   std::array<Operand, most_operands> operands = {};
   Index count = 0;
-  /// For each member, at first 0. It becomes the column at fault, or minus one that is not finite.
+  /// For each member: 0, or the column at fault, or minus one that is not finite.
   Index* info = nullptr;
 };
 

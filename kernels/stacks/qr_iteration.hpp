@@ -171,7 +171,7 @@ TEGULA_STEP void sweep_bidiagonal(const Sweep& sweep, Turning& u, Turning& v) {
   double most = least;
   for (int i = first; i < last; ++i) {
     least = std::min(least, std::fabs(b.d(i)));
-    most = std::max(most, std::max(std::fabs(b.d(i)), std::fabs(b.e(i))));
+    most = std::max({most, std::fabs(b.d(i)), std::fabs(b.e(i))});
   }
   if (least <= 0x1p-20 * most) return sweep_without_shift(sweep, u, v);
 

@@ -103,7 +103,7 @@ Reflectors<N> hetrd(W& w, Plain<N> a, Plain<double> t) {
   const Plain<N> r = w.template array<N>(rows, l.cols);
   N* const products = w.template array<N>(l.cols).data;
   const Plain<N> terms =
-      w.template array<N>(rows, w.is_gpu() ? static_cast<int>(ceil_div(rows, product_square)) : 0);
+      w.template array<N>(rows, w.is_gpu() ? static_cast<int>(ceil_div(rows, product_square)) + 1 : 0);
   int first = 0;
   while (n - first > unblocked) {
     const int m = n - first;

@@ -27,7 +27,7 @@ TEGULA_STEP Reflector<N> make_reflector(Crew& crew, const N* x, int first, int e
     return sum(crew, own);
   };
   double tail = tail_squares(1);
-  Wide<N> alpha = converted<Wide<N>>(x[first]);
+  auto alpha = converted<Wide<N>>(x[first]);
   const bool is_faint = std::same_as<RealOf<N>, double> && tail + square(alpha) < faint_squares<double>;
   const double lift = is_faint ? faint_lift<double> : 1;
   if (is_faint) {
@@ -49,7 +49,7 @@ TEGULA_STEP Reflector<N> make_reflector(Crew& crew, const N* x, int first, int e
 template <class Group, class N>
 TEGULA_STEP void reflect(Group& group, N tau, const N* v, int first, int end, N* c) {
   const auto entry = [&](int i) { return i == first ? from_real<N>(1) : v[i]; };
-  Wide<N> own = zero<Wide<N>>();
+  auto own = zero<Wide<N>>();
   group.for_rows(first, end, [&](int i) { own = own + converted<Wide<N>>(conj(entry(i)) * c[i]); });
   const N factor = tau * converted<N>(sum(group, own));
   group.for_rows(first, end, [&](int i) { c[i] = subtract_product(c[i], factor, entry(i)); });

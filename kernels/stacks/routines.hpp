@@ -8,9 +8,15 @@
 
 namespace tegula::kernels::stacks {
 
+template <class W>
+void clear_info(W& w) {
+  w.for_each_crew({}, [] TEGULA_STEP(CrewOf<W> & crew) { *crew.info = 0; });
+}
+
 template <class N, class W>
 void run_system(W& w, System system, const Operand& a, const Operand& pivots, const Operand& b) {
   if (a.rows == a.cols && std::max(a.rows, b.cols) <= leaf) return solve_small<N>(w, system, a, pivots, b);
+  clear_info(w);
   if (system.inverts) return system.is_lu ? getri<N>(w, a, pivots) : potri<N>(w, a);
   if (!system.is_lu) return posv<N>(w, a, !system.factors, b);
   const Plain<N> factors = system.factors ? getrf<N>(w, a, pivots) : load<N>(w, a, Part::all, 1);
@@ -21,6 +27,7 @@ template <class N, class W>
 void run_in_lockstep(W& w, const Job& job) {
   const Request& request = job.request;
   const auto& [a, second, third, fourth] = job.operands;
+  if (request.routine >= Routine::trsm) clear_info(w);
   switch (request.routine) {
     case Routine::potrf:
     case Routine::posv:

@@ -79,7 +79,7 @@ template <class N, class Crew, class Order>
   } else if (system.inverts) {
     fault = (first_where(crew, 0, n, [&](int i) { return is_zero(factors(i, i)); }) + 1) % (n + 1);
   }
-  if (fault > 0 && crew.rank == 0) crew.report(fault);
+  if (crew.rank == 0) *crew.info = fault;
   if (fault > 0 || x.cols == 0) return;
 
   crew.for_rows(0, x.cols, [&](int j) { solve_small(system, factors, swaps.column(0), x.column(j)); });

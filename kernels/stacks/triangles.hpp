@@ -108,7 +108,7 @@ void trsm(W& w, const Request& request, const Operand& a, const Operand& b) {
   const Operand triangle = with_op(request.op, a).turned(turn);
   const Uplo uplo = triangle.orientation.transposed ? opposite(request.uplo) : request.uplo;
   const Plain<N> x = load<N>(w, b.turned(turn));
-  ScalarOf<N> alpha = static_cast<RealOf<N>>(request.alpha.real());
+  ScalarOf<N> alpha{static_cast<RealOf<N>>(request.alpha.real())};
   if constexpr (!std::floating_point<N>) alpha.imag(static_cast<RealOf<N>>(request.alpha.imag()));
   if (request.alpha != 1.0) scale(w, number(alpha), x);
   if (request.alpha != 0.0) trsm(w, uplo, request.diag, load<N>(w, triangle, part_of(uplo), 1), x);

@@ -86,12 +86,18 @@ TEST(MemoryCap, AStackGoesThroughInChunks) {
   }
 }
 
-void expect_fair_shares(Random& random, Routine routine, const Storage& storage) {
+using Tasks = std::map<std::string, Index>;
+
+Tasks tasks_for(Random& random, Routine routine, const Storage& storage) {
   const Call call = plain_call(routine, 128);
   const std::vector<Member> members = recurring_members(random, call, 128, 256, 3);
   reset_statistics();
   check_stack(random, call, members, storage);
-  std::map<std::string, Index> tasks = statistics().tasks;
+  return statistics().tasks;
+}
+
+void expect_fair_shares(Random& random, Routine routine, const Storage& storage) {
+  Tasks tasks = tasks_for(random, routine, storage);
   Index total = 0;
   for (const auto& [worker, finished] : tasks) total += finished;
   EXPECT_GT(total, 0);
@@ -118,10 +124,14 @@ TEST_P(SeveralGpus, ShareAStackOnTheHost) {
   expect_fair_shares(random, routine(), {Arrangement::list, Memory::pageable});
 }
 
-TEST_P(SeveralGpus, ShareAStridedStackOnOneOfThem) {
+// The small systems here are solved sooner than they would travel.
+TEST_P(SeveralGpus, ShareAStackOnOneOfThemIfThatPays) {
   REQUIRE_SEVERAL_GPUS();
-  expect_fair_shares(random, routine(),
-                     {.arrangement = Arrangement::packed, .memory = Memory::device, .device = gpus().back()});
+  const bool pays = routine() != Routine::potrf && routine() != Routine::gesv;
+  const Storage storage{
+      .arrangement = Arrangement::packed, .memory = Memory::device, .device = gpus().back()};
+  if (pays) return expect_fair_shares(random, routine(), storage);
+  EXPECT_EQ(tasks_for(random, routine(), storage), (Tasks{{"cuda" + std::to_string(gpus().back()), 1}}));
 }
 
 }  // namespace

@@ -152,7 +152,7 @@ class GpuCrew : public Post {
   __device__ V reduce(V x, Join join) {
     x = lanes_.reduce(x, join);
     if (size <= warp_size) return x;
-    Slots& slots = dynamic_shared<Slots>();
+    auto& slots = dynamic_shared<Slots>();
     turn_ ^= 1;
     const auto joined = [&](const uint4* parts, int count) {
       V all[] = {*reinterpret_cast<const V*>(parts), *reinterpret_cast<const V*>(parts + 1)};

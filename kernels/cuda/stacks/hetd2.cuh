@@ -22,9 +22,10 @@ struct LiftedReflector {
     return {h.tau, h.scale, h.beta, lift};
   }
 
+  __device__ N of_tail(N x) const { return scale * (lift * x); }
   /// Entry i of v, whose 1 is in row `first`, from that of x.
   __device__ N entry(int i, int first, N x) const {
-    return i > first ? scale * (lift * x) : from_real<N>(i == first ? 1 : 0);
+    return of_tail(i > first ? x : zero<N>()) + from_real<N>(i == first ? 1 : 0);
   }
 
   N tau;
@@ -33,19 +34,21 @@ struct LiftedReflector {
   RealOf<N> lift;
 };
 
-/// Each warp has 32 rows of a strip.
+/// Each warp has 32 rows of a strip of columns.
 template <class N>
 struct InRegisters {
   static constexpr int most_rows = most_rows_in_registers<N>;
-  static constexpr int width = most_rows / 4;
+  static constexpr int most_strips = 4;
+  static constexpr int width = most_rows / most_strips;
 
   constexpr explicit InRegisters(int order)
       : n(order), down((n + 31) / 32), across((n + width - 1) / width) {}
 
-  constexpr int padded() const { return across * width; }
-  constexpr int threads() const { return down * across > 1 ? 32 * down * across : n; }
+  constexpr int warps() const { return down * across; }
+  constexpr int threads() const { return warps() > 1 ? 32 * warps() : n; }
   constexpr Index room() const {
-    return room_for<N>(padded()) + room_for<N>(padded(), across) + room_for<N>(2 * width * down * across);
+    return room_for<N>(32 * down) + room_for<N>(32 * down, most_strips) + room_for<N>(2 * width * warps()) +
+           room_for<RealOf<N>>(warps());
   }
 
   int n;
@@ -53,45 +56,48 @@ struct InRegisters {
   int across;
 };
 
-/// What one thread has of the matrix and of a column's vectors.
+/// What one thread has of the matrix and of a column's vectors. Its lane also stands for one of the strip's
+/// columns.
 template <class N>
 class ReducedStrip {
   using R = RealOf<N>;
   using Shape = InRegisters<N>;
   static constexpr int width = Shape::width;
-  static constexpr int runs = Shape::most_rows / warp_size;  ///< of a vector's entries in one lane
 
  public:
-  __device__ ReducedStrip(GpuCrew& crew, Plain<N> a)
+  __device__ ReducedStrip(GpuCrew& crew, Plain<N> a, Shape shape)
       : n_(a.rows),
-        shape_(n_),
+        warps_(shape.warps()),
         warp_(crew.warp()),
-        top_(crew.rank / warp_size % shape_.down * warp_size),
-        strip_(crew.rank / warp_size / shape_.down),
-        column_(crew.take<N>(shape_.padded()).data),
-        terms_(crew.take<N>(shape_.padded(), shape_.across)),
-        lines_(crew.take<N>(2 * width * shape_.down * shape_.across).data +
-               crew.rank / warp_size * 2 * width) {
-    const int i = top_ + warp_.rank;
+        number_(crew.rank / warp_size),
+        i_(number_ % shape.down * warp_size + warp_.rank),
+        strip_(number_ / shape.down),
+        column_(crew.take<N>(warp_size * shape.down).data),
+        terms_(crew.take<N>(warp_size * shape.down, Shape::most_strips)),
+        lines_(crew.take<N>(2 * width * warps_).data + number_ * 2 * width),
+        products_(crew.take<R>(warps_).data) {
+    crew.for_rows(0, terms_.ld * terms_.cols, [&](int place) { terms_.data[place] = zero<N>(); });
+    for (int c = warp_.rank; c < 2 * width && number_ < warps_; c += warp_.size) lines_[c] = zero<N>();
 #pragma unroll
     for (int c = 0; c < width; ++c) {
       const int j = left() + c;
-      const N stored = i < n_ && j < n_ ? a(max(i, j), min(i, j)) : zero<N>();
-      own_[c] = i == j ? from_real<N>(real_part(stored)) : conjugate_if(i < j, stored);
+      own_[c] = max(i_, j) < n_ ? a(max(i_, j), min(i_, j)) : zero<N>();
     }
-    for (int c = warp_.rank; c < 2 * width && reaches(0); c += warp_.size) lines_[c] = zero<N>();
+#pragma unroll
+    for (int c = 0; c < width; ++c)
+      own_[c] = i_ == left() + c ? from_real<N>(real_part(own_[c])) : conjugate_if(i_ < left() + c, own_[c]);
   }
 
   /// Whether the warp has entries from this row and column on.
   __device__ bool reaches(int k) const {
-    return top_ + warp_size > k && left() + width > k && strip_ < shape_.across;
+    return (i_ | (warp_size - 1)) >= k && left() + width > k && number_ < warps_;
   }
-  __device__ bool is_last() const { return top_ + warp_size >= n_ && strip_ == shape_.across - 1; }
+  __device__ bool reports() const { return number_ == warps_ - 1 && warp_.rank == 0; }
   __device__ const N* column() const { return column_; }
 
   /// Column k is the conjugate of row k, which few threads have.
   __device__ void publish_column(int k) const {
-    if (top_ + warp_.rank != k || !reaches(k)) return;
+    if (i_ != k || !reaches(k)) return;
 #pragma unroll
     for (int first = 0; first < width; first += Run<N>::size) {
       Run<N> run;
@@ -101,113 +107,104 @@ class ReducedStrip {
     }
   }
 
-  /// Makes the column's reflector, and the strip's terms of y = A v. The last warp stores v's tail.
+  /// Makes the column's reflector, stores its tail, and leaves the warp's terms of y = A v and of yᴴ v.
   __device__ LiftedReflector<N> reflect(int k, N* tail) {
-    for_entries([&](int run, int row) { v_[run] = row > k + 1 && row < n_ ? column_[row] : zero<N>(); });
+    const auto x_at = [&](int row) { return row > k + 1 && row < n_ ? column_[row] : zero<N>(); };
     const auto squares_of = [&](R lift) {
       R squares = 0;
-      for_entries([&](int run, int /*row*/) { squares += square(lift * v_[run]); });
+#pragma unroll
+      for (int top = 0; top < Shape::most_rows; top += warp_size)
+        squares += square(lift * x_at(top + warp_.rank));
       return sum(warp_, squares);
     };
     const auto h = LiftedReflector<N>::of(column_[k + 1], squares_of(1), squares_of);
-    for_entries([&](int run, int row) {
-      v_[run] = h.entry(row, k + 1, v_[run]);
-      if (is_last() && row > k + 1 && row < n_) tail[row] = v_[run];
-    });
-    share(v_, lines_);
+    v_of_row_ = h.entry(i_, k + 1, x_at(i_));
+    if (warp_.rank < width) lines_[warp_.rank] = h.entry(own_column(), k + 1, x_at(own_column()));
+    if (left() + width >= n_ && i_ > k + 1 && i_ < n_) tail[i_] = v_of_row_;
+    warp_.sync();
 
-    N parts[] = {zero<N>(), zero<N>(), zero<N>(), zero<N>()};
+    N parts[] = {zero<N>(), zero<N>()};
 #pragma unroll
     for (int first = 0; first < width; first += Run<N>::size) {
       const Run<N> run = load_run(lines_ + first);
 #pragma unroll
       for (int c = 0; c < Run<N>::size; ++c)
-        parts[(first + c) % 4] = add_product(parts[(first + c) % 4], own_[first + c], run.entries[c]);
+        parts[(first + c) % 2] = add_product(parts[(first + c) % 2], own_[first + c], run.entries[c]);
     }
-    if (top_ + warp_.rank < n_)
-      terms_(top_ + warp_.rank, strip_) = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+    const N term = parts[0] + parts[1];
+    leave(term, sum(warp_, real_part(conj(term) * v_of_row_)));
     return h;
   }
 
+  __device__ void leave(N term, R product) const {
+    if (number_ >= warps_) return;
+    terms_(i_, strip_) = term;
+    if (warp_.rank == 0) products_[number_] = product;
+  }
+
   /// A -= v wᴴ + w vᴴ, where w = tau y - |tau|² (yᴴ v) v / 2.
-  __device__ void update(int k, N tau) {
-    N w[runs];
-    R product = 0;
-    for_entries([&](int run, int row) {
-      w[run] = zero<N>();
-#pragma unroll
-      for (int part = 0; part < Shape::most_rows / width; ++part) {
-        if (row > k && row < n_ && (part + 1) * width > k + 1 && part < shape_.across)
-          w[run] = w[run] + terms_(row, part);
-      }
-      product += real_part(conj(w[run]) * v_[run]);
-    });
-    const R half = sum(warp_, product) * square(tau) / 2;
-    N own_v = zero<N>();
-    N own_w = zero<N>();
-    for_entries([&](int run, int /*row*/) {
-      w[run] = tau * w[run] - half * v_[run];
-      own_v = run * warp_size == top_ ? v_[run] : own_v;
-      own_w = run * warp_size == top_ ? w[run] : own_w;
-    });
-    share(w, lines_ + width);
-#pragma unroll
-    for (int first = 0; first < width; first += Run<N>::size) {
-      const Run<N> vs = load_run(lines_ + first);
-      const Run<N> ws = load_run(lines_ + width + first);
-#pragma unroll
-      for (int c = 0; c < Run<N>::size; ++c)
-        own_[first + c] = subtract_product(subtract_product(own_[first + c], own_v, conj(ws.entries[c])),
-                                           own_w, conj(vs.entries[c]));
-    }
+  __device__ void update(N tau) {
+    const R product =
+        warps_ == 1 ? products_[0] : warp_sum<16>(warp_.rank % 16 < warps_ ? products_[warp_.rank % 16] : 0);
+    const R half = product * square(tau) / 2;
+    const auto w_at = [&](int row, N v) {
+      return tau * ((terms_(row, 0) + terms_(row, 1)) + (terms_(row, 2) + terms_(row, 3))) - half * v;
+    };
+    const N w_of_row = w_at(i_, v_of_row_);
+    if (warp_.rank < width) lines_[width + warp_.rank] = w_at(own_column(), lines_[warp_.rank]);
+    warp_.sync();
+    subtract(w_of_row, lines_);
+    subtract(v_of_row_, lines_ + width);
   }
 
  private:
   __device__ int left() const { return strip_ * width; }
+  __device__ int own_column() const { return left() + warp_.rank; }
 
-  template <class Visit>
-  __device__ void for_entries(Visit visit) const {
+  __device__ void subtract(N factor, const N* line) {
 #pragma unroll
-    for (int run = 0; run < runs; ++run) visit(run, run * warp_size + warp_.rank);
-  }
-
-  /// Gives the whole warp a vector's entries at its columns.
-  __device__ void share(const N (&vector)[runs], N* line) const {
-    for_entries([&](int run, int row) {
-      if (row >= left() && row < left() + width) line[row - left()] = vector[run];
-    });
-    warp_.sync();
+    for (int first = 0; first < width; first += Run<N>::size) {
+      const Run<N> run = load_run(line + first);
+#pragma unroll
+      for (int c = 0; c < Run<N>::size; ++c)
+        own_[first + c] = subtract_product(own_[first + c], factor, conj(run.entries[c]));
+    }
   }
 
   int n_;
-  Shape shape_;
+  int warps_;
   Lanes warp_;
-  int top_;
+  int number_;  ///< of the warp
+  int i_;
   int strip_;
   N* column_;
   Plain<N> terms_;
-  N* lines_;  ///< the warp's own, for v and w
+  N* lines_;  ///< the warp's own, for v and w at its columns
+  R* products_;
   N own_[width];
-  N v_[runs];
+  N v_of_row_;
 };
 
 template <class N>
 __device__ void hetd2(GpuCrew& crew, Plain<N> a, Plain<double> t, N* tau) {
-  ReducedStrip<N> strip(crew, a);
-  const bool reports = strip.is_last() && crew.warp().rank == 0;
+  ReducedStrip<N> strip(crew, a, InRegisters<N>(a.rows));
   for (int k = 0; k < a.rows; ++k) {
     strip.publish_column(k);
     crew.sync();
     const bool has_work = k + 1 < a.rows && strip.reaches(k + 1);
     LiftedReflector<N> h{zero<N>(), zero<N>(), 0, 1};
-    if (has_work) h = strip.reflect(k, a.column(k));
-    if (reports) {
+    if (has_work) {
+      h = strip.reflect(k, a.column(k));
+    } else {
+      strip.leave(zero<N>(), 0);
+    }
+    if (strip.reports()) {
       t(k, 0) = real_part(strip.column()[k]);
       t(k, 1) = h.beta;
       tau[k] = h.tau;
     }
     crew.sync();
-    if (has_work) strip.update(k, h.tau);
+    if (has_work) strip.update(h.tau);
   }
 }
 

@@ -9,87 +9,95 @@
 
 namespace tegula::kernels::stacks {
 
-/// One warp's square of a lower triangle gives terms to its rows and to its columns. They go to the columns
-/// of `terms` that are numbered as the square's other side. Returns the lane's share of vᴴ A v.
+/// The v of a reflector, as the column that it is made from.
+template <class N>
+struct Implied {
+  const N* x;
+  LiftedReflector<N> h;
+  int first;
+};
+
+/// One warp's square of a lower triangle gives terms to its rows and to its columns, and each half of the
+/// diagonal. The first go to column `across` of `terms`, and the others to column `down` + 1. Returns the
+/// lane's share of vᴴ A v.
 ///
 /// A lane has 4 rows of 8 columns, so that it loads 16 bytes at a time and few sums cross the warp.
-template <bool is_whole, class N, class V>
-__device__ RealOf<N> multiply_square(Plain<N> a, V v_at, int down, int across, Plain<N> terms) {
+template <bool is_whole, class N>
+__device__ RealOf<N> multiply_square(Plain<N> a, const Implied<N>& v, int down, int across, Plain<N> terms) {
   constexpr int per = Run<N>::size;
-  constexpr int batch = sizeof(N) > 8 ? 4 : 8;  // columns that are loaded together
+  constexpr int batch = std::min<int>(8, 32 / sizeof(N));  // columns that are loaded together
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
   const int top = down * product_square;
   const int left = across * product_square;
   const auto row_of = [&](int place) { return (place / per * 8 + lane % 8) * per + place % per; };
-  const int first_column = lane / 8 * 8;
+  const N x_of_row = v.x[min(top + lane, a.rows - 1)];
+  const N x_of_column = v.x[min(left + lane, a.rows - 1)];
+  const auto v_at = [&](int i, N x) { return v.h.entry(i, v.first, is_whole || i < a.rows ? x : zero<N>()); };
   N to_rows[] = {zero<N>(), zero<N>(), zero<N>(), zero<N>()};
-  N to_columns[8];
-  N v_of_row;
-  N v_of_column;
-  N v_of_rows[4];
-#pragma unroll
+#pragma unroll 1
   for (int part = 0; part < 8; part += batch) {
+    const int first = lane / 8 * 8 + part;
     Run<N> runs[batch][4 / per];
 #pragma unroll
     for (int c = 0; c < batch; ++c) {
 #pragma unroll
       for (int run = 0; run < 4 / per; ++run) {
         const int i = top + row_of(run * per);
-        const int j = left + first_column + part + c;
-        if (is_whole || (i < a.rows && i + per > j)) runs[c][run] = load_run(&a(i, j));
+        const int j = left + first + c;
+        runs[c][run] = load_run(is_whole || (i < a.rows && i + per > j) ? &a(i, j) : a.data);
       }
     }
-    if (part == 0) {
-      v_of_row = v_at(top + lane);
-      v_of_column = v_at(left + lane);
+    N to_columns[batch];
 #pragma unroll
-      for (int place = 0; place < 4; ++place) v_of_rows[place] = from_lane(v_of_row, row_of(place));
+    for (int place = 0; place < 4; ++place) {
+      const int i = top + row_of(place);
+      const N factor = from_lane(v_at(top + lane, x_of_row), row_of(place));
+#pragma unroll
+      for (int c = 0; c < batch; ++c) {
+        N& entry = runs[c][place / per].entries[place % per];
+        const int below = i < a.rows ? i - (left + first + c) : -1;
+        if (!is_whole) entry = below > 0 ? entry : from_real<N>((below == 0 ? real_part(entry) : 0) / 2);
+        to_columns[c] = place == 0 ? conj(entry) * factor : add_product(to_columns[c], conj(entry), factor);
+      }
     }
+    const N to_column = warp_sums<batch, 4>(to_columns);
+    const int j = left + first + lane % 8 / (8 / batch);
+    if (lane % (8 / batch) == 0 && (is_whole || j < a.rows)) terms(j, down + 1) = to_column;
 #pragma unroll
     for (int c = 0; c < batch; ++c) {
-      const int j = left + first_column + part + c;
-      const N factor = from_lane(v_of_column, first_column + part + c);
-      to_columns[part + c] = zero<N>();
+      const N factor = from_lane(v_at(left + lane, x_of_column), first + c);
 #pragma unroll
-      for (int place = 0; place < 4; ++place) {
-        const int i = top + row_of(place);
-        const N entry = runs[c][place / per].entries[place % per];
-        const N below = is_whole || (i > j && i < a.rows) ? entry : zero<N>();
-        to_rows[place] =
-            add_product(to_rows[place],
-                        !is_whole && i == j && i < a.rows ? from_real<N>(real_part(entry)) : below, factor);
-        to_columns[part + c] = add_product(to_columns[part + c], conj(below), v_of_rows[place]);
-      }
+      for (int place = 0; place < 4; ++place)
+        to_rows[place] = add_product(to_rows[place], runs[c][place / per].entries[place % per], factor);
     }
   }
   halve_sums<4, 16>(to_rows);
   halve_sums<2, 8>(to_rows);
   const N to_row = from_lane(to_rows[0], (lane / per / 8 * per + lane % per) * 8 + lane / per % 8);
-  const N to_column = warp_sums<8, 4>(to_columns);
-  if (top + lane < a.rows) terms(top + lane, across) = down == across ? to_row + to_column : to_row;
-  if (down != across) terms(left + lane, down) = to_column;
-  return real_part(conj(v_of_row) * to_row) + real_part(conj(v_of_column) * to_column);
+  if (is_whole || top + lane < a.rows) terms(top + lane, across) = to_row;
+  return 2 * real_part(conj(v_at(top + lane, x_of_row)) * to_row);
 }
 
-/// The terms of A v from row `first` on, and the thread's share of vᴴ A v. Every other product goes through
+/// The terms of A v, and the thread's share of vᴴ A v. Every other product goes through
 /// the squares backward, and so starts with those that are still in the cache.
-template <class N, class V>
-__device__ RealOf<N> multiply_triangle(const GpuCrew& crew, Plain<N> a, int first, V v_at, Plain<N> terms) {
+template <class N>
+__device__ RealOf<N> multiply_triangle(const GpuCrew& crew, Plain<N> a, const Implied<N>& v, Plain<N> terms) {
   const int side = (a.rows + product_square - 1) / product_square;
-  const int live = side - first / product_square;
+  const int live = side - v.first / product_square;
   const int squares = live * (live + 1) / 2;
   const int warps = crew.size / warp_size;
   RealOf<N> share = 0;
   // The first warps have had other products to do.
   for (int turn = warps - 1 - crew.rank / warp_size; turn < squares; turn += warps) {
-    const int number = first % 2 == 0 ? turn : squares - 1 - turn;
-    int from_right = static_cast<int>((sqrtf(static_cast<float>(8 * number + 1)) - 1) / 2);
+    const int number = v.first % 2 == 0 ? turn : squares - 1 - turn;
+    const auto odd = static_cast<float>(8 * number + 1);
+    int from_right = static_cast<int>(odd * rsqrtf(odd) / 2 - 0.499F);
     from_right -= from_right * (from_right + 1) / 2 > number ? 1 : 0;
     const int across = side - 1 - from_right;
     const int down = across + number - from_right * (from_right + 1) / 2;
     const bool is_whole = down > across && (down + 1) * product_square <= a.rows;
-    share += is_whole ? multiply_square<true>(a, v_at, down, across, terms)
-                      : multiply_square<false>(a, v_at, down, across, terms);
+    share += is_whole ? multiply_square<true>(a, v, down, across, terms)
+                      : multiply_square<false>(a, v, down, across, terms);
   }
   return share;
 }
@@ -100,13 +108,14 @@ template <class N>
 __device__ RealOf<N> finish_column(GpuCrew& crew, const Panel<N>& panel, Plain<N> terms, Plain<N> factors,
                                    int k, LiftedReflector<N> h, RealOf<N> quadratic) {
   using R = RealOf<N>;
-  constexpr int batch = sizeof(N) > 8 ? 16 : 32;
+  constexpr int batch = std::min<int>(16, 128 / sizeof(N));
   const Plain<N> a = panel.a;
   const Plain<N> l = panel.l;
   const int earlier = 2 * (k - 1);
   const int first_square = k / product_square;
-  const int side = (a.rows + product_square - 1) / product_square;
+  const int end_square = (a.rows + product_square - 1) / product_square + 1;
   const auto for_batches = [&](Plain<N> matrix, int i, int begin, int end, auto visit) {
+#pragma unroll 1
     for (; begin < end; begin += batch) {
       N loaded[batch];
 #pragma unroll
@@ -115,9 +124,9 @@ __device__ RealOf<N> finish_column(GpuCrew& crew, const Panel<N>& panel, Plain<N
       for (int c = 0; c < batch; ++c) visit(begin + c, loaded[c]);
     }
   };
-  const auto sum_of_terms = [&](int i) {
+  const auto row_of_terms = [&](int i) {
     N sums[] = {zero<N>(), zero<N>()};
-    for_batches(terms, i, first_square, side, [&](int /*c*/, N term) {
+    for_batches(terms, i, first_square, end_square, [&](int /*c*/, N term) {
       sums[0] = sums[0] + term;
       exchange(sums[0], sums[1]);
     });
@@ -140,7 +149,7 @@ __device__ RealOf<N> finish_column(GpuCrew& crew, const Panel<N>& panel, Plain<N
       waiting += real_part(conj(from_partner(product, 1)) * product);
     }
 #pragma unroll 2
-    for (int j = first_square + lane; j < side; j += warp_size) y = y + terms(k, j);
+    for (int j = first_square + lane; j < end_square; j += warp_size) y = y + terms(k, j);
     const R half = (quadratic - warp_sum(waiting)) * square(h.tau) / 2;
     y = warp_sum(y);
     if (lane == 0) {
@@ -149,7 +158,7 @@ __device__ RealOf<N> finish_column(GpuCrew& crew, const Panel<N>& panel, Plain<N
     }
   }
   const int first_row = crew.rank < k ? crew.rank + crew.size : crew.rank;
-  const N first_sum = first_row < a.rows ? sum_of_terms(first_row) : zero<N>();
+  const N first_sum = first_row < a.rows ? row_of_terms(first_row) : zero<N>();
   __syncthreads();
 
   const N w_of_k = factors(2 * leaf, 0);
@@ -158,7 +167,7 @@ __device__ RealOf<N> finish_column(GpuCrew& crew, const Panel<N>& panel, Plain<N
   for (int i = first_row; i < a.rows; i += crew.size) {
     const N column = a(i, k - 1);
     N x = a(i, k);
-    N y = i == first_row ? first_sum : sum_of_terms(i);
+    N y = i == first_row ? first_sum : row_of_terms(i);
     for_batches(l, i, 0, earlier, [&](int c, N entry) {
       y = subtract_product(y, entry, factors(c, 0));
       x = subtract_product(x, entry, factors(c, 1));
@@ -191,14 +200,16 @@ __device__ void latrd(GpuCrew& crew, const Panel<N>& panel, Plain<N> terms) {
     const N* const x = a.column(k);
     const auto h =
         LiftedReflector<N>::of(x[k + 1], tail, [&](R lift) { return sum(crew, share_of_squares(k, lift)); });
-    const auto v_at = [&](int i) { return h.entry(i, k + 1, i > k + 1 && i < a.rows ? x[i] : zero<N>()); };
+    const Implied<N> v{x, h, k + 1};
     if (crew.rank == crew.size - 1) {
       panel.t(k, 0) = real_part(x[k]);
       panel.t(k, 1) = h.beta;
       panel.tau[k] = h.tau;
     }
-    adjoint_times(crew, panel.r.columns(0, 2 * k), k + 1, v_at, panel.products);
-    const R quadratic = sum(crew, multiply_triangle(crew, a, k + 1, v_at, terms));
+    for_adjoint_products(
+        crew, panel.r.columns(0, 2 * k), k + 2, x, [&](N entry) { return h.of_tail(entry); },
+        [&](int j, N product) { panel.products[j] = product + conj(panel.r(k + 1, j)); });
+    const R quadratic = sum(crew, multiply_triangle(crew, a, v, terms));
     squares = finish_column(crew, panel, terms, factors, k + 1, h, quadratic);
   }
 }

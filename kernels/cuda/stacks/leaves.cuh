@@ -112,9 +112,21 @@ __device__ int potf2(GpuCrew& crew, Plain<N> a) {
   return largest(crew, failed);
 }
 
-/// The rows stay in their threads, which only note their places, until the end.
+/// x / pivot, for an x that is no larger.
+template <class N>
+__device__ N below_pivot(N x, N pivot) {
+  if constexpr (std::floating_point<N>) {
+    constexpr N least = std::same_as<N, float> ? 0x1p-60 : 0x1p-500;
+    if (abs1(pivot) > least && abs1(pivot) < 1 / least) return normal_quotient(x, pivot);
+  }
+  return quotient(x, pivot);
+}
+
+/// The rows stay in their threads, which only note their places, until the end. It is a call, so that
+/// the caller's values do not crowd the row out of the registers.
 template <class Crew, class N>
-__device__ int eliminate_rows(Crew& crew, Plain<N> a, N* line, int* pivots, int* rows) {
+__device__ __noinline__ int eliminate_rows(Crew crew, Plain<N> a, N* line, int* pivots, int* rows) {
+  __builtin_assume(__isShared(a.data) && __isShared(line) && __isShared(rows));
   const int i = crew.rank;
   MovingRow<N> row(a, i);
   int place = i;
@@ -132,7 +144,7 @@ __device__ int eliminate_rows(Crew& crew, Plain<N> a, N* line, int* pivots, int*
     crew.sync();
     const N pivot = line[0];
     if (is_zero(pivot) && singular == 0) singular = j + 1;
-    const N l = is_zero(pivot) || place <= j ? row.entries[0] : divided(row.entries[0], pivot);
+    const N l = is_zero(pivot) || place <= j ? row.entries[0] : below_pivot(row.entries[0], pivot);
     if (i < a.cols - j) a(rows[j], j + i) = line[i];
     if (place > j && i < a.rows) a(i, j) = l;
     row.eliminate(l, line, a.cols - j);
@@ -153,13 +165,11 @@ template <FitsRegisters N>
 __device__ int getf2(GpuCrew& crew, Plain<N> a, int* pivots, int* rows) {
   if (a.rows > crew.size || crew.room_left < line_room<N>) return getf2<GpuCrew, N>(crew, a, pivots, rows);
   N* const line = crew.take<N>(leaf).data;
-  __builtin_assume(__isShared(a.data) && __isShared(rows));
   int singular = 0;
   if (a.rows > warp_size) {
     singular = eliminate_rows(crew, a, line, pivots, rows);
   } else if (crew.rank < warp_size) {
-    Lanes warp = crew.warp();
-    singular = eliminate_rows(warp, a, line, pivots, rows);
+    singular = eliminate_rows(crew.warp(), a, line, pivots, rows);
   }
   return largest(crew, singular);
 }

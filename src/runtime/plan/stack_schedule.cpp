@@ -95,8 +95,9 @@ std::vector<Taker*> takers_of(const CallFacts& facts, const Cohort& cohort, doub
   const Gpu& first = *all.front().gpu;
   const double each = seconds_on(facts, first, cohort);
   const double travel = static_cast<double>(cohort.device_bytes) / nominal_peer_bandwidth;
-  const bool spreads = !cohort.is_bound &&
-                       each / cohort.flops * all_flops > tuning::least_seconds_to_spread_stack &&
+  const double uploads = times(cohort, static_cast<double>(cohort.host_bytes)) / nominal_host_bandwidth;
+  const double on_one = each / cohort.flops * all_flops + uploads;
+  const bool spreads = !cohort.is_bound && on_one > tuning::least_seconds_to_spread_stack &&
                        travel < tuning::most_travel_per_work * each;
   const Index most_room = std::ranges::max_element(all, {}, &Taker::room)->room;
   std::vector<Taker*> chosen;

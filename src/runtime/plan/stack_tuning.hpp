@@ -56,6 +56,6 @@ inline constexpr double least_seconds_to_spread_stack = 5e-4;
 /// A GPU with so many times less room than another would make all chunks small, and is left out.
 inline constexpr Index most_room_ratio = 4;
 /// The links are mostly faster than their nominal rate, and all GPUs copy at once.
-inline constexpr double most_travel_per_work = 8;
+inline constexpr double most_travel_per_work = 2;
 
 }  // namespace tegula::tuning

@@ -56,11 +56,16 @@ std::unique_ptr<Shortcut> Shortcut::take(const std::deque<Task>& tasks, bool is_
 bool Shortcut::prepare() {
   std::map<const Storage*, bool> is_written;
   Index scratch = 0;
+  bool uploads = false;
   for (const Task& task : tasks_) {
     scratch = std::max(scratch, scratch_on(gpu_, task));
     for (const Operand& operand : task.operands) {
       if (operand.storage->array().device) continue;
       if (is_packed(operand, true)) return false;  // the scratch has no room for that
+      const Extent whole = operand.storage->array().extent;
+      const bool is_set = operand.access == Access::write && !task.conditional &&
+                          operand.region.rows == whole.rows && operand.region.cols == whole.cols;
+      uploads = uploads || (!is_set && !operand.storage->is_workspace());
       is_written[operand.storage] |= operand.access != Access::read;
     }
   }
@@ -95,13 +100,14 @@ bool Shortcut::prepare() {
     if (written) results_.push_back(storage);
   }
   const kernels::Cuda::Task scope(*gpu_.callers_lane, {});
-  if (shared > 0)
+  if (uploads)
     kernels::copy_bytes(*gpu_.callers_lane, {shared_on_host_.data(), shared, 1, shared}, shared_on_gpu_);
   return true;
 }
 
 void Shortcut::run(Index place) {
   const Task& task = tasks_[place];
+  is_busy_ = true;
   queue(task);
   const Task* const next = place + 1 < std::ssize(tasks_) ? &tasks_[place + 1] : nullptr;
   if (next == nullptr || next->conditional != task.conditional || next->stage != task.stage) wait();
@@ -114,13 +120,14 @@ void Shortcut::queue(const Task& task) {
 
 void Shortcut::wait() {
   kernels::fetch(*gpu_.callers_lane, shared_on_gpu_.data, shared_on_host_.data(), shared_on_gpu_.rows);
+  is_busy_ = false;
   kernels::Cpu core;
   for (const Storage* result : results_) kernels::copy_bytes(core, on_host(*result), result->array().bytes());
 }
 
 Shortcut::~Shortcut() {
   if (block_.data == nullptr) return;
-  if (gpu_.callers_lane) cudaStreamSynchronize(gpu_.callers_lane->stream());  // after a failure
+  if (gpu_.callers_lane && is_busy_) cudaStreamSynchronize(gpu_.callers_lane->stream());  // after a failure
   gpu_.pool.free(block_.data, block_.rows);
   gpu_.pool.task_finished();
 }

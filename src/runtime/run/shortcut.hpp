@@ -47,6 +47,7 @@ class Shortcut {
   Tile<std::byte> scratch_;
   Tile<std::byte> shared_on_gpu_;
   std::vector<std::byte> shared_on_host_;  ///< so that they travel in one copy
+  bool is_busy_ = true;                    ///< its stream may have work
   Mirrors mirrors_;
   std::vector<const Storage*> results_;
 };

@@ -124,10 +124,10 @@ TEST_P(SeveralGpus, ShareAStackOnTheHost) {
   expect_fair_shares(random, routine(), {Arrangement::list, Memory::pageable});
 }
 
-// The small systems here are solved sooner than they would travel.
+// Cholesky's factors are found sooner than they would travel.
 TEST_P(SeveralGpus, ShareAStackOnOneOfThemIfThatPays) {
   REQUIRE_SEVERAL_GPUS();
-  const bool pays = routine() != Routine::potrf && routine() != Routine::gesv;
+  const bool pays = routine() != Routine::potrf;
   const Storage storage{
       .arrangement = Arrangement::packed, .memory = Memory::device, .device = gpus().back()};
   if (pays) return expect_fair_shares(random, routine(), storage);

@@ -25,7 +25,7 @@ struct Implied {
 template <bool is_whole, class N>
 __device__ RealOf<N> multiply_square(Plain<N> a, const Implied<N>& v, int down, int across, Plain<N> terms) {
   constexpr int per = Run<N>::size;
-  constexpr int batch = std::min<int>(8, 32 / sizeof(N));  // columns that are loaded together
+  constexpr int batch = sizeof(N) > 8 ? 2 : 8;  // columns that are loaded together
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
   const int top = down * product_square;
   const int left = across * product_square;
@@ -108,7 +108,7 @@ template <class N>
 __device__ RealOf<N> finish_column(GpuCrew& crew, const Panel<N>& panel, Plain<N> terms, Plain<N> factors,
                                    int k, LiftedReflector<N> h, RealOf<N> quadratic) {
   using R = RealOf<N>;
-  constexpr int batch = std::min<int>(16, 128 / sizeof(N));
+  constexpr int batch = sizeof(N) > 8 ? 8 : 16;
   const Plain<N> a = panel.a;
   const Plain<N> l = panel.l;
   const int earlier = 2 * (k - 1);

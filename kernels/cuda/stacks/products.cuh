@@ -11,7 +11,7 @@ namespace tegula::kernels::stacks {
 /// nothing but load: any more would get a branch, and each load would wait for the one before.
 template <class N, class A, class B, class Term>
 __device__ N sum_of_terms(int first, int end, int step, A a, B b, Term term) {
-  constexpr int batch = std::min<int>(16, 128 / sizeof(N));
+  constexpr int batch = sizeof(N) > 8 ? 8 : 16;
   N total = zero<N>();
 #pragma unroll 1
   for (; first < end; first += batch * step) {

@@ -32,13 +32,15 @@ void for_each_index(W& w, Index count, const Step& step) {
   w.for_each_crew({.pieces = static_cast<int>(count)}, MemberStep<Step>{step});
 }
 
-/// Teams pay only for long items, and while single threads would be too few.
+/// Teams pay for long items, and for shorter ones while single threads would be too few.
 template <std::derived_from<Lockstep> W, class Step>
 void for_each_team(W& w, Index count, const Step& step) {
   constexpr Index enough_threads = 24576;
   constexpr Index short_item = 16;
+  constexpr Index long_item = 192;
   if constexpr (!W::is_core) {
-    if (w.count() * count < enough_threads && step.tree.n >> step.level > short_item)
+    const Index length = step.tree.n >> step.level;
+    if (length > long_item || (length > short_item && w.count() * count < enough_threads))
       return w.for_each_crew({.threads = Team::size_on_gpus, .pieces = static_cast<int>(count)},
                              MemberStep<Step, Team>{step});
   }

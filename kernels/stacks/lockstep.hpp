@@ -77,6 +77,10 @@ Factor<N> adjoint(Plain<N> a) {
 template <class N>
 using AnyFactor = std::type_identity_t<Factor<N>>;
 
+/// The most threads of a crew in one block of a GPU. A step has the registers that this leaves each, unless
+/// it names another number as in for_each_crew<256>.
+inline constexpr int most_threads = 512;
+
 /// What a step asks for.
 struct Staffing {
   int threads = 1;  ///< the most that a crew can use

@@ -136,7 +136,7 @@ void apply_q(W& w, Reflectors<N> q, bool is_adjoint, Plain<N> c) {
   if (m <= (w.is_gpu() ? 48 : 16) || count <= 4) return apply_one_by_one(w, q, is_adjoint, c);
 
   const Lockstep::Scope scope(w);
-  const int widest = std::floating_point<N> && m >= 768 ? 128 : 64;
+  const int widest = std::floating_point<N> && m >= 1536 ? 128 : 64;
   const int block = std::min(count, w.is_gpu() && std::min(m, 4 * c.cols) >= 256 ? widest : 32);
   const auto run = static_cast<int>(round_up(std::max<Index>(512, std::lround(14 * std::sqrt(m))), 64));
   const Plain<N> v = w.template array<N>(m, count);

@@ -97,13 +97,11 @@ void solve_small(W& w, System system, const Operand& a, const Operand& pivots, c
   const int most_columns = system.inverts ? a.rows : b.cols;
   const Index room = room_for<N>(a.rows, a.rows) + room_for<N>(a.rows, most_columns) +
                      room_for<int>(a.rows, 2) + line_room<N>;
-  // More threads copy faster, but would keep other members waiting.
-  constexpr Index few = 1024;
-  const int threads = std::max({a.rows, most_columns, w.count() <= few ? a.rows * a.rows / 8 : 1});
-  w.for_each_crew({.threads = threads, .room = room}, [=] TEGULA_STEP(CrewOf<W> & crew) {
-    const int n = View<N>(a, crew.member).rows();
-    with_order<CrewOf<W>>(n, [&](auto order) { solve_member<N>(crew, order, system, a, pivots, b); });
-  });
+  w.template for_each_crew<most_threads / 2>(
+      {.threads = std::max(a.rows, most_columns), .room = room}, [=] TEGULA_STEP(CrewOf<W> & crew) {
+        const int n = View<N>(a, crew.member).rows();
+        with_order<CrewOf<W>>(n, [&](auto order) { solve_member<N>(crew, order, system, a, pivots, b); });
+      });
 }
 
 }  // namespace tegula::kernels::stacks

@@ -15,7 +15,7 @@ class OnCore : public Lockstep {
   /// No size of a work array depends on the room, so a rehearsal for a GPU can do without.
   OnCore(Cpu& core, Arenas arenas, bool is_gpu = false) : Lockstep(arenas, is_gpu, 0), core_(core) {}
 
-  template <class Step>
+  template <int threads = most_threads, class Step>
   void for_each_crew(const Staffing& staffing, const Step& step) {
     if (arenas().count == 0) return;
     room_.resize(std::max<std::size_t>(room_.size(), staffing.room / sizeof(Complex<double>)));

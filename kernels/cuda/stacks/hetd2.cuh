@@ -211,8 +211,10 @@ __device__ void hetd2(GpuCrew& crew, Plain<N> a, Plain<double> t, N* tau) {
 template <class N, class W>
 void reduce_in_registers(W& w, Plain<N> a, Plain<double> t, N* tau) {
   const InRegisters<N> shape(a.rows);
-  w.for_each_crew({.threads = shape.threads(), .room = shape.room()},
-                  [=] TEGULA_STEP(GpuCrew & crew) { hetd2(crew, crew(a), crew(t), crew(tau)); });
+  // In single precision, two blocks fit a multiprocessor.
+  w.template for_each_crew<sizeof(N) == 4 ? 2 * most_threads : most_threads>(
+      {.threads = shape.threads(), .room = shape.room()},
+      [=] TEGULA_STEP(GpuCrew & crew) { hetd2(crew, crew(a), crew(t), crew(tau)); });
 }
 
 }  // namespace tegula::kernels::stacks

@@ -122,10 +122,9 @@ __device__ N below_pivot(N x, N pivot) {
   return quotient(x, pivot);
 }
 
-/// The rows stay in their threads, which only note their places, until the end. It is a call, so that
-/// the caller's values do not crowd the row out of the registers.
+/// The rows stay in their threads, which only note their places, until the end.
 template <class Crew, class N>
-__device__ __noinline__ int eliminate_rows(Crew crew, Plain<N> a, N* line, int* pivots, int* rows) {
+__device__ int eliminate_rows(Crew crew, Plain<N> a, N* line, int* pivots, int* rows) {
   __builtin_assume(__isShared(a.data) && __isShared(line) && __isShared(rows));
   const int i = crew.rank;
   MovingRow<N> row(a, i);

@@ -6,9 +6,6 @@
 
 namespace tegula::kernels::stacks {
 
-/// Every step is compiled for so many threads in a block, with as many registers as that leaves each.
-inline constexpr int most_threads = 512;
-
 struct Crews {
   Lockstep::Arenas arenas;
   unsigned count;
@@ -18,8 +15,8 @@ struct Crews {
   int room;
 };
 
-template <class Step>
-__global__ void __launch_bounds__(most_threads)
+template <int threads, class Step>
+__global__ void __launch_bounds__(threads)
     run_crews(const __grid_constant__ Crews crews, const __grid_constant__ Step step) {
   const bool is_block = crews.threads > warp_size;
   const int bits = __ffs(crews.threads) - 1;
@@ -46,9 +43,9 @@ class OnGpu : public Lockstep {
   OnGpu(Cuda& lane, Arenas arenas)
       : Lockstep(arenas, true, max_shared_bytes(lane) - Index{sizeof(Slots)}), lane_(lane) {}
 
-  template <class Step>
+  template <int threads = most_threads, class Step>
   void for_each_crew(const Staffing& staffing, Step step) {
-    launch_crews(staffing, reinterpret_cast<const void*>(run_crews<Step>), &step);
+    launch_crews(staffing, reinterpret_cast<const void*>(run_crews<threads, Step>), &step);
   }
 
   template <class N>

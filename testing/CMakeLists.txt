@@ -50,6 +50,7 @@ endif()
 if(TEGULA_BUILD_FORTRAN)
   add_subdirectory(fortran)
 endif()
+add_subdirectory(package) # it sets TEGULA_PYTHON
 if(TEGULA_BUILD_LAPACK)
   tegula_add_test_program(lapack Tegula::lapack)
   add_subdirectory(lapack)
@@ -67,5 +68,4 @@ if(TEGULA_WITH_CUDA)
   target_link_libraries(split_gpu PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
-add_subdirectory(package)
 add_test(NAME layers COMMAND "${TEGULA_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py")

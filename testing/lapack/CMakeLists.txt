@@ -13,6 +13,12 @@ foreach(suite slin dlin clin zlin ds zc ssep dsep csep zsep ssg dsg csg zsg
   endif()
 endforeach()
 
+# With 64-bit integers under the plain names. These suites have all kinds of integer argument between them.
+foreach(suite dlin zc ssep zsg cqr dls ssvd)
+  add_preload_test(${suite}_64 bash "${CMAKE_CURRENT_SOURCE_DIR}/suite.sh" $<TARGET_FILE:tegula_lapack> ${suite})
+  set_tests_properties(lapack.${suite}_64 PROPERTIES ENVIRONMENT "TEGULA_CPUS=1;INTEGER_BITS=64")
+endforeach()
+
 # What the Python tests load beside the drop-in.
 set(programs "${CMAKE_CURRENT_BINARY_DIR}/programs")
 function(add_test_module name source)
@@ -28,6 +34,7 @@ add_test_module(failing_memory failing_memory.c stdc++ ${CMAKE_DL_LIBS})
 target_compile_options(lapack_failing_memory PRIVATE -fexceptions)
 add_test_module(foreign_blas foreign_blas.c)
 add_test_module(caller_alone caller.c)
+add_test_module(suffixed suffixed.c)
 add_test_module(ending ending.c tegula_lapacke Threads::Threads)
 add_test_module(caller_32 caller.c tegula_lapacke)
 find_library(TEGULA_LAPACK64 liblapack64.so.3)
@@ -55,6 +62,10 @@ add_python_test(numpy test_preloaded.py)
 add_python_test(endings test_endings.py)
 add_python_test(failures test_failures.py)
 add_python_test(other_libraries test_other_libraries.py)
+
+add_preload_test(pypi bash "${CMAKE_CURRENT_SOURCE_DIR}/pypi.sh" "${TEGULA_PYTHON}" "${CMAKE_CURRENT_BINARY_DIR}/pypi"
+  "${CMAKE_CURRENT_SOURCE_DIR}/test_pypi.py")
+set_tests_properties(lapack.pypi PROPERTIES ENVIRONMENT "DROP_IN=$<TARGET_FILE:tegula_lapack>;PROGRAMS=${programs}")
 
 if(TEGULA_WITH_OPENCL) # with the devices and the compiled kernels of testing/opencl
   add_python_test(failures_on_devices test_failures.py::test_cholesky_survives_the_failure_of_any_one_allocation)

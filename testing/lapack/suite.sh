@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Runs one of LAPACK's own test programs, from Debian's liblapack-test, under the drop-in. They exit with 0
 # whatever happens, so this reads their report, and Tegula's log for the calls that it served.
-# Usage: [LAPACK_TESTS=DIR] suite.sh DROP_IN SUITE [full]
+# Usage: [LAPACK_TESTS=DIR] [INTEGER_BITS=64] suite.sh DROP_IN SUITE [full]
 #   SUITE is lin, qr, ls, sep, sg or svd, after s, d, c or z; or ds or zc.
+#   With 64 bits, the programs are those of liblapack64-test.
 #   Without `full`, qr, ls and svd run with one of LAPACK's five block sizes, which mean nothing to Tegula.
 set -euo pipefail
 drop_in=$(realpath "$1") suite=$2 p=${2:0:1} extent=${3:-short}
-folder=${LAPACK_TESTS:-/usr/lib/$(uname -m)-linux-gnu/lapack}
+bits=${INTEGER_BITS:-32}
+folder=${LAPACK_TESTS:-/usr/lib/$(uname -m)-linux-gnu/lapack${bits#32}}
 if [[ ! -x $folder/xlintstd ]]; then
   echo "Skipped: LAPACK's test programs are not in $folder."
   exit 77

@@ -89,3 +89,17 @@ def test_kernels_reach_our_own_blas_whatever_the_program_has():
     """
     preloaded = f"{DROP_IN} {PROGRAMS}/foreign_blas.so"
     assert served(code, prelude="", TEGULA_TILE="64", LD_PRELOAD=preloaded) == ["dpotrf"]
+
+
+def test_names_that_end_in_64_have_wide_integers_and_their_own_library():
+    code = """
+        import os
+        from ctypes import CDLL, byref, c_double, c_int64
+        a, one, info = c_double(9), byref(c_int64(1)), c_int64(-1)
+        CDLL(None).dpotrf_64_(b'L', one, byref(a), one, byref(info))
+        assert (a.value, info.value) == (3, 0)
+        CDLL(os.environ['PROGRAMS'] + '/suffixed.so')
+        CDLL(None).dpotrf_64_(b'L', one, byref(a), one, byref(info))
+        assert (a.value, info.value) == (3, ord('L') + 5)
+    """
+    assert served(code, prelude="") == ["dpotrf"]

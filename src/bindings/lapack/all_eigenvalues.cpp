@@ -1,5 +1,6 @@
 // heev, heevd, hegv and hegvd, which find all eigenvalues and leave the vectors in A.
 #include "src/bindings/lapack/eigenproblem.hpp"
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/workspace.hpp"
 
 namespace tegula::lapack {
@@ -65,26 +66,24 @@ void hegvd(Call& call, In itype, Letter jobz, Letter uplo, In n, T* a, In lda, T
                        Real<T>* w, T* work, Given lwork
 
 #define EXPORT_REAL(p, T) \
-  LAPACK_ROUTINE p##syev_(STANDARD(T), Integer* info) \
-    SERVE_BY(heev, jobz, uplo, n, a, lda, w, work, lwork) \
-  LAPACK_ROUTINE p##syevd_(STANDARD(T), Integer* iwork, Given liwork, Integer* info) \
-    SERVE_BY(heevd, jobz, uplo, n, a, lda, w, work, lwork, iwork, liwork) \
-  LAPACK_ROUTINE p##sygv_(GENERALIZED(T), Integer* info) \
-    SERVE_BY(hegv, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork) \
-  LAPACK_ROUTINE p##sygvd_(GENERALIZED(T), Integer* iwork, Given liwork, Integer* info) \
-    SERVE_BY(hegvd, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, iwork, liwork)
+  EXPORT_LAPACK(p##syev_, (STANDARD(T), Integer* info), heev, jobz, uplo, n, a, lda, w, work, lwork) \
+  EXPORT_LAPACK(p##syevd_, (STANDARD(T), Integer* iwork, Given liwork, Integer* info), \
+                heevd, jobz, uplo, n, a, lda, w, work, lwork, iwork, liwork) \
+  EXPORT_LAPACK(p##sygv_, (GENERALIZED(T), Integer* info), \
+                hegv, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork) \
+  EXPORT_LAPACK(p##sygvd_, (GENERALIZED(T), Integer* iwork, Given liwork, Integer* info), \
+                hegvd, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, iwork, liwork)
 
 #define EXPORT_COMPLEX(p, T) \
-  LAPACK_ROUTINE p##heev_(STANDARD(T), void* rwork, Integer* info) \
-    SERVE_BY(heev, jobz, uplo, n, a, lda, w, work, lwork, rwork) \
-  LAPACK_ROUTINE p##heevd_(STANDARD(T), Real<T>* rwork, Given lrwork, Integer* iwork, Given liwork, \
-                           Integer* info) \
-    SERVE_BY(heevd, jobz, uplo, n, a, lda, w, work, lwork, rwork, lrwork, iwork, liwork) \
-  LAPACK_ROUTINE p##hegv_(GENERALIZED(T), void* rwork, Integer* info) \
-    SERVE_BY(hegv, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, rwork) \
-  LAPACK_ROUTINE p##hegvd_(GENERALIZED(T), Real<T>* rwork, Given lrwork, Integer* iwork, Given liwork, \
-                           Integer* info) \
-    SERVE_BY(hegvd, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, rwork, lrwork, iwork, liwork)
+  EXPORT_LAPACK(p##heev_, (STANDARD(T), void* rwork, Integer* info), \
+                heev, jobz, uplo, n, a, lda, w, work, lwork, rwork) \
+  EXPORT_LAPACK(p##heevd_, (STANDARD(T), Real<T>* rwork, Given lrwork, Integer* iwork, Given liwork, \
+                Integer* info), heevd, jobz, uplo, n, a, lda, w, work, lwork, rwork, lrwork, iwork, liwork) \
+  EXPORT_LAPACK(p##hegv_, (GENERALIZED(T), void* rwork, Integer* info), \
+                hegv, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, rwork) \
+  EXPORT_LAPACK(p##hegvd_, (GENERALIZED(T), Real<T>* rwork, Given lrwork, Integer* iwork, Given liwork, \
+                Integer* info), \
+                hegvd, itype, jobz, uplo, n, a, lda, b, ldb, w, work, lwork, rwork, lrwork, iwork, liwork)
 // clang-format on
 
 EXPORT_REAL(s, float)

@@ -1,5 +1,7 @@
 #include "src/bindings/lapack/call.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <atomic>
 #include <climits>
@@ -103,9 +105,13 @@ void Call::fail(tegula_status status, const char* reason) {
 
 void* Call::end() {
   if (illegal_argument_ == 0) return is_passed_on_ ? own_.address : nullptr;
-  auto* handler = xerbla_;
+  const auto its_name = symbol_.spelling().of("xerbla_");
+  auto* handler = symbol_.spelling().is_plain()
+                      ? xerbla_
+                      : reinterpret_cast<decltype(&xerbla_)>(dlsym(RTLD_DEFAULT, its_name.data()));
   for (const void* const library : {caller_, static_cast<const void*>(own_.address)}) {
-    if (handler == nullptr) handler = reinterpret_cast<decltype(handler)>(find_beside(library, "xerbla_"));
+    if (handler == nullptr)
+      handler = reinterpret_cast<decltype(handler)>(find_beside(library, its_name.data()));
   }
   const std::string_view routine = routine_name(symbol_);
   std::array<char, 7> name{};

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <exception>
 #include <initializer_list>
 
 #include "src/bindings/lapack/arguments.hpp"
@@ -81,30 +79,4 @@ class Call {
   bool has_stepped_aside_ = false;
 };
 
-template <class Routine, class... Arguments>
-void serve(Symbol& symbol, const void* caller, const Routine& routine, Integer* info,
-           Arguments*... arguments) {
-  Call call(symbol, caller, info);
-  // Tegula's C interface throws nothing, and a routine's own allocations come before it changes an input.
-  try {
-    routine(call, with_width(arguments, call.is_wide())...);
-  } catch (const std::exception&) {
-    call.give_up(TEGULA_OUT_OF_MEMORY, "out of memory on the host");
-  }
-  // Fortran expects the lengths of up to three letters, which callers from C may have left out.
-  using Own = void(Arguments * ..., Integer*, std::size_t, std::size_t, std::size_t);
-  if (auto* const own = reinterpret_cast<Own*>(call.end())) own(arguments..., info, 1, 1, 1);
-}
-
 }  // namespace tegula::lapack
-
-#define LAPACK_ROUTINE extern "C" [[gnu::visibility("default")]] void
-
-/// The body of an exported routine whose last parameter is `info`. It calls routine(call, the others...),
-/// with each pointer to integers as an In or an Out.
-#define SERVE_BY(routine, ...)                                                                    \
-  {                                                                                               \
-    static constinit Symbol symbol(__func__);                                                     \
-    const auto call_routine = [](Call& call, auto... arguments) { routine(call, arguments...); }; \
-    serve(symbol, __builtin_return_address(0), call_routine, info, __VA_ARGS__);                  \
-  }

@@ -1,5 +1,5 @@
 // potrf, potrs, posv and potri.
-#include "src/bindings/lapack/call.hpp"
+#include "src/bindings/lapack/exports.hpp"
 
 namespace tegula::lapack {
 namespace {
@@ -48,15 +48,12 @@ void potri(Call& call, Letter uplo, In n, T* a, In lda) {
 
 // clang-format off
 #define EXPORT(p, T) \
-  LAPACK_ROUTINE p##potrf_(Letter uplo, Given n, T* a, Given lda, Integer* info) \
-    SERVE_BY(potrf, uplo, n, a, lda) \
-  LAPACK_ROUTINE p##potrs_(Letter uplo, Given n, Given nrhs, const T* a, Given lda, T* b, Given ldb, \
-                           Integer* info) \
-    SERVE_BY(potrs, uplo, n, nrhs, a, lda, b, ldb) \
-  LAPACK_ROUTINE p##posv_(Letter uplo, Given n, Given nrhs, T* a, Given lda, T* b, Given ldb, Integer* info) \
-    SERVE_BY(posv, uplo, n, nrhs, a, lda, b, ldb) \
-  LAPACK_ROUTINE p##potri_(Letter uplo, Given n, T* a, Given lda, Integer* info) \
-    SERVE_BY(potri, uplo, n, a, lda)
+  EXPORT_LAPACK(p##potrf_, (Letter uplo, Given n, T* a, Given lda, Integer* info), potrf, uplo, n, a, lda) \
+  EXPORT_LAPACK(p##potrs_, (Letter uplo, Given n, Given nrhs, const T* a, Given lda, T* b, Given ldb, \
+                Integer* info), potrs, uplo, n, nrhs, a, lda, b, ldb) \
+  EXPORT_LAPACK(p##posv_, (Letter uplo, Given n, Given nrhs, T* a, Given lda, T* b, Given ldb, \
+                Integer* info), posv, uplo, n, nrhs, a, lda, b, ldb) \
+  EXPORT_LAPACK(p##potri_, (Letter uplo, Given n, T* a, Given lda, Integer* info), potri, uplo, n, a, lda)
 // clang-format on
 
 EXPORT(s, float)

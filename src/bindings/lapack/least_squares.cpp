@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/workspace.hpp"
 
 namespace tegula::lapack {
@@ -99,9 +100,8 @@ void gels(Call& call, Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In 
 
 // clang-format off
 #define EXPORT(p, T) \
-  LAPACK_ROUTINE p##gels_(Letter trans, Given m, Given n, Given nrhs, T* a, Given lda, T* b, Given ldb, \
-                          T* work, Given lwork, Integer* info) \
-    SERVE_BY(gels, trans, m, n, nrhs, a, lda, b, ldb, work, lwork)
+  EXPORT_LAPACK(p##gels_, (Letter trans, Given m, Given n, Given nrhs, T* a, Given lda, T* b, Given ldb, \
+                T* work, Given lwork, Integer* info), gels, trans, m, n, nrhs, a, lda, b, ldb, work, lwork)
 // clang-format on
 
 EXPORT(s, float)

@@ -1,6 +1,7 @@
 // getrf, getrs, gesv and getri.
 #include <vector>
 
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/pivots.hpp"
 #include "src/bindings/lapack/workspace.hpp"
 
@@ -56,16 +57,14 @@ void getri(Call& call, In n, T* a, In lda, In ipiv, T* work, In lwork) {
 
 // clang-format off
 #define EXPORT(p, T) \
-  LAPACK_ROUTINE p##getrf_(Given m, Given n, T* a, Given lda, Integer* ipiv, Integer* info) \
-    SERVE_BY(getrf, m, n, a, lda, ipiv) \
-  LAPACK_ROUTINE p##getrs_(Letter trans, Given n, Given nrhs, const T* a, Given lda, Given ipiv, T* b, \
-                           Given ldb, Integer* info) \
-    SERVE_BY(getrs, trans, n, nrhs, a, lda, ipiv, b, ldb) \
-  LAPACK_ROUTINE p##gesv_(Given n, Given nrhs, T* a, Given lda, Integer* ipiv, T* b, Given ldb, \
-                          Integer* info) \
-    SERVE_BY(gesv, n, nrhs, a, lda, ipiv, b, ldb) \
-  LAPACK_ROUTINE p##getri_(Given n, T* a, Given lda, Given ipiv, T* work, Given lwork, Integer* info) \
-    SERVE_BY(getri, n, a, lda, ipiv, work, lwork)
+  EXPORT_LAPACK(p##getrf_, (Given m, Given n, T* a, Given lda, Integer* ipiv, Integer* info), \
+                getrf, m, n, a, lda, ipiv) \
+  EXPORT_LAPACK(p##getrs_, (Letter trans, Given n, Given nrhs, const T* a, Given lda, Given ipiv, T* b, \
+                Given ldb, Integer* info), getrs, trans, n, nrhs, a, lda, ipiv, b, ldb) \
+  EXPORT_LAPACK(p##gesv_, (Given n, Given nrhs, T* a, Given lda, Integer* ipiv, T* b, Given ldb, \
+                Integer* info), gesv, n, nrhs, a, lda, ipiv, b, ldb) \
+  EXPORT_LAPACK(p##getri_, (Given n, T* a, Given lda, Given ipiv, T* work, Given lwork, Integer* info), \
+                getri, n, a, lda, ipiv, work, lwork)
 // clang-format on
 
 EXPORT(s, float)

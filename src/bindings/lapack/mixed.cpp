@@ -1,7 +1,7 @@
 // dsgesv, zcgesv, dsposv and zcposv.
 #include <vector>
 
-#include "src/bindings/lapack/call.hpp"
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/pivots.hpp"
 
 namespace tegula::lapack {
@@ -75,20 +75,20 @@ void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, const T* b, In l
 }  // namespace
 
 // clang-format off
-LAPACK_ROUTINE dsgesv_(Given n, Given nrhs, double* a, Given lda, Integer* ipiv, const double* b, Given ldb,
-                       double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info)
-  SERVE_BY(gesv, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, work, swork, iter)
-LAPACK_ROUTINE zcgesv_(Given n, Given nrhs, ComplexDouble* a, Given lda, Integer* ipiv,
-                       const ComplexDouble* b, Given ldb, ComplexDouble* x, Given ldx, void* work,
-                       void* swork, void* rwork, Integer* iter, Integer* info)
-  SERVE_BY(gesv, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, work, swork, rwork, iter)
-LAPACK_ROUTINE dsposv_(Letter uplo, Given n, Given nrhs, double* a, Given lda, const double* b, Given ldb,
-                       double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info)
-  SERVE_BY(posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, iter)
-LAPACK_ROUTINE zcposv_(Letter uplo, Given n, Given nrhs, ComplexDouble* a, Given lda,
-                       const ComplexDouble* b, Given ldb, ComplexDouble* x, Given ldx, void* work,
-                       void* swork, void* rwork, Integer* iter, Integer* info)
-  SERVE_BY(posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, rwork, iter)
+EXPORT_LAPACK(dsgesv_, (Given n, Given nrhs, double* a, Given lda, Integer* ipiv, const double* b,
+              Given ldb, double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info),
+              gesv, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, work, swork, iter)
+EXPORT_LAPACK(zcgesv_, (Given n, Given nrhs, ComplexDouble* a, Given lda, Integer* ipiv,
+              const ComplexDouble* b, Given ldb, ComplexDouble* x, Given ldx, void* work, void* swork,
+              void* rwork, Integer* iter, Integer* info),
+              gesv, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, work, swork, rwork, iter)
+EXPORT_LAPACK(dsposv_, (Letter uplo, Given n, Given nrhs, double* a, Given lda, const double* b, Given ldb,
+              double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info),
+              posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, iter)
+EXPORT_LAPACK(zcposv_, (Letter uplo, Given n, Given nrhs, ComplexDouble* a, Given lda,
+              const ComplexDouble* b, Given ldb, ComplexDouble* x, Given ldx, void* work, void* swork,
+              void* rwork, Integer* iter, Integer* info),
+              posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, rwork, iter)
 // clang-format on
 
 }  // namespace tegula::lapack

@@ -101,29 +101,33 @@ bool has_wide_integers(void* version) {
   return numbers[0][1] != -1;
 }
 
-OwnRoutine examine(void* routine) {
+OwnRoutine examine(void* routine, const Symbol& symbol) {
+  const Width width = symbol.spelling().width;
+  if (width != Width::of_the_library) return {routine, width == Width::wide};
   return {routine, routine != nullptr && has_wide_integers(find_in(object_at(routine), "ilaver_"))};
 }
 
 /// The routine of this name in the LAPACK that a library is linked to, or null.
-void* linked_routine(const Object& library, const char* name) {
-  void* const first = find_in(library, name);
+void* linked_routine(const Object& library, const Symbol& symbol) {
+  const auto name = symbol.spelling().of(symbol.name());
+  void* const first = find_in(library, name.data());
   if (!object_at(reinterpret_cast<void*>(&linked_routine)).addresses.has(first)) return first;
   // The library links the drop-in before its LAPACK. ilaver, which the drop-in lacks, leads to that LAPACK.
-  void* const version = find_in(library, "ilaver_");
-  return version != nullptr ? find_in(object_at(version), name) : nullptr;
+  void* const version = find_in(library, symbol.spelling().of("ilaver_").data());
+  return version != nullptr ? find_in(object_at(version), name.data()) : nullptr;
 }
 
 /// The routine of this name in any loaded library's LAPACK, for a caller that links none. Such a caller
 /// leaves that to another library, or came through a wrapper's tail call, as in SciPy's for Cython and Numba.
-void* any_routine(const char* name) {
+void* any_routine(const Symbol& symbol) {
   for (int number = 0;; ++number) {
     const Object library = object_number(number);
     if (!library.exists()) return nullptr;
     // Our own BLAS may come with a LAPACK, which is not the program's unless something else links it.
-    const bool may_be_ours = std::strstr(library.file.data(), "/libtegula") != nullptr ||
-                             library.addresses.has(find_in(library, "dgemm_"));
-    if (void* const found = may_be_ours ? nullptr : linked_routine(library, name)) return found;
+    const bool may_be_ours =
+        std::strstr(library.file.data(), "/libtegula") != nullptr ||
+        (symbol.spelling().is_plain() && library.addresses.has(find_in(library, "dgemm_")));
+    if (void* const found = may_be_ours ? nullptr : linked_routine(library, symbol)) return found;
   }
 }
 
@@ -142,22 +146,23 @@ OwnRoutine Symbol::own(const void* caller) {
   if (known != nullptr && (known->loads == 0 || known->loads == loads_so_far())) return known->routine;
 
   const Loading loading;
-  void* const next = dlsym(RTLD_NEXT, name_);
-  if (next != nullptr && !loading.is_safe()) return {next, has_wide_integers(nullptr)};
+  void* const next = dlsym(RTLD_NEXT, spelling_.of(name_).data());
+  if (next != nullptr && !loading.is_safe())
+    return {next, spelling_.is_plain() ? has_wide_integers(nullptr) : spelling_.width == Width::wide};
   const Object object = object_at(caller);
   const auto address = reinterpret_cast<std::uintptr_t>(caller);
-  Binding binding{object.exists() ? object.addresses : Addresses{address, address + 1}, examine(next), 0,
-                  bindings_};
+  Binding binding{object.exists() ? object.addresses : Addresses{address, address + 1}, examine(next, *this),
+                  0, bindings_};
   // The global scope comes first. But a module with integers of another width can only work with its own
   // LAPACK, to which it was bound before the other became global.
-  const OwnRoutine linked = examine(linked_routine(object, name_));
+  const OwnRoutine linked = examine(linked_routine(object, *this), *this);
   if (linked.address != nullptr &&
       (binding.routine.address == nullptr || binding.routine.is_wide != linked.is_wide)) {
     binding.routine = linked;
     keep_loaded(object);  // or a module with another LAPACK might get its addresses
   } else if (binding.routine.address == nullptr) {
     binding.loads = loads_so_far();
-    binding.routine = examine(any_routine(name_));
+    binding.routine = examine(any_routine(*this), *this);
   }
   keep_loaded(object_at(binding.routine.address));
   dlerror();  // clears our failed searches, which the program's next dlerror would report

@@ -4,6 +4,8 @@
 
 #include <atomic>
 
+#include "src/bindings/lapack/names.hpp"
+
 namespace tegula::lapack {
 
 struct OwnRoutine {
@@ -11,12 +13,14 @@ struct OwnRoutine {
   bool is_wide = false;     ///< its integers have 64 bits, and so have the caller's
 };
 
-/// One of the exported symbols, such as dpotrf_.
+/// One of the exported symbols, such as dpotrf_ or scipy_dpotrf_64_.
 class Symbol {
  public:
-  explicit constexpr Symbol(const char* name) : name_(name) {}
+  constexpr Symbol(const char* name, Spelling spelling) : name_(name), spelling_(spelling) {}
 
+  /// Without the prefix and the suffix.
   const char* name() const { return name_; }
+  const Spelling& spelling() const { return spelling_; }
 
   /// The routine that the code at this address would have reached. It throws nothing, and takes no lock for a
   /// caller that has been bound to a LAPACK before.
@@ -26,6 +30,7 @@ class Symbol {
   struct Binding;
 
   const char* name_;
+  Spelling spelling_;
   std::atomic<const Binding*> bindings_ = nullptr;  ///< the latest first; none is ever freed
 };
 

@@ -1,4 +1,5 @@
 // geqrf, unmqr and ungqr.
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/workspace.hpp"
 
 namespace tegula::lapack {
@@ -53,14 +54,13 @@ void ungqr(Call& call, In m, In n, In k, T* a, In lda, const T* tau, T* work, In
 
 // clang-format off
 #define EXPORT(p, unitary, T) \
-  LAPACK_ROUTINE p##geqrf_(Given m, Given n, T* a, Given lda, T* tau, T* work, Given lwork, Integer* info) \
-    SERVE_BY(geqrf, m, n, a, lda, tau, work, lwork) \
-  LAPACK_ROUTINE unitary##mqr_(Letter side, Letter trans, Given m, Given n, Given k, const T* a, Given lda, \
-                               const T* tau, T* c, Given ldc, T* work, Given lwork, Integer* info) \
-    SERVE_BY(unmqr, side, trans, m, n, k, a, lda, tau, c, ldc, work, lwork) \
-  LAPACK_ROUTINE unitary##gqr_(Given m, Given n, Given k, T* a, Given lda, const T* tau, T* work, \
-                               Given lwork, Integer* info) \
-    SERVE_BY(ungqr, m, n, k, a, lda, tau, work, lwork)
+  EXPORT_LAPACK(p##geqrf_, (Given m, Given n, T* a, Given lda, T* tau, T* work, Given lwork, Integer* info), \
+                geqrf, m, n, a, lda, tau, work, lwork) \
+  EXPORT_LAPACK(unitary##mqr_, (Letter side, Letter trans, Given m, Given n, Given k, const T* a, Given lda, \
+                const T* tau, T* c, Given ldc, T* work, Given lwork, Integer* info), \
+                unmqr, side, trans, m, n, k, a, lda, tau, c, ldc, work, lwork) \
+  EXPORT_LAPACK(unitary##gqr_, (Given m, Given n, Given k, T* a, Given lda, const T* tau, T* work, \
+                Given lwork, Integer* info), ungqr, m, n, k, a, lda, tau, work, lwork)
 // clang-format on
 
 EXPORT(s, sor, float)

@@ -1,4 +1,5 @@
 // hetrd and hegst.
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/workspace.hpp"
 
 namespace tegula::lapack {
@@ -42,12 +43,10 @@ void hegst(Call& call, In itype, Letter uplo, In n, T* a, In lda, const T* b, In
 
 // clang-format off
 #define EXPORT(p, T) \
-  LAPACK_ROUTINE p##trd_(Letter uplo, Given n, T* a, Given lda, Real<T>* d, Real<T>* e, T* tau, T* work, \
-                         Given lwork, Integer* info) \
-    SERVE_BY(hetrd, uplo, n, a, lda, d, e, tau, work, lwork) \
-  LAPACK_ROUTINE p##gst_(Given itype, Letter uplo, Given n, T* a, Given lda, const T* b, Given ldb, \
-                         Integer* info) \
-    SERVE_BY(hegst, itype, uplo, n, a, lda, b, ldb)
+  EXPORT_LAPACK(p##trd_, (Letter uplo, Given n, T* a, Given lda, Real<T>* d, Real<T>* e, T* tau, T* work, \
+                Given lwork, Integer* info), hetrd, uplo, n, a, lda, d, e, tau, work, lwork) \
+  EXPORT_LAPACK(p##gst_, (Given itype, Letter uplo, Given n, T* a, Given lda, const T* b, Given ldb, \
+                Integer* info), hegst, itype, uplo, n, a, lda, b, ldb)
 // clang-format on
 
 EXPORT(ssy, float)

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "src/bindings/lapack/eigenproblem.hpp"
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/workspace.hpp"
 
 namespace tegula::lapack {
@@ -149,24 +150,21 @@ void heevr(Call& call, Letter jobz, Letter range, Letter uplo, In n, T* a, In ld
 #define GENERALIZED_NAMES itype, jobz, range, uplo, n, a, lda, b, ldb, vl, vu, il, iu, abstol, m, w, z, ldz
 
 #define EXPORT_REAL(p, T) \
-  LAPACK_ROUTINE p##syevx_(STANDARD(T), T* work, Given lwork, void* iwork, Integer* ifail, Integer* info) \
-    SERVE_BY(heevx, STANDARD_NAMES, work, lwork, iwork, ifail) \
-  LAPACK_ROUTINE p##sygvx_(GENERALIZED(T), T* work, Given lwork, void* iwork, Integer* ifail, Integer* info) \
-    SERVE_BY(hegvx, GENERALIZED_NAMES, work, lwork, iwork, ifail) \
-  LAPACK_ROUTINE p##syevr_(STANDARD(T), Integer* isuppz, T* work, Given lwork, Integer* iwork, Given liwork, \
-                           Integer* info) \
-    SERVE_BY(heevr, STANDARD_NAMES, isuppz, work, lwork, iwork, liwork)
+  EXPORT_LAPACK(p##syevx_, (STANDARD(T), T* work, Given lwork, void* iwork, Integer* ifail, Integer* info), \
+                heevx, STANDARD_NAMES, work, lwork, iwork, ifail) \
+  EXPORT_LAPACK(p##sygvx_, (GENERALIZED(T), T* work, Given lwork, void* iwork, Integer* ifail, \
+                Integer* info), hegvx, GENERALIZED_NAMES, work, lwork, iwork, ifail) \
+  EXPORT_LAPACK(p##syevr_, (STANDARD(T), Integer* isuppz, T* work, Given lwork, Integer* iwork, \
+                Given liwork, Integer* info), heevr, STANDARD_NAMES, isuppz, work, lwork, iwork, liwork)
 
 #define EXPORT_COMPLEX(p, T) \
-  LAPACK_ROUTINE p##heevx_(STANDARD(T), T* work, Given lwork, void* rwork, void* iwork, Integer* ifail, \
-                           Integer* info) \
-    SERVE_BY(heevx, STANDARD_NAMES, work, lwork, rwork, iwork, ifail) \
-  LAPACK_ROUTINE p##hegvx_(GENERALIZED(T), T* work, Given lwork, void* rwork, void* iwork, Integer* ifail, \
-                           Integer* info) \
-    SERVE_BY(hegvx, GENERALIZED_NAMES, work, lwork, rwork, iwork, ifail) \
-  LAPACK_ROUTINE p##heevr_(STANDARD(T), Integer* isuppz, T* work, Given lwork, Real<T>* rwork, Given lrwork, \
-                           Integer* iwork, Given liwork, Integer* info) \
-    SERVE_BY(heevr, STANDARD_NAMES, isuppz, work, lwork, rwork, lrwork, iwork, liwork)
+  EXPORT_LAPACK(p##heevx_, (STANDARD(T), T* work, Given lwork, void* rwork, void* iwork, Integer* ifail, \
+                Integer* info), heevx, STANDARD_NAMES, work, lwork, rwork, iwork, ifail) \
+  EXPORT_LAPACK(p##hegvx_, (GENERALIZED(T), T* work, Given lwork, void* rwork, void* iwork, Integer* ifail, \
+                Integer* info), hegvx, GENERALIZED_NAMES, work, lwork, rwork, iwork, ifail) \
+  EXPORT_LAPACK(p##heevr_, (STANDARD(T), Integer* isuppz, T* work, Given lwork, Real<T>* rwork, \
+                Given lrwork, Integer* iwork, Given liwork, Integer* info), \
+                heevr, STANDARD_NAMES, isuppz, work, lwork, rwork, lrwork, iwork, liwork)
 // clang-format on
 
 EXPORT_REAL(s, float)

@@ -1,6 +1,7 @@
 // gesvd and gesdd.
 #include <vector>
 
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/workspace.hpp"
 
 namespace tegula::lapack {
@@ -142,16 +143,16 @@ void gesdd(Call& call, Letter jobz, In m, In n, T* a, In lda, Real<T>* s, T* u, 
 #define ARGUMENTS m, n, a, lda, s, u, ldu, vt, ldvt, work, lwork
 
 #define EXPORT_REAL(p, T) \
-  LAPACK_ROUTINE p##gesvd_(Letter jobu, Letter jobvt, PARAMETERS(T), Integer* info) \
-    SERVE_BY(gesvd, jobu, jobvt, ARGUMENTS) \
-  LAPACK_ROUTINE p##gesdd_(Letter jobz, PARAMETERS(T), void* iwork, Integer* info) \
-    SERVE_BY(gesdd, jobz, ARGUMENTS, iwork)
+  EXPORT_LAPACK(p##gesvd_, (Letter jobu, Letter jobvt, PARAMETERS(T), Integer* info), \
+                gesvd, jobu, jobvt, ARGUMENTS) \
+  EXPORT_LAPACK(p##gesdd_, (Letter jobz, PARAMETERS(T), void* iwork, Integer* info), \
+                gesdd, jobz, ARGUMENTS, iwork)
 
 #define EXPORT_COMPLEX(p, T) \
-  LAPACK_ROUTINE p##gesvd_(Letter jobu, Letter jobvt, PARAMETERS(T), void* rwork, Integer* info) \
-    SERVE_BY(gesvd, jobu, jobvt, ARGUMENTS, rwork) \
-  LAPACK_ROUTINE p##gesdd_(Letter jobz, PARAMETERS(T), void* rwork, void* iwork, Integer* info) \
-    SERVE_BY(gesdd, jobz, ARGUMENTS, rwork, iwork)
+  EXPORT_LAPACK(p##gesvd_, (Letter jobu, Letter jobvt, PARAMETERS(T), void* rwork, Integer* info), \
+                gesvd, jobu, jobvt, ARGUMENTS, rwork) \
+  EXPORT_LAPACK(p##gesdd_, (Letter jobz, PARAMETERS(T), void* rwork, void* iwork, Integer* info), \
+                gesdd, jobz, ARGUMENTS, rwork, iwork)
 // clang-format on
 
 EXPORT_REAL(s, float)

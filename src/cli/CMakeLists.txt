@@ -40,8 +40,14 @@ tegula_precompile_headers(tegula_cli_core filesystem fmt/core.h)
 target_link_libraries(tegula_cli_core PUBLIC tegula_cli_shared Tegula::tegula tegula_lapacke LibArchive::LibArchive
   ${CMAKE_DL_LIBS})
 
+set_property(SOURCE run/launch.cpp PROPERTY
+  COMPILE_DEFINITIONS TEGULA_DROP_IN="libtegula_lapack.so.${PROJECT_VERSION_MAJOR}")
+
 add_executable(tegula_cli main.cpp)
 tegula_set_up_target(tegula_cli)
 set_target_properties(tegula_cli PROPERTIES OUTPUT_NAME tegula)
 target_link_libraries(tegula_cli PRIVATE tegula_cli_core)
+if(TEGULA_BUILD_LAPACK)
+  add_dependencies(tegula_cli tegula_lapack)
+endif()
 install(TARGETS tegula_cli)

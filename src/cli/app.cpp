@@ -5,10 +5,12 @@
 #include <cstdio>
 #include <iostream>
 #include <new>
+#include <string_view>
 #include <system_error>
 
 #include "src/cli/command.hpp"
 #include "src/cli/io/result_files.hpp"
+#include "src/cli/run/launch.hpp"
 #include "src/cli/support/error.hpp"
 #include "src/cli/support/signals.hpp"
 #include "tegula/runtime.hpp"
@@ -22,6 +24,10 @@ Exit parse_and_run(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   const std::array commands = {add_info(app), add_solve(app), add_eig(app),
                                add_svd(app),  add_bench(app), add_tune(app)};
+  app.add_subcommand("run", "Run a program under the drop-in for BLAS and LAPACK")
+      ->preparse_callback([](std::size_t) {
+        throw BadInput("run must be the first argument, and takes Tegula's options from the environment");
+      });
 
   Settings settings;
   add_settings(app, settings);
@@ -66,9 +72,10 @@ void flush_standard_output() {
 }
 
 int run(int argc, const char* const* argv) {
-  (void)std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
-  clean_up_on_signals();
   try {
+    if (argc > 1 && std::string_view(argv[1]) == "run") return launch({argv + 2, argv + argc + 1});
+    (void)std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
+    clean_up_on_signals();
     const Exit status = parse_and_run(argc, argv);
     flush_standard_output();
     return static_cast<int>(status);

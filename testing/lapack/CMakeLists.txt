@@ -54,18 +54,22 @@ endif()
 function(add_python_test name file)
   add_preload_test(${name} bash -c [[
     /usr/bin/python3 -c 'import numpy, pytest, scipy' || exit 77
-    DROP_IN=$1 PROGRAMS=$2 /usr/bin/python3 -B -m pytest -q -p no:cacheprovider "$0"
-  ]] "${CMAKE_CURRENT_SOURCE_DIR}/${file}" $<TARGET_FILE:tegula_lapack> "${programs}")
+    DROP_IN=$1 PROGRAMS=$2 COMMAND=$3 /usr/bin/python3 -B -m pytest -q -p no:cacheprovider "$0"
+  ]] "${CMAKE_CURRENT_SOURCE_DIR}/${file}" $<TARGET_FILE:tegula_lapack> "${programs}" ${ARGN})
 endfunction()
 
 add_python_test(numpy test_preloaded.py)
 add_python_test(endings test_endings.py)
 add_python_test(failures test_failures.py)
 add_python_test(other_libraries test_other_libraries.py)
+if(TEGULA_BUILD_CLI)
+  set(command $<TARGET_FILE:tegula_cli>)
+  add_python_test(run test_run.py ${command})
+endif()
 
 add_preload_test(pypi bash "${CMAKE_CURRENT_SOURCE_DIR}/pypi.sh" "${TEGULA_PYTHON}" "${CMAKE_CURRENT_BINARY_DIR}/pypi"
   "${CMAKE_CURRENT_SOURCE_DIR}/test_pypi.py")
-set_tests_properties(lapack.pypi PROPERTIES ENVIRONMENT "DROP_IN=$<TARGET_FILE:tegula_lapack>;PROGRAMS=${programs}")
+set_tests_properties(lapack.pypi PROPERTIES ENVIRONMENT "DROP_IN=$<TARGET_FILE:tegula_lapack>;PROGRAMS=${programs};COMMAND=${command}")
 
 if(TEGULA_WITH_OPENCL) # with the devices and the compiled kernels of testing/opencl
   add_python_test(failures_on_devices test_failures.py::test_cholesky_survives_the_failure_of_any_one_allocation)

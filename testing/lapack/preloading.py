@@ -1,6 +1,7 @@
 """Runs Python code in a process under the drop-in.
 
 The variable DROP_IN names that library, and PROGRAMS the folder of the modules that are built from programs/.
+COMMAND names `tegula`, if it is built.
 """
 
 import os
@@ -10,6 +11,7 @@ import textwrap
 
 DROP_IN = os.environ["DROP_IN"]
 PROGRAMS = os.environ["PROGRAMS"]
+COMMAND = os.environ.get("COMMAND")
 
 PROBLEMS = """
 import numpy as np
@@ -60,6 +62,12 @@ def run(code, prelude=PROBLEMS, **variables):
     )
     assert result.returncode == 0, result.stderr[-4000:]
     return result.stderr.splitlines()
+
+
+def reported(lines):
+    """Maps each routine and outcome of a report to its calls and its orders."""
+    rows = [line.split(maxsplit=4) for line in lines if line.startswith("  ") and "outcome" not in line]
+    return {(routine, outcome): (int(calls), orders) for routine, calls, orders, _, outcome in rows}
 
 
 def served(code, **variables):

@@ -1,7 +1,10 @@
 """PyPI's NumPy and SciPy, whose routines have names such as scipy_dgesv_64_ and scipy_dgesv_."""
 
+import subprocess
+import sys
+
 import pytest
-from preloading import run, served
+from preloading import COMMAND, PROBLEMS, reported, run, served
 
 SCIPY = """
     import scipy.linalg
@@ -34,6 +37,18 @@ def test_numpy_is_served():
 def test_scipy_is_served():
     routines = "heevd", "hegvd", "getrf", "getrs", "potrf", "potrs", "gesvd", "geqrf", "ungqr"
     assert served(SCIPY, TEGULA_TILE="8") == [p + routine for p in "sdcz" for routine in routines]
+
+
+@pytest.mark.skipif(not COMMAND, reason="the command is not built")
+def test_both_are_served_under_tegula_run(monkeypatch):
+    monkeypatch.setenv("TEGULA_THRESHOLD", "300")
+    code = "import scipy.linalg; exercise(300, 'd'); a = problem(300, 'D'); is_svd(a, *scipy.linalg.svd(a))"
+    command = [COMMAND, "run", "--report", "--", sys.executable, "-c", PROBLEMS + code]
+    result = subprocess.run(command, capture_output=True, text=True, check=False, timeout=600)
+    assert result.returncode == 0, result.stderr
+    rows = reported(result.stderr.splitlines())
+    for routine in "dgesv", "dpotrf", "dsyevd", "zgesdd":
+        assert rows[routine, "served: TEGULA_THRESHOLD"][1] == "300"
 
 
 def test_small_calls_reach_their_own_openblas_without_loading_tegula():

@@ -7,6 +7,10 @@
 #include <climits>
 #include <cstdio>
 #include <string_view>
+#include <utility>
+
+#include "src/bindings/lapack/report.hpp"
+#include "src/bindings/lapack/settings.hpp"
 
 // A reference, unlike dlsym, makes the linker export the handler of a program that has its own.
 extern "C" [[gnu::weak]] void xerbla_(const char*, const void*, std::size_t);
@@ -17,19 +21,21 @@ namespace {
 /// `info` is this plus Tegula's negative status, beyond the number of any argument.
 constexpr Index failure = -1000;
 
-/// Set while the program's own LAPACK serves a call that Tegula could not. The routines that it calls in turn
-/// are passed on too, as Tegula might fail again in one of them, when the inputs are already half changed.
+/// Set while the program's own library serves a call that was passed on. The routines that it calls in turn
+/// are passed on too: Tegula might fail again in one of them, when the inputs are already half changed, and
+/// the report would count their time twice.
 thread_local bool stands_aside = false;
 
-/// The symbol's name without its last underscore, such as dpotrf.
-std::string_view routine_name(const Symbol& symbol) {
-  const std::string_view name = symbol.name();
-  return name.substr(0, name.size() - 1);
+Verdict decide(Index order, bool is_large) {
+  if (library::has_tile_size()) return Verdict::tile_is_set;
+  if (const auto threshold = settings().threshold)
+    return order >= *threshold ? Verdict::from_threshold : Verdict::below_threshold;
+  return is_large ? Verdict::large : Verdict::small;
 }
 
 /// `info` has no room for a reason, so the reason is printed, as xerbla prints its own.
 void complain(const Symbol& symbol, const char* consequence, const char* reason) {
-  const std::string_view name = routine_name(symbol);
+  const std::string_view name = without_underscore(symbol.name());
   static_cast<void>(std::fprintf(stderr, "tegula: %.*s %s: %s\n", static_cast<int>(name.size()), name.data(),
                                  consequence, reason));
 }
@@ -37,12 +43,17 @@ void complain(const Symbol& symbol, const char* consequence, const char* reason)
 }  // namespace
 
 Call::~Call() {
-  if (has_stepped_aside_) stands_aside = false;
+  if (holds_inner_calls_) stands_aside = false;
+  if (!start_) return;
+  record(symbol_.name(), has_begun_ || is_passed_on(verdict_) ? verdict_ : Verdict::answered, order_,
+         std::chrono::steady_clock::now() - *start_);
 }
 
-bool Call::takes(bool is_large) {
-  is_passed_on_ = own_.address != nullptr && (!(is_large || library::has_tile_size()) || stands_aside);
-  return !is_passed_on_;
+bool Call::takes(Index order, bool is_large) {
+  order_ = order;
+  if (own_.address != nullptr) verdict_ = stands_aside ? Verdict::nested : decide(order, is_large);
+  if (settings().reports && verdict_ != Verdict::nested) start_ = std::chrono::steady_clock::now();
+  return !is_passed_on(verdict_);
 }
 
 bool Call::accepts(std::initializer_list<Rule> rules) {
@@ -53,19 +64,20 @@ bool Call::accepts(std::initializer_list<Rule> rules) {
 }
 
 bool Call::begin(std::initializer_list<Output> outputs) {
+  has_begun_ = true;
   std::ranges::copy(outputs, outputs_.begin());
   // Tegula's BLAS would refuse such a side only once the work is under way.
   const auto is_too_long = [](const Output& output) {
     return std::max(output.array.rows, output.array.cols) > INT_MAX;
   };
-  if (std::ranges::any_of(outputs, is_too_long) && steps_aside()) return false;
+  if (std::ranges::any_of(outputs, is_too_long) && steps_aside(Verdict::unsuited)) return false;
 
   const char* problem = own_.address != nullptr ? library::why_no_room() : nullptr;
   if (problem != nullptr) {
     give_up(TEGULA_OUT_OF_MEMORY, problem);
     return false;
   }
-  if (!library::load(own_.address == nullptr) && steps_aside()) return false;
+  if (!library::load(own_.address == nullptr) && steps_aside(Verdict::unavailable)) return false;
   problem = library::why_not_loaded();
   if (problem != nullptr) give_up(TEGULA_RUNTIME_ERROR, problem);
   return problem == nullptr;
@@ -84,14 +96,13 @@ bool Call::finished(tegula_status status) {
   return false;
 }
 
-bool Call::steps_aside() {
-  is_passed_on_ = has_stepped_aside_ = own_.address != nullptr;
-  if (has_stepped_aside_) stands_aside = true;
-  return has_stepped_aside_;
+bool Call::steps_aside(Verdict why) {
+  if (own_.address != nullptr) verdict_ = why;
+  return own_.address != nullptr;
 }
 
 void Call::give_up(tegula_status status, const char* reason) {
-  if (!steps_aside()) return fail(status, reason);
+  if (!steps_aside(Verdict::refused)) return fail(status, reason);
   static std::atomic_flag has_complained;
   if (!has_complained.test_and_set()) complain(symbol_, "is left to the program's own LAPACK", reason);
 }
@@ -100,11 +111,23 @@ void Call::give_up(tegula_status status, const char* reason) {
 void Call::fail(tegula_status status, const char* reason) {
   for (const Output& output : outputs_) output.fill_with_nan();
   info_.set(failure + status);
+  verdict_ = Verdict::failed;
   complain(symbol_, "failed, and its results are NaN", reason);
 }
 
 void* Call::end() {
-  if (illegal_argument_ == 0) return is_passed_on_ ? own_.address : nullptr;
+  if (!is_passed_on(verdict_)) {
+    if (illegal_argument_ != 0) tell_xerbla();
+    return nullptr;
+  }
+  // The inner calls of a small call are small too. And a jump out of xerbla, as in R, would leave the mark
+  // set.
+  const bool is_small = verdict_ == Verdict::small || verdict_ == Verdict::below_threshold;
+  holds_inner_calls_ = (!is_small || start_) && !std::exchange(stands_aside, true);
+  return own_.address;
+}
+
+void Call::tell_xerbla() {
   const auto its_name = symbol_.spelling().of("xerbla_");
   auto* handler = symbol_.spelling().is_plain()
                       ? xerbla_
@@ -113,13 +136,12 @@ void* Call::end() {
     if (handler == nullptr)
       handler = reinterpret_cast<decltype(handler)>(find_beside(library, its_name.data()));
   }
-  const std::string_view routine = routine_name(symbol_);
+  const std::string_view routine = without_underscore(symbol_.name());
   std::array<char, 7> name{};
   for (std::size_t i = 0; i + 1 < name.size(); ++i) name[i] = i < routine.size() ? capital(routine[i]) : ' ';
   const auto narrow = static_cast<std::int32_t>(illegal_argument_);
   const void* const position = own_.is_wide ? static_cast<const void*>(&illegal_argument_) : &narrow;
   if (handler != nullptr) handler(name.data(), position, name.size() - 1);
-  return nullptr;
 }
 
 }  // namespace tegula::lapack

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <initializer_list>
+#include <optional>
 
 #include "src/bindings/lapack/arguments.hpp"
 #include "src/bindings/lapack/library.hpp"
 #include "src/bindings/lapack/outputs.hpp"
 #include "src/bindings/lapack/own_lapack.hpp"
+#include "src/bindings/lapack/verdict.hpp"
 
 namespace tegula::lapack {
 
@@ -40,7 +43,7 @@ class Call {
   ~Call();
 
   /// False if the call is left to the program's own LAPACK, as a small one is.
-  bool takes(bool is_large);
+  bool takes(Index order, bool is_large);
 
   /// Sets `info` to 0, or for the first rule that is broken.
   bool accepts(std::initializer_list<Rule> rules);
@@ -58,7 +61,7 @@ class Call {
 
   /// Leaves the call to the program's own LAPACK, or returns false if there is none. No input may have
   /// changed yet.
-  bool steps_aside();
+  bool steps_aside(Verdict why);
 
   /// As steps_aside(), but prints the reason the first time, and fails the call if there is no other LAPACK.
   void give_up(tegula_status status, const char* reason);
@@ -68,6 +71,7 @@ class Call {
 
  private:
   void fail(tegula_status status, const char* reason);
+  void tell_xerbla();
 
   Symbol& symbol_;
   const void* caller_;
@@ -75,8 +79,11 @@ class Call {
   Out info_;
   std::array<Output, 4> outputs_;
   Index illegal_argument_ = 0;
-  bool is_passed_on_ = false;
-  bool has_stepped_aside_ = false;
+  Index order_ = 0;
+  Verdict verdict_ = Verdict::no_other_library;
+  bool has_begun_ = false;
+  bool holds_inner_calls_ = false;
+  std::optional<std::chrono::steady_clock::time_point> start_;  ///< if the call is to be reported
 };
 
 }  // namespace tegula::lapack

@@ -61,7 +61,7 @@ tegula_status solve(int op, const tegula_matrix& a, const tegula_matrix& b, Inde
 
 template <Scalar T>
 void gels(Call& call, Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In ldb, T* work, In lwork) {
-  if (!call.takes(is_large_qr(*m, *n))) return;
+  if (!call.takes(std::min(*m, *n), is_large_qr(*m, *n))) return;
   if (!call.accepts({{1, is_plain_or_adjoint<T>(trans)},
                      {2, *m >= 0},
                      {3, *n >= 0},
@@ -85,7 +85,7 @@ void gels(Call& call, Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In 
   if (!call.begin({overwritten(factors), overwritten(both)})) return;
   const bool is_extreme = nears_overflow(largest_entries(a, *m, *n, *lda, *m < *n),
                                          largest_entries(b, given, *nrhs, *ldb, false), rows);
-  if (is_extreme && call.steps_aside()) return;
+  if (is_extreme && call.steps_aside(Verdict::unsuited)) return;
   const tegula_status status = solve<T>(plain_or_adjoint(trans), factors, both, given);
   if (!call.finished(status) || status == TEGULA_RANK_DEFICIENT) return;
   // LAPACK's gels has no `info` for NaN, and passes it on.

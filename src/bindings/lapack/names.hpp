@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdio>
+#include <string_view>
 
 /// Calls X(prefix, suffix, the width of integers, ...) for each way to spell a name.
 #define FOR_EACH_SPELLING(X, ...)                                                 \
@@ -30,5 +31,10 @@ struct Spelling {
     return name;
   }
 };
+
+/// A routine as its users know it, such as dpotrf.
+inline std::string_view without_underscore(std::string_view name) {
+  return name.substr(0, name.size() - (name.ends_with('_') ? 1 : 0));
+}
 
 }  // namespace tegula::lapack

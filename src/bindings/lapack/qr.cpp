@@ -7,7 +7,7 @@ namespace {
 
 template <Scalar T>
 void geqrf(Call& call, In m, In n, T* a, In lda, T* tau, T* work, In lwork) {
-  if (!call.takes(is_large_qr(*m, *n))) return;
+  if (!call.takes(std::min(*m, *n), is_large_qr(*m, *n))) return;
   if (!call.accepts({{1, *m >= 0}, {2, *n >= 0}, {4, holds(lda, m)}})) return;
   const Index k = std::min(*m, *n);
   if (!Workspace(work, lwork).suffices(call, 7, *n, {*m > 0 ? *n : 1}) || k == 0) return;
@@ -22,7 +22,7 @@ void unmqr(Call& call, Letter side, Letter trans, In m, In n, In k, const T* a, 
   const bool is_left = is(side, "L");
   const In order = is_left ? m : n;
   const Index vectors = is_left ? *n : *m;
-  if (!call.takes(is_large_qr(*order, *k) && vectors >= many_columns)) return;
+  if (!call.takes(*k, is_large_qr(*order, *k) && vectors >= many_columns)) return;
   if (!call.accepts({{1, is(side, "LR")},
                      {2, is_plain_or_adjoint<T>(trans)},
                      {3, *m >= 0},
@@ -42,7 +42,7 @@ void unmqr(Call& call, Letter side, Letter trans, In m, In n, In k, const T* a, 
 
 template <Scalar T>
 void ungqr(Call& call, In m, In n, In k, T* a, In lda, const T* tau, T* work, In lwork) {
-  if (!call.takes(is_large_qr(*m, *k))) return;
+  if (!call.takes(*n, is_large_qr(*m, *k))) return;
   if (!call.accepts({{1, *m >= 0}, {2, *n >= 0 && *n <= *m}, {3, *k >= 0 && *k <= *n}, {5, holds(lda, m)}}))
     return;
   if (!Workspace(work, lwork).suffices(call, 8, *n, {*n}) || *n == 0) return;

@@ -1,0 +1,130 @@
+"""`tegula run`, its report, and TEGULA_THRESHOLD."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from preloading import COMMAND, DROP_IN, PROBLEMS, reported, run, served
+
+SOLVE = PROBLEMS + "for n in 20, 30, 40, 50: np.linalg.solve(2 * np.eye(n), np.ones(n))"
+
+
+def tegula(*arguments, command=COMMAND, **options):
+    return subprocess.run(
+        [command, *arguments], capture_output=True, text=True, check=False, timeout=120, **options
+    )
+
+
+def test_arguments_streams_and_status_pass_through():
+    words = ["", "a b", "--report", "--", "--help", "[1,2]", "++", "$HOME", "*", "'\"\\", "é\n"]
+    code = "import json, sys; print(json.dumps([input(), *sys.argv[1:]])); sys.exit(42)"
+    result = tegula("run", "--", sys.executable, "-c", code, *words, input="text\n")
+    assert (result.returncode, json.loads(result.stdout), result.stderr) == (42, ["text", *words], "")
+
+
+def test_signals_reach_the_program_and_end_it():
+    command = [COMMAND, "run", "--report", "sh", "-c", "echo $$; exec cat"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert int(process.stdout.readline()) == process.pid
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+
+
+def test_the_program_inherits_the_handling_of_signals_and_the_cores():
+    def prepare():
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+
+    arguments = ["-E", "^(SigIgn|SigBlk|Cpus_allowed):", "/proc/self/status"]
+    plain = tegula(*arguments, command="grep", preexec_fn=prepare).stdout
+    assert len(plain.splitlines()) == 3
+    assert tegula("run", "--", "grep", *arguments, preexec_fn=prepare).stdout == plain
+
+
+def test_what_was_preloaded_stays_behind_the_drop_in():
+    result = tegula("run", "printenv", "LD_PRELOAD", env=os.environ | {"LD_PRELOAD": "libm.so.6"})
+    ours, theirs = result.stdout.strip().split(":")
+    assert os.path.samefile(ours, DROP_IN)
+    assert theirs == "libm.so.6"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["run"], 2, "a command is required"),
+        (["run", "--report", "--"], 2, "a command is required"),
+        (["run", "--gpus", "1", "--", "true"], 2, "unknown flag --gpus"),
+        (["--gpus", "1", "run", "--", "true"], 2, "run must be the first argument"),
+        (["run", "--", "no such program"], 127, "cannot run no such program: No such file"),
+        (["run", "--", "/"], 126, "cannot run /: Permission denied"),
+    ],
+)
+def test_misuse_is_named(arguments, status, message):
+    result = tegula(*arguments)
+    assert result.returncode == status
+    assert message in result.stderr
+
+
+def test_help():
+    assert "Run a program" in tegula("--help").stdout
+    assert "--report" in tegula("run", "--help").stdout
+
+
+def test_a_folder_with_a_blank_works_and_a_missing_drop_in_is_named(tmp_path):
+    prefix = tmp_path / "my tools"
+    shutil.copytree(Path(DROP_IN).parent, prefix / "lib", True, shutil.ignore_patterns("*.a"))
+    (prefix / "bin").mkdir()
+    command = shutil.copy(COMMAND, prefix / "bin")
+    result = tegula("run", "cat", "/proc/self/maps", command=command)
+    assert f"{prefix}/lib/libtegula_lapack.so" in result.stdout
+    assert result.stderr == ""
+    for file in prefix.glob("lib/libtegula_lapack.*"):
+        file.unlink()
+    assert "TEGULA_BUILD_LAPACK" in tegula("run", "true", command=command).stderr
+
+
+def test_the_report_counts_each_call_once_with_its_reason():
+    environment = os.environ | {"TEGULA_THRESHOLD": "40"}
+    result = tegula("run", "--report", "--", sys.executable, "-c", SOLVE, env=environment)
+    assert result.returncode == 0
+    assert reported(result.stderr.splitlines()) == {
+        ("dgesv", "passed on: below TEGULA_THRESHOLD"): (2, "20-30"),
+        ("dgesv", "served: TEGULA_THRESHOLD"): (2, "40-50"),
+    }
+
+
+def test_the_report_says_if_there_was_no_call():
+    (line,) = tegula("run", "--report", "--", "env", "true").stderr.splitlines()
+    assert line.startswith("tegula: calls by true")
+    assert line.endswith("none reached the drop-in")
+
+
+def test_a_forked_child_reports_only_its_own_calls():
+    code = """
+        import os
+        np.linalg.inv(np.eye(5))
+        if os.fork() == 0:
+            np.linalg.inv(np.eye(6))
+        else:
+            os.wait()
+    """
+    lines = run(code, TEGULA_REPORT="1")
+    assert list(reported(lines[:3]).values()) == [(1, "6")]
+    assert list(reported(lines[3:]).values()) == [(1, "5")]
+
+
+def test_the_threshold_is_the_least_order_that_is_served():
+    (line,) = run("np.linalg.cholesky(problem(100, 'd'))", TEGULA_THRESHOLD="100")
+    assert line.startswith("tegula: dpotrf 100 x 100")
+    assert served("np.linalg.cholesky(problem(1100, 'd'))", TEGULA_THRESHOLD="1101") == []
+
+
+@pytest.mark.parametrize("value", ["-1", "1e3", "many", "99999999999999999999"])
+def test_an_illegal_threshold_is_named_once(value):
+    (line,) = run("exercise(20, 'd')", TEGULA_THRESHOLD=value)
+    assert line.startswith("tegula: TEGULA_THRESHOLD is ignored")

@@ -19,6 +19,17 @@ foreach(suite dlin zc ssep zsg cqr dls ssvd)
   set_tests_properties(lapack.${suite}_64 PROPERTIES ENVIRONMENT "TEGULA_CPUS=1;INTEGER_BITS=64")
 endforeach()
 
+set_property(TEST lapack.dls lapack.dls_64 APPEND PROPERTY ENVIRONMENT TEGULA_BLAS=1)
+
+function(add_blas_test name precision bits)
+  add_preload_test(${name} bash "${CMAKE_CURRENT_SOURCE_DIR}/blas_suite.sh" $<TARGET_FILE:tegula_lapack> ${precision})
+  set_tests_properties(lapack.${name} PROPERTIES ENVIRONMENT "TEGULA_CPUS=1;INTEGER_BITS=${bits}")
+endfunction()
+foreach(precision s d c z)
+  add_blas_test(${precision}blas ${precision} 32)
+endforeach()
+add_blas_test(dblas_64 d 64)
+
 # What the Python tests load beside the drop-in.
 set(programs "${CMAKE_CURRENT_BINARY_DIR}/programs")
 function(add_test_module name source)
@@ -34,6 +45,7 @@ add_test_module(failing_memory failing_memory.c stdc++ ${CMAKE_DL_LIBS})
 target_compile_options(lapack_failing_memory PRIVATE -fexceptions)
 add_test_module(foreign_blas foreign_blas.c)
 add_test_module(caller_alone caller.c)
+add_test_module(gpu_file gpu_file.c)
 add_test_module(suffixed suffixed.c)
 add_test_module(ending ending.c tegula_lapacke Threads::Threads)
 add_test_module(caller_32 caller.c tegula_lapacke)
@@ -59,6 +71,8 @@ function(add_python_test name file)
 endfunction()
 
 add_python_test(numpy test_preloaded.py)
+add_python_test(blas test_blas.py)
+add_python_test(decision test_decision.py)
 add_python_test(endings test_endings.py)
 add_python_test(failures test_failures.py)
 add_python_test(other_libraries test_other_libraries.py)
@@ -68,7 +82,7 @@ if(TEGULA_BUILD_CLI)
 endif()
 
 add_preload_test(pypi bash "${CMAKE_CURRENT_SOURCE_DIR}/pypi.sh" "${TEGULA_PYTHON}" "${CMAKE_CURRENT_BINARY_DIR}/pypi"
-  "${CMAKE_CURRENT_SOURCE_DIR}/test_pypi.py")
+  "${CMAKE_CURRENT_SOURCE_DIR}/test_pypi.py" "${CMAKE_CURRENT_SOURCE_DIR}/test_blas.py")
 set_tests_properties(lapack.pypi PROPERTIES ENVIRONMENT "DROP_IN=$<TARGET_FILE:tegula_lapack>;PROGRAMS=${programs};COMMAND=${command}")
 
 if(TEGULA_WITH_OPENCL) # with the devices and the compiled kernels of testing/opencl

@@ -53,9 +53,10 @@ def is_least(a, x, b):
 
 
 def run(code, prelude=PROBLEMS, **variables):
-    """The lines on standard error."""
+    """The lines on standard error. Unless asked for, products are not served, as they check the results."""
     environment = {key: value for key, value in os.environ.items() if key != "TEGULA_TILE"}
     environment |= {"LD_PRELOAD": DROP_IN, "TEGULA_VERBOSE": "1", "PYTHONPATH": os.path.dirname(__file__)}
+    environment["TEGULA_BLAS"] = "0"
     command = [sys.executable, "-B", "-c", prelude + textwrap.dedent(code)]
     result = subprocess.run(
         command, env=environment | variables, capture_output=True, text=True, check=False, timeout=600

@@ -18,6 +18,8 @@ CALLS = [
     ("potrs", "U n nrhs factor ld b ld", "b"),
     ("posv", "U n nrhs spd ld b ld", "spd:upper b"),
     ("potri", "L n factor ld", "factor:lower"),
+    ("trtri", "U N n factor ld", "factor:upper"),
+    ("trtrs", "L T N n nrhs factor ld b ld", "b"),
     ("getrf", "m n tall ld ipiv", "tall ipiv"),
     ("getrs", "T n nrhs factor ld swaps b ld", "b"),
     ("gesv", "n nrhs general ld ipiv b ld", "general ipiv b"),

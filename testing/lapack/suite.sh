@@ -16,7 +16,8 @@ fi
 
 # `sets` counts the sets of tests, and of error exits, that the program must report on.
 case $suite in
-  [sdcz]lin) program=xlintst$p input=${p}test.in sets=8 served=(potrf potrs posv potri getrf getrs gesv getri) ;;
+  [sdcz]lin) program=xlintst$p input=${p}test.in sets=10
+    served=(potrf potrs posv potri getrf getrs gesv getri trsm) ;;
   [sdcz]qr) program=xlintst$p input=${p}test.in sets=2 served=(geqrf unmqr ungqr) ;;
   [sdcz]ls) program=xlintst$p input=${p}test.in sets=2 served=(gels) ;;
   [sdcz]svd) program=xeigtst$p input=svd.in sets=16 served=(gesvd) ;;
@@ -32,7 +33,7 @@ cd "$scratch"
 # Of the paths through the linear systems, only these are ours.
 keep_paths() { grep -E "^([^SDCZ]|Data|.($1) )" "$folder/$input" >input; }
 case $suite in
-  ?lin) keep_paths 'GE|PO' ;;
+  ?lin) keep_paths 'GE|PO|TR' ;;
   ?qr) keep_paths QR ;;
   ?ls) keep_paths LS ;;
   *) cp "$folder/$input" input ;;
@@ -54,7 +55,9 @@ case $extent,$suite in
 esac
 
 status=0
-TEGULA_TILE=8 TEGULA_VERBOSE=1 LD_PRELOAD=$drop_in "$folder/$program" <input >report 2>log || status=1
+# The programs check each result by many small products, which would take most of the time if they were served.
+TEGULA_BLAS=${TEGULA_BLAS:-0} TEGULA_TILE=8 TEGULA_VERBOSE=1 LD_PRELOAD=$drop_in \
+  "$folder/$program" <input >report 2>log || status=1
 grep -E 'passed|Total time' report || true
 if grep -Ei 'fail|\*\*\*|illegal|returned|unrecognized' report; then
   # The system's LAPACK has failures of its own: csep has one on OpenBLAS 0.3.21's SkylakeX kernels.

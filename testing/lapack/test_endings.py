@@ -12,6 +12,7 @@ def end_by(function, milliseconds, in_a_thread):
     call = f"ctypes.CDLL(None).{function}({1000 * milliseconds})"
     code = f"threading.Thread(target=lambda: {call}).start()" if in_a_thread else call
     environment = {key: value for key, value in os.environ.items() if key != "TEGULA_TILE"}
+    environment["TEGULA_THRESHOLD"] = "1024"
     result = subprocess.run(
         [sys.executable, "-S", "-c", f"import ctypes, threading; {code}"],
         env=environment | {"LD_PRELOAD": f"{DROP_IN}:{PROGRAMS}/ending.so", "OPENBLAS_NUM_THREADS": "1"},

@@ -52,7 +52,7 @@ def test_each_routine_gives_lapacks_result_or_nan_wherever_memory_runs_out():
                 (call.expect_right if found['info'] == 0 else call.expect_nan)(found, expected)
             spoilt = [found['info'] != 0 for found in results]
             assert not any(spoilt[:2]), call.name
-            if call.routine in ('heevx', 'heevr', 'gesvd', 'gesdd', 'gesv_mixed', 'posv_mixed'):
+            if call.routine in ('heevx', 'heevr', 'gesvd', 'gesdd', 'gesv_mixed', 'posv_mixed', 'trtri'):
                 assert not any(spoilt), call.name  # they change no input
             elif call.routine in ('potrf', 'potrs', 'posv', 'getrf', 'gesv', 'geqrf', 'hegst', 'hegvd'):
                 assert any(spoilt), call.name
@@ -113,9 +113,16 @@ def test_lstsq_is_right_with_little_address_space_left(mib):
         lstsq()
     """
     no_reserves = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "131072"}
-    lines = run(code, prelude=PROBLEMS + LIMITED, TEGULA_GPUS="0", TEGULA_CPUS="1", **no_reserves)
+    lines = run(
+        code,
+        prelude=PROBLEMS + LIMITED,
+        TEGULA_THRESHOLD="256",
+        TEGULA_GPUS="0",
+        TEGULA_CPUS="1",
+        **no_reserves,
+    )
     assert lines[0].startswith("tegula: dgeqrf 16384 x 256")
-    assert mib > 40 or "dgeqrf is left to the program's own LAPACK" in lines[1]
+    assert mib > 40 or any("dgeqrf is left to the program's own LAPACK" in line for line in lines)
 
 
 def test_tegula_is_not_loaded_into_the_last_of_the_address_space():
@@ -125,5 +132,5 @@ def test_tegula_is_not_loaded_into_the_last_of_the_address_space():
         lstsq()
         np.empty(1000 << 20, 'b')
     """
-    (line,) = run(code, prelude=PROBLEMS + LIMITED)
+    (line,) = run(code, prelude=PROBLEMS + LIMITED, TEGULA_THRESHOLD="256")
     assert "dgeqrf is left to the program's own LAPACK: the limit on memory" in line

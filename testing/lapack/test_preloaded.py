@@ -6,7 +6,7 @@ from preloading import run, served
 
 
 def test_large_problems_are_served():
-    assert served("exercise(1031, 'd')") == ["dgesv", "dpotrf", "dgesv", "dheevd"]
+    assert served("exercise(1031, 'd')", TEGULA_THRESHOLD="1024") == ["dgesv", "dpotrf", "dgesv", "dheevd"]
 
 
 def test_a_tile_size_brings_small_problems_too():
@@ -64,17 +64,17 @@ def test_scipy_in_each_precision():
     assert served(code, TEGULA_TILE="8") == expected
 
 
-def test_qr_and_svd_are_served_from_their_sizes_on():
+def test_qr_and_svd_are_served_from_a_shorter_side_on():
     code = """
         random = np.random.default_rng(1).standard_normal
-        for shape in (16383, 256), (20000, 255), (16384, 256):
+        for shape in (2000, 255), (2000, 256):
             a = random(shape) / 128
             is_product(a, *np.linalg.qr(a))
-        for n in 511, 512:
+        for n in 255, 256:
             a = random((n, n)) / 32
             near(np.sum(np.linalg.svd(a, compute_uv=False) ** 2, keepdims=True) / n, np.sum(a**2) / n)
     """
-    assert served(code) == ["dgeqrf", "dungqr", "dgesvd"]
+    assert served(code, TEGULA_THRESHOLD="256") == ["dgeqrf", "dungqr", "dgesvd"]
 
 
 def test_qr_and_svd_of_numpy():

@@ -47,7 +47,7 @@ def test_both_are_served_under_tegula_run(monkeypatch):
     result = subprocess.run(command, capture_output=True, text=True, check=False, timeout=600)
     assert result.returncode == 0, result.stderr
     rows = reported(result.stderr.splitlines())
-    for routine in "dgesv", "dpotrf", "dsyevd", "zgesdd":
+    for routine in "dgesv", "dpotrf", "dsyevd", "zgesdd", "cblas_dgemm", "cblas_zgemm":
         assert rows[routine, "served: TEGULA_THRESHOLD"][1] == "300"
 
 
@@ -70,7 +70,7 @@ def test_each_routine_gives_what_their_own_openblas_gives(bits, spelling):
             call.name = {spelling!r}.format(call.name)
             call.expect_right(call.run(caller), call.reference(caller))
     """
-    assert len(served(code, prelude="", TEGULA_TILE="8")) == 100
+    assert len(served(code, prelude="", TEGULA_TILE="8")) == 108
 
 
 def test_an_illegal_argument_reaches_the_xerbla_of_the_same_spelling():

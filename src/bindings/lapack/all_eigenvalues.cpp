@@ -21,7 +21,7 @@ Sizes divide_and_conquer_sizes(Letter jobz, Index n) {
 
 template <Scalar T>
 void solve(Call& call, const Eigenproblem<T>& p, const Workspace<T>& workspace, Sizes least) {
-  if (!call.takes(*p.n, *p.n >= large_eigenproblem)) return;
+  if (!call.takes(work::eigen<T>(*p.n, p.wants_vectors()))) return;
   const bool has_b = p.has_b();
   const Index shift = has_b ? 1 : 0;
   if (call.accepts({{1, !has_b || is_pencil(p.itype)},

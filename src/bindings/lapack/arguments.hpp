@@ -29,10 +29,17 @@ inline bool is(Letter letter, std::string_view capitals) {
 
 /// Whether `ld` is a legal leading dimension for this many rows.
 inline bool holds(In ld, In rows) { return *ld >= std::max<Index>(1, *rows); }
+inline bool holds(const tegula_matrix& a) { return a.ld >= std::max<Index>(1, a.rows); }
 
 inline bool is_pencil(In itype) { return *itype >= TEGULA_AX_BX && *itype <= TEGULA_BAX; }
 
 inline int triangle(Letter uplo) { return is(uplo, "L") ? TEGULA_LOWER : TEGULA_UPPER; }
+
+inline int which_side(Letter side) { return is(side, "L") ? TEGULA_LEFT : TEGULA_RIGHT; }
+
+inline int operation(Letter trans) {
+  return is(trans, "N") ? TEGULA_NONE : is(trans, "T") ? TEGULA_TRANSPOSE : TEGULA_ADJOINT;
+}
 
 /// The routines for QR know the adjoint as 'T' if they are real, and as 'C' if they are complex.
 template <Scalar T>
@@ -46,6 +53,13 @@ template <Scalar T>
 tegula_matrix matrix(const T* data, Index rows, Index cols, Index ld) {
   constexpr int type = TEGULA_FLOAT + (std::same_as<Real<T>, double> ? 1 : 0) + (is_complex<T> ? 2 : 0);
   return {const_cast<T*>(data), rows, cols, ld, type, TEGULA_COLUMN_MAJOR, nullptr, {}};
+}
+
+/// The matrix A for which op(A) has these rows and columns.
+template <Scalar T>
+tegula_matrix before_op(Letter trans, const T* data, Index rows, Index cols, Index ld) {
+  if (!is(trans, "N")) std::swap(rows, cols);
+  return matrix(data, rows, cols, ld);
 }
 
 template <Scalar T>

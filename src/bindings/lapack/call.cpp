@@ -26,13 +26,6 @@ constexpr Index failure = -1000;
 /// the report would count their time twice.
 thread_local bool stands_aside = false;
 
-Verdict decide(Index order, bool is_large) {
-  if (library::has_tile_size()) return Verdict::tile_is_set;
-  if (const auto threshold = settings().threshold)
-    return order >= *threshold ? Verdict::from_threshold : Verdict::below_threshold;
-  return is_large ? Verdict::large : Verdict::small;
-}
-
 /// `info` has no room for a reason, so the reason is printed, as xerbla prints its own.
 void complain(const Symbol& symbol, const char* consequence, const char* reason) {
   const std::string_view name = without_underscore(symbol.name());
@@ -45,13 +38,14 @@ void complain(const Symbol& symbol, const char* consequence, const char* reason)
 Call::~Call() {
   if (holds_inner_calls_) stands_aside = false;
   if (!start_) return;
-  record(symbol_.name(), has_begun_ || is_passed_on(verdict_) ? verdict_ : Verdict::answered, order_,
+  record(symbol_.name(), outputs_ || is_passed_on(verdict_) ? verdict_ : Verdict::answered, work_.order,
          std::chrono::steady_clock::now() - *start_);
 }
 
-bool Call::takes(Index order, bool is_large) {
-  order_ = order;
-  if (own_.address != nullptr) verdict_ = stands_aside ? Verdict::nested : decide(order, is_large);
+bool Call::takes(const Work& work) {
+  work_ = work;
+  if (own_.address != nullptr)
+    verdict_ = stands_aside ? Verdict::nested : decide(work, own_, symbol_.interface());
   if (settings().reports && verdict_ != Verdict::nested) start_ = std::chrono::steady_clock::now();
   return !is_passed_on(verdict_);
 }
@@ -60,18 +54,39 @@ bool Call::accepts(std::initializer_list<Rule> rules) {
   const auto* const broken = std::ranges::find(rules, false, &Rule::is_kept);
   illegal_argument_ = broken == rules.end() ? 0 : broken->position;
   info_.set(-illegal_argument_);
+  if (illegal_argument_ != 0 && symbol_.interface() != Interface::lapack) steps_aside(Verdict::unsuited);
   return illegal_argument_ == 0;
 }
 
+bool Call::multiplies(const tegula_matrix& result, bool has_terms) {
+  return result.rows > 0 && result.cols > 0 && (has_terms || !steps_aside(Verdict::unsuited));
+}
+
 bool Call::begin(std::initializer_list<Output> outputs) {
-  has_begun_ = true;
-  std::ranges::copy(outputs, outputs_.begin());
+  std::ranges::copy(outputs, outputs_.emplace().begin());
   // Tegula's BLAS would refuse such a side only once the work is under way.
   const auto is_too_long = [](const Output& output) {
     return std::max(output.array.rows, output.array.cols) > INT_MAX;
   };
   if (std::ranges::any_of(outputs, is_too_long) && steps_aside(Verdict::unsuited)) return false;
 
+  const bool is_by_cost = verdict_ == Verdict::large;
+  if (is_by_cost && !repays_start(work_, own_) && steps_aside(Verdict::start_not_repaid)) return false;
+  if (!loads()) return false;
+  if (is_by_cost) {
+    // An illegal option is a failure to be named, and not the lack of a GPU.
+    if (tegula_options options; TEGULA(get_options)(&options) != TEGULA_SUCCESS) {
+      give_up(TEGULA_INVALID_ARGUMENT, TEGULA(last_error)());
+      return false;
+    }
+    verdict_ = confirm(work_, own_);
+    if (is_passed_on(verdict_)) return false;
+  }
+  turn_.emplace();
+  return true;
+}
+
+bool Call::loads() {
   const char* problem = own_.address != nullptr ? library::why_no_room() : nullptr;
   if (problem != nullptr) {
     give_up(TEGULA_OUT_OF_MEMORY, problem);
@@ -88,7 +103,7 @@ bool Call::finished(tegula_status status) {
     info_.set(TEGULA(last_info)());
     return true;
   }
-  const bool is_spoilt = std::ranges::any_of(outputs_, [](const Output& output) {
+  const bool is_spoilt = std::ranges::any_of(*outputs_, [](const Output& output) {
     return output.is_input && TEGULA(last_call_changed)(output.array.data) != 0;
   });
   is_spoilt ? fail(status, TEGULA(last_error)()) : give_up(status, TEGULA(last_error)());
@@ -104,18 +119,23 @@ bool Call::steps_aside(Verdict why) {
 void Call::give_up(tegula_status status, const char* reason) {
   if (!steps_aside(Verdict::refused)) return fail(status, reason);
   static std::atomic_flag has_complained;
-  if (!has_complained.test_and_set()) complain(symbol_, "is left to the program's own LAPACK", reason);
+  if (!has_complained.test_and_set())
+    complain(symbol_,
+             symbol_.interface() == Interface::lapack ? "is left to the program's own LAPACK"
+                                                      : "is left to the program's own BLAS",
+             reason);
 }
 
 /// The outputs become NaN because most callers never look at `info`, LAPACK's own routines among them.
 void Call::fail(tegula_status status, const char* reason) {
-  for (const Output& output : outputs_) output.fill_with_nan();
+  for (const Output& output : outputs_.value_or(std::array<Output, 4>())) output.fill_with_nan();
   info_.set(failure + status);
   verdict_ = Verdict::failed;
   complain(symbol_, "failed, and its results are NaN", reason);
 }
 
 void* Call::end() {
+  turn_.reset();
   if (!is_passed_on(verdict_)) {
     if (illegal_argument_ != 0) tell_xerbla();
     return nullptr;
@@ -124,6 +144,7 @@ void* Call::end() {
   // set.
   const bool is_small = verdict_ == Verdict::small || verdict_ == Verdict::below_threshold;
   holds_inner_calls_ = (!is_small || start_) && !std::exchange(stands_aside, true);
+  passing_on_to(own_.address);
   return own_.address;
 }
 
@@ -136,6 +157,10 @@ void Call::tell_xerbla() {
     if (handler == nullptr)
       handler = reinterpret_cast<decltype(handler)>(find_beside(library, its_name.data()));
   }
+  // BLAS has no other way to tell. And in a call of CBLAS, the positions are not those that we have counted.
+  if (symbol_.interface() == Interface::cblas ||
+      (symbol_.interface() == Interface::blas && handler == nullptr))
+    return complain(symbol_, "has done nothing", "an argument is illegal");
   const std::string_view routine = without_underscore(symbol_.name());
   std::array<char, 7> name{};
   for (std::size_t i = 0; i + 1 < name.size(); ++i) name[i] = i < routine.size() ? capital(routine[i]) : ' ';

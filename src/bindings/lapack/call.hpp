@@ -1,4 +1,4 @@
-// What every LAPACK routine does around Tegula's: choose who serves the call, and set `info` as LAPACK would.
+// What every routine does around Tegula's: choose who serves the call, and set `info` as LAPACK would.
 #pragma once
 
 #include <array>
@@ -7,25 +7,13 @@
 #include <optional>
 
 #include "src/bindings/lapack/arguments.hpp"
+#include "src/bindings/lapack/decision.hpp"
 #include "src/bindings/lapack/library.hpp"
 #include "src/bindings/lapack/outputs.hpp"
 #include "src/bindings/lapack/own_lapack.hpp"
 #include "src/bindings/lapack/verdict.hpp"
 
 namespace tegula::lapack {
-
-// From these sizes on, the work is expected to repay the copies to a GPU.
-inline constexpr Index large_system = 1024;
-inline constexpr Index large_eigenproblem = 512;
-/// With fewer right-hand sides, a solve costs less than a copy of its factors.
-inline constexpr Index many_columns = 128;
-
-/// A tall or wide matrix needs as much work as a large square one, and enough of it for each entry copied.
-inline bool is_large_qr(Index m, Index n) {
-  constexpr Index enough = large_system * large_system * large_system;
-  const Index shorter = std::min({m, n, large_system});
-  return shorter >= large_system / 4 && std::min(std::max(m, n), enough) * shorter * shorter >= enough;
-}
 
 /// One of LAPACK's checks of an argument.
 struct Rule {
@@ -36,17 +24,26 @@ struct Rule {
 /// A routine goes through takes(), accepts(), begin() and finished(), and returns as soon as one is false.
 class Call {
  public:
+  /// `info` is null for BLAS.
   Call(Symbol& symbol, const void* caller, Integer* info)
-      : symbol_(symbol), caller_(caller), own_(symbol.own(caller)), info_(info, own_.is_wide) {}
+      : symbol_(symbol),
+        caller_(caller),
+        own_(symbol.own(caller)),
+        info_(info != nullptr ? Out(info, own_.is_wide)
+                              : Out(reinterpret_cast<Integer*>(&unseen_info_), true)) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call();
 
   /// False if the call is left to the program's own LAPACK, as a small one is.
-  bool takes(Index order, bool is_large);
+  bool takes(const Work& work);
 
-  /// Sets `info` to 0, or for the first rule that is broken.
+  /// Sets `info` to 0, or for the first rule that is broken. An illegal call of BLAS is passed on, since some
+  /// libraries allow more.
   bool accepts(std::initializer_list<Rule> rules);
+
+  /// For BLAS. False if the result is empty, or if the call is passed on as it only scales that result.
+  bool multiplies(const tegula_matrix& result, bool has_terms);
 
   /// Loads Tegula. It comes before anything that can fail, such as an allocation, and after the
   /// integer outputs have been set to what a failure is to leave in them.
@@ -72,16 +69,18 @@ class Call {
  private:
   void fail(tegula_status status, const char* reason);
   void tell_xerbla();
+  bool loads();
 
   Symbol& symbol_;
   const void* caller_;
   OwnRoutine own_;
+  Index unseen_info_ = 0;
   Out info_;
-  std::array<Output, 4> outputs_;
+  std::optional<std::array<Output, 4>> outputs_;  ///< from begin() on
   Index illegal_argument_ = 0;
-  Index order_ = 0;
+  Work work_;
   Verdict verdict_ = Verdict::no_other_library;
-  bool has_begun_ = false;
+  std::optional<GpuTurn> turn_;
   bool holds_inner_calls_ = false;
   std::optional<std::chrono::steady_clock::time_point> start_;  ///< if the call is to be reported
 };

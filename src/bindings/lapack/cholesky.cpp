@@ -15,14 +15,14 @@ bool accepts_system(Call& call, Letter uplo, In n, In nrhs, In lda, In ldb) {
 
 template <Scalar T>
 void potrf(Call& call, Letter uplo, In n, T* a, In lda) {
-  if (!call.takes(*n, *n >= large_system) || !accepts_matrix(call, uplo, n, lda)) return;
+  if (!call.takes(work::cholesky<T>(*n)) || !accepts_matrix(call, uplo, n, lda)) return;
   const tegula_matrix factor = square(a, n, lda);
   if (call.begin({overwritten(factor, triangle(uplo))})) call.finished(TEGULA(potrf)(triangle(uplo), factor));
 }
 
 template <Scalar T>
 void potrs(Call& call, Letter uplo, In n, In nrhs, const T* a, In lda, T* b, In ldb) {
-  if (!call.takes(*n, *n >= large_system && *nrhs >= many_columns)) return;
+  if (!call.takes(work::trsm<T>(*n, *nrhs, 2))) return;
   if (!accepts_system(call, uplo, n, nrhs, lda, ldb)) return;
   const tegula_matrix x = matrix(b, *n, *nrhs, *ldb);
   if (call.begin({overwritten(x)})) call.finished(TEGULA(potrs)(triangle(uplo), square(a, n, lda), x));
@@ -30,7 +30,7 @@ void potrs(Call& call, Letter uplo, In n, In nrhs, const T* a, In lda, T* b, In 
 
 template <Scalar T>
 void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, T* b, In ldb) {
-  if (!call.takes(*n, *n >= large_system) || !accepts_system(call, uplo, n, nrhs, lda, ldb)) return;
+  if (!call.takes(work::cholesky<T>(*n, *nrhs)) || !accepts_system(call, uplo, n, nrhs, lda, ldb)) return;
   const tegula_matrix factor = square(a, n, lda);
   const tegula_matrix x = matrix(b, *n, *nrhs, *ldb);
   if (call.begin({overwritten(factor, triangle(uplo)), overwritten(x)}))
@@ -39,7 +39,7 @@ void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, T* b, In ldb) {
 
 template <Scalar T>
 void potri(Call& call, Letter uplo, In n, T* a, In lda) {
-  if (!call.takes(*n, *n >= large_system) || !accepts_matrix(call, uplo, n, lda)) return;
+  if (!call.takes(work::from_factors<T>(*n, 2)) || !accepts_matrix(call, uplo, n, lda)) return;
   const tegula_matrix factor = square(a, n, lda);
   if (call.begin({overwritten(factor, triangle(uplo))})) call.finished(TEGULA(potri)(triangle(uplo), factor));
 }

@@ -9,9 +9,10 @@
 
 namespace tegula::lapack {
 
-template <class Routine, class... Arguments>
+/// Only LAPACK has an `info`.
+template <Interface interface, class Routine, class... Arguments>
 void serve(Symbol& symbol, const void* caller, const Routine& routine, Integer* info,
-           Arguments*... arguments) {
+           Arguments... arguments) {
   Call call(symbol, caller, info);
   // Tegula's C interface throws nothing, and a routine's own allocations come before it changes an input.
   try {
@@ -19,21 +20,37 @@ void serve(Symbol& symbol, const void* caller, const Routine& routine, Integer* 
   } catch (const std::exception&) {
     call.give_up(TEGULA_OUT_OF_MEMORY, "out of memory on the host");
   }
-  // Fortran expects the lengths of up to three letters, which callers from C may have left out.
-  using Own = void(Arguments * ..., Integer*, std::size_t, std::size_t, std::size_t);
-  if (auto* const own = reinterpret_cast<Own*>(call.end())) own(arguments..., info, 1, 1, 1);
+  void* const own = call.end();
+  if (own == nullptr) return;
+  const auto pass_on = [own]<class... All>(All... all) { reinterpret_cast<void (*)(All...)>(own)(all...); };
+  // Fortran expects the length of each letter, which callers from C may have left out.
+  constexpr std::size_t length = 1;
+  if constexpr (interface == Interface::lapack) {
+    pass_on(arguments..., info, length, length, length);
+  } else if constexpr (interface == Interface::blas) {
+    pass_on(arguments..., length, length, length, length);
+  } else {
+    pass_on(arguments...);
+  }
 }
 
 }  // namespace tegula::lapack
 
-#define EXPORT_SPELLING(prefix, suffix, width, name, parameters, ...)              \
-  extern "C" [[gnu::visibility("default")]] void prefix##name##suffix parameters { \
-    static constinit Symbol symbol(#name, {#prefix, #suffix, Width::width});       \
-    serve(symbol, __builtin_return_address(0), name##routine, __VA_ARGS__);        \
+#define EXPORT_SPELLING(prefix, suffix, width, interface, name, parameters, ...)                   \
+  extern "C" [[gnu::visibility("default")]] void prefix##name##suffix parameters {                 \
+    static constinit Symbol symbol(#name, {#prefix, #suffix, Width::width}, Interface::interface); \
+    serve<Interface::interface>(symbol, __builtin_return_address(0), name##routine, __VA_ARGS__);  \
   }
 
-/// Exports a routine whose last parameter is `info`. It calls function(call, the others...), with each
-/// pointer to integers as an In or an Out.
-#define EXPORT_LAPACK(name, parameters, function, ...)                                                \
+#define EXPORT_ROUTINE(interface, name, parameters, function, ...)                                    \
   constexpr auto name##routine = [](Call& call, auto... arguments) { function(call, arguments...); }; \
-  FOR_EACH_SPELLING(EXPORT_SPELLING, name, parameters, info, __VA_ARGS__)
+  FOR_EACH_SPELLING(EXPORT_SPELLING, interface, name, parameters, __VA_ARGS__)
+
+/// These export a routine that calls function(call, arguments...), with each integer as an In or an Out.
+/// LAPACK's last parameter is `info`, which is not among the arguments.
+#define EXPORT_LAPACK(name, parameters, function, ...) \
+  EXPORT_ROUTINE(lapack, name, parameters, function, info, __VA_ARGS__)
+#define EXPORT_BLAS(name, parameters, function, ...) \
+  EXPORT_ROUTINE(blas, name, parameters, function, nullptr, __VA_ARGS__)
+#define EXPORT_CBLAS(name, parameters, function, ...) \
+  EXPORT_ROUTINE(cblas, name, parameters, function, nullptr, __VA_ARGS__)

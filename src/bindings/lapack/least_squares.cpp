@@ -61,7 +61,7 @@ tegula_status solve(int op, const tegula_matrix& a, const tegula_matrix& b, Inde
 
 template <Scalar T>
 void gels(Call& call, Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In ldb, T* work, In lwork) {
-  if (!call.takes(std::min(*m, *n), is_large_qr(*m, *n))) return;
+  if (!call.takes(work::qr<T>(*m, *n, *nrhs))) return;
   if (!call.accepts({{1, is_plain_or_adjoint<T>(trans)},
                      {2, *m >= 0},
                      {3, *n >= 0},

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <string>
 
 #include "src/bindings/lapack/loading.hpp"
@@ -52,11 +51,10 @@ bool can_map(std::size_t bytes) {
 
 }  // namespace
 
-bool has_tile_size() {
+std::optional<bool> has_tile_size() {
   if (tegula_options options; tegula_get_options != nullptr && tegula_get_options(&options) == TEGULA_SUCCESS)
     return options.tile != -1;
-  const char* const tile = std::getenv("TEGULA_TILE");
-  return tile != nullptr && *tile != '\0';
+  return {};
 }
 
 const char* why_no_room() {
@@ -81,6 +79,13 @@ bool load(bool at_any_risk) {
 const char* why_not_loaded() { return loaded().handle == nullptr ? loaded().problem.c_str() : nullptr; }
 
 void* function(const char* name) { return dlsym(loaded().handle, name); }
+
+GpuFlops gpu_flops() {
+  GpuFlops rates;
+  reinterpret_cast<void (*)(double*, double*)>(function("tegula_gpu_flops"))(&rates.in_single,
+                                                                             &rates.in_double);
+  return rates;
+}
 
 void announce_exit() {
   if (is_done && loader == getpid() && why_not_loaded() == nullptr)

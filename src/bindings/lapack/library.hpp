@@ -4,14 +4,16 @@
 
 #include <tegula.h>
 
+#include <optional>
+
 /// The function tegula_NAME, once it is loaded.
 #define TEGULA(name) \
   reinterpret_cast<decltype(&tegula_##name)>(tegula::lapack::library::function("tegula_" #name))
 
 namespace tegula::lapack::library {
 
-/// Whether a tile size is set: by the environment, or by a program that links Tegula too.
-bool has_tile_size();
+/// Whether a tile size is set, if the program links Tegula too.
+std::optional<bool> has_tile_size();
 
 /// Tegula's libraries, threads and buffers stay for good, so under a limit on the address space they might
 /// take what the program needs later. Null if there is room for them, or once there has been.
@@ -24,6 +26,14 @@ bool load(bool at_any_risk);
 const char* why_not_loaded();
 
 void* function(const char* name);
+
+struct GpuFlops {
+  double in_single = 0;
+  double in_double = 0;
+};
+
+/// Starts Tegula, and gives the rates of large products on its first CUDA device. They are 0 if it has none.
+GpuFlops gpu_flops();
 
 /// If it is loaded, waits for its calls on GPUs, before exit() takes their drivers away.
 void announce_exit();

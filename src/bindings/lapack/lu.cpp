@@ -10,7 +10,7 @@ namespace {
 
 template <Scalar T>
 void getrf(Call& call, In m, In n, T* a, In lda, Out ipiv) {
-  if (!call.takes(std::min(*m, *n), std::min(*m, *n) >= large_system)) return;
+  if (!call.takes(work::lu<T>(*m, *n))) return;
   if (!call.accepts({{1, *m >= 0}, {2, *n >= 0}, {4, holds(lda, m)}})) return;
   const tegula_matrix factors = matrix(a, *m, *n, *lda);
   write_idle_pivots(std::min(*m, *n), ipiv);
@@ -21,21 +21,19 @@ void getrf(Call& call, In m, In n, T* a, In lda, Out ipiv) {
 
 template <Scalar T>
 void getrs(Call& call, Letter trans, In n, In nrhs, const T* a, In lda, In ipiv, T* b, In ldb) {
-  if (!call.takes(*n, *n >= large_system && *nrhs >= many_columns)) return;
+  if (!call.takes(work::trsm<T>(*n, *nrhs, 2))) return;
   if (!call.accepts(
           {{1, is(trans, "NTC")}, {2, *n >= 0}, {3, *nrhs >= 0}, {5, holds(lda, n)}, {8, holds(ldb, n)}})) {
     return;
   }
   const tegula_matrix x = matrix(b, *n, *nrhs, *ldb);
   if (!call.begin({overwritten(x)})) return;
-  const int transposed = is(trans, "T") ? TEGULA_TRANSPOSE : TEGULA_ADJOINT;
-  call.finished(TEGULA(getrs)(is(trans, "N") ? TEGULA_NONE : transposed, square(a, n, lda),
-                              read_pivots(ipiv, *n).data(), x));
+  call.finished(TEGULA(getrs)(operation(trans), square(a, n, lda), read_pivots(ipiv, *n).data(), x));
 }
 
 template <Scalar T>
 void gesv(Call& call, In n, In nrhs, T* a, In lda, Out ipiv, T* b, In ldb) {
-  if (!call.takes(*n, *n >= large_system)) return;
+  if (!call.takes(work::lu<T>(*n, *n, *nrhs))) return;
   if (!call.accepts({{1, *n >= 0}, {2, *nrhs >= 0}, {4, holds(lda, n)}, {7, holds(ldb, n)}})) return;
   const tegula_matrix factors = square(a, n, lda);
   const tegula_matrix x = matrix(b, *n, *nrhs, *ldb);
@@ -47,7 +45,7 @@ void gesv(Call& call, In n, In nrhs, T* a, In lda, Out ipiv, T* b, In ldb) {
 
 template <Scalar T>
 void getri(Call& call, In n, T* a, In lda, In ipiv, T* work, In lwork) {
-  if (!call.takes(*n, *n >= large_system) || !call.accepts({{1, *n >= 0}, {3, holds(lda, n)}})) return;
+  if (!call.takes(work::from_factors<T>(*n, 4)) || !call.accepts({{1, *n >= 0}, {3, holds(lda, n)}})) return;
   if (!Workspace(work, lwork).suffices(call, 6, *n, {*n})) return;
   const tegula_matrix factors = square(a, n, lda);
   if (call.begin({overwritten(factors)})) call.finished(TEGULA(getri)(factors, read_pivots(ipiv, *n).data()));

@@ -25,7 +25,7 @@ void copy(In n, In nrhs, const T* b, In ldb, T* x, In ldx) {
 /// `rest` is the workspaces, and then `iter`.
 template <Scalar T>
 void gesv(Call& call, In n, In nrhs, T* a, In lda, Out ipiv, const T* b, In ldb, T* x, In ldx, auto... rest) {
-  if (!call.takes(*n, *n >= large_system)) return;
+  if (!call.takes(work::lu<T>(*n, *n, *nrhs))) return;
   const Out iter = last(rest...);
   iter.set(0);
   if (!call.accepts(
@@ -50,7 +50,7 @@ void gesv(Call& call, In n, In nrhs, T* a, In lda, Out ipiv, const T* b, In ldb,
 template <Scalar T>
 void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, const T* b, In ldb, T* x, In ldx,
           auto... rest) {
-  if (!call.takes(*n, *n >= large_system)) return;
+  if (!call.takes(work::cholesky<T>(*n, *nrhs))) return;
   const Out iter = last(rest...);
   iter.set(0);
   if (!call.accepts({{1, is(uplo, "UL")},

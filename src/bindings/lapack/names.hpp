@@ -17,6 +17,8 @@ namespace tegula::lapack {
 /// Integers have 32 bits if narrow and 64 if wide. Under the plain names, libraries differ.
 enum class Width { narrow, wide, of_the_library };
 
+enum class Interface { lapack, blas, cblas };
+
 struct Spelling {
   const char* prefix;
   const char* suffix;

@@ -46,4 +46,10 @@ struct Output {
 /// An input that gets a result in its place.
 inline Output overwritten(const tegula_matrix& array, int part = TEGULA_ALL) { return {array, part, true}; }
 
+/// BLAS's C, which is an input unless beta is 0.
+template <Scalar T>
+Output updated(const tegula_matrix& array, T beta, int part = TEGULA_ALL) {
+  return {array, part, beta != T()};
+}
+
 }  // namespace tegula::lapack

@@ -13,6 +13,7 @@
 #include <span>
 
 #include "src/bindings/lapack/loading.hpp"
+#include "src/bindings/lapack/probes.hpp"
 
 namespace tegula::lapack {
 namespace {
@@ -67,6 +68,11 @@ Object object_number(int number) {
   return find_object([&](Addresses) { return number-- == 0; });
 }
 
+Addresses drop_in() { return object_at(reinterpret_cast<void*>(&drop_in)).addresses; }
+
+const Addresses our_code = drop_in();  ///< empty until our constructors have run
+thread_local const void* last_passed_to = nullptr;
+
 /// How many objects the process has ever loaded.
 std::uint64_t loads_so_far() {
   std::uint64_t loads = 0;
@@ -91,30 +97,34 @@ void keep_loaded(const Object& object) {
   if (object.file[0] != '\0') dlopen(object.file.data(), RTLD_LAZY | RTLD_NOLOAD);
 }
 
-/// ilaver only writes three integers, so it can be given room for either width and shows which it has used.
-bool has_wide_integers(void* version) {
-  if (version == nullptr) version = dlsym(RTLD_DEFAULT, "ilaver_");  // the routine only wraps LAPACK's
-  if (version == nullptr) return false;
-  using Halves = std::array<std::int32_t, 2>;
-  alignas(std::int64_t) std::array<Halves, 3> numbers{{{-1, -1}}};
-  reinterpret_cast<void (*)(void*, void*, void*)>(version)(numbers.data(), &numbers[1], &numbers[2]);
-  return numbers[0][1] != -1;
+OwnRoutine examine(void* routine, const Symbol& symbol) {
+  const Spelling& spelling = symbol.spelling();
+  OwnRoutine own{routine, spelling.width == Width::wide};
+  if (routine == nullptr) return own;
+  const Object library = object_at(routine);
+  if (spelling.width == Width::of_the_library)
+    own.is_wide = has_wide_integers(symbol.interface(), find_in(library, landmark(symbol.interface())));
+  for (const char* const name : thread_counters) {
+    if (own.count_threads == nullptr)
+      own.count_threads = reinterpret_cast<int (*)()>(find_in(library, spelling.of(name).data()));
+  }
+  return own;
 }
 
-OwnRoutine examine(void* routine, const Symbol& symbol) {
-  const Width width = symbol.spelling().width;
-  if (width != Width::of_the_library) return {routine, width == Width::wide};
-  return {routine, routine != nullptr && has_wide_integers(find_in(object_at(routine), "ilaver_"))};
+bool is_blas_or_lapack(const Object& object, const Spelling& spelling) {
+  return std::ranges::any_of(std::array{Interface::lapack, Interface::blas}, [&](Interface interface) {
+    return object.addresses.has(find_in(object, spelling.of(landmark(interface)).data()));
+  });
 }
 
 /// The routine of this name in the LAPACK that a library is linked to, or null.
 void* linked_routine(const Object& library, const Symbol& symbol) {
   const auto name = symbol.spelling().of(symbol.name());
   void* const first = find_in(library, name.data());
-  if (!object_at(reinterpret_cast<void*>(&linked_routine)).addresses.has(first)) return first;
-  // The library links the drop-in before its LAPACK. ilaver, which the drop-in lacks, leads to that LAPACK.
-  void* const version = find_in(library, symbol.spelling().of("ilaver_").data());
-  return version != nullptr ? find_in(object_at(version), name.data()) : nullptr;
+  if (!drop_in().has(first)) return first;
+  // The library links the drop-in before its LAPACK. A routine that the drop-in lacks leads there.
+  void* const beside = find_in(library, symbol.spelling().of(landmark(symbol.interface())).data());
+  return beside != nullptr ? find_in(object_at(beside), name.data()) : nullptr;
 }
 
 /// The routine of this name in any loaded library's LAPACK, for a caller that links none. Such a caller
@@ -141,6 +151,7 @@ struct Symbol::Binding {
 };
 
 OwnRoutine Symbol::own(const void* caller) {
+  if (our_code.has(caller)) caller = last_passed_to;
   const Binding* known = bindings_;
   while (known != nullptr && !known->callers.has(caller)) known = known->next;
   if (known != nullptr && (known->loads == 0 || known->loads == loads_so_far())) return known->routine;
@@ -148,7 +159,8 @@ OwnRoutine Symbol::own(const void* caller) {
   const Loading loading;
   void* const next = dlsym(RTLD_NEXT, spelling_.of(name_).data());
   if (next != nullptr && !loading.is_safe())
-    return {next, spelling_.is_plain() ? has_wide_integers(nullptr) : spelling_.width == Width::wide};
+    return {next,
+            spelling_.is_plain() ? has_wide_integers(interface_, nullptr) : spelling_.width == Width::wide};
   const Object object = object_at(caller);
   const auto address = reinterpret_cast<std::uintptr_t>(caller);
   Binding binding{object.exists() ? object.addresses : Addresses{address, address + 1}, examine(next, *this),
@@ -164,6 +176,7 @@ OwnRoutine Symbol::own(const void* caller) {
     binding.loads = loads_so_far();
     binding.routine = examine(any_routine(*this), *this);
   }
+  binding.routine.is_called_within = is_blas_or_lapack(object, spelling_);
   keep_loaded(object_at(binding.routine.address));
   dlerror();  // clears our failed searches, which the program's next dlerror would report
 
@@ -173,6 +186,8 @@ OwnRoutine Symbol::own(const void* caller) {
   }
   return binding.routine;
 }
+
+void passing_on_to(const void* routine) { last_passed_to = routine; }
 
 void* find_beside(const void* address, const char* name) { return find_in(object_at(address), name); }
 

@@ -7,7 +7,7 @@ namespace {
 
 template <Scalar T>
 void geqrf(Call& call, In m, In n, T* a, In lda, T* tau, T* work, In lwork) {
-  if (!call.takes(std::min(*m, *n), is_large_qr(*m, *n))) return;
+  if (!call.takes(work::qr<T>(*m, *n))) return;
   if (!call.accepts({{1, *m >= 0}, {2, *n >= 0}, {4, holds(lda, m)}})) return;
   const Index k = std::min(*m, *n);
   if (!Workspace(work, lwork).suffices(call, 7, *n, {*m > 0 ? *n : 1}) || k == 0) return;
@@ -22,7 +22,7 @@ void unmqr(Call& call, Letter side, Letter trans, In m, In n, In k, const T* a, 
   const bool is_left = is(side, "L");
   const In order = is_left ? m : n;
   const Index vectors = is_left ? *n : *m;
-  if (!call.takes(*k, is_large_qr(*order, *k) && vectors >= many_columns)) return;
+  if (!call.takes(work::unmqr<T>(*order, *k, vectors))) return;
   if (!call.accepts({{1, is(side, "LR")},
                      {2, is_plain_or_adjoint<T>(trans)},
                      {3, *m >= 0},
@@ -36,13 +36,13 @@ void unmqr(Call& call, Letter side, Letter trans, In m, In n, In k, const T* a, 
   if (!Workspace(work, lwork).suffices(call, 12, vectors + 65, {vectors}) || vectors == 0 || *k == 0) return;
   const tegula_matrix product = matrix(c, *m, *n, *ldc);
   if (!call.begin({overwritten(product)})) return;
-  call.finished(TEGULA(unmqr)(is_left ? TEGULA_LEFT : TEGULA_RIGHT, plain_or_adjoint(trans),
-                              matrix(a, *order, *k, *lda), column(tau, *k), product));
+  call.finished(TEGULA(unmqr)(which_side(side), plain_or_adjoint(trans), matrix(a, *order, *k, *lda),
+                              column(tau, *k), product));
 }
 
 template <Scalar T>
 void ungqr(Call& call, In m, In n, In k, T* a, In lda, const T* tau, T* work, In lwork) {
-  if (!call.takes(*n, is_large_qr(*m, *k))) return;
+  if (!call.takes(work::ungqr<T>(*m, *n, *k))) return;
   if (!call.accepts({{1, *m >= 0}, {2, *n >= 0 && *n <= *m}, {3, *k >= 0 && *k <= *n}, {5, holds(lda, m)}}))
     return;
   if (!Workspace(work, lwork).suffices(call, 8, *n, {*n}) || *n == 0) return;

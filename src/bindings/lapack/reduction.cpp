@@ -7,7 +7,7 @@ namespace {
 
 template <Scalar T>
 void hetrd(Call& call, Letter uplo, In n, T* a, In lda, Real<T>* d, Real<T>* e, T* tau, T* work, In lwork) {
-  if (!call.takes(*n, *n >= large_eigenproblem)) return;
+  if (!call.takes(work::eigen<T>(*n, false))) return;
   if (!call.accepts({{1, is(uplo, "UL")}, {2, *n >= 0}, {4, holds(lda, n)}})) return;
   if (!Workspace(work, lwork).suffices(call, 9, *n, {}) || *n == 0) return;
   const tegula_matrix reflectors = square(a, n, lda);
@@ -26,7 +26,7 @@ void hetrd(Call& call, Letter uplo, In n, T* a, In lda, Real<T>* d, Real<T>* e, 
 
 template <Scalar T>
 void hegst(Call& call, In itype, Letter uplo, In n, T* a, In lda, const T* b, In ldb) {
-  if (!call.takes(*n, *n >= large_system)) return;
+  if (!call.takes(work::from_factors<T>(*n, 3))) return;
   if (!call.accepts({{1, is_pencil(itype)},
                      {2, is(uplo, "UL")},
                      {3, *n >= 0},

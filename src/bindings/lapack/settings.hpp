@@ -1,4 +1,4 @@
-// The drop-in's own variables in the environment. They are read once, as small calls must stay fast.
+// What the environment and the machine say to the drop-in. It is read once, as small calls must stay fast.
 #pragma once
 
 #include <optional>
@@ -10,9 +10,17 @@ namespace tegula::lapack {
 struct Settings {
   std::optional<Index> threshold;  ///< TEGULA_THRESHOLD
   bool reports = false;            ///< TEGULA_REPORT
+  bool serves_blas = true;         ///< TEGULA_BLAS
+  bool is_deterministic = false;   ///< TEGULA_DETERMINISTIC
+  bool had_tile_size = false;      ///< TEGULA_TILE
+  bool may_have_gpu = false;       ///< as far as one can tell without loading CUDA
+  int cores = 1;
 };
 
 /// An illegal value counts as none, and is named on standard error.
 const Settings& settings();
+
+/// Whether the variable is now set, and not empty.
+bool is_set(const char* variable);
 
 }  // namespace tegula::lapack

@@ -25,7 +25,7 @@ struct Subset {
 /// True if the routine is to go on.
 template <Scalar T>
 bool accepts(Call& call, const Eigenproblem<T>& p, const Subset<T>& s) {
-  if (!call.takes(*p.n, *p.n >= large_eigenproblem)) return false;
+  if (!call.takes(work::eigen<T>(*p.n, p.wants_vectors() && is(s.range, "A")))) return false;
   const Index n = *p.n;
   const bool has_b = p.has_b();
   const Index before_b = has_b ? 1 : 0;

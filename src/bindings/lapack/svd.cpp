@@ -26,7 +26,7 @@ struct Decomposition {
 
   Index shorter() const { return std::min(*m, *n); }
   Index longer() const { return std::max(*m, *n); }
-  bool is_large() const { return shorter() >= large_eigenproblem || is_large_qr(*m, *n); }
+  Work effort() const { return work::svd<T>(*m, *n, !is(jobu, "N") || !is(jobvt, "N")); }
 
   bool holds_u() const { return *ldu >= 1 && (!is(jobu, "AS") || *ldu >= *m); }
   bool holds_vt() const { return *ldvt >= 1 && (!is(jobvt, "AS") || *ldvt >= vectors(jobvt, n)); }
@@ -97,7 +97,7 @@ template <Scalar T>
 void gesvd(Call& call, Letter jobu, Letter jobvt, In m, In n, T* a, In lda, Real<T>* s, T* u, In ldu, T* vt,
            In ldvt, T* work, In lwork, auto*...) {
   const Decomposition<T> d{jobu, jobvt, m, n, a, lda, s, u, ldu, vt, ldvt};
-  if (!call.takes(d.shorter(), d.is_large())) return;
+  if (!call.takes(d.effort())) return;
   if (!call.accepts({{1, is(jobu, "ASON")},
                      {2, is(jobvt, is(jobu, "O") ? "ASN" : "ASON")},
                      {3, *m >= 0},
@@ -120,7 +120,7 @@ void gesdd(Call& call, Letter jobz, In m, In n, T* a, In lda, Real<T>* s, T* u, 
   const Letter jobu = replaces && *m < *n ? "A" : jobz;
   const Letter jobvt = replaces && *m >= *n ? "A" : jobz;
   const Decomposition<T> d{jobu, jobvt, m, n, a, lda, s, u, ldu, vt, ldvt};
-  if (!call.takes(d.shorter(), d.is_large())) return;
+  if (!call.takes(d.effort())) return;
   if (!call.accepts({{1, is(jobz, "ASON")},
                      {2, *m >= 0},
                      {3, *n >= 0},

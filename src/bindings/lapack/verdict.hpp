@@ -13,6 +13,11 @@ enum class Verdict {
   // The others leave it to the program's own library.
   small,
   below_threshold,
+  no_gpu,
+  no_gain,
+  start_not_repaid,
+  blas_is_off,
+  within_library,
   unsuited,
   unavailable,
   refused,
@@ -39,8 +44,18 @@ constexpr const char* explanation(Verdict verdict) {
       return "passed on: too small";
     case Verdict::below_threshold:
       return "passed on: below TEGULA_THRESHOLD";
+    case Verdict::no_gpu:
+      return "passed on: no CUDA GPU";
+    case Verdict::no_gain:
+      return "passed on: not expected to be faster";
+    case Verdict::start_not_repaid:
+      return "passed on: Tegula's start is not yet repaid";
+    case Verdict::blas_is_off:
+      return "passed on: TEGULA_BLAS=0";
+    case Verdict::within_library:
+      return "passed on: called by BLAS or LAPACK itself";
     case Verdict::unsuited:
-      return "passed on: arguments that Tegula does not take";
+      return "passed on: special or illegal arguments";
     case Verdict::unavailable:
       return "passed on: after fork, or during exit";
     case Verdict::refused:

@@ -81,3 +81,17 @@ void reset_statistics() {
 std::string version() { return TEGULA_VERSION; }
 
 }  // namespace tegula
+
+/// For the drop-in's cost model: the rates of the first GPU, if it is a CUDA device. It starts the runtime.
+extern "C" [[gnu::visibility("default")]] void tegula_gpu_flops(double* in_single,
+                                                                double* in_double) noexcept {
+  try {
+    const tegula::runtime::Venue venue;
+    if (!venue.has_workers()) return;
+    const auto& gpus = tegula::runtime::workers().gpus();
+    if (gpus.empty() || gpus.front().opencl) return;
+    *in_single = gpus.front().rates.single_flops;
+    *in_double = gpus.front().rates.double_flops;
+  } catch (const std::exception&) {  // a runtime that cannot start has no GPU
+  }
+}

@@ -21,6 +21,18 @@ def test_products_of_numpy_in_each_layout():
     assert served(code, **FORCED) == expected
 
 
+def test_small_products_are_passed_on_unless_the_threshold_is_as_small():
+    code = """
+        from scipy.linalg import get_blas_funcs
+        for dtype in 'fdFD':
+            a = problem(20, dtype)
+            near(a @ a, np.einsum('ik,kj', a, a))
+            near(get_blas_funcs('gemm', [a])(2, a, a, 3, a), 2 * np.einsum('ik,kj', a, a) + 3 * a)
+    """
+    assert served(code, TEGULA_BLAS="1") == []
+    assert len(served(code, TEGULA_BLAS="1", TEGULA_THRESHOLD="20")) == 8
+
+
 def test_scipys_blas_in_each_precision():
     code = """
         from scipy.linalg import get_blas_funcs

@@ -46,8 +46,8 @@ def test_the_program_inherits_the_handling_of_signals_and_the_cores():
     assert tegula("run", "--", "grep", *arguments, preexec_fn=prepare).stdout == plain
 
 
-def test_what_was_preloaded_stays_behind_the_drop_in():
-    result = tegula("run", "printenv", "LD_PRELOAD", env=os.environ | {"LD_PRELOAD": "libm.so.6"})
+def test_what_was_preloaded_stays_behind_the_only_drop_in():
+    result = tegula("run", "printenv", "LD_PRELOAD", env=os.environ | {"LD_PRELOAD": f"libm.so.6 {DROP_IN}"})
     ours, theirs = result.stdout.strip().split(":")
     assert os.path.samefile(ours, DROP_IN)
     assert theirs == "libm.so.6"

@@ -49,6 +49,12 @@ Verdict decide(const Work& work, const OwnRoutine& own, Interface interface) {
   return judge(work, own);
 }
 
+bool ignores_small_products() {
+  const Settings& set = settings();
+  return !set.reports && set.threshold.value_or(cost::least_order) >= cost::least_order &&
+         !library::has_tile_size().value_or(set.had_tile_size);
+}
+
 bool repays_start(const Work& work, const OwnRoutine& own) {
   // A deterministic call must not depend on those before it.
   return has_started || settings().is_deterministic ||

@@ -11,6 +11,9 @@ namespace tegula::lapack {
 /// that runs already, and so must be confirmed by the next two.
 Verdict decide(const Work& work, const OwnRoutine& own, Interface interface);
 
+/// Whether a BLAS call below cost::least_order is neither served nor reported.
+bool ignores_small_products();
+
 /// Notes what this call would gain. True once the calls so far would have repaid Tegula's start. A program
 /// thus loses at most the time of one start against the best choice in hindsight.
 bool repays_start(const Work& work, const OwnRoutine& own);

@@ -5,14 +5,47 @@
 #include <exception>
 
 #include "src/bindings/lapack/call.hpp"
+#include "src/bindings/lapack/cost_model.hpp"
 #include "src/bindings/lapack/names.hpp"
 
 namespace tegula::lapack {
 
 /// Only LAPACK has an `info`.
+template <Interface interface, class... Arguments>
+void pass_on(void* own, Integer* info, Arguments... arguments) {
+  const auto call = [own]<class... All>(All... all) { reinterpret_cast<void (*)(All...)>(own)(all...); };
+  // Fortran expects the length of each letter, which callers from C may have left out.
+  constexpr std::size_t length = 1;
+  if constexpr (interface == Interface::lapack) {
+    call(arguments..., info, length, length, length);
+  } else if constexpr (interface == Interface::blas) {
+    call(arguments..., length, length, length, length);
+  } else {
+    call(arguments...);
+  }
+}
+
+/// False only for an integer that is not small. It sees just the first half of a wide one, which at worst
+/// passes on a call that Tegula could have taken.
+template <class Argument>
+bool is_small(const Argument& argument) {
+  if constexpr (std::same_as<decltype(with_width(argument, false)), In>) {
+    return *with_width(argument, false) < cost::least_order;
+  } else {
+    return true;
+  }
+}
+
 template <Interface interface, class Routine, class... Arguments>
 void serve(Symbol& symbol, const void* caller, const Routine& routine, Integer* info,
            Arguments... arguments) {
+  // A small product takes only a few times as long as a Call, so it goes without one.
+  if (interface != Interface::lapack && (is_small(arguments) && ...) && ignores_small_products()) {
+    if (void* const own = symbol.own(caller).address) {
+      passing_on_to(own);
+      return pass_on<interface>(own, info, arguments...);
+    }
+  }
   Call call(symbol, caller, info);
   // Tegula's C interface throws nothing, and a routine's own allocations come before it changes an input.
   try {
@@ -20,18 +53,7 @@ void serve(Symbol& symbol, const void* caller, const Routine& routine, Integer* 
   } catch (const std::exception&) {
     call.give_up(TEGULA_OUT_OF_MEMORY, "out of memory on the host");
   }
-  void* const own = call.end();
-  if (own == nullptr) return;
-  const auto pass_on = [own]<class... All>(All... all) { reinterpret_cast<void (*)(All...)>(own)(all...); };
-  // Fortran expects the length of each letter, which callers from C may have left out.
-  constexpr std::size_t length = 1;
-  if constexpr (interface == Interface::lapack) {
-    pass_on(arguments..., info, length, length, length);
-  } else if constexpr (interface == Interface::blas) {
-    pass_on(arguments..., length, length, length, length);
-  } else {
-    pass_on(arguments...);
-  }
+  if (void* const own = call.end()) pass_on<interface>(own, info, arguments...);
 }
 
 }  // namespace tegula::lapack

@@ -74,6 +74,7 @@ void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, const T* b, In l
 
 }  // namespace
 
+// NOLINTBEGIN(readability-identifier-naming): LAPACK's names
 // clang-format off
 EXPORT_LAPACK(dsgesv_, (Given n, Given nrhs, double* a, Given lda, Integer* ipiv, const double* b,
               Given ldb, double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info),
@@ -90,5 +91,6 @@ EXPORT_LAPACK(zcposv_, (Letter uplo, Given n, Given nrhs, ComplexDouble* a, Give
               void* rwork, Integer* iter, Integer* info),
               posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, rwork, iter)
 // clang-format on
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace tegula::lapack

@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -54,6 +56,19 @@ std::string joined(const std::string& first, const std::string& second) {
   return first + (first.empty() || second.empty() ? "" : ":") + second;
 }
 
+/// Without any other copy of the drop-in, such as a site's. Each would take the other for the program's
+/// library.
+std::string other_preloads() {
+  std::string list = value_of("LD_PRELOAD");
+  std::ranges::replace(list, ':', ' ');
+  std::string kept;
+  std::istringstream words(list);
+  for (std::string library; words >> library;) {
+    if (library.find("libtegula_lapack") == std::string::npos) kept = joined(kept, library);
+  }
+  return kept;
+}
+
 /// LD_PRELOAD is split at blanks and colons, and LD_LIBRARY_PATH at colons and semicolons. Neither can quote.
 void preload(std::filesystem::path library) {
   const std::string folder = library.parent_path();
@@ -64,7 +79,7 @@ void preload(std::filesystem::path library) {
     set("LD_LIBRARY_PATH", joined(value_of("LD_LIBRARY_PATH"), folder));
     library = library.filename();
   }
-  set("LD_PRELOAD", joined(library, value_of("LD_PRELOAD")));  // first, as the user may preload a BLAS
+  set("LD_PRELOAD", joined(library, other_preloads()));  // first, as the user may preload a BLAS
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 """Runs Python code in a process under the drop-in.
 
 The variable DROP_IN names that library, and PROGRAMS the folder of the modules that are built from programs/.
+COMMAND names `tegula`, if it is built.
 """
 
 import os
@@ -10,6 +11,7 @@ import textwrap
 
 DROP_IN = os.environ["DROP_IN"]
 PROGRAMS = os.environ["PROGRAMS"]
+COMMAND = os.environ.get("COMMAND")
 
 PROBLEMS = """
 import numpy as np
@@ -51,15 +53,22 @@ def is_least(a, x, b):
 
 
 def run(code, prelude=PROBLEMS, **variables):
-    """The lines on standard error."""
+    """The lines on standard error. Unless asked for, products are not served, as they check the results."""
     environment = {key: value for key, value in os.environ.items() if key != "TEGULA_TILE"}
     environment |= {"LD_PRELOAD": DROP_IN, "TEGULA_VERBOSE": "1", "PYTHONPATH": os.path.dirname(__file__)}
+    environment["TEGULA_BLAS"] = "0"
     command = [sys.executable, "-B", "-c", prelude + textwrap.dedent(code)]
     result = subprocess.run(
         command, env=environment | variables, capture_output=True, text=True, check=False, timeout=600
     )
     assert result.returncode == 0, result.stderr[-4000:]
     return result.stderr.splitlines()
+
+
+def reported(lines):
+    """Maps each routine and outcome of a report to its calls and its orders."""
+    rows = [line.split(maxsplit=4) for line in lines if line.startswith("  ") and "outcome" not in line]
+    return {(routine, outcome): (int(calls), orders) for routine, calls, orders, _, outcome in rows}
 
 
 def served(code, **variables):

@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Runs one of LAPACK's own test programs, from Debian's liblapack-test, under the drop-in. They exit with 0
 # whatever happens, so this reads their report, and Tegula's log for the calls that it served.
-# Usage: [LAPACK_TESTS=DIR] suite.sh DROP_IN SUITE [full]
+# Usage: [LAPACK_TESTS=DIR] [INTEGER_BITS=64] suite.sh DROP_IN SUITE [full]
 #   SUITE is lin, qr, ls, sep, sg or svd, after s, d, c or z; or ds or zc.
+#   With 64 bits, the programs are those of liblapack64-test.
 #   Without `full`, qr, ls and svd run with one of LAPACK's five block sizes, which mean nothing to Tegula.
 set -euo pipefail
 drop_in=$(realpath "$1") suite=$2 p=${2:0:1} extent=${3:-short}
-folder=${LAPACK_TESTS:-/usr/lib/$(uname -m)-linux-gnu/lapack}
+bits=${INTEGER_BITS:-32}
+folder=${LAPACK_TESTS:-/usr/lib/$(uname -m)-linux-gnu/lapack${bits#32}}
 if [[ ! -x $folder/xlintstd ]]; then
   echo "Skipped: LAPACK's test programs are not in $folder."
   exit 77
@@ -14,7 +16,8 @@ fi
 
 # `sets` counts the sets of tests, and of error exits, that the program must report on.
 case $suite in
-  [sdcz]lin) program=xlintst$p input=${p}test.in sets=8 served=(potrf potrs posv potri getrf getrs gesv getri) ;;
+  [sdcz]lin) program=xlintst$p input=${p}test.in sets=10
+    served=(potrf potrs posv potri getrf getrs gesv getri trsm) ;;
   [sdcz]qr) program=xlintst$p input=${p}test.in sets=2 served=(geqrf unmqr ungqr) ;;
   [sdcz]ls) program=xlintst$p input=${p}test.in sets=2 served=(gels) ;;
   [sdcz]svd) program=xeigtst$p input=svd.in sets=16 served=(gesvd) ;;
@@ -30,7 +33,7 @@ cd "$scratch"
 # Of the paths through the linear systems, only these are ours.
 keep_paths() { grep -E "^([^SDCZ]|Data|.($1) )" "$folder/$input" >input; }
 case $suite in
-  ?lin) keep_paths 'GE|PO' ;;
+  ?lin) keep_paths 'GE|PO|TR' ;;
   ?qr) keep_paths QR ;;
   ?ls) keep_paths LS ;;
   *) cp "$folder/$input" input ;;
@@ -52,7 +55,9 @@ case $extent,$suite in
 esac
 
 status=0
-TEGULA_TILE=8 TEGULA_VERBOSE=1 LD_PRELOAD=$drop_in "$folder/$program" <input >report 2>log || status=1
+# The programs check each result by many small products, which would take most of the time if they were served.
+TEGULA_BLAS=${TEGULA_BLAS:-0} TEGULA_TILE=8 TEGULA_VERBOSE=1 LD_PRELOAD=$drop_in \
+  "$folder/$program" <input >report 2>log || status=1
 grep -E 'passed|Total time' report || true
 if grep -Ei 'fail|\*\*\*|illegal|returned|unrecognized' report; then
   # The system's LAPACK has failures of its own: csep has one on OpenBLAS 0.3.21's SkylakeX kernels.

@@ -24,7 +24,7 @@ def test_one_process_has_each_routine_passed_on_and_served_in_both_widths():
             for call, caller in (wide, callers[64]), (narrow, callers[32]):
                 call.expect_right(call.run(caller), call.reference(caller))
     """
-    assert len(served_with_tiles(code)) == 2 * 100
+    assert len(served_with_tiles(code)) == 2 * 108
 
 
 @needs_64
@@ -47,7 +47,7 @@ def test_a_module_that_links_the_drop_in_is_served_in_its_own_width():
         for call in calls(64, 'z'):
             call.expect_right(call.run(caller, caller), call.reference(caller, caller))
     """
-    assert len(served_with_tiles(code, LD_PRELOAD="")) == 26
+    assert len(served_with_tiles(code, LD_PRELOAD="")) == 28
 
 
 @needs_64
@@ -89,3 +89,17 @@ def test_kernels_reach_our_own_blas_whatever_the_program_has():
     """
     preloaded = f"{DROP_IN} {PROGRAMS}/foreign_blas.so"
     assert served(code, prelude="", TEGULA_TILE="64", LD_PRELOAD=preloaded) == ["dpotrf"]
+
+
+def test_names_that_end_in_64_have_wide_integers_and_their_own_library():
+    code = """
+        import os
+        from ctypes import CDLL, byref, c_double, c_int64
+        a, one, info = c_double(9), byref(c_int64(1)), c_int64(-1)
+        CDLL(None).dpotrf_64_(b'L', one, byref(a), one, byref(info))
+        assert (a.value, info.value) == (3, 0)
+        CDLL(os.environ['PROGRAMS'] + '/suffixed.so')
+        CDLL(None).dpotrf_64_(b'L', one, byref(a), one, byref(info))
+        assert (a.value, info.value) == (3, ord('L') + 5)
+    """
+    assert served(code, prelude="") == ["dpotrf"]

@@ -1,5 +1,5 @@
 // potrf, potrs, posv and potri.
-#include "src/bindings/lapack/call.hpp"
+#include "src/bindings/lapack/exports.hpp"
 
 namespace tegula::lapack {
 namespace {
@@ -15,14 +15,14 @@ bool accepts_system(Call& call, Letter uplo, In n, In nrhs, In lda, In ldb) {
 
 template <Scalar T>
 void potrf(Call& call, Letter uplo, In n, T* a, In lda) {
-  if (!call.takes(*n >= large_system) || !accepts_matrix(call, uplo, n, lda)) return;
+  if (!call.takes(work::cholesky<T>(*n)) || !accepts_matrix(call, uplo, n, lda)) return;
   const tegula_matrix factor = square(a, n, lda);
   if (call.begin({overwritten(factor, triangle(uplo))})) call.finished(TEGULA(potrf)(triangle(uplo), factor));
 }
 
 template <Scalar T>
 void potrs(Call& call, Letter uplo, In n, In nrhs, const T* a, In lda, T* b, In ldb) {
-  if (!call.takes(*n >= large_system && *nrhs >= many_columns)) return;
+  if (!call.takes(work::trsm<T>(*n, *nrhs, 2))) return;
   if (!accepts_system(call, uplo, n, nrhs, lda, ldb)) return;
   const tegula_matrix x = matrix(b, *n, *nrhs, *ldb);
   if (call.begin({overwritten(x)})) call.finished(TEGULA(potrs)(triangle(uplo), square(a, n, lda), x));
@@ -30,7 +30,7 @@ void potrs(Call& call, Letter uplo, In n, In nrhs, const T* a, In lda, T* b, In 
 
 template <Scalar T>
 void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, T* b, In ldb) {
-  if (!call.takes(*n >= large_system) || !accepts_system(call, uplo, n, nrhs, lda, ldb)) return;
+  if (!call.takes(work::cholesky<T>(*n, *nrhs)) || !accepts_system(call, uplo, n, nrhs, lda, ldb)) return;
   const tegula_matrix factor = square(a, n, lda);
   const tegula_matrix x = matrix(b, *n, *nrhs, *ldb);
   if (call.begin({overwritten(factor, triangle(uplo)), overwritten(x)}))
@@ -39,7 +39,7 @@ void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, T* b, In ldb) {
 
 template <Scalar T>
 void potri(Call& call, Letter uplo, In n, T* a, In lda) {
-  if (!call.takes(*n >= large_system) || !accepts_matrix(call, uplo, n, lda)) return;
+  if (!call.takes(work::from_factors<T>(*n, 2)) || !accepts_matrix(call, uplo, n, lda)) return;
   const tegula_matrix factor = square(a, n, lda);
   if (call.begin({overwritten(factor, triangle(uplo))})) call.finished(TEGULA(potri)(triangle(uplo), factor));
 }
@@ -48,15 +48,12 @@ void potri(Call& call, Letter uplo, In n, T* a, In lda) {
 
 // clang-format off
 #define EXPORT(p, T) \
-  LAPACK_ROUTINE p##potrf_(Letter uplo, Given n, T* a, Given lda, Integer* info) \
-    SERVE_BY(potrf, uplo, n, a, lda) \
-  LAPACK_ROUTINE p##potrs_(Letter uplo, Given n, Given nrhs, const T* a, Given lda, T* b, Given ldb, \
-                           Integer* info) \
-    SERVE_BY(potrs, uplo, n, nrhs, a, lda, b, ldb) \
-  LAPACK_ROUTINE p##posv_(Letter uplo, Given n, Given nrhs, T* a, Given lda, T* b, Given ldb, Integer* info) \
-    SERVE_BY(posv, uplo, n, nrhs, a, lda, b, ldb) \
-  LAPACK_ROUTINE p##potri_(Letter uplo, Given n, T* a, Given lda, Integer* info) \
-    SERVE_BY(potri, uplo, n, a, lda)
+  EXPORT_LAPACK(p##potrf_, (Letter uplo, Given n, T* a, Given lda, Integer* info), potrf, uplo, n, a, lda) \
+  EXPORT_LAPACK(p##potrs_, (Letter uplo, Given n, Given nrhs, const T* a, Given lda, T* b, Given ldb, \
+                Integer* info), potrs, uplo, n, nrhs, a, lda, b, ldb) \
+  EXPORT_LAPACK(p##posv_, (Letter uplo, Given n, Given nrhs, T* a, Given lda, T* b, Given ldb, \
+                Integer* info), posv, uplo, n, nrhs, a, lda, b, ldb) \
+  EXPORT_LAPACK(p##potri_, (Letter uplo, Given n, T* a, Given lda, Integer* info), potri, uplo, n, a, lda)
 // clang-format on
 
 EXPORT(s, float)

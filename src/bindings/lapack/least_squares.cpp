@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/workspace.hpp"
 
 namespace tegula::lapack {
@@ -60,7 +61,7 @@ tegula_status solve(int op, const tegula_matrix& a, const tegula_matrix& b, Inde
 
 template <Scalar T>
 void gels(Call& call, Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In ldb, T* work, In lwork) {
-  if (!call.takes(is_large_qr(*m, *n))) return;
+  if (!call.takes(work::qr<T>(*m, *n, *nrhs))) return;
   if (!call.accepts({{1, is_plain_or_adjoint<T>(trans)},
                      {2, *m >= 0},
                      {3, *n >= 0},
@@ -84,7 +85,7 @@ void gels(Call& call, Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In 
   if (!call.begin({overwritten(factors), overwritten(both)})) return;
   const bool is_extreme = nears_overflow(largest_entries(a, *m, *n, *lda, *m < *n),
                                          largest_entries(b, given, *nrhs, *ldb, false), rows);
-  if (is_extreme && call.steps_aside()) return;
+  if (is_extreme && call.steps_aside(Verdict::unsuited)) return;
   const tegula_status status = solve<T>(plain_or_adjoint(trans), factors, both, given);
   if (!call.finished(status) || status == TEGULA_RANK_DEFICIENT) return;
   // LAPACK's gels has no `info` for NaN, and passes it on.
@@ -99,9 +100,8 @@ void gels(Call& call, Letter trans, In m, In n, In nrhs, T* a, In lda, T* b, In 
 
 // clang-format off
 #define EXPORT(p, T) \
-  LAPACK_ROUTINE p##gels_(Letter trans, Given m, Given n, Given nrhs, T* a, Given lda, T* b, Given ldb, \
-                          T* work, Given lwork, Integer* info) \
-    SERVE_BY(gels, trans, m, n, nrhs, a, lda, b, ldb, work, lwork)
+  EXPORT_LAPACK(p##gels_, (Letter trans, Given m, Given n, Given nrhs, T* a, Given lda, T* b, Given ldb, \
+                T* work, Given lwork, Integer* info), gels, trans, m, n, nrhs, a, lda, b, ldb, work, lwork)
 // clang-format on
 
 EXPORT(s, float)

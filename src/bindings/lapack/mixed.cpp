@@ -1,7 +1,7 @@
 // dsgesv, zcgesv, dsposv and zcposv.
 #include <vector>
 
-#include "src/bindings/lapack/call.hpp"
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/pivots.hpp"
 
 namespace tegula::lapack {
@@ -25,7 +25,7 @@ void copy(In n, In nrhs, const T* b, In ldb, T* x, In ldx) {
 /// `rest` is the workspaces, and then `iter`.
 template <Scalar T>
 void gesv(Call& call, In n, In nrhs, T* a, In lda, Out ipiv, const T* b, In ldb, T* x, In ldx, auto... rest) {
-  if (!call.takes(*n >= large_system)) return;
+  if (!call.takes(work::lu<T>(*n, *n, *nrhs))) return;
   const Out iter = last(rest...);
   iter.set(0);
   if (!call.accepts(
@@ -50,7 +50,7 @@ void gesv(Call& call, In n, In nrhs, T* a, In lda, Out ipiv, const T* b, In ldb,
 template <Scalar T>
 void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, const T* b, In ldb, T* x, In ldx,
           auto... rest) {
-  if (!call.takes(*n >= large_system)) return;
+  if (!call.takes(work::cholesky<T>(*n, *nrhs))) return;
   const Out iter = last(rest...);
   iter.set(0);
   if (!call.accepts({{1, is(uplo, "UL")},
@@ -74,21 +74,23 @@ void posv(Call& call, Letter uplo, In n, In nrhs, T* a, In lda, const T* b, In l
 
 }  // namespace
 
+// NOLINTBEGIN(readability-identifier-naming): LAPACK's names
 // clang-format off
-LAPACK_ROUTINE dsgesv_(Given n, Given nrhs, double* a, Given lda, Integer* ipiv, const double* b, Given ldb,
-                       double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info)
-  SERVE_BY(gesv, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, work, swork, iter)
-LAPACK_ROUTINE zcgesv_(Given n, Given nrhs, ComplexDouble* a, Given lda, Integer* ipiv,
-                       const ComplexDouble* b, Given ldb, ComplexDouble* x, Given ldx, void* work,
-                       void* swork, void* rwork, Integer* iter, Integer* info)
-  SERVE_BY(gesv, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, work, swork, rwork, iter)
-LAPACK_ROUTINE dsposv_(Letter uplo, Given n, Given nrhs, double* a, Given lda, const double* b, Given ldb,
-                       double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info)
-  SERVE_BY(posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, iter)
-LAPACK_ROUTINE zcposv_(Letter uplo, Given n, Given nrhs, ComplexDouble* a, Given lda,
-                       const ComplexDouble* b, Given ldb, ComplexDouble* x, Given ldx, void* work,
-                       void* swork, void* rwork, Integer* iter, Integer* info)
-  SERVE_BY(posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, rwork, iter)
+EXPORT_LAPACK(dsgesv_, (Given n, Given nrhs, double* a, Given lda, Integer* ipiv, const double* b,
+              Given ldb, double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info),
+              gesv, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, work, swork, iter)
+EXPORT_LAPACK(zcgesv_, (Given n, Given nrhs, ComplexDouble* a, Given lda, Integer* ipiv,
+              const ComplexDouble* b, Given ldb, ComplexDouble* x, Given ldx, void* work, void* swork,
+              void* rwork, Integer* iter, Integer* info),
+              gesv, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, work, swork, rwork, iter)
+EXPORT_LAPACK(dsposv_, (Letter uplo, Given n, Given nrhs, double* a, Given lda, const double* b, Given ldb,
+              double* x, Given ldx, void* work, void* swork, Integer* iter, Integer* info),
+              posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, iter)
+EXPORT_LAPACK(zcposv_, (Letter uplo, Given n, Given nrhs, ComplexDouble* a, Given lda,
+              const ComplexDouble* b, Given ldb, ComplexDouble* x, Given ldx, void* work, void* swork,
+              void* rwork, Integer* iter, Integer* info),
+              posv, uplo, n, nrhs, a, lda, b, ldb, x, ldx, work, swork, rwork, iter)
 // clang-format on
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace tegula::lapack

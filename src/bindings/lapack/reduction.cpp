@@ -1,4 +1,5 @@
 // hetrd and hegst.
+#include "src/bindings/lapack/exports.hpp"
 #include "src/bindings/lapack/workspace.hpp"
 
 namespace tegula::lapack {
@@ -6,7 +7,7 @@ namespace {
 
 template <Scalar T>
 void hetrd(Call& call, Letter uplo, In n, T* a, In lda, Real<T>* d, Real<T>* e, T* tau, T* work, In lwork) {
-  if (!call.takes(*n >= large_eigenproblem)) return;
+  if (!call.takes(work::eigen<T>(*n, false))) return;
   if (!call.accepts({{1, is(uplo, "UL")}, {2, *n >= 0}, {4, holds(lda, n)}})) return;
   if (!Workspace(work, lwork).suffices(call, 9, *n, {}) || *n == 0) return;
   const tegula_matrix reflectors = square(a, n, lda);
@@ -25,7 +26,7 @@ void hetrd(Call& call, Letter uplo, In n, T* a, In lda, Real<T>* d, Real<T>* e, 
 
 template <Scalar T>
 void hegst(Call& call, In itype, Letter uplo, In n, T* a, In lda, const T* b, In ldb) {
-  if (!call.takes(*n >= large_system)) return;
+  if (!call.takes(work::from_factors<T>(*n, 3))) return;
   if (!call.accepts({{1, is_pencil(itype)},
                      {2, is(uplo, "UL")},
                      {3, *n >= 0},
@@ -42,12 +43,10 @@ void hegst(Call& call, In itype, Letter uplo, In n, T* a, In lda, const T* b, In
 
 // clang-format off
 #define EXPORT(p, T) \
-  LAPACK_ROUTINE p##trd_(Letter uplo, Given n, T* a, Given lda, Real<T>* d, Real<T>* e, T* tau, T* work, \
-                         Given lwork, Integer* info) \
-    SERVE_BY(hetrd, uplo, n, a, lda, d, e, tau, work, lwork) \
-  LAPACK_ROUTINE p##gst_(Given itype, Letter uplo, Given n, T* a, Given lda, const T* b, Given ldb, \
-                         Integer* info) \
-    SERVE_BY(hegst, itype, uplo, n, a, lda, b, ldb)
+  EXPORT_LAPACK(p##trd_, (Letter uplo, Given n, T* a, Given lda, Real<T>* d, Real<T>* e, T* tau, T* work, \
+                Given lwork, Integer* info), hetrd, uplo, n, a, lda, d, e, tau, work, lwork) \
+  EXPORT_LAPACK(p##gst_, (Given itype, Letter uplo, Given n, T* a, Given lda, const T* b, Given ldb, \
+                Integer* info), hegst, itype, uplo, n, a, lda, b, ldb)
 // clang-format on
 
 EXPORT(ssy, float)

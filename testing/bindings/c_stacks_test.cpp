@@ -47,6 +47,10 @@ class Stacked {
     return entries_[(form_ == Form::backwards ? count - 1 - k : k) * room + i * down + j * across];
   }
 
+  void scale(Real<T> factor) {
+    for (T& entry : entries_) entry *= factor;
+  }
+
   tegula_matrix operator[](Index k) {
     const auto [down, across] = steps();
     tegula_matrix member{&at(k, 0, 0),
@@ -168,6 +172,13 @@ class Comparison {
     return *this;
   }
 
+  /// So that A B is about as large as A, for which the tolerance is meant.
+  Comparison& with_small_b() {
+    stacked_.b.scale(Real<T>{1} / 16);
+    single_.b.scale(Real<T>{1} / 16);
+    return *this;
+  }
+
  private:
   Form form_;
   Operands<T> stacked_;
@@ -249,7 +260,7 @@ void compare_decompositions(Comparison<T>& both) {
       "heevd of two",
       [&](const All& s, Outcomes o) { return tegula_heevd_stack(TEGULA_LOWER, s.a, s.w, &s.x, &two, o); },
       [&](const One& s) { return tegula_heevd(TEGULA_LOWER, s.a, s.w, &s.x, &two, nullptr); });
-  both.afresh().then(
+  both.afresh().with_small_b().then(
       "hegvd",
       [&](const All& s, Outcomes o) {
         return tegula_hegvd_stack(TEGULA_ABX, TEGULA_LOWER, s.a, s.b, s.w, nullptr, &two, o);

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from preloading import DROP_IN, PROGRAMS
+from preloading import DROP_IN, PROGRAMS, run
 
 
 def end_by(function, milliseconds, in_a_thread):
@@ -38,3 +38,12 @@ def test_exit_while_tegula_is_being_loaded_keeps_its_status(milliseconds, in_a_t
 @pytest.mark.parametrize("milliseconds", [10, 40, 100])
 def test_a_child_that_is_forked_while_tegula_is_being_loaded_solves(milliseconds):
     end_by("fork_during_the_first_call", milliseconds, False)
+
+
+def test_a_child_that_is_forked_among_the_products_of_a_caller_that_links_no_blas_multiplies():
+    code = f"""
+        from ctypes import CDLL
+        CDLL('{PROGRAMS}/caller_32.so')
+        CDLL('{PROGRAMS}/forking.so').fork_among_products()
+    """
+    assert run(code, prelude="", OPENBLAS_NUM_THREADS="1") == []

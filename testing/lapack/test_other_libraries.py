@@ -1,6 +1,7 @@
 """Programs whose own BLAS or LAPACK is not ours, and may have 64-bit integers under the plain names."""
 
 import os
+import subprocess
 
 import pytest
 from preloading import DROP_IN, PROGRAMS, served
@@ -103,3 +104,25 @@ def test_names_that_end_in_64_have_wide_integers_and_their_own_library():
         assert (a.value, info.value) == (3, ord('L') + 5)
     """
     assert served(code, prelude="") == ["dpotrf"]
+
+
+def test_calls_that_are_passed_on_keep_the_last_error_of_a_program_that_links_tegula():
+    code = """
+        from ctypes import CDLL, c_char_p
+        tegula = CDLL(None)
+        a = problem(5, 'd')
+        assert tegula.tegula_get_options(None) < 0
+        np.linalg.solve(a, a @ a)
+        tegula.tegula_last_error.restype = c_char_p
+        assert b'options' in tegula.tegula_last_error()
+    """
+    assert served(code, LD_PRELOAD=f"{DROP_IN} {os.path.dirname(DROP_IN)}/libtegula.so") == []
+
+
+def test_the_program_is_left_to_choose_its_libstdcxx():
+    found = subprocess.check_output([os.environ.get("CXX", "c++"), "-print-file-name=libstdc++.a"], text=True)
+    if not os.path.isabs(found):
+        pytest.skip("there is no static libstdc++")
+    maps = subprocess.check_output(["cat", "/proc/self/maps"], env=os.environ | {"LD_PRELOAD": DROP_IN})
+    assert b"libtegula_lapack" in maps
+    assert b"libstdc++" not in maps

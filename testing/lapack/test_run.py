@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,18 @@ def test_the_program_inherits_the_handling_of_signals_and_the_cores():
     plain = tegula(*arguments, command="grep", preexec_fn=prepare).stdout
     assert len(plain.splitlines()) == 3
     assert tegula("run", "--", "grep", *arguments, preexec_fn=prepare).stdout == plain
+
+
+def test_the_program_keeps_its_cores_if_the_commands_openmp_binds_threads(tmp_path):
+    openmp = Path(f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/libgomp.so.1")
+    if not openmp.exists():
+        pytest.skip("there is no libgomp")
+    link = tmp_path / "libtegula_lapack_openmp.so"  # by this name, it is not passed on to the program
+    link.symlink_to(openmp)
+    environment = os.environ | {"LD_PRELOAD": str(link), "OMP_PROC_BIND": "true"}
+    arguments = ["Cpus_allowed:", "/proc/self/status"]
+    result = tegula("run", "grep", *arguments, env=environment)
+    assert (result.stdout, result.stderr) == (tegula(*arguments, command="grep").stdout, "")
 
 
 def test_what_was_preloaded_stays_behind_the_only_drop_in():

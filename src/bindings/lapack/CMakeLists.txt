@@ -13,4 +13,10 @@ target_include_directories(tegula_lapack PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJ
 target_compile_definitions(tegula_lapack PRIVATE TEGULA_LIBRARY="$<TARGET_SONAME_FILE_NAME:tegula>")
 tegula_precompile_headers(tegula_lapack)
 target_link_libraries(tegula_lapack PRIVATE ${CMAKE_DL_LIBS})
+# Preloaded, it would bring in the system's libstdc++ ahead of a newer one that the program has, as in conda.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static-libstdc++ TEGULA_HAS_STATIC_LIBSTDCXX)
+if(TEGULA_HAS_STATIC_LIBSTDCXX)
+  target_link_options(tegula_lapack PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+endif()
 install(TARGETS tegula_lapack EXPORT Tegula)

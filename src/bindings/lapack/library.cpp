@@ -12,7 +12,7 @@
 
 #include "src/bindings/lapack/loading.hpp"
 
-#pragma weak tegula_get_options
+extern "C" [[gnu::weak]] bool tegula_has_tile_size(bool* answer) noexcept;
 
 namespace tegula::lapack::library {
 namespace {
@@ -52,8 +52,7 @@ bool can_map(std::size_t bytes) {
 }  // namespace
 
 std::optional<bool> has_tile_size() {
-  if (tegula_options options; tegula_get_options != nullptr && tegula_get_options(&options) == TEGULA_SUCCESS)
-    return options.tile != -1;
+  if (bool answer = false; tegula_has_tile_size != nullptr && tegula_has_tile_size(&answer)) return answer;
   return {};
 }
 

@@ -84,6 +84,12 @@ std::uint64_t loads_so_far() {
   return loads;
 }
 
+/// Fork must wait for the count, since a child would never get the lock that it takes.
+bool has_loaded_more_than(std::uint64_t loads) {
+  const Loading loading;
+  return loading.is_safe() && loads_so_far() != loads;
+}
+
 /// Searches a library and those that it needs. The program's are the global scope, which RTLD_NEXT serves.
 void* find_in(const Object& object, const char* name) {
   void* const handle = object.file[0] != '\0' ? dlopen(object.file.data(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
@@ -154,7 +160,7 @@ OwnRoutine Symbol::own(const void* caller) {
   if (our_code.has(caller)) caller = last_passed_to;
   const Binding* known = bindings_;
   while (known != nullptr && !known->callers.has(caller)) known = known->next;
-  if (known != nullptr && (known->loads == 0 || known->loads == loads_so_far())) return known->routine;
+  if (known != nullptr && (known->loads == 0 || !has_loaded_more_than(known->loads))) return known->routine;
 
   const Loading loading;
   void* const next = dlsym(RTLD_NEXT, spelling_.of(name_).data());
@@ -175,6 +181,7 @@ OwnRoutine Symbol::own(const void* caller) {
   } else if (binding.routine.address == nullptr) {
     binding.loads = loads_so_far();
     binding.routine = examine(any_routine(*this), *this);
+    if (binding.routine.address != nullptr && !spelling_.is_plain()) binding.loads = 0;  // any other is alike
   }
   binding.routine.is_called_within = is_blas_or_lapack(object, spelling_);
   keep_loaded(object_at(binding.routine.address));

@@ -95,3 +95,14 @@ extern "C" [[gnu::visibility("default")]] void tegula_gpu_flops(double* in_singl
   } catch (const std::exception&) {  // a runtime that cannot start has no GPU
   }
 }
+
+/// For the drop-in, which asks even in calls that it passes on. So, unlike tegula_get_options, this leaves
+/// the program's tegula_last_error() and tegula_last_info() alone. False if the options are illegal.
+extern "C" [[gnu::visibility("default")]] bool tegula_has_tile_size(bool* answer) noexcept {
+  try {
+    *answer = tegula::options().tile.has_value();
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}

@@ -32,11 +32,23 @@ int posix_memalign(void** block, size_t alignment, size_t bytes) {
   return *block == NULL ? ENOMEM : 0;
 }
 
+void* libc_malloc(size_t bytes) __asm__("__libc_malloc");
+
+/* The drop-in may have an operator new of its own, which comes here. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+void* malloc(size_t bytes) {
+  const void* const caller = __builtin_return_address(0);
+  Dl_info library;
+  const int counts = countdown > 0 && is_caller && dladdr(caller, &library) &&
+                     strstr(library.dli_fname, "/libtegula_lapack") != NULL;
+  return counts && fails(caller) ? NULL : libc_malloc(bytes);
+}
+
 void throw_bad_alloc(void) __asm__("_ZSt17__throw_bad_allocv");
 void* operator_new(size_t bytes) __asm__("_Znwm");
 
 void* operator_new(size_t bytes) {
-  void* const block = is_caller && fails(__builtin_return_address(0)) ? NULL : malloc(bytes);
+  void* const block = is_caller && fails(__builtin_return_address(0)) ? NULL : libc_malloc(bytes);
   if (block == NULL) throw_bad_alloc();
   return block;
 }

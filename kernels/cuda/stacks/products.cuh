@@ -13,24 +13,21 @@ template <class N, class A, class B, class Term>
 __device__ N sum_of_terms(int first, int end, int step, A a, B b, Term term) {
   constexpr int batch = sizeof(N) > 8 ? 8 : 16;
   N total = zero<N>();
-  const auto add_batch = [&]<bool is_full>(std::bool_constant<is_full>) {
+#pragma unroll 1
+  for (; first < end; first += batch * step) {
     N left[batch];
     N right[batch];
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
-      const int place = is_full ? first + k * step : min(first + k * step, end - 1);
-      left[k] = a(place);
-      right[k] = b(place);
+      const bool exists = first + k * step < end;
+      left[k] = exists ? a(first + k * step) : zero<N>();
+      right[k] = exists ? b(first + k * step) : zero<N>();
     }
     N halves[] = {zero<N>(), zero<N>()};
 #pragma unroll
-    for (int k = 0; k < batch; ++k)
-      halves[k % 2] = halves[k % 2] + term(is_full || first + k * step < end ? left[k] : zero<N>(), right[k]);
+    for (int k = 0; k < batch; ++k) halves[k % 2] = halves[k % 2] + term(left[k], right[k]);
     total = total + (halves[0] + halves[1]);
-  };
-#pragma unroll 1
-  for (; first + (batch - 1) * step < end; first += batch * step) add_batch(std::true_type());
-  if (first < end) add_batch(std::false_type());
+  }
   return total;
 }
 

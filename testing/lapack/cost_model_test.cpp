@@ -18,11 +18,11 @@ auto square_calls(Index n) {
 
 TEST(CostModel, LargeCallsWinAndSmallOnesLose) {
   for (const Work& effort : square_calls(8192)) EXPECT_TRUE(wins(effort));
-  for (const Work& effort : square_calls(cost::least_order)) EXPECT_FALSE(wins(effort));
+  for (const Work& effort : square_calls(256)) EXPECT_FALSE(wins(effort, {.threads = 1}));
 }
 
 TEST(CostModel, CopiesOutweighThinWork) {
-  EXPECT_FALSE(wins(work::gemm<double>(16384, 16384, 128)));
+  EXPECT_FALSE(wins(work::gemm<double>(16384, 16384, cost::least_order)));
   EXPECT_FALSE(wins(work::trsm<double>(16384, 1), {.threads = 1}));
   EXPECT_TRUE(wins(work::trsm<double>(16384, 16384)));
 }

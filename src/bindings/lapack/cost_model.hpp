@@ -9,8 +9,8 @@
 
 namespace tegula::lapack::cost {
 
-/// Below this order nothing gains, and nothing is estimated.
-inline constexpr Index least_order = 128;
+/// Below this order nothing gains, since Tegula keeps a square matrix on one core.
+inline constexpr Index least_order = 257;
 /// The estimates are rough, so Tegula must seem this many times as fast.
 inline constexpr double least_speedup = 1.5;
 
@@ -55,6 +55,7 @@ struct Resources {
 
 /// The seconds that a running Tegula would save, or 0 unless it wins clearly.
 inline double gain(const Work& work, const Resources& resources) {
+  if (work.order < least_order) return 0;
   const Speeds speed = speeds(work.family);
   const auto order = static_cast<double>(work.order);
   const double threads = std::clamp<double>(order / speed.order_a_thread, 1, resources.threads);

@@ -73,7 +73,8 @@ bool Shortcut::prepare() {
   Index workspaces = 0;
   for (const auto& [storage, written] : is_written)
     (storage->is_workspace() ? workspaces : shared) += room_for(*storage);
-  if (shared > most_shared_bytes) return false;
+  const bool are_statuses = !uploads && tasks_.front().assignment;  // of a stack's members, however many
+  if (shared > most_shared_bytes && !are_statuses) return false;
 
   const Index bytes = round_up(scratch + shared + workspaces + 1, block_unit);
   if (gpu_.pool.plan(bytes, workers().memory_cap()) < bytes) return false;
@@ -96,7 +97,7 @@ bool Shortcut::prepare() {
     mirrors_[storage] = std::exchange(next, next + room_for(*storage));
     if (storage->is_workspace()) continue;
     kernels::Cpu core;
-    kernels::copy_bytes(core, storage->array().bytes(), on_host(*storage));
+    if (uploads) kernels::copy_bytes(core, storage->array().bytes(), on_host(*storage));
     if (written) results_.push_back(storage);
   }
   const kernels::Cuda::Task scope(*gpu_.callers_lane, {});

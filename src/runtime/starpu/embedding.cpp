@@ -23,6 +23,9 @@ namespace {
 
 std::mutex variables_mutex;
 thread_local bool is_our_call = false;
+/// The program's start may overlap the preparations for ours, and would abort on a mix of its variables and
+/// ours.
+thread_local bool starts_for_program = false;
 thread_local SpareThreads* spare_threads = nullptr;
 
 std::map<std::string, char*, std::less<>>& variables() {
@@ -31,6 +34,7 @@ std::map<std::string, char*, std::less<>>& variables() {
 }
 
 char* get_variable(const char* name) {
+  if (starts_for_program) return std::getenv(name);
   const std::scoped_lock lock(variables_mutex);
   const auto found = variables().find(std::string_view(name));
   return found != variables().end() ? found->second : std::getenv(name);
@@ -46,6 +50,11 @@ int create_thread([[maybe_unused]] starpu_pthread_t* thread, [[maybe_unused]] vo
   return 0;
 }
 
+void begin_programs_start() {
+  before_programs_start();
+  starts_for_program = true;
+}
+
 template <void (&Tell)()>
 void if_programs_call() noexcept {
   if (!is_our_call) Tell();
@@ -53,7 +62,7 @@ void if_programs_call() noexcept {
 
 [[gnu::constructor]] void install_callbacks() {
   static constexpr starpu_embedder callbacks{get_variable, create_thread,
-                                             if_programs_call<before_programs_start>,
+                                             if_programs_call<begin_programs_start>,
                                              if_programs_call<after_sharing_changed>};
   starpu_set_embedder(&callbacks);
 }
@@ -61,6 +70,7 @@ void if_programs_call() noexcept {
 }  // namespace
 
 StarPuVariables::StarPuVariables() {
+  starts_for_program = false;
   const std::scoped_lock lock(variables_mutex);
   before_ = variables();
 }

@@ -73,8 +73,7 @@ bool Shortcut::prepare() {
   Index workspaces = 0;
   for (const auto& [storage, written] : is_written)
     (storage->is_workspace() ? workspaces : shared) += room_for(*storage);
-  const bool are_statuses = !uploads && tasks_.front().assignment;  // of a stack's members, however many
-  if (shared > most_shared_bytes && !are_statuses) return false;
+  if (shared > most_shared_bytes) return false;
 
   const Index bytes = round_up(scratch + shared + workspaces + 1, block_unit);
   if (gpu_.pool.plan(bytes, workers().memory_cap()) < bytes) return false;

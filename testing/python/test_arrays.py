@@ -15,6 +15,7 @@ from support import assert_close, definite, general
 CALLS = {
     "solve": lambda m, a, b: m.solve(a, b),
     "solve_vector": lambda m, a, b: m.solve(a, b[:, 0], assume_a="pos"),
+    "solve_triangular": lambda m, a, b: m.solve_triangular(a, b),
     "inv": lambda m, a, b: m.inv(a),
     "cholesky": lambda m, a, b: m.cholesky(a),
     "cho_solve": lambda m, a, b: m.cho_solve((a, True), b),

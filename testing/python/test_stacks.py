@@ -44,6 +44,7 @@ OF_A = {
 
 OF_A_AND_B = {
     "solve": tegula.solve,
+    "solve_triangular": lambda a, b: tegula.solve_triangular(a, b, "C", lower=True),
     "cho_solve": lambda a, b: tegula.cho_solve(tegula.cho_factor(a), b),
     "lu_solve": lambda a, b: tegula.lu_solve(tegula.lu_factor(a), b, trans=2),
     "lstsq": tegula.lstsq,

@@ -138,3 +138,25 @@ def test_mixed_reports_a_singular_system_that_has_a_solution(rng, assume_a, weig
         return caught.type, str(caught.value)
 
     assert report(mixed=True) == report(mixed=False)
+
+
+@pytest.mark.parametrize("trans", [0, "T", 2])
+@pytest.mark.parametrize("unit_diagonal", [False, True])
+@pytest.mark.parametrize("lower", [False, True])
+def test_solve_triangular_agrees_with_scipy(kind, rng, dtype, lower, unit_diagonal, trans):
+    a = dominant(rng, dtype, 12) / 16
+    for b in general(rng, dtype, 12), general(rng, dtype, 12, 3):
+        x = tegula.solve_triangular(kind.put(a), kind.put(b), trans, lower, unit_diagonal)
+        assert_close(kind.get(x), scipy.linalg.solve_triangular(a, b, trans, lower, unit_diagonal))
+
+
+def test_solve_triangular_refuses_a_zero_but_not_a_bad_condition(kind):
+    assert kind.get(tegula.solve_triangular(kind.put(np.diag([1, 2.0**-70])), [1, 1])).tolist() == [
+        1,
+        2.0**70,
+    ]
+    for check_finite in False, True:
+        with pytest.raises(tegula.LinAlgError, match="pivot 2"):
+            tegula.solve_triangular(kind.put(np.diag([1.0, 0])), [1, 0], check_finite=check_finite)
+    with pytest.raises(ValueError, match="'a' holds NaN"):
+        tegula.solve_triangular(kind.put(np.diag([1, np.inf])), [1, 1])

@@ -18,6 +18,7 @@ from tegula._qr import qr
 from tegula._runtime import Device, Machine, Options, Statistics, configure, machine, options, statistics
 from tegula._svd import svd, svdvals
 from tegula._systems import inv, solve
+from tegula._triangular import solve_triangular
 
 __version__ = _core.version()
 
@@ -49,6 +50,7 @@ __all__ = [
     "reset_statistics",
     "shutdown",
     "solve",
+    "solve_triangular",
     "start",
     "statistics",
     "svd",

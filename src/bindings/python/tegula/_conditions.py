@@ -6,7 +6,6 @@ members, two solves on all the others settle nearly all of those, and only the r
 """
 
 import math
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -17,6 +16,7 @@ from tegula import _core, lapack
 from tegula._errors import Failure, LinAlgError, stack_error, stack_warning
 from tegula._operands import Operands
 from tegula._triangles import clear
+from tegula._warn import warn
 
 MARGIN = 10  # by how much a screen may err
 SMALL_ORDER = 8  # beyond it, a determinant says too little
@@ -161,4 +161,4 @@ def warn_if_ill_conditioned(operands: Operands, rcond: Any) -> None:
         message = (
             f"the matrix is ill-conditioned (rcond = {first:.3g}), so the result may have no correct digit"
         )
-        warnings.warn(stack_warning(message, operands.indices(members)), stacklevel=4)
+        warn(stack_warning(message, operands.indices(members)))

@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._arguments import require_choice, require_metric
 from tegula._capture import spares_captures
-from tegula._errors import member_name
+from tegula._dispatch import backend_of
+from tegula._functional import decompositions
 from tegula._operands import Operands
-from tegula._triangles import uplo_of
+from tegula._structures import (
+    uplo_of,
+)
+from tegula._subsets import members_within, subset_of
 from tegula._types import Host, Tensor
 
 if TYPE_CHECKING:
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
 
 Driver = Literal["ev", "evd", "evr", "evx", "gv", "gvd", "gvx"]
 
+DRIVERS = get_args(Driver)
 PENCILS: dict[int, lapack.Pencil] = {1: "ax_bx", 2: "abx", 3: "bax"}
 
 
@@ -34,44 +39,9 @@ class Keywords(TypedDict, total=False):
     driver: Driver | None
 
 
-class Subset(TypedDict, total=False):
-    index_range: tuple[int, int]
-    value_range: tuple[float, float]
-
-
-def subset_of(n: int, by_index: Sequence[int] | None, by_value: Sequence[float] | None) -> Subset:
-    if by_index is not None and by_value is not None:
-        raise ValueError("argument 'subset_by_value' excludes 'subset_by_index'")
-    try:
-        if by_index is not None:
-            first, last = map(int, by_index)
-            if 0 <= first <= last < n:
-                return {"index_range": (first, last + 1)}
-        elif by_value is not None:
-            low, high = map(float, by_value)
-            if low < high:
-                return {"value_range": (low, high)}
-        else:
-            return {}
-    except (TypeError, ValueError, OverflowError):
-        pass
-    if by_index is not None:
-        raise ValueError(f"argument 'subset_by_index' is {by_index!r}, not two indices i <= j below {n}")
-    raise ValueError(f"argument 'subset_by_value' is {by_value!r}, not two numbers that ascend")
-
-
 def within(operands: Operands, w: Any, v: Any, low: float, high: float) -> tuple[Any, Any]:
     """Return those of a stack's eigenvalues, and of its vectors if any, that lie in the interval."""
-    values = operands.library.to_numpy(w).astype(float)
-    is_inside = (low < values) & (values <= high)
-    counts = is_inside.sum(1)
-    count = int(counts[0]) if len(counts) else 0
-    if (others := np.flatnonzero(counts != count)).size:
-        first, other = map(member_name, operands.indices([0, others[0]]))
-        raise ValueError(
-            f"argument 'subset_by_value' selects {count} eigenvalues of {first}, but {counts[others[0]]} of "
-            f"{other}; one array cannot hold both, so use 'subset_by_index'"
-        )
+    is_inside, count = members_within(operands.library.to_numpy(w), operands.leading, low, high)
     mask = operands.library.from_numpy(is_inside, w)
     if v is not None:
         v = v.swapaxes(1, 2)[mask].reshape((len(v), count, v.shape[1])).swapaxes(1, 2)
@@ -114,7 +84,6 @@ def eigh(
 def eigh(
     a: ArrayLike, b: ArrayLike | None = None, *, eigvals_only: bool, **keywords: "Unpack[Keywords]"
 ) -> Host | tuple[Host, Host]: ...
-@spares_captures
 def eigh(
     a: Any,
     b: Any = None,
@@ -138,14 +107,34 @@ def eigh(
 
     Raises LinAlgError if B is not positive definite.
     """
-    operands = Operands({"a": a} if b is None else {"a": a, "b": b}, check_finite)
-    n = operands.order("a")
-    if b is not None and operands.matrix_shape("b") != (n, n):
-        raise ValueError(f"argument 'b' has the shape {operands.shape('b')}, but must have (..., {n}, {n})")
     if type not in PENCILS:
         raise ValueError(f"argument 'type' is {type!r}, but must be 1, 2 or 3")
-    if driver is not None and driver not in get_args(Driver):
-        raise ValueError(f"argument 'driver' is {driver!r}, but must be one of {get_args(Driver)}")
+    if driver is not None:
+        require_choice("driver", driver, DRIVERS)
+    problem = a, b, bool(lower), eigvals_only, type, check_finite, subset_by_index, subset_by_value
+    if backend := backend_of(a, b, in_place=overwrite_a or overwrite_b or subset_by_value is not None):
+        return decompositions.eigh(backend, *problem)
+    return eigh_in_place(*problem, overwrite_a, overwrite_b)
+
+
+@spares_captures
+def eigh_in_place(
+    a: Any,
+    b: Any,
+    lower: bool,
+    eigvals_only: bool,
+    type: int,
+    check_finite: bool,
+    subset_by_index: Sequence[int] | None,
+    subset_by_value: Sequence[float] | None,
+    overwrite_a: bool,
+    overwrite_b: bool,
+) -> Any:
+    operands = Operands({"a": a} if b is None else {"a": a, "b": b}, check_finite)
+    n = operands.order("a")
+    if b is not None:
+        require_metric(operands.shape("b"), n)
+        operands.matrix_shape("b")
     subset = subset_of(n, subset_by_index, subset_by_value)
     begin, end = subset.get("index_range", (0, n))
     # The routines on stacks take no interval, so they find all eigenvalues.
@@ -175,7 +164,6 @@ def eigh(
 def eigvalsh(a: Tensor, b: Tensor | ArrayLike | None = None, **keywords: "Unpack[Keywords]") -> Tensor: ...
 @overload
 def eigvalsh(a: ArrayLike, b: ArrayLike | None = None, **keywords: "Unpack[Keywords]") -> Host: ...
-@spares_captures
 def eigvalsh(
     a: Any,
     b: Any = None,
@@ -190,4 +178,16 @@ def eigvalsh(
     driver: Driver | None = None,
 ) -> Any:
     """Return the eigenvalues of eigh, without the work on their vectors."""
-    return eigh(**locals(), eigvals_only=True)
+    return eigh(
+        a,
+        b,
+        eigvals_only=True,
+        lower=lower,
+        overwrite_a=overwrite_a,
+        overwrite_b=overwrite_b,
+        type=type,
+        check_finite=check_finite,
+        subset_by_index=subset_by_index,
+        subset_by_value=subset_by_value,
+        driver=driver,
+    )

@@ -7,24 +7,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._arguments import require_choice
 from tegula._capture import spares_captures
+from tegula._dispatch import backend_of
 from tegula._errors import Failure, LinAlgError, stack_error
-from tegula._operands import Operands, Shape
+from tegula._functional import systems
+from tegula._operands import Operands
 from tegula._right_hand_sides import RightHandSides
 from tegula._triangles import clear
-from tegula._types import Host, Index, Tensor
+from tegula._types import Host, Index, Shape, Tensor
 
 Driver = Literal["gelsd", "gelss", "gelsy", "gels"]
+DRIVERS = get_args(Driver)
 
 
-def cutoff_of(cond: Any, real_dtype: str) -> float:
+def cutoff_of(cond: Any) -> float:
+    """A negative one stands for epsilon."""
     try:
         cutoff = -1.0 if cond is None else float(cond)
     except (TypeError, ValueError):
         cutoff = math.nan
     if math.isnan(cutoff):
         raise ValueError(f"argument 'cond' is {cond!r}, but must be a number or None")
-    return float(np.finfo(real_dtype).eps) if cutoff < 0 else cutoff
+    return cutoff
 
 
 def rank_deficient(a: Any, info: int, problem: str) -> Failure:
@@ -60,6 +65,8 @@ def singular_values(operands: Operands, factors: Any, cutoff: float) -> Any:
     lapack.gesvd(triangle, s)
     if k == 0 or cutoff == 0:
         return s
+    if cutoff < 0:
+        cutoff = float(np.finfo(operands.real_dtype).eps)
 
     # The diagonal bounds the least value, also where that is lost in the rounding of the largest.
     values, diagonal = (
@@ -134,7 +141,6 @@ def lstsq(
     check_finite: bool = True,
     lapack_driver: Driver | None = None,
 ) -> tuple[Host, Host, int | Any, Host | None]: ...
-@spares_captures
 def lstsq(
     a: Any,
     b: Any,
@@ -156,16 +162,28 @@ def lstsq(
     Each `lapack_driver` solves by QR. With "gelsy", `s` is None and `residues` is empty, as in SciPy. "gels"
     saves the work on the singular values, so `s` is None and there is no `cond`.
     """
+    if lapack_driver is not None:
+        require_choice("lapack_driver", lapack_driver, DRIVERS)
+    if lapack_driver == "gels" and cond is not None:
+        raise ValueError("argument 'cond' needs the singular values, which the driver 'gels' does not find")
+    if backend := backend_of(a, b, in_place=overwrite_a or overwrite_b):
+        return systems.lstsq(backend, a, b, cutoff_of(cond), check_finite, lapack_driver)
+    return lstsq_in_place(a, b, cutoff_of(cond), overwrite_a, overwrite_b, check_finite, lapack_driver)
+
+
+@spares_captures
+def lstsq_in_place(
+    a: Any,
+    b: Any,
+    cutoff: float,
+    overwrite_a: bool,
+    overwrite_b: bool,
+    check_finite: bool,
+    lapack_driver: Driver | None,
+) -> Any:
     operands = Operands({"a": a, "b": b}, check_finite)
     m, n = operands.matrix_shape("a")
     sides = RightHandSides(operands, m)
-    if lapack_driver is not None and lapack_driver not in get_args(Driver):
-        raise ValueError(
-            f"argument 'lapack_driver' is {lapack_driver!r}, but must be one of {get_args(Driver)}"
-        )
-    if lapack_driver == "gels" and cond is not None:
-        raise ValueError("argument 'cond' needs the singular values, which the driver 'gels' does not find")
-    cutoff = cutoff_of(cond, operands.real_dtype)
 
     axis = 1 if operands.leading else 0  # of the rows, in the routines' arrays
     if m < n:

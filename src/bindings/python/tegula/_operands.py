@@ -11,25 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from tegula._errors import Failure, LinAlgError, member_name, stack_error
+from tegula import _arguments
+from tegula._arguments import SINGULAR_OR_HUGE, broadcast, not_finite_error, not_finite_result
+from tegula._errors import LinAlgError, stack_error
 from tegula._libraries import Library, NumPy, library_of
-from tegula._types import Index
+from tegula._types import Index, Shape
 from tegula._views import layout_of, may_overlap, members_are_apart
-
-Shape = tuple[int, ...]
-
-SINGULAR_OR_HUGE = "the matrix is singular, or it overflows"
-
-
-def broadcast(name: str, own: Shape, others: Shape) -> Shape:
-    if not own or not others:
-        return own or others
-    try:
-        return np.broadcast_shapes(own, others)
-    except ValueError:
-        raise ValueError(
-            f"argument '{name}' has the leading dimensions {own}, which do not broadcast with {others}"
-        ) from None
 
 
 class Operands:
@@ -49,11 +36,9 @@ class Operands:
         """The leading dimensions of the matrices whose shapes have been asked for, broadcast."""
 
         kinds = [(self.library.kind(a), a.itemsize) for a in self._arrays.values()]
-        is_double = any(size > {"c": 8, "f": 4}.get(kind, 2) for kind, size in kinds)
-        is_double |= integers_are_double and all(kind not in "fc" for kind, _ in kinds)
-        self.real_dtype = "float64" if is_double else "float32"
-        self.is_complex = any(kind == "c" for kind, _ in kinds)
-        self.dtype = ("complex128" if is_double else "complex64") if self.is_complex else self.real_dtype
+        self.dtype = _arguments.common_type(kinds, integers_are_double)
+        self.is_complex = self.dtype.startswith("complex")
+        self.real_dtype = "float64" if self.dtype in ("float64", "complex128") else "float32"
 
     def adopt(self, name: str, value: Any) -> Any:
         """Return the value as an array of numbers beside the others."""
@@ -64,15 +49,13 @@ class Operands:
             raise ValueError(f"argument '{name}' is no array: {error}") from None
         if library:
             a = library.adopt(name, a)
-        if (library or NumPy(np)).kind(a) not in "biufc":
-            raise TypeError(f"argument '{name}' is a {type(value).__name__} that does not hold dense numbers")
+        _arguments.require_numbers(name, value, (library or NumPy(np)).kind(a))
         if self._first is None:
             return a
         first_name, first = self._first
         if library is None:
             return self.library.from_numpy(a, first)
-        if (place := library.place(a)) != (first_place := self.library.place(first)):
-            raise TypeError(f"argument '{name}' is {place}, but '{first_name}' is {first_place}")
+        _arguments.require_same_place(name, library.place(a), first_name, self.library.place(first))
         return a
 
     def given(self, name: str) -> Any:
@@ -87,19 +70,14 @@ class Operands:
 
     def matrix_shape(self, name: str) -> tuple[int, int]:
         shape = self.shape(name)
-        if len(shape) < 2:
-            raise ValueError(f"argument '{name}' has the shape {shape}, but must be a matrix or a stack")
+        rows, cols = _arguments.matrix_shape(name, shape)
         self.set_leading(name, shape[:-2])
         self.leading = broadcast(name, shape[:-2], self.leading)
-        return shape[-2], shape[-1]
+        return rows, cols
 
     def order(self, name: str) -> int:
         """Return the size of a square matrix."""
-        shape = self.shape(name)
-        if len(shape) < 2 or shape[-2] != shape[-1]:
-            raise ValueError(
-                f"argument '{name}' has the shape {shape}, but must be a square matrix or a stack"
-            )
+        _arguments.order(name, self.shape(name))
         return self.matrix_shape(name)[0]
 
     def is_on_gpu(self) -> bool:
@@ -141,9 +119,7 @@ class Operands:
         if not self._check_finite or self._is_finite(a):
             return a
         own = self._own_leading[name]
-        culprits = self._not_finite(self._arrays[name], own) if own else []
-        where = f" in {member_name(culprits[0])}" if culprits else ""
-        raise ValueError(f"argument '{name}' holds NaN or infinity{where}")
+        raise not_finite_error(name, self._not_finite(self._arrays[name], own) if own else [])
 
     def result(self, x: Any, cause: str = SINGULAR_OR_HUGE) -> Any:
         """Return the result of finite operands in the caller's shape, unless it is not finite."""
@@ -153,10 +129,7 @@ class Operands:
         """The same for a result that has these leading dimensions already."""
         if not self._check_finite or self._is_finite(x):
             return x
-        failure = Failure(f"the result is not finite: {cause}", "not_finite", 0)
-        if not leading:
-            raise LinAlgError(*failure)
-        raise stack_error(dict.fromkeys(self._not_finite(x, leading), failure))
+        raise not_finite_result(self._not_finite(x, leading) if leading else [], cause)
 
     def indices(self, members: Any) -> list[Index]:
         """Return the caller's indices of the members with these numbers. A single matrix has none."""

@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args, overload
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._arguments import require_choice
 from tegula._capture import spares_captures
+from tegula._dispatch import backend_of
+from tegula._functional import decompositions
 from tegula._operands import Operands
 from tegula._triangles import clear, copy
 from tegula._types import Array, Host, Tensor
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Mode = Literal["full", "economic", "r", "raw"]
+MODES = get_args(Mode)
 
 
 class Keywords(TypedDict, total=False):
@@ -54,7 +58,6 @@ def qr(
     pivoting: Literal[False] = False,
     check_finite: bool = True,
 ) -> tuple[Any, ...]: ...
-@spares_captures
 def qr(
     a: Any,
     overwrite_a: bool = False,
@@ -71,10 +74,16 @@ def qr(
     """
     if isinstance(overwrite_a, str):  # NumPy's qr has its mode in this place
         raise TypeError(f"argument 'overwrite_a' is {overwrite_a!r}; give a mode as mode=...")
-    if mode not in get_args(Mode):
-        raise ValueError(f"argument 'mode' is {mode!r}, but must be one of {get_args(Mode)}")
+    require_choice("mode", mode, MODES)
     if pivoting:
         raise ValueError("argument 'pivoting' is set, but Tegula has no pivoted QR; svd reveals the rank")
+    if backend := backend_of(a, in_place=overwrite_a):
+        return decompositions.qr(backend, a, mode, check_finite)
+    return qr_in_place(a, overwrite_a, mode, check_finite)
+
+
+@spares_captures
+def qr_in_place(a: Any, overwrite_a: bool, mode: Mode, check_finite: bool) -> Any:
     operands = Operands({"a": a}, check_finite)
     m, n = operands.matrix_shape("a")
     k = min(m, n)

@@ -7,7 +7,8 @@ is copied or factored twice, and the routines see only the matrices' own leading
 import math
 from typing import Any
 
-from tegula._operands import Operands, broadcast
+from tegula._arguments import broadcast, leading_count, shared_axes
+from tegula._operands import Operands
 
 
 class RightHandSides:
@@ -15,20 +16,13 @@ class RightHandSides:
         """The shapes of the matrices must have been asked for."""
         self._operands, self._rows = operands, rows
         shape, stack = operands.shape("b"), operands.leading
-        is_vector = len(shape) == 1 or (operands.library.stacks_vectors and shape == (*stack, rows))
-        split = len(shape) - (1 if is_vector else 2)
-        if not shape or shape[split] != rows:
-            hint = "; give a stack of vectors as b[..., None]" if stack and shape[-1:] == (rows,) else ""
-            raise ValueError(
-                f"argument 'b' has the shape {shape}, but must have ({rows},) or (..., {rows}, k){hint}"
-            )
+        split = leading_count(shape, stack, rows, operands.library.stacks_vectors)
         operands.set_leading("b", shape[:split])
         self.leading = broadcast("b", shape[:split], stack)
         """The leading dimensions of the solution."""
         self._own_columns = shape[split + 1 :]
 
-        padded = (1,) * (len(self.leading) - len(stack)) + stack
-        self._shared = () if self.leading == stack else tuple(i for i, size in enumerate(padded) if size == 1)
+        self._shared = shared_axes(self.leading, stack)
         folded = math.prod((*(self.leading[i] for i in self._shared), *self._own_columns))
         self.columns = (folded,) if self._shared else self._own_columns
         """What follows the rows in the shape that the routines get."""

@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args, overload
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._arguments import require_choice
 from tegula._capture import spares_captures
+from tegula._dispatch import backend_of
+from tegula._functional import decompositions
 from tegula._operands import Operands
 from tegula._types import Array, Host, Tensor
 
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Driver = Literal["gesdd", "gesvd"]
+DRIVERS = get_args(Driver)
 
 
 class Keywords(TypedDict, total=False):
@@ -48,7 +52,6 @@ def svd(
     check_finite: bool = True,
     lapack_driver: Driver = "gesdd",
 ) -> Any: ...
-@spares_captures
 def svd(
     a: Any,
     full_matrices: bool = True,
@@ -62,10 +65,14 @@ def svd(
     The k = min(m, n) singular values descend. `u` is m x m and `vh` is n x n, or without `full_matrices`
     m x k and k x n. `overwrite_a` and `lapack_driver`, which takes SciPy's names, have no effect.
     """
-    if lapack_driver not in get_args(Driver):
-        raise ValueError(
-            f"argument 'lapack_driver' is {lapack_driver!r}, but must be one of {get_args(Driver)}"
-        )
+    require_choice("lapack_driver", lapack_driver, DRIVERS)
+    if backend := backend_of(a):
+        return decompositions.svd(backend, a, bool(full_matrices), compute_uv, check_finite)
+    return svd_in_place(a, full_matrices, compute_uv, check_finite)
+
+
+@spares_captures
+def svd_in_place(a: Any, full_matrices: bool, compute_uv: bool, check_finite: bool) -> Any:
     operands = Operands({"a": a}, check_finite)
     m, n = operands.matrix_shape("a")
     k = min(m, n)
@@ -84,7 +91,6 @@ def svd(
 def svdvals(a: Tensor, overwrite_a: bool = False, check_finite: bool = True) -> Tensor: ...
 @overload
 def svdvals(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> Host: ...
-@spares_captures
 def svdvals(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> Any:
     """Return the singular values of svd, without the work on their vectors."""
     return svd(a, compute_uv=False, overwrite_a=overwrite_a, check_finite=check_finite)

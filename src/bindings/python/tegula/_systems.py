@@ -1,12 +1,13 @@
 """solve and inv, for each structure that SciPy lets a matrix have."""
 
 import math
-from typing import Any, Literal, get_args, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tegula import lapack
+from tegula._arguments import require_choice, require_double
 from tegula._capture import spares_captures
 from tegula._conditions import (
     cholesky_or_lu,
@@ -18,51 +19,36 @@ from tegula._conditions import (
     triangle,
     warn_if_ill_conditioned,
 )
+from tegula._dispatch import backend_of
 from tegula._errors import Failure, LinAlgError, stack_error
+from tegula._functional import systems
 from tegula._operands import Operands
 from tegula._right_hand_sides import RightHandSides
-from tegula._triangles import clear, mirrored, uplo_of
+from tegula._structures import (
+    BANDS,
+    DEFINITE,
+    HERMITIAN,
+    STRUCTURES,
+    SYMMETRIC,
+    TRIANGLES,
+    Structure,
+    uplo_of,
+)
+from tegula._triangles import clear, mirrored
 from tegula._types import Host, Index, Tensor
-
-Structure = Literal[
-    "general",
-    "gen",
-    "positive definite",
-    "pos",
-    "symmetric",
-    "sym",
-    "hermitian",
-    "her",
-    "upper triangular",
-    "lower triangular",
-    "diagonal",
-    "tridiagonal",
-    "banded",
-]
-
-TRIANGLES: dict[Structure | None, lapack.Uplo] = {
-    "upper triangular": "upper",
-    "lower triangular": "lower",
-    "diagonal": "upper",
-}
-DEFINITE = ("positive definite", "pos")
 
 
 def matrix_of(operands: Operands, assume_a: Structure | None, lower: bool, overwrite: bool) -> Any:
     """Return A to work on. Unless it is definite, the entries that its structure implies are filled in."""
-    if assume_a is not None and assume_a not in get_args(Structure):
-        raise ValueError(f"argument 'assume_a' is {assume_a!r}, but must be one of {get_args(Structure)}")
-    if assume_a in ("symmetric", "sym", "hermitian", "her"):
-        return mirrored(operands, operands.read("a"), lower, conjugate=assume_a in ("hermitian", "her"))
+    if assume_a in HERMITIAN or assume_a in SYMMETRIC:
+        return mirrored(operands, operands.read("a"), lower, conjugate=assume_a in HERMITIAN)
     # LU's kernels work on columns, and a GPU transposes as fast as it copies.
     a = operands.work("a", overwrite, prefer_column_major=operands.is_on_gpu() and assume_a not in DEFINITE)
-    if assume_a in ("upper triangular", "diagonal"):
-        clear(operands, a, "lower")
-    if assume_a in ("lower triangular", "diagonal"):
-        clear(operands, a, "upper")
-    if assume_a == "tridiagonal":
-        clear(operands, a, "lower", 2)
-        clear(operands, a, "upper", 2)
+    below, above = BANDS.get(assume_a, (None, None))
+    if below is not None:
+        clear(operands, a, "lower", below + 1)
+    if above is not None:
+        clear(operands, a, "upper", above + 1)
     return a
 
 
@@ -113,7 +99,6 @@ def solve(
     *,
     mixed: bool = False,
 ) -> Host: ...
-@spares_captures
 def solve(
     a: Any,
     b: Any,
@@ -133,13 +118,30 @@ def solve(
 
     Raises LinAlgError if A is singular or, for "pos", not positive definite. Warns if A is ill-conditioned.
     """
+    if assume_a is not None:
+        require_choice("assume_a", assume_a, STRUCTURES)
+    if backend := backend_of(a, b, in_place=overwrite_a or overwrite_b or mixed):
+        return systems.solve(backend, a, b, bool(lower), check_finite, assume_a, transposed, mixed)
+    return solve_in_place(a, b, lower, overwrite_a, overwrite_b, check_finite, assume_a, transposed, mixed)
+
+
+@spares_captures
+def solve_in_place(
+    a: Any,
+    b: Any,
+    lower: bool,
+    overwrite_a: bool,
+    overwrite_b: bool,
+    check_finite: bool,
+    assume_a: Structure | None,
+    transposed: bool,
+    mixed: bool,
+) -> Any:
     operands = Operands({"a": a, "b": b}, check_finite, integers_are_double=True)
     n = operands.order("a")
     sides = RightHandSides(operands, n)
-    if mixed and operands.real_dtype != "float64":
-        raise TypeError(
-            f"argument 'mixed' needs double precision, but the system has the type {operands.dtype}"
-        )
+    if mixed:
+        require_double(operands.dtype)
     x = sides.work(overwrite_b)
     a = matrix_of(operands, assume_a, lower, overwrite_a)
 
@@ -186,7 +188,6 @@ def inv(
     assume_a: Structure | None = None,
     lower: bool = False,
 ) -> Host: ...
-@spares_captures
 def inv(
     a: Any,
     overwrite_a: bool = False,
@@ -196,6 +197,17 @@ def inv(
     lower: bool = False,
 ) -> Any:
     """Return the inverse of A. `assume_a`, `lower`, the errors and the warning are those of solve."""
+    if assume_a is not None:
+        require_choice("assume_a", assume_a, STRUCTURES)
+    if backend := backend_of(a, in_place=overwrite_a):
+        return systems.inv(backend, a, check_finite, assume_a, bool(lower))
+    return inv_in_place(a, overwrite_a, check_finite, assume_a, lower)
+
+
+@spares_captures
+def inv_in_place(
+    a: Any, overwrite_a: bool, check_finite: bool, assume_a: Structure | None, lower: bool
+) -> Any:
     operands = Operands({"a": a}, check_finite)
     n = operands.order("a")
     a = matrix_of(operands, assume_a, lower, overwrite_a)

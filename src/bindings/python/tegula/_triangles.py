@@ -9,10 +9,7 @@ import numpy as np
 
 from tegula import _core, lapack
 from tegula._operands import Operands
-
-
-def uplo_of(lower: bool) -> lapack.Uplo:
-    return "lower" if lower else "upper"
+from tegula._structures import uplo_of
 
 
 def mask_of(operands: Operands, a: Any, uplo: lapack.Uplo, distance: int) -> Any:

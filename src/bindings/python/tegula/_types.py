@@ -18,3 +18,4 @@ Host: TypeAlias = NDArray[Any]
 Array: TypeAlias = Host | SupportsCuda
 Arrays: TypeAlias = Array | Sequence[Array]
 Index: TypeAlias = tuple[int, ...]  # of a member, in the leading dimensions of its stack
+Shape: TypeAlias = tuple[int, ...]

@@ -1,0 +1,15 @@
+"""The one place where a function in SciPy's style chooses its path.
+
+Arrays that may carry derivatives, or be traced, go to the functional front end with their library's back end.
+All others are worked on in place.
+"""
+
+from tegula._functional.backend import Backend
+
+
+def backend_of(*values: object, in_place: bool = False) -> Backend | None:
+    """`in_place` says that the caller has asked for something that only that path does, such as overwriting.
+
+    A compiler traces this, so it must stay plain Python.
+    """
+    return None

@@ -118,6 +118,36 @@ def test_the_report_says_if_there_was_no_call():
     assert line.endswith("none reached the drop-in")
 
 
+def test_the_report_outlasts_a_program_that_closes_standard_error():
+    assert tegula("run", "--report", "--", "cat", "/dev/null").stderr.startswith("tegula: calls by cat")
+
+
+@pytest.mark.parametrize(("numbers", "lines"), [("[2]", 1), ("others", 1), ("[2, *others]", 0)])
+def test_the_report_never_goes_to_a_file_that_has_taken_a_number(tmp_path, numbers, lines):
+    code = f"""if True:
+        import os, sys
+        others = [number for number in map(int, os.listdir('/proc/self/fd')) if number > 2]
+        file = os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT)
+        for number in set({numbers}) - {{file}}:
+            os.dup2(file, number, inheritable=False)
+    """
+    result = tegula("run", "--report", "--", sys.executable, "-c", code, tmp_path / "file")
+    assert (result.returncode, len(result.stderr.splitlines())) == (0, lines)
+    assert (tmp_path / "file").read_text() == ""
+
+
+@pytest.mark.parametrize(
+    "child",
+    [
+        "os.system('ls /proc/self/fd')",
+        "os.wait() if os.fork() else print(*os.listdir('/proc/self/fd'))",
+    ],
+)
+def test_the_report_leaves_no_descriptor_to_children(child):
+    code = f"import os; os.environ['TEGULA_REPORT'] = '0'; {child}"
+    assert tegula("run", "--report", "--", sys.executable, "-c", code).stdout.split() == ["0", "1", "2", "3"]
+
+
 def test_a_forked_child_reports_only_its_own_calls():
     code = """
         import os

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <iomanip>
@@ -17,6 +16,7 @@
 
 #include "src/bindings/lapack/names.hpp"
 #include "src/bindings/lapack/settings.hpp"
+#include "src/bindings/lapack/standard_error.hpp"
 
 namespace tegula::lapack {
 namespace {
@@ -74,16 +74,17 @@ bool is_launched() {
   return pid != nullptr && std::to_string(getpid()) == pid;
 }
 
-[[gnu::constructor]] void forget_in_children() {
+[[gnu::constructor]] void prepare_report() {
+  // settings() would come too early for a program that sets the variables itself.
+  note_standard_error(equals("TEGULA_REPORT", "1"));
   pthread_atfork(nullptr, nullptr, [] { rows = nullptr; });
 }
 
 [[gnu::destructor]] void print_report() {
   try {
-    if (rows != nullptr || (is_launched() && settings().reports))
-      static_cast<void>(std::fputs(table().c_str(), stderr));
+    if (rows != nullptr || (is_launched() && settings().reports)) write_to_first_standard_error(table());
   } catch (const std::bad_alloc&) {
-    static_cast<void>(std::fputs("tegula: there is no memory for the report\n", stderr));
+    write_to_first_standard_error("tegula: there is no memory for the report\n");
   }
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
@@ -15,6 +16,7 @@ namespace tegula::lapack {
 namespace {
 
 constinit Settings instance;
+constinit std::atomic<bool> is_read = false;
 
 std::optional<Index> number(const char* variable, Index most, const char* expected) {
   if (!is_set(variable)) return {};
@@ -30,11 +32,6 @@ std::optional<Index> number(const char* variable, Index most, const char* expect
 
 bool is_on(const char* variable, bool by_default) {
   return number(variable, 1, "0 or 1").value_or(by_default) != 0;
-}
-
-bool equals(const char* variable, std::string_view text) {
-  const char* const value = std::getenv(variable);
-  return value != nullptr && value == text;
 }
 
 /// The second file is that of Windows' subsystem for Linux.
@@ -55,9 +52,15 @@ void read_settings() {
   instance.may_have_gpu = may_have_gpu();
   instance.cores = static_cast<int>(std::max(1L, sysconf(_SC_NPROCESSORS_ONLN)));
   errno = programs_error;
+  is_read = true;
 }
 
 }  // namespace
+
+bool equals(const char* variable, std::string_view text) {
+  const char* const value = std::getenv(variable);
+  return value != nullptr && value == text;
+}
 
 bool is_set(const char* variable) {
   const char* const value = std::getenv(variable);
@@ -67,7 +70,7 @@ bool is_set(const char* variable) {
 const Settings& settings() {
   // A child of fork would wait for ever for a plain static that another thread was making.
   static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, read_settings);
+  if (!is_read) pthread_once(&once, read_settings);
   return instance;
 }
 

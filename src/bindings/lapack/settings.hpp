@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "tegula/types.hpp"
 
@@ -22,5 +23,8 @@ const Settings& settings();
 
 /// Whether the variable is now set, and not empty.
 bool is_set(const char* variable);
+
+/// Whether the variable now has this value.
+bool equals(const char* variable, std::string_view text);
 
 }  // namespace tegula::lapack

@@ -49,6 +49,12 @@ add_test_module(gpu_file gpu_file.c)
 add_test_module(suffixed suffixed.c)
 add_test_module(ending ending.c tegula_lapacke Threads::Threads)
 add_test_module(forking forking.c Threads::Threads)
+add_test_module(constructing constructing.c tegula_lapacke Threads::Threads)
+add_test_module(constructing_alone constructing.c Threads::Threads)
+add_test_module(constructing_64 constructing_64.c Threads::Threads)
+add_test_module(indirect indirect.c)
+target_link_options(lapack_indirect PRIVATE
+  LINKER:--hash-style=sysv "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/programs/indirect.map")
 add_test_module(caller_32 caller.c tegula_lapacke)
 find_library(TEGULA_LAPACK64 liblapack64.so.3)
 if(TEGULA_LAPACK64)
@@ -73,6 +79,8 @@ endfunction()
 
 add_python_test(numpy test_preloaded.py)
 add_python_test(blas test_blas.py)
+add_python_test(constructors test_constructors.py)
+add_python_test(copies test_copies.py)
 add_python_test(decision test_decision.py)
 add_python_test(endings test_endings.py)
 add_python_test(failures test_failures.py)
@@ -83,7 +91,8 @@ if(TEGULA_BUILD_CLI)
 endif()
 
 add_preload_test(pypi bash "${CMAKE_CURRENT_SOURCE_DIR}/pypi.sh" "${TEGULA_PYTHON}" "${CMAKE_CURRENT_BINARY_DIR}/pypi"
-  "${CMAKE_CURRENT_SOURCE_DIR}/test_pypi.py" "${CMAKE_CURRENT_SOURCE_DIR}/test_blas.py")
+  "${CMAKE_CURRENT_SOURCE_DIR}/test_pypi.py" "${CMAKE_CURRENT_SOURCE_DIR}/test_blas.py"
+  "${CMAKE_CURRENT_SOURCE_DIR}/test_copies.py::test_numpy_transposes_through_them")
 set_tests_properties(lapack.pypi PROPERTIES ENVIRONMENT "DROP_IN=$<TARGET_FILE:tegula_lapack>;PROGRAMS=${programs};COMMAND=${command}")
 
 if(TEGULA_WITH_OPENCL) # with the devices and the compiled kernels of testing/opencl

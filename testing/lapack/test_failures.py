@@ -97,11 +97,13 @@ def test_lapacks_inner_calls_stay_its_own_after_a_failure():
         caller = module('caller_32')
         (call,) = [call for call in calls(32, 'd') if call.routine == 'hegv']
         expected = call.reference(caller)
+        for _ in range(2):  # the first calls also allocate to ask the dynamic loader, and can do without
+            call.run(caller)
         call.expect_right(failing(call, caller, 1)[0], expected)
         call.run(caller)
     """
     lines = run(code, prelude=SWEEP, **FAILING | {"TEGULA_VERBOSE": "1"})
-    assert [line.split()[1] for line in lines] == ["dsygv", "dhegvd"]
+    assert [line.split()[1] for line in lines] == ["dhegvd", "dhegvd", "dsygv", "dhegvd"]
 
 
 @pytest.mark.parametrize("mib", [40, 50, 60])

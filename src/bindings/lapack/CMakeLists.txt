@@ -12,7 +12,8 @@ set_target_properties(tegula_lapack PROPERTIES
 target_include_directories(tegula_lapack PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(tegula_lapack PRIVATE TEGULA_LIBRARY="$<TARGET_SONAME_FILE_NAME:tegula>")
 tegula_precompile_headers(tegula_lapack)
-target_link_libraries(tegula_lapack PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(tegula_lapack PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+target_link_options(tegula_lapack PRIVATE LINKER:-z,nodelete) # its threads may outlast a dlclose
 # Preloaded, it would bring in the system's libstdc++ ahead of a newer one that the program has, as in conda.
 include(CheckLinkerFlag)
 check_linker_flag(CXX -static-libstdc++ TEGULA_HAS_STATIC_LIBSTDCXX)

@@ -1,7 +1,5 @@
 #include "src/bindings/lapack/call.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <atomic>
 #include <climits>
@@ -9,7 +7,10 @@
 #include <string_view>
 #include <utility>
 
+#include "src/bindings/lapack/errand.hpp"
+#include "src/bindings/lapack/loading.hpp"
 #include "src/bindings/lapack/report.hpp"
+#include "src/bindings/lapack/search.hpp"
 #include "src/bindings/lapack/settings.hpp"
 
 // A reference, unlike dlsym, makes the linker export the handler of a program that has its own.
@@ -24,13 +25,27 @@ constexpr Index failure = -1000;
 /// Set while the program's own library serves a call that was passed on. The routines that it calls in turn
 /// are passed on too: Tegula might fail again in one of them, when the inputs are already half changed, and
 /// the report would count their time twice.
-thread_local bool stands_aside = false;
+[[gnu::tls_model("initial-exec")]] thread_local bool stands_aside = false;
 
 /// `info` has no room for a reason, so the reason is printed, as xerbla prints its own.
 void complain(const Symbol& symbol, const char* consequence, const char* reason) {
   const std::string_view name = without_underscore(symbol.name());
   static_cast<void>(std::fprintf(stderr, "tegula: %.*s %s: %s\n", static_cast<int>(name.size()), name.data(),
                                  consequence, reason));
+}
+
+/// The global one, or else the first that one of these libraries reaches. Null if there is none.
+decltype(&xerbla_) find_xerbla(const Spelling& spelling, std::initializer_list<const void*> libraries) {
+  if (spelling.is_plain() && xerbla_ != nullptr) return xerbla_;
+  const bool is_stuck = is_loader_stuck();
+  const Loading loading;
+  const Search search{is_stuck ? Access::none : loading.is_safe() ? Access::full : Access::no_opening};
+  const auto name = spelling.of("xerbla_");
+  void* found = spelling.is_plain() ? nullptr : search.in_global_scope(name.data());
+  for (const void* const library : libraries) {
+    if (found == nullptr) found = search.in(object_at(library), name.data());
+  }
+  return reinterpret_cast<decltype(&xerbla_)>(found);
 }
 
 }  // namespace
@@ -92,6 +107,7 @@ bool Call::loads() {
     give_up(TEGULA_OUT_OF_MEMORY, problem);
     return false;
   }
+  if (own_.address != nullptr && is_loader_stuck() && steps_aside(Verdict::loader_is_stuck)) return false;
   if (!library::load(own_.address == nullptr) && steps_aside(Verdict::unavailable)) return false;
   problem = library::why_not_loaded();
   if (problem != nullptr) give_up(TEGULA_RUNTIME_ERROR, problem);
@@ -149,14 +165,7 @@ void* Call::end() {
 }
 
 void Call::tell_xerbla() {
-  const auto its_name = symbol_.spelling().of("xerbla_");
-  auto* handler = symbol_.spelling().is_plain()
-                      ? xerbla_
-                      : reinterpret_cast<decltype(&xerbla_)>(dlsym(RTLD_DEFAULT, its_name.data()));
-  for (const void* const library : {caller_, static_cast<const void*>(own_.address)}) {
-    if (handler == nullptr)
-      handler = reinterpret_cast<decltype(handler)>(find_beside(library, its_name.data()));
-  }
+  auto* const handler = find_xerbla(symbol_.spelling(), {caller_, own_.address});
   // BLAS has no other way to tell. And in a call of CBLAS, the positions are not those that we have counted.
   if (symbol_.interface() == Interface::cblas ||
       (symbol_.interface() == Interface::blas && handler == nullptr))

@@ -14,12 +14,17 @@ constinit std::atomic<double> single_flops = cost::usual_gpu_flops;  ///< 0 if t
 constinit std::atomic<double> double_flops = cost::usual_gpu_flops;
 constinit std::atomic<double> missed_seconds = 0;
 constinit std::atomic<int> gpu_turns = 0;
+const bool started_with_tile_size = is_set("TEGULA_TILE");
 
 double gpu_flops(const Work& work) { return work.is_double ? double_flops : single_flops; }
 
-double gain(const Work& work, const OwnRoutine& own) {
+int threads_of(const OwnRoutine& own) {
   const int told = own.count_threads != nullptr ? own.count_threads() : 0;
-  return cost::gain(work, {.threads = told > 0 ? told : settings().cores,
+  return told > 0 ? told : settings().cores;
+}
+
+double gain(const Work& work, const OwnRoutine& own) {
+  return cost::gain(work, {.threads = threads_of(own),
                            .gpu_flops = gpu_flops(work),
                            .callers = settings().is_deterministic ? 1 : 1 + gpu_turns});
 }
@@ -30,10 +35,12 @@ Verdict judge(const Work& work, const OwnRoutine& own) {
   return gain(work, own) > 0 ? Verdict::large : Verdict::no_gain;
 }
 
-/// A small product takes little longer than a search of the environment, so BLAS keeps to the first search.
+/// A small call takes little longer than a search of the environment. So that is searched again only for
+/// LAPACK, and only in a process that has had a tile size.
 bool has_tile_size(Interface interface) {
   if (const std::optional<bool> configured = library::has_tile_size()) return *configured;
-  return interface == Interface::lapack ? is_set("TEGULA_TILE") : settings().had_tile_size;
+  if (interface != Interface::lapack) return settings().had_tile_size;
+  return (started_with_tile_size || settings().had_tile_size) && is_set("TEGULA_TILE");
 }
 
 }  // namespace
@@ -51,8 +58,17 @@ Verdict decide(const Work& work, const OwnRoutine& own, Interface interface) {
 
 bool ignores_small_products() {
   const Settings& set = settings();
-  return !set.reports && set.threshold.value_or(cost::least_order) >= cost::least_order &&
-         !library::has_tile_size().value_or(set.had_tile_size);
+  const bool ignores = !set.reports && set.threshold.value_or(cost::least_order) >= cost::least_order &&
+                       !has_tile_size(Interface::blas);
+  if (ignores && !library::is_linked() && !always_ignores_small_products)
+    always_ignores_small_products = true;
+  return ignores;
+}
+
+int threads_for_copy(Index length, const OwnRoutine& own) {
+  const Settings& set = settings();
+  const bool is_wanted = set.threshold ? length >= *set.threshold : set.may_have_gpu && double_flops != 0;
+  return is_wanted && set.serves_blas && !own.is_called_within ? threads_of(own) : 1;
 }
 
 bool repays_start(const Work& work, const OwnRoutine& own) {

@@ -1,6 +1,8 @@
 // Who is to get a call: as the settings force it, or else by the cost model and what is known of the GPU.
 #pragma once
 
+#include <atomic>
+
 #include "src/bindings/lapack/own_lapack.hpp"
 #include "src/bindings/lapack/verdict.hpp"
 #include "src/bindings/lapack/work.hpp"
@@ -13,6 +15,11 @@ Verdict decide(const Work& work, const OwnRoutine& own, Interface interface);
 
 /// Whether a BLAS call below cost::least_order is neither served nor reported.
 bool ignores_small_products();
+/// Set once that has been found true, if it cannot change.
+inline constinit std::atomic<bool> always_ignores_small_products = false;
+
+/// How many threads may share a long copy. With 1, it is passed on.
+int threads_for_copy(Index length, const OwnRoutine& own);
 
 /// Notes what this call would gain. True once the calls so far would have repaid Tegula's start. A program
 /// thus loses at most the time of one start against the best choice in hindsight.

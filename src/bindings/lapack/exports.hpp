@@ -37,8 +37,8 @@ bool is_small(const Argument& argument) {
 }
 
 template <Interface interface, class Routine, class... Arguments>
-void serve(Symbol& symbol, const void* caller, const Routine& routine, Integer* info,
-           Arguments... arguments) {
+[[gnu::noinline]] void serve(Symbol& symbol, const void* caller, const Routine& routine, Integer* info,
+                             Arguments... arguments) {
   // A small product takes only a few times as long as a Call, so it goes without one.
   if (interface != Interface::lapack && (is_small(arguments) && ...) && ignores_small_products()) {
     if (void* const own = symbol.own(caller).address) {
@@ -56,12 +56,25 @@ void serve(Symbol& symbol, const void* caller, const Routine& routine, Integer* 
   if (void* const own = call.end()) pass_on<interface>(own, info, arguments...);
 }
 
+/// The usual small product is passed on from here, where no other function need be called first.
+template <Interface interface, class Routine, class... Arguments>
+[[gnu::always_inline]] inline void enter(Symbol& symbol, const void* caller, const Routine& routine,
+                                         Integer* info, Arguments... arguments) {
+  if (interface != Interface::lapack && always_ignores_small_products && (is_small(arguments) && ...)) {
+    if (const OwnRoutine* const own = symbol.settled(caller)) {
+      passing_on_to(own->address);
+      return pass_on<interface>(own->address, info, arguments...);
+    }
+  }
+  serve<interface>(symbol, caller, routine, info, arguments...);
+}
+
 }  // namespace tegula::lapack
 
 #define EXPORT_SPELLING(prefix, suffix, width, interface, name, parameters, ...)                   \
   extern "C" [[gnu::visibility("default")]] void prefix##name##suffix parameters {                 \
     static constinit Symbol symbol(#name, {#prefix, #suffix, Width::width}, Interface::interface); \
-    serve<Interface::interface>(symbol, __builtin_return_address(0), name##routine, __VA_ARGS__);  \
+    enter<Interface::interface>(symbol, __builtin_return_address(0), name##routine, __VA_ARGS__);  \
   }
 
 #define EXPORT_ROUTINE(interface, name, parameters, function, ...)                                    \

@@ -51,8 +51,10 @@ bool can_map(std::size_t bytes) {
 
 }  // namespace
 
+bool is_linked() { return tegula_has_tile_size != nullptr; }
+
 std::optional<bool> has_tile_size() {
-  if (bool answer = false; tegula_has_tile_size != nullptr && tegula_has_tile_size(&answer)) return answer;
+  if (bool answer = false; is_linked() && tegula_has_tile_size(&answer)) return answer;
   return {};
 }
 

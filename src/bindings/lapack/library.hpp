@@ -12,7 +12,10 @@
 
 namespace tegula::lapack::library {
 
-/// Whether a tile size is set, if the program links Tegula too.
+/// Whether the program links Tegula too, and so may change its options at any time.
+bool is_linked();
+
+/// Whether a tile size is set, if it is linked.
 std::optional<bool> has_tile_size();
 
 /// Tegula's libraries, threads and buffers stay for good, so under a limit on the address space they might

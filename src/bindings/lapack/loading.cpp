@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -14,7 +15,7 @@ namespace {
 
 constinit runtime::ForkGate gate;
 constinit std::atomic<bool> is_closed = false;
-thread_local int depth = 0;
+[[gnu::tls_model("initial-exec")]] thread_local int depth = 0;
 
 [[gnu::destructor]] void close_at_exit() {
   is_closed = true;
@@ -27,7 +28,7 @@ struct MainThreadsEnd {
 };
 
 [[gnu::constructor]] void install_handlers() {
-  if (gettid() == getpid()) [[maybe_unused]]
+  if (syscall(SYS_gettid) == getpid()) [[maybe_unused]]
     thread_local const MainThreadsEnd end;
   pthread_atfork([] { gate.before_fork(); }, [] { gate.in_parent(); },
                  [] {

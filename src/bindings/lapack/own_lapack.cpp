@@ -1,201 +1,147 @@
 #include "src/bindings/lapack/own_lapack.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <algorithm>
 #include <array>
-#include <climits>
-#include <cstdint>
-#include <cstdio>
 #include <cstring>
+#include <memory>
 #include <new>
-#include <span>
+#include <optional>
 
+#include "src/bindings/lapack/errand.hpp"
 #include "src/bindings/lapack/loading.hpp"
 #include "src/bindings/lapack/probes.hpp"
+#include "src/bindings/lapack/search.hpp"
+
+/// From glibc 2.32 on, it tells that the process has never had a second thread.
+extern "C" [[gnu::weak]] char has_one_thread __asm__("__libc_single_threaded");
 
 namespace tegula::lapack {
 namespace {
 
-struct Addresses {
-  std::uintptr_t begin = UINTPTR_MAX;
-  std::uintptr_t end = 0;
+const Addresses our_code = our_addresses();  ///< empty until our constructors have run
 
-  bool has(const void* address) const {
-    const auto number = reinterpret_cast<std::uintptr_t>(address);
-    return number >= begin && number < end;
-  }
-};
-
-/// The program, or a shared library. Nothing here allocates, as memory may have run out.
-struct Object {
-  Addresses addresses;
-  std::array<char, PATH_MAX> file{};  ///< empty for the program
-
-  bool exists() const { return addresses.end != 0; }
-};
-
-/// The first loaded object for which is_sought(its addresses) holds.
-template <class Predicate>
-Object find_object(Predicate is_sought) {
-  struct Search {
-    Predicate is_sought;
-    Object found;
-  } search{is_sought, {}};
-  const auto visit = [](dl_phdr_info* object, std::size_t, void* data) {
-    Addresses addresses;
-    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD) continue;
-      addresses.begin = std::min<std::uintptr_t>(addresses.begin, object->dlpi_addr + segment.p_vaddr);
-      addresses.end = object->dlpi_addr + segment.p_vaddr + segment.p_memsz;  // they come in ascending order
-    }
-    auto& [accepts, found] = *static_cast<Search*>(data);
-    if (!accepts(addresses)) return 0;
-    found.addresses = addresses;
-    static_cast<void>(std::snprintf(found.file.data(), found.file.size(), "%s", object->dlpi_name));
-    return 1;
-  };
-  dl_iterate_phdr(visit, &search);
-  return search.found;
-}
-
-Object object_at(const void* address) {
-  return find_object([&](Addresses addresses) { return addresses.has(address); });
-}
-
-Object object_number(int number) {
-  return find_object([&](Addresses) { return number-- == 0; });
-}
-
-Addresses drop_in() { return object_at(reinterpret_cast<void*>(&drop_in)).addresses; }
-
-const Addresses our_code = drop_in();  ///< empty until our constructors have run
-thread_local const void* last_passed_to = nullptr;
-
-/// How many objects the process has ever loaded.
-std::uint64_t loads_so_far() {
-  std::uint64_t loads = 0;
-  const auto read = [](dl_phdr_info* object, std::size_t, void* data) {
-    *static_cast<std::uint64_t*>(data) = object->dlpi_adds;
-    return 1;
-  };
-  dl_iterate_phdr(read, &loads);
-  return loads;
-}
-
-/// Fork must wait for the count, since a child would never get the lock that it takes.
-bool has_loaded_more_than(std::uint64_t loads) {
-  const Loading loading;
-  return loading.is_safe() && loads_so_far() != loads;
-}
-
-/// Searches a library and those that it needs. The program's are the global scope, which RTLD_NEXT serves.
-void* find_in(const Object& object, const char* name) {
-  void* const handle = object.file[0] != '\0' ? dlopen(object.file.data(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-  if (handle == nullptr) return nullptr;
-  void* const found = dlsym(handle, name);
-  dlclose(handle);
-  return found;
-}
-
-void keep_loaded(const Object& object) {
-  if (object.file[0] != '\0') dlopen(object.file.data(), RTLD_LAZY | RTLD_NOLOAD);
-}
-
-OwnRoutine examine(void* routine, const Symbol& symbol) {
+OwnRoutine examine(Search search, void* routine, const Symbol& symbol) {
   const Spelling& spelling = symbol.spelling();
   OwnRoutine own{routine, spelling.width == Width::wide};
   if (routine == nullptr) return own;
   const Object library = object_at(routine);
-  if (spelling.width == Width::of_the_library)
-    own.is_wide = has_wide_integers(symbol.interface(), find_in(library, landmark(symbol.interface())));
+  if (spelling.width == Width::of_the_library) {
+    const Interface interface = symbol.interface();
+    void* probe = search.in(library, landmark(interface));
+    if (probe == nullptr && interface == Interface::lapack)  // it only wraps another LAPACK
+      probe = search.in_global_scope(landmark(interface));
+    own.is_wide = has_wide_integers(interface, probe);
+  }
   for (const char* const name : thread_counters) {
     if (own.count_threads == nullptr)
-      own.count_threads = reinterpret_cast<int (*)()>(find_in(library, spelling.of(name).data()));
+      own.count_threads = reinterpret_cast<int (*)()>(search.in(library, spelling.of(name).data()));
   }
   return own;
 }
 
-bool is_blas_or_lapack(const Object& object, const Spelling& spelling) {
+bool is_blas_or_lapack(Search search, const Object& object, const Spelling& spelling) {
   return std::ranges::any_of(std::array{Interface::lapack, Interface::blas}, [&](Interface interface) {
-    return object.addresses.has(find_in(object, spelling.of(landmark(interface)).data()));
+    return object.addresses.has(search.in(object, spelling.of(landmark(interface)).data()));
   });
 }
 
 /// The routine of this name in the LAPACK that a library is linked to, or null.
-void* linked_routine(const Object& library, const Symbol& symbol) {
+void* linked_routine(Search search, const Object& library, const Symbol& symbol) {
   const auto name = symbol.spelling().of(symbol.name());
-  void* const first = find_in(library, name.data());
-  if (!drop_in().has(first)) return first;
+  void* const first = search.in(library, name.data());
+  if (!our_addresses().has(first)) return first;
   // The library links the drop-in before its LAPACK. A routine that the drop-in lacks leads there.
-  void* const beside = find_in(library, symbol.spelling().of(landmark(symbol.interface())).data());
-  return beside != nullptr ? find_in(object_at(beside), name.data()) : nullptr;
+  void* const beside = search.in(library, symbol.spelling().of(landmark(symbol.interface())).data());
+  return beside != nullptr ? search.in(object_at(beside), name.data()) : nullptr;
 }
 
 /// The routine of this name in any loaded library's LAPACK, for a caller that links none. Such a caller
 /// leaves that to another library, or came through a wrapper's tail call, as in SciPy's for Cython and Numba.
-void* any_routine(const Symbol& symbol) {
+void* any_routine(Search search, const Symbol& symbol) {
+  void* last_resort = nullptr;
   for (int number = 0;; ++number) {
     const Object library = object_number(number);
-    if (!library.exists()) return nullptr;
+    if (!library.exists()) return last_resort;
+    if (std::strstr(library.file.data(), "/libtegula") != nullptr) continue;
+    void* const found = linked_routine(search, library, symbol);
+    if (found == nullptr) continue;
     // Our own BLAS may come with a LAPACK, which is not the program's unless something else links it.
-    const bool may_be_ours =
-        std::strstr(library.file.data(), "/libtegula") != nullptr ||
-        (symbol.spelling().is_plain() && library.addresses.has(find_in(library, "dgemm_")));
-    if (void* const found = may_be_ours ? nullptr : linked_routine(library, symbol)) return found;
+    if (!symbol.spelling().is_plain() || !library.addresses.has(search.in(library, "dgemm_"))) return found;
+    // Or unless it was opened with RTLD_GLOBAL, which only the loader could tell.
+    if (search.access == Access::none && last_resort == nullptr) last_resort = found;
   }
+}
+
+/// The caller holds a Loading.
+Binding bind(Search search, const Symbol& symbol, const void* caller, std::uint64_t epoch) {
+  const Spelling& spelling = symbol.spelling();
+  const Object object = object_at(caller);
+  Binding binding{object.exists() ? object.addresses : Addresses{reinterpret_cast<std::uintptr_t>(caller), 1},
+                  examine(search, search.after_the_drop_in(spelling.of(symbol.name()).data()), symbol)};
+  // Without the loader, nothing keeps the libraries in place.
+  bool is_guess = search.access == Access::none;
+  // The global scope comes first. But a module with integers of another width can only work with its own
+  // LAPACK, to which it was bound before the other became global.
+  const OwnRoutine linked = examine(search, linked_routine(search, object, symbol), symbol);
+  if (linked.address != nullptr &&
+      (binding.routine.address == nullptr || binding.routine.is_wide != linked.is_wide)) {
+    binding.routine = linked;
+    search.keep_loaded(object);  // or a module with another LAPACK might get its addresses
+  } else if (binding.routine.address == nullptr) {
+    binding.routine = examine(search, any_routine(search, symbol), symbol);
+    // Under the other names, any library is like the next.
+    if (binding.routine.address == nullptr || spelling.is_plain()) is_guess = true;
+  }
+  binding.routine.is_called_within = is_blas_or_lapack(search, object, spelling);
+  search.keep_loaded(object_at(binding.routine.address));
+  if (is_guess) binding.epoch = epoch;
+  return binding;
+}
+
+Binding bind_with_the_loader(const Symbol& symbol, const void* caller, std::uint64_t epoch) {
+  const Loading loading;
+  const Binding binding =
+      bind({loading.is_safe() ? Access::full : Access::no_opening}, symbol, caller, epoch);
+  dlerror();  // clears our failed searches, which the program's next dlerror would report
+  return binding;
+}
+
+std::optional<Binding> bind_by_errand(const Symbol& symbol, const void* caller, std::uint64_t epoch) {
+  constexpr std::chrono::milliseconds patience(100);
+  try {
+    const auto binding = std::make_shared<Binding>();
+    const auto job = [=, &symbol] { *binding = bind_with_the_loader(symbol, caller, epoch); };
+    if (run_errand(job, patience) == Errand::done) return *binding;
+  } catch (const std::bad_alloc&) {  // the tables need no memory
+  }
+  return {};
+}
+
+Binding bind_without_hanging(const Symbol& symbol, const void* caller) {
+  const std::uint64_t epoch = loader_epoch();
+  // A lone thread cannot wait for another. And after a second thread, malloc and stdio are slower for good.
+  if (&has_one_thread != nullptr && has_one_thread != 0) return bind_with_the_loader(symbol, caller, epoch);
+  if (const std::optional<Binding> binding = bind_by_errand(symbol, caller, epoch)) return *binding;
+  const Loading loading;
+  return bind({Access::none}, symbol, caller, epoch);
 }
 
 }  // namespace
 
-struct Symbol::Binding {
-  Addresses callers;
-  OwnRoutine routine;
-  std::uint64_t loads;  ///< unless 0, it is a guess that holds until a further object is loaded
-  const Binding* next;
-};
-
-OwnRoutine Symbol::own(const void* caller) {
+OwnRoutine Symbol::find_own(const void* caller) {
   if (our_code.has(caller)) caller = last_passed_to;
-  const Binding* known = bindings_;
-  while (known != nullptr && !known->callers.has(caller)) known = known->next;
-  if (known != nullptr && (known->loads == 0 || !has_loaded_more_than(known->loads))) return known->routine;
-
-  const Loading loading;
-  void* const next = dlsym(RTLD_NEXT, spelling_.of(name_).data());
-  if (next != nullptr && !loading.is_safe())
-    return {next,
-            spelling_.is_plain() ? has_wide_integers(interface_, nullptr) : spelling_.width == Width::wide};
-  const Object object = object_at(caller);
-  const auto address = reinterpret_cast<std::uintptr_t>(caller);
-  Binding binding{object.exists() ? object.addresses : Addresses{address, address + 1}, examine(next, *this),
-                  0, bindings_};
-  // The global scope comes first. But a module with integers of another width can only work with its own
-  // LAPACK, to which it was bound before the other became global.
-  const OwnRoutine linked = examine(linked_routine(object, *this), *this);
-  if (linked.address != nullptr &&
-      (binding.routine.address == nullptr || binding.routine.is_wide != linked.is_wide)) {
-    binding.routine = linked;
-    keep_loaded(object);  // or a module with another LAPACK might get its addresses
-  } else if (binding.routine.address == nullptr) {
-    binding.loads = loads_so_far();
-    binding.routine = examine(any_routine(*this), *this);
-    if (binding.routine.address != nullptr && !spelling_.is_plain()) binding.loads = 0;  // any other is alike
+  if (const Binding* const known = binding_of(caller)) {
+    const std::uint64_t epoch = known->epoch != 0 ? loader_epoch() : 0;
+    if (epoch == 0 || epoch == known->epoch) return known->routine;
   }
-  binding.routine.is_called_within = is_blas_or_lapack(object, spelling_);
-  keep_loaded(object_at(binding.routine.address));
-  dlerror();  // clears our failed searches, which the program's next dlerror would report
-
+  const Binding binding = bind_without_hanging(*this, caller);
   if (auto* const kept = new (std::nothrow) Binding(binding)) {
     while (!bindings_.compare_exchange_weak(kept->next, kept)) {
     }
   }
   return binding.routine;
 }
-
-void passing_on_to(const void* routine) { last_passed_to = routine; }
-
-void* find_beside(const void* address, const char* name) { return find_in(object_at(address), name); }
 
 }  // namespace tegula::lapack

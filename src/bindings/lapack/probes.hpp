@@ -1,8 +1,6 @@
 // What can be asked of a BLAS or a LAPACK about itself.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <array>
 #include <cstdint>
 
@@ -45,7 +43,6 @@ inline bool reads_wide_integers(Interface interface, void* isamax) {
 inline bool has_wide_integers(Interface interface, void* routine) {
   // BLAS has no arrays of integers, so to read wide ones as narrow is right up to 2³¹.
   if (interface != Interface::lapack) return routine != nullptr && reads_wide_integers(interface, routine);
-  if (routine == nullptr) routine = dlsym(RTLD_DEFAULT, landmark(interface));  // it only wraps another LAPACK
   return routine != nullptr && writes_wide_integers(routine);
 }
 

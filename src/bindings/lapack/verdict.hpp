@@ -8,6 +8,7 @@ enum class Verdict {
   from_threshold,
   tile_is_set,
   no_other_library,
+  shared,
   answered,
   failed,
   // The others leave it to the program's own library.
@@ -20,6 +21,7 @@ enum class Verdict {
   within_library,
   unsuited,
   unavailable,
+  loader_is_stuck,
   refused,
   nested,
 };
@@ -36,6 +38,8 @@ constexpr const char* explanation(Verdict verdict) {
       return "served: a tile size is set";
     case Verdict::no_other_library:
       return "served: there is no other library";
+    case Verdict::shared:
+      return "served: shared among threads";
     case Verdict::answered:
       return "answered: a workspace query, no work, or an illegal argument";
     case Verdict::failed:
@@ -58,6 +62,8 @@ constexpr const char* explanation(Verdict verdict) {
       return "passed on: special or illegal arguments";
     case Verdict::unavailable:
       return "passed on: after fork, or during exit";
+    case Verdict::loader_is_stuck:
+      return "passed on: a library is being loaded";
     case Verdict::refused:
       return "passed on: Tegula could not finish it";
     case Verdict::nested:

@@ -32,6 +32,21 @@ void copy_unless_set(Graph& graph, Block<Index> info, Block<T> a, Block<T> b) {
 }
 
 template <Scalar T>
+void clear_if_set(Graph& graph, Block<Index> info, Block<T> a) {
+  const auto kernel = [](auto& worker, Tile<T> tile, Tile<Index> status) {
+    kernels::clear_if_set(worker, status.data, tile);
+  };
+  submit<On::cores_or_cuda>(graph, "clear_if_set", {}, kernel, update(a), read(info));
+}
+
+void copy_legal_pivots(Graph& graph, Block<Index> given, Block<Index> legal, Block<Index> info) {
+  const auto kernel = [](auto& worker, Tile<Index> to, Tile<Index> from, Tile<Index> status) {
+    kernels::copy_legal_pivots(worker, from, to, status.data);
+  };
+  submit<On::cores_or_cuda>(graph, "copy_legal_pivots", {}, kernel, write(legal), read(given), update(info));
+}
+
+template <Scalar T>
 void scale(Graph& graph, Mask mask, Value<T> alpha, Block<T> a) {
   const auto kernel = [=](auto& worker, Tile<T> tile) { kernels::copy(worker, mask, alpha, tile, tile); };
   submit(graph, "scale", {}, kernel, update(a));
@@ -84,6 +99,7 @@ void normalize_phases(Graph& graph, Block<T> z) {
 
 TEGULA_INSTANTIATE(copy)
 TEGULA_INSTANTIATE(copy_anew)
+TEGULA_INSTANTIATE(clear_if_set)
 TEGULA_INSTANTIATE(copy_unless_set)
 TEGULA_INSTANTIATE(scale)
 TEGULA_INSTANTIATE(fill)

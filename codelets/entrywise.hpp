@@ -18,6 +18,13 @@ void copy_anew(runtime::Graph& graph, Block<T> a, Block<T> workspace);
 template <Scalar T>
 void copy_unless_set(runtime::Graph& graph, Block<Index> info, Block<T> a, Block<T> b);
 
+/// A = 0, if `info` is set.
+template <Scalar T>
+void clear_if_set(runtime::Graph& graph, Block<Index> info, Block<T> a);
+
+/// As the kernel of this name.
+void copy_legal_pivots(runtime::Graph& graph, Block<Index> given, Block<Index> legal, Block<Index> info);
+
 /// A = alpha A under the mask.
 template <Scalar T>
 void scale(runtime::Graph& graph, Mask mask, Value<T> alpha, Block<T> a);

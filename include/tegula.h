@@ -26,6 +26,7 @@ enum {
   TEGULA_B_NOT_POSITIVE_DEFINITE = 4,
   TEGULA_TOO_MANY_EIGENVALUES = 5,
   TEGULA_RANK_DEFICIENT = 6,
+  TEGULA_QUEUED = 7, /* see tegula_begin_stream */
   TEGULA_INVALID_ARGUMENT = -1,
   TEGULA_OUT_OF_MEMORY = -2,
   TEGULA_DEVICE_ERROR = -3,
@@ -423,6 +424,50 @@ tegula_status tegula_hegvd_stack(int pencil, int uplo, tegula_stack a, tegula_st
 tegula_status tegula_trsm_stack(int side, int uplo, int op, int diag, const void* alpha, tegula_stack a,
                                 tegula_stack b, tegula_outcome* outcomes);
 /* clang-format on */
+
+/* --------------------------------------------------------------------------------------------------------
+ * The caller's allocator and stream. tegula/allocator.hpp and tegula/stream.hpp have the details. */
+
+/* GPU memory in the order of a cudaStream_t. Each function gets `context` first. */
+typedef struct tegula_allocator {
+  /* Returns a block that is aligned to 256 bytes, or NULL if there is no room. */
+  void* (*allocate)(void* context, size_t bytes, int device, void* stream);
+  void (*release)(void* context, void* block, size_t bytes, int device, void* stream);
+  size_t (*available)(void* context, int device); /* how much more it could give; it may be NULL */
+  void* context;
+} tegula_allocator;
+
+/* For the whole process. NULL brings Tegula's own cache back. */
+tegula_status tegula_set_allocator(const tegula_allocator* allocator);
+
+/* All zeros, like NULL, are the defaults. */
+typedef struct tegula_stream_options {
+  const tegula_allocator* allocator; /* in place of the process's */
+  int64_t* info;                     /* where each call stores its statuses, in the order of the stream */
+  int64_t info_count;
+  int waits; /* each call waits for its result */
+} tegula_stream_options;
+
+/* From here to tegula_end_stream(), this thread's calls on one GPU's memory are queued on a cudaStream_t.
+ * Those that can fail numerically return TEGULA_QUEUED. */
+tegula_status tegula_begin_stream(void* stream, const tegula_stream_options* options);
+tegula_status tegula_end_stream(void);
+
+/* The statuses of a call that may still be running. */
+typedef struct tegula_pending tegula_pending;
+
+/* Sets `pending` to those of the last call since tegula_begin_stream(), unless they go to `info`. */
+tegula_status tegula_last_pending(tegula_pending** pending);
+/* 1 if tegula_wait() would not have to wait, and else 0. */
+int tegula_is_ready(const tegula_pending* pending);
+/* Waits for the call, returns its status as a routine on stacks would, and frees `pending`. `outcomes` is
+ * NULL, or gets those of the first `count` members. */
+tegula_status tegula_wait(tegula_pending* pending, tegula_outcome* outcomes, int64_t count);
+
+/* Between these two, this thread's calls touch no array. `bytes` is the most that one of them would hold at
+ * once from the allocator of a stream. */
+tegula_status tegula_begin_memory_query(void);
+tegula_status tegula_end_memory_query(size_t* bytes);
 
 /* --------------------------------------------------------------------------------------------------------
  * The runtime. */

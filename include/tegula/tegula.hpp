@@ -1,6 +1,7 @@
 // Tegula: dense linear algebra for one node with any number of GPUs and CPU cores.
 #pragma once
 
+#include "tegula/allocator.hpp"
 #include "tegula/auxiliary.hpp"
 #include "tegula/blas.hpp"
 #include "tegula/cholesky.hpp"
@@ -13,6 +14,7 @@
 #include "tegula/qr.hpp"
 #include "tegula/runtime.hpp"
 #include "tegula/stacks.hpp"
+#include "tegula/stream.hpp"
 #include "tegula/svd.hpp"
 #include "tegula/tile_matrix.hpp"
 #include "tegula/tridiagonal.hpp"

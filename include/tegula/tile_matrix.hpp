@@ -62,23 +62,29 @@ class TileMatrix {
 /// LAPACK's pivots, counted from 1, as data in the graph.
 using TilePivots = TileMatrix<Index>;
 
-/// The result of a call on tile matrices, which may still be running.
+/// The result of a call on tile matrices or on a stream, which may still be running.
 template <class Result>
 class [[nodiscard]] Pending {
  public:
-  explicit Pending(std::function<Result()> await) : await_(std::move(await)) {}
+  Pending(std::function<Result()> await, std::function<bool()> poll)
+      : await_(std::move(await)), poll_(std::move(poll)) {}
+
+  /// Whether the call has ended, so that get() would not have to wait for its work.
+  bool is_ready() const { return result_ || poll_(); }
 
   /// Waits for the call, and throws if one of its tasks failed. It may be called again.
   Result get() {
     if (!result_) {
       result_ = await_();
       await_ = nullptr;
+      poll_ = nullptr;
     }
     return *result_;
   }
 
  private:
   std::function<Result()> await_;
+  std::function<bool()> poll_;
   std::optional<Result> result_;
 };
 

@@ -66,6 +66,7 @@ enum class Outcome {
   b_not_positive_definite,  ///< of a generalized eigenproblem; `info` is n plus the column at fault
   too_many_eigenvalues,     ///< `info` of them lie in the interval, and the outputs have room for fewer
   rank_deficient,           ///< column `info`, or that row of a wide matrix, depends on the others
+  queued,                   ///< not known yet: ask the OnStream
 };
 
 /// What the numbers made of a well-formed call. Misuse and lack of resources throw instead.
@@ -80,6 +81,8 @@ class [[nodiscard]] Status {
   Outcome outcome() const { return outcome_; }
   /// LAPACK's `info`: 0, or the column at fault, counted from 1.
   Index info() const { return offset_ + column_; }
+  /// The same without an offset.
+  Index column() const { return column_; }
   /// The outcome in words, such as "the matrix is singular: pivot 4 is exactly zero".
   std::string message() const;
 

@@ -61,6 +61,7 @@ TEGULA_FOR_EACH_CONVERSION(FOR_CONVERSION)
 
 #define FOR_SCALAR(T)                \
   BY_COLUMN(steps::ApplyPhase<T>)    \
+  BY_COLUMN(steps::ClearIfSet<T>)    \
   BY_COLUMN(steps::CopyUnlessSet<T>) \
   BY_COLUMN(steps::Equilibrate<T>)   \
   BY_COLUMN(steps::MeasureShares<T>) \
@@ -97,6 +98,7 @@ BY_INDEX(steps::AddSurveys)
 
 BY_COLUMN(steps::Split)
 BY_INDEX(steps::AddExponents)
+BY_INDEX(steps::CopyLegalPivots)
 BY_INDEX(steps::FindExponent)
 BY_INDEX(steps::FindLargest)
 BY_INDEX(steps::FlagRatioAbove)

@@ -8,6 +8,16 @@
 #include "tegula/errors.hpp"
 
 namespace tegula::kernels {
+namespace {
+
+void start(cublasHandle_t& handle) {
+  if (handle != nullptr) return;
+  cublasHandle_t made = nullptr;  // a failure, as on a full GPU, may leave anything here
+  check(cublasCreate(&made), "starting");
+  handle = made;
+}
+
+}  // namespace
 
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
@@ -78,14 +88,13 @@ void Cuda::choose_products(bool rounds, Index product_bytes) {
   product_room_ = scratch<std::byte>(*this, product_bytes, 1);
 }
 
+void Cuda::start_blas() {
+  for (cublasHandle_t& handle : blas_) start(handle);
+}
+
 cublasHandle_t Cuda::blas() {
-  for (cublasHandle_t& handle : blas_) {
-    if (handle != nullptr) continue;
-    cublasHandle_t made = nullptr;  // a failure, as on a full GPU, may leave anything here
-    check(cublasCreate(&made), "starting");
-    handle = made;
-  }
   const int own = stream_ == urgent_stream_ ? 1 : 0;
+  start(blas_[own]);
   if (blas_streams_[own] != stream_) check(cublasSetStream(blas_[own], stream_), "choosing a stream");
   blas_streams_[own] = stream_;
   if (blas_rounds_[own] != rounds_) {

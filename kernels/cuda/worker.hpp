@@ -60,6 +60,8 @@ class Cuda {
   void choose_products(bool rounds, Index product_bytes);
   Tile<std::byte> product_room() const { return product_room_; }
   cublasHandle_t blas();
+  /// Now, rather than in the first tasks that need it.
+  void start_blas();
   LargeGemm& large_gemm() { return *large_gemm_; }
   cusolverDnHandle_t solver();
 

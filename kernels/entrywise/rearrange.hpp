@@ -64,6 +64,30 @@ struct CopyUnlessSet {
   }
 };
 
+template <Scalar T>
+struct ClearIfSet {
+  const Index* info;
+  Entries<T> a;
+
+  TEGULA_ANYWHERE void operator()(Index j, Share share) const {
+    if (*info == 0) return;
+    for (Index i = share.first; i < a.rows; i += share.stride) a.set(i, j, {0, 0});
+  }
+};
+
+struct CopyLegalPivots {
+  Index count;
+  const Index* given;
+  Index* legal;
+  Index* info;
+
+  TEGULA_ANYWHERE void operator()(Index i) const {
+    const bool is_legal = given[i] >= 1 && given[i] <= count;
+    legal[i] = is_legal ? given[i] : i + 1;
+    if (!is_legal) *info = -(i + 1);
+  }
+};
+
 }  // namespace steps
 
 /// Turns A upside down.
@@ -98,6 +122,19 @@ void copy_unless_set(Worker& worker, const Index* info, Tile<T> a, Tile<T> b) {
   const Orientation turn{.transposed = b.orientation.transposed};  // so that the writes coalesce
   for_each_column(worker, b.turned(turn).cols,
                   steps::CopyUnlessSet<T>{info, Entries(a.turned(turn)), Entries(b.turned(turn))});
+}
+
+/// A = 0, if `info` is set.
+template <Scalar T, class Worker>
+void clear_if_set(Worker& worker, const Index* info, Tile<T> a) {
+  for_each_column(worker, a.cols, steps::ClearIfSet<T>{info, Entries(a)});
+}
+
+/// A pivot that names no row swaps none in the copy, and `info` becomes minus the number of one such.
+template <class Worker>
+// NOLINTNEXTLINE(readability-non-const-parameter): the step writes to it
+void copy_legal_pivots(Worker& worker, Tile<Index> given, Tile<Index> legal, Index* info) {
+  for_each_index(worker, given.rows, steps::CopyLegalPivots{given.rows, given.data, legal.data, info});
 }
 
 }  // namespace tegula::kernels

@@ -140,6 +140,12 @@ Plain<N> getrf(W& w, const Operand& a, const Operand& pivots) {
   return lu;
 }
 
+/// From 0, or -1 if the caller's pivot names none. A call on a stream has not checked it.
+TEGULA_STEP inline int row_of_pivot(const View<Index>& pivots, int i) {
+  const Index pivot = pivots(i, 0);
+  return pivot >= 1 && pivot <= pivots.rows() ? static_cast<int>(pivot) - 1 : -1;
+}
+
 /// For each row of L U, the row of A that it is.
 template <class W>
 const int* permutation_of(W& w, const Operand& pivots) {
@@ -151,10 +157,11 @@ const int* permutation_of(W& w, const Operand& pivots) {
     int* const chosen = crew.template take<int>(n).data;
     crew.for_rows(0, n, [&](int i) {
       order(i, 0) = i;
-      chosen[i] = i < own.rows() ? static_cast<int>(own(i, 0)) - 1 : i;
+      chosen[i] = i < own.rows() ? row_of_pivot(own, i) : i;
     });
     crew.sync();
-    for (int i = 0; i < n && crew.rank == 0; ++i) exchange(order(i, 0), order(chosen[i], 0));
+    for (int i = 0; i < n && crew.rank == 0; ++i)
+      chosen[i] < 0 ? crew.report(-(i + 1)) : exchange(order(i, 0), order(chosen[i], 0));
     crew.sync();
     copy(crew, order, crew(rows));
   });

@@ -64,9 +64,8 @@ template <class N, class Crew, class Order>
   sides.fill(crew, x,
              [&](int i, int j) { return system.inverts ? from_real<N>(i == j ? 1 : 0) : own_b(i, j); });
   if (system.is_lu)
-    crew.for_rows(0, n, [&](int i) {
-      swaps(i, 1) = swaps(i, 0) = system.factors ? i : static_cast<int>(own_pivots(i, 0)) - 1;
-    });
+    crew.for_rows(
+        0, n, [&](int i) { swaps(i, 1) = swaps(i, 0) = system.factors ? i : row_of_pivot(own_pivots, i); });
   crew.sync();
 
   int fault = 0;
@@ -76,11 +75,13 @@ template <class N, class Crew, class Order>
       if (system.is_lu || i >= j) own_a.set(i, j, entry);
     });
     if (system.is_lu) crew.for_rows(0, n, [&](int i) { own_pivots.set(i, 0, swaps(i, 0) + 1); });
-  } else if (system.inverts) {
-    fault = (first_where(crew, 0, n, [&](int i) { return is_zero(factors(i, i)); }) + 1) % (n + 1);
+  } else {
+    const auto first_with = [&](auto test) { return (first_where(crew, 0, n, test) + 1) % (n + 1); };
+    if (system.is_lu) fault = -first_with([&](int i) { return swaps(i, 0) < 0; });
+    if (system.inverts && fault == 0) fault = first_with([&](int i) { return is_zero(factors(i, i)); });
   }
   if (crew.rank == 0) *crew.info = fault;
-  if (fault > 0 || x.cols == 0) return;
+  if (fault != 0 || x.cols == 0) return;
 
   crew.for_rows(0, x.cols, [&](int j) { solve_small(system, factors, swaps.column(0), x.column(j)); });
   crew.sync();

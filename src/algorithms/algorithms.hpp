@@ -117,6 +117,9 @@ void solve_factors(Graph& graph, Op op, Block<T> lu, Block<T> b);
 template <Scalar T>
 void getrs(Graph& graph, Op op, Block<T> lu, Block<Index> pivots, Block<T> b);
 
+/// A copy of the caller's pivots that is safe to use. If one names no row, `info` becomes minus its number.
+Block<Index> legal_pivots(Graph& graph, Block<Index> pivots, Block<Index> info);
+
 /// getrf, and then getrs unless A is singular.
 template <Scalar T>
 void gesv(Graph& graph, Block<T> a, Block<Index> pivots, Block<T> b, Block<Index> info);

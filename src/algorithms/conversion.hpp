@@ -33,6 +33,14 @@ void check_finite(Graph& graph, Block<T> a, Block<Index> info) {
   find_exponent(graph, {}, a, workspace<int>(graph, 1, 1), info);
 }
 
+/// For the scaled copy of a matrix in which find_exponent may have met NaN. Tasks that run past the condition
+/// must not sort such entries, so they get zeros.
+template <Scalar T>
+void make_harmless(Graph& graph, Block<Index> info, Block<T> a) {
+  if (!graph.rules().runs_ahead) return;
+  for (const Range j : pieces(a.all_cols(), a.across())) task::clear_if_set(graph, info, a(a.all_rows(), j));
+}
+
 /// Multiplies a vector by 2^exponent on its way to `result`, and reports an overflow.
 template <std::floating_point R>
 void unscale(Graph& graph, Block<int> exponent, Block<double> scaled, Block<R> result, Block<Index> info,

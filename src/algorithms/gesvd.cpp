@@ -71,6 +71,7 @@ void gesvd(Graph& graph, const EigenTiling& tiling, const Decomposition<T>& prob
   find_exponent(graph, {}, problem.a, exponent, info, kernels::scaled_exponent<T>);
   graph.continue_only_if_zero(info.storage());
   convert(graph, {.scaling = -1}, exponent, a, copy.a);
+  make_harmless(graph, info, copy.a);
   const Block<T> square = m > n ? reduce_to_square(graph, tiling, copy) : copy.a;
   if (tiling.forms_q_early) {
     decompose_beside_q(graph, tiling, exponent, square, values, u, v);

@@ -22,6 +22,12 @@ void getrs(Graph& graph, Op op, Block<T> lu, Block<Index> pivots, Block<T> b) {
   if (op != Op::none) swap_rows(Direction::backward);
 }
 
+Block<Index> legal_pivots(Graph& graph, Block<Index> pivots, Block<Index> info) {
+  const Block<Index> legal = workspace<Index>(graph, pivots.rows(), 1);
+  task::copy_legal_pivots(graph, pivots, legal, info);
+  return legal;
+}
+
 template <Scalar T>
 void gesv(Graph& graph, Block<T> a, Block<Index> pivots, Block<T> b, Block<Index> info) {
   getrf(graph, a, pivots, info);

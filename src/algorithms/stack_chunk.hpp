@@ -30,6 +30,7 @@ class StackChunk {
 
   const Selection& members() const { return members_; }
   Index tiles() const { return tiles_; }
+  const runtime::Storage& info() const { return *info_.storage; }
 
   /// Once the graph has run: hands back what the calling thread has packed, and returns each member's `info`.
   std::span<const Index> finish() const;

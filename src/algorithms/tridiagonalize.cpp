@@ -19,6 +19,7 @@ void begin_reduction(Graph& graph, const Reduction<T>& work, bool from_the_end, 
   graph.continue_only_if_zero(info.storage());
   graph.begin_stage(work.tiling.has_one_stage ? "tridiagonal" : "band");
   scale_down(graph, work.exponent, work.a);
+  make_harmless(graph, info, work.a);
   if (from_the_end) reverse_hermitian(graph, work.a);
   task::fill(graph, {}, T{0}, T{0}, work.tau);
 }

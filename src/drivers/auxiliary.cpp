@@ -23,13 +23,16 @@ Pending<Real<T>> norm_of(Call& call, Norm kind, Mask mask, Block<T> a) {
   call.require_legal("kind", kind);
   const Block<T> measured = kind == Norm::infinity ? transposed(a) : a;
   const runtime::Extent size{measured.rows() > 0 ? measured.cols() : 0, 1};
+  call.must_wait();
   Graph& graph = call.begin(a);
   const auto totals = algorithms::host_array<double>(size, call.work_tiling<double>(size));
   algorithms::measure_for_norm(graph, kind, mask, a, totals.in(graph).block);
-  return Pending<Real<T>>([kind, totals, batch = call.end()] {
+  const std::shared_ptr<runtime::Batch> batch = call.end();
+  const auto read = [=] {
     drivers::await(*batch);
     return static_cast<Real<T>>(algorithms::norm_from_totals(kind, totals.entries()));
-  });
+  };
+  return {read, [batch] { return batch->is_done(); }};
 }
 
 }  // namespace
@@ -44,7 +47,8 @@ void copy(In<T> a, Out<T> b, Part part) {
     const Block<T> to = call.output("b", b);
     call.require_size("b", to, from.rows(), from.cols());
     const bool same_bytes = part == Part::all && from.orientation() == to.orientation();
-    if (on_views && same_bytes && transfer(call.operand(0), call.operand(1))) return;
+    if (on_views && same_bytes && call.queued() == nullptr && transfer(call.operand(0), call.operand(1)))
+      return;
     algorithms::copy(call.begin(to), {part}, from, to);
     call.end();
   });

@@ -35,11 +35,45 @@ matrix::Attachment& Call::take(const char* name, std::shared_ptr<matrix::Attachm
   return *taken_.emplace_back(Taken{std::move(attachment), is_output}).attachment;
 }
 
+runtime::Demand Call::demand() const {
+  runtime::Demand all{.deterministic = facts_.is_deterministic(), .allows_cores = facts_.options.cpus != 0};
+  for (const Taken& taken : taken_) taken.attachment->add_to(all);
+  return all;
+}
+
+void Call::depends_on_values() {
+  must_wait();
+  if (queued() != nullptr && queued()->is_only_measured())
+    throw Error(
+        text(facts_.routine, ": its memory depends on computed values, so it is not known beforehand"));
+}
+
+runtime::QueuedCall* Call::queued() {
+  if (runtime::StreamScope::current() == nullptr) return nullptr;
+  if (queued_) return queued_->get();
+  Index host_bytes = 0;
+  bool is_plain = facts_.on_views;
+  for (const runtime::CallFacts::Argument& argument : facts_.arguments) {
+    const runtime::Array& array = argument.storage->array();
+    if (!array.device) host_bytes += runtime::bytes_of(array);
+    is_plain = is_plain && !array.is_spread();
+  }
+  const std::vector<int> devices = is_plain ? demand().devices : std::vector<int>();
+  return queued_
+      .emplace(
+          runtime::QueuedCall::take({facts_.routine, facts_.options, devices, host_bytes, 1, must_wait_}))
+      .get();
+}
+
 void Call::find_workers() {
-  runtime::Demand demand{.deterministic = facts_.is_deterministic(),
-                         .allows_cores = facts_.options.cpus != 0};
-  for (const Taken& taken : taken_) taken.attachment->add_to(demand);
-  facts_.avoids_gpus = venue_.emplace(demand).leave_full_gpus(demand);
+  if (queued() != nullptr) {
+    facts_.has_workers = true;
+    facts_.runs_ahead = queued()->runs_ahead();
+    return;
+  }
+  if (runtime::is_forked() || facts_.is_small()) return;
+  const runtime::Demand needs = demand();
+  facts_.avoids_gpus = venue_.emplace(needs).leave_full_gpus(needs);
   facts_.has_workers = venue_->has_workers();
   if (!facts_.has_workers) venue_.reset();
 }
@@ -55,7 +89,7 @@ void Call::require_reachable(const runtime::CallFacts::Argument& argument) const
 
 const runtime::CallFacts& Call::facts() {
   if (std::exchange(has_all_operands_, true)) return facts_;
-  if (!runtime::is_forked() && !facts_.is_small()) find_workers();
+  find_workers();
   for (const runtime::CallFacts::Argument& argument : facts_.arguments) require_reachable(argument);
   return facts_;
 }
@@ -66,7 +100,7 @@ Graph& Call::begin(const runtime::Schedule& schedule) {
   for (std::size_t i = 0; i < schedule.tilings.size(); ++i)
     operand(i).storage().set_tiling(schedule.tilings[i]);
   runtime::require_moderate_graph(facts_, schedule);
-  for (const Taken& taken : taken_) taken.attachment->await_caller();
+  for (const Taken& taken : taken_) taken.attachment->await_caller(queued() != nullptr);
   return graph_.emplace(facts_.routine, schedule.rules);
 }
 
@@ -78,6 +112,11 @@ Block<Index> Call::info() {
 std::shared_ptr<runtime::Batch> Call::submit(Graph graph) {
   tasks_ += graph.size();
   if (info_) info_->in(graph);
+  if (queued() != nullptr) {
+    const runtime::QueuedCall::Report report{info_ ? info_->storage.get() : nullptr};
+    queued()->run(std::move(graph), {&report, 1});
+    return std::make_shared<runtime::Batch>(Graph(facts_.routine, {}));  // there is nothing to wait for
+  }
   auto batch = std::make_shared<runtime::Batch>(std::move(graph));
   for (const Taken& taken : taken_) taken.attachment->used_by(batch);
   return batch;
@@ -90,15 +129,18 @@ void Call::run(Graph graph) {
 
 void Call::print_summary() const {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  const std::string line = text("tegula: ", facts_.precision, facts_.routine, " ", size_.rows, " x ",
-                                size_.cols, ", tile ", tile_size_, ", ", tasks_, " tasks, ",
-                                facts_.on_views ? "" : "submitted in ", elapsed.count(), " s\n");
+  const std::string line =
+      text("tegula: ", facts_.precision, facts_.routine, " ", size_.rows, " x ", size_.cols, ", tile ",
+           tile_size_, ", ", tasks_, " tasks, ", facts_.on_views && !facts_.runs_ahead ? "" : "submitted in ",
+           elapsed.count(), " s\n");
   static_cast<void>(std::fputs(line.c_str(), stderr));
 }
 
-std::shared_ptr<runtime::Batch> Call::end() {
+std::shared_ptr<runtime::Batch> Call::finish(Outcome failure, Index offset) {
   std::shared_ptr<runtime::Batch> batch = submit(graph_.value().close());
-  if (facts_.on_views) {
+  if (queued() != nullptr) {
+    queued()->end(failure, offset);
+  } else if (facts_.on_views) {
     for (const Taken& taken : taken_) taken.attachment->storage().send_home();
     for (const Taken& taken : taken_) taken.attachment->wait();
     batch->get();
@@ -107,13 +149,15 @@ std::shared_ptr<runtime::Batch> Call::end() {
   return batch;
 }
 
-Pending<Status> Call::end(Outcome failure) {
-  return Pending<Status>([failure, status = info_.value(), batch = end()] {
+Pending<Status> Call::end(Outcome failure, Index offset) {
+  const std::shared_ptr<runtime::Batch> batch = finish(failure, offset);
+  const bool is_known = queued() == nullptr || !(facts_.runs_ahead || queued()->is_only_measured());
+  const auto read = [=, info = info_.value()] {
     await(*batch);
-    const Index value = status.entries().front();
-    if (value < 0) return Status(Outcome::not_finite, -value);
-    return value == 0 ? Status() : Status(failure, value);
-  });
+    return is_known ? runtime::status_of_info(info.entries().front(), failure, offset)
+                    : Status(Outcome::queued, 0);
+  };
+  return {read, [batch] { return batch->is_done(); }};
 }
 
 void await(runtime::Batch& batch) try { batch.get(); } catch (const std::bad_alloc&) {

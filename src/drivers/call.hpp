@@ -12,6 +12,7 @@
 #include "src/matrix/attachment.hpp"
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/plan/schedule.hpp"
+#include "src/runtime/run/queued_call.hpp"
 #include "src/runtime/run/venue.hpp"
 #include "tegula/tile_matrix.hpp"
 
@@ -99,6 +100,14 @@ class Call {
 
   // Then it chooses a schedule and begins, and an algorithm adds the tasks.
 
+  /// For a routine that returns a number, before facts(). It then waits even on the caller's stream.
+  void must_wait() { must_wait_ = true; }
+  /// The same for one whose later tasks, and their memory, depend on what its first ones compute.
+  void depends_on_values();
+
+  /// Null unless the call runs on the caller's stream. No operand may be taken afterwards.
+  runtime::QueuedCall* queued();
+
   /// Finds the call's workers, the first time. No operand may be taken afterwards.
   const runtime::CallFacts& facts();
 
@@ -124,10 +133,10 @@ class Call {
   void run(Graph graph);
 
   /// Submits the call's graph. The operands that are views then hold their results.
-  std::shared_ptr<runtime::Batch> end();
+  std::shared_ptr<runtime::Batch> end() { return finish(Outcome::success, 0); }
 
-  /// end(), for a routine in which a positive `info` means `failure`. Minus a column means not_finite.
-  Pending<Status> end(Outcome failure);
+  /// end(), for a routine with a status. The arguments are those of runtime::status_of_info.
+  Pending<Status> end(Outcome failure, Index offset = 0);
 
  private:
   struct Taken {
@@ -155,14 +164,18 @@ class Call {
 
   matrix::Attachment& take(const char* name, const matrix::AnyView& view, bool is_output);
   matrix::Attachment& take(const char* name, std::shared_ptr<matrix::Attachment> attachment, bool is_output);
+  runtime::Demand demand() const;
   void find_workers();
   void require_reachable(const runtime::CallFacts::Argument& argument) const;
   std::shared_ptr<runtime::Batch> submit(Graph graph);
+  std::shared_ptr<runtime::Batch> finish(Outcome failure, Index offset);
   void print_summary() const;
 
   runtime::CallFacts facts_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   bool has_all_operands_ = false;
+  bool must_wait_ = false;
+  std::optional<std::unique_ptr<runtime::QueuedCall>> queued_;  ///< once it has been asked for
   std::optional<runtime::Venue> venue_;  ///< unless the call runs in the calling thread
   std::optional<runtime::Awake> awake_;  ///< between the graphs of a call that has several
   std::vector<Taken> taken_;             ///< one for each of the call's arguments
@@ -172,6 +185,24 @@ class Call {
   Index tile_size_ = 1;
   Index tasks_ = 0;
 };
+
+/// Returns routine(), whose status also goes to this thread's OnStream, if it has one.
+template <class Routine>
+auto reported(const char* name, Routine routine) {
+  runtime::StreamScope* const scope = runtime::StreamScope::current();
+  if (scope == nullptr) return routine();
+  scope->begin_call(name, 1);
+  if constexpr (std::is_void_v<decltype(routine())>) {
+    routine();
+    scope->end_call({});
+  } else {
+    auto result = routine();
+    Status status;
+    if constexpr (std::derived_from<decltype(result), Status>) status = result;
+    scope->end_call(status.ok() ? StackStatus() : StackStatus({{0, status}}));
+    return result;
+  }
+}
 
 /// Batch::get, for a Pending, which outlives its routine's handler of std::bad_alloc.
 void await(runtime::Batch& batch);

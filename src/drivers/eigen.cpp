@@ -52,6 +52,7 @@ void check(const Call& call, Eigenproblem<T>& problem, const EigenOptions& optio
 template <Scalar T>
 Pending<EigenStatus> solve(Call& call, Eigenproblem<T> problem, const EigenOptions& options) {
   check(call, problem, options);
+  if (problem.interval) call.depends_on_values();
   const Index n = problem.a.rows();
   const Index vectors = problem.z ? problem.wanted.size() : 0;
   const runtime::EigenSize size{.n = n,
@@ -65,13 +66,14 @@ Pending<EigenStatus> solve(Call& call, Eigenproblem<T> problem, const EigenOptio
   const Index count =
       algorithms::heevd(graph, schedule.eigen, problem, call.info(), [&] { call.run(graph.split_off()); });
   const bool fits = problem.has_room_for(count);
-  return Pending<EigenStatus>([n, count, fits, ended = call.end(Outcome::b_not_positive_definite)]() mutable {
-    const Status status = ended.get();
-    if (status.outcome() == Outcome::b_not_positive_definite)
-      return EigenStatus({status.outcome(), status.info(), n}, 0);
-    if (!fits) return EigenStatus({Outcome::too_many_eigenvalues, count}, 0);
-    return EigenStatus(status, status.ok() ? count : 0);
-  });
+  const auto ended = std::make_shared<Pending<Status>>(call.end(Outcome::b_not_positive_definite, n));
+  const auto read = [=]() -> EigenStatus {
+    const Status status = ended->get();
+    if (status.outcome() == Outcome::b_not_positive_definite) return {status, 0};
+    if (!fits) return {{Outcome::too_many_eigenvalues, count}, 0};
+    return {status, status.ok() || status.outcome() == Outcome::queued ? count : 0};
+  };
+  return {read, [ended] { return ended->is_ready(); }};
 }
 
 /// The same with a B.

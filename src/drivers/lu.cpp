@@ -28,6 +28,17 @@ void require_in_range(const Call& call, Block<Index> pivots) {
   }
 }
 
+/// The pivots for the tasks. A call that runs ahead of its stream cannot look at them, so a task does.
+Block<Index> checked(Call& call, Graph& graph, Block<Index> pivots) {
+  if (call.facts().runs_ahead) return algorithms::legal_pivots(graph, pivots, call.info());
+  if (runtime::QueuedCall* const queued = call.queued()) {
+    if (queued->is_only_measured()) return pivots;
+    queued->wait_for_stream();
+  }
+  require_in_range(call, pivots);
+  return pivots;
+}
+
 }  // namespace
 
 #pragma GCC visibility push(default)
@@ -52,8 +63,7 @@ void getrs(Op op, In<T> a, InVector<Index> pivots, Out<T> b) {
     const Block<T> x = call.output("b", b);
     call.require_size("b", x, lu.rows(), x.cols());
     Graph& graph = call.begin(schedule_solve(call.facts(), {lu, TileShape::swapped_squares}, lu, x.cols()));
-    require_in_range(call, p);
-    algorithms::getrs(graph, op, lu, p, x);
+    algorithms::getrs(graph, op, lu, checked(call, graph, p), x);
     call.end();
   });
 }
@@ -77,10 +87,10 @@ Returned<Status> getri(Out<T> a, InVector<Index> pivots) {
     const Block<T> lu = call.require_square("a", call.output("a", a));
     const Block<Index> p = call.input("pivots", pivots, lu.rows());
     Graph& graph = call.begin(lu, TileShape::swapped_squares);
-    require_in_range(call, p);
+    const Block<Index> legal = checked(call, graph, p);
     const runtime::Extent size{lu.rows(), std::min(lu.rows(), lu.step())};
     const auto work = algorithms::make_array<T>(size, call.work_tiling<T>(size));
-    algorithms::getri(graph, lu, p, work.in(graph).block, call.info());
+    algorithms::getri(graph, lu, legal, work.in(graph).block, call.info());
     return call.end(Outcome::singular);
   });
 }

@@ -11,6 +11,7 @@ MixedStatus solve(Call& call, const algorithms::MixedProblem<T>& problem) {
   const Block<T> a = problem.a;
   call.require_size("b", problem.b, a.rows(), problem.b.cols());
   call.require_size("x", problem.x, a.rows(), problem.b.cols());
+  call.depends_on_values();
   const runtime::Cutting cutting =
       problem.pivots ? runtime::for_lu(a) : runtime::Cutting(a, TileShape::triangle);
   const runtime::MixedSchedule schedule = schedule_mixed(call.facts(), cutting, problem.b.cols());

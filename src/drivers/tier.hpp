@@ -56,10 +56,12 @@ auto drive(const char* routine, Body body) try {
     Call call(by_precision<T>('s', 'd', 'c', 'z'), routine);
     return body(call);
   };
-  if constexpr (on_views && requires { run().get(); }) {
-    return run().get();
-  } else {
+  if constexpr (!on_views) {
     return run();
+  } else if constexpr (requires { run().get(); }) {
+    return drivers::reported(routine, [&] { return run().get(); });
+  } else {
+    return drivers::reported(routine, run);
   }
 } catch (const std::bad_alloc&) {
   throw runtime::host_is_full();

@@ -5,6 +5,7 @@
 
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/device/host.hpp"
+#include "src/runtime/run/stream_scope.hpp"
 
 namespace tegula::matrix {
 namespace {
@@ -125,11 +126,11 @@ void Attachment::add_to(runtime::Demand& demand) const {
   }
 }
 
-void Attachment::await_caller() const {
+void Attachment::await_caller(bool is_queued) const {
   const runtime::Engagement engagement(runtime::Engagement::Need::drivers);
   if (storage_.is_attached() || runtime::is_forked() || !engagement) return;
   for (const LocatedPart& own : parts_) {
-    runtime::cuda::await(view_.stream, own.location);
+    runtime::await_memory(view_.stream, own.location, is_queued);
     // A stream belongs to one device, so it cannot stand for all parts.
     if (view_.stream && parts_.size() > 1) runtime::cuda::await({}, own.location);
   }

@@ -85,8 +85,8 @@ class Attachment {
   /// Adds what a call on this array needs of the runtime.
   void add_to(runtime::Demand& demand) const;
 
-  /// Waits for the caller's stream, unless tasks have the array already.
-  void await_caller() const;
+  /// Waits for the caller's stream, unless tasks have the array already, or the call `is_queued` on it.
+  void await_caller(bool is_queued = false) const;
   /// Notes a call whose tasks use the array.
   void used_by(std::shared_ptr<runtime::Batch> batch);
   /// Waits for those calls and hands the array back. Throws if a task failed to write it.

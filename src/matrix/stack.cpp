@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "src/runtime/base/text.hpp"
+#include "src/runtime/run/stream_scope.hpp"
 
 namespace tegula::matrix {
 
@@ -68,10 +69,10 @@ void AnyStack::refuse(Index k, const std::string& problem) const {
   Argument{routine_, name_, k}.refuse(problem);
 }
 
-void AnyStack::await_caller() const {
+void AnyStack::await_caller(bool is_queued) const {
   const runtime::Engagement engagement(runtime::Engagement::Need::drivers);
   if (runtime::is_forked() || !engagement) return;
-  for (const Wait& wait : waits_) runtime::cuda::await(wait.stream, wait.location);
+  for (const Wait& wait : waits_) runtime::await_memory(wait.stream, wait.location, is_queued);
 }
 
 }  // namespace tegula::matrix

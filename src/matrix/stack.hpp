@@ -52,8 +52,8 @@ class AnyStack {
   void settle();
 
   [[noreturn]] void refuse(Index k, const std::string& problem) const;
-  /// Waits for the caller's streams.
-  void await_caller() const;
+  /// Waits for the caller's streams, but for the one that the call `is_queued` on.
+  void await_caller(bool is_queued) const;
 
  private:
   struct Placed {

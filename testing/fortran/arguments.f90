@@ -13,6 +13,7 @@ program arguments
   call memories()
   call block_cyclic()
   call switches()
+  call on_a_stream()
   call runtime()
 
 contains
@@ -181,6 +182,34 @@ contains
                                        history_models=found(4)))
       call check("the switches", all(found .eqv. given))
     end do
+  end subroutine
+
+  subroutine on_a_stream()
+    use, intrinsic :: iso_c_binding
+    real(wp) :: a(1, 1, 3)
+    integer(c_int64_t), target :: info
+    integer(c_int) :: statuses(3)
+    integer(c_size_t) :: bytes
+    type(c_ptr) :: pending
+    a(1, 1, :) = [4, -1, 9]
+    call succeeds(tegula_begin_stream(c_null_ptr))
+    call check("a host stack", tegula_potrf_stack(tegula_lower, a) == tegula_not_positive_definite)
+    call succeeds(tegula_last_pending(pending))
+    call succeeds(tegula_end_stream())
+    call check("a finished call", tegula_is_ready(pending))
+    call check("its status", tegula_wait(pending, statuses) == tegula_not_positive_definite)
+    call check("its members", all(statuses == [0, 1, 0]) .and. tegula_last_member() == 2)
+
+    call succeeds(tegula_begin_stream(c_null_ptr, info=c_loc(info)))
+    call check("one matrix", tegula_potrf(tegula_lower, a(:, :, 2)) > 0)
+    call succeeds(tegula_end_stream())
+    call check("the stored status", info == 1)
+
+    call refused(tegula_set_allocator(tegula_allocator()), "lacks a function")
+    call succeeds(tegula_set_allocator())
+    call succeeds(tegula_begin_memory_query())
+    call succeeds(tegula_end_memory_query(bytes))
+    call check("an empty query", bytes == 0)
   end subroutine
 
   subroutine runtime()

@@ -39,7 +39,12 @@ void check_placed(Precision precision, const Call& call, const std::vector<Membe
   for (Index k = 0; k < count; ++k) {
     if (members[k].problem->fault != Fault::none) expected[k] = placed.single_status(k);
   }
-  const StackStatus status = call_on_stacks(precision, call, placed.outlines());
+  // A third of the calls are queued, if their stacks lie on one GPU.
+  std::optional<OnStream> scope;
+  if ((count + (count > 0 ? members[0].problem->a.rows() : 0)) % 3 == 0) scope.emplace(nullptr);
+  StackStatus status = call_on_stacks(precision, call, placed.outlines());
+  if (scope) status = scope->stack_status().get();
+  scope.reset();
   expect_consistent(status, count);
   for (const auto& [k, single] : expected) {
     EXPECT_TRUE(status[k].outcome() == single.outcome() && status[k].info() == single.info())

@@ -39,6 +39,7 @@ class PlacedMatrix {
   void write(const Dense& values);
   /// Whether every byte is as it was last written.
   bool unchanged() const { return buffer_.read() == written_; }
+  const Buffer& buffer() const { return buffer_; }
 
   template <Scalar T>
   MatrixView<T> view() {
@@ -86,6 +87,7 @@ class Column {
   /// The test fails if an entry after the first `count` has changed.
   Dense read(Index count) const { return operand_.read(count, 1); }
   bool unchanged() const { return operand_.unchanged(); }
+  const Buffer& buffer() const { return operand_.buffer(); }
 
   template <Scalar T>
   std::span<Entry<T>> view() {
@@ -127,6 +129,7 @@ class Pivots {
   /// The test fails if an entry after the pivots has changed.
   std::vector<Index> read() const;
   bool unchanged() const { return all() == written_; }
+  const Buffer& buffer() const { return buffer_; }
 
   template <class = void>
   std::span<Index> view() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <exception>
+#include <stdexcept>
 
 namespace tegula::test {
 namespace {
@@ -21,12 +22,17 @@ Trial::Trial(Precision precision, const Size& size, Index number, std::uint64_t 
       size_(size),
       digits_(number),
       tile_tier_(below(3) == 0),
-      mixed_tiles_(tile_tier_ && size.tile && below(2) == 0) {
+      mixed_tiles_(tile_tier_ && size.tile && below(2) == 0),
+      on_stream_(!tile_tier_ && seed % 3 == 0) {
   const Memory memory = pick_from(*this, memory_kinds());
   if (below(2) == 0) common_memory_ = memory;
+  // Only calls on one GPU's memory are queued.
+  if (on_stream_ && seed % 4 != 0 && !gpus().empty()) common_memory_ = Memory::device;
   description_ = "m = " + std::to_string(size.m) + ", n = " + std::to_string(size.n) +
                  ", k = " + std::to_string(size.k) + ", tile = " + text(size.tile) +
-                 (tile_tier_ ? ", on tile matrices" : ", on views");
+                 (tile_tier_   ? ", on tile matrices"
+                  : on_stream_ ? ", on a stream"
+                               : ", on views");
 }
 
 Index Trial::next_digit(Index base) {
@@ -52,6 +58,34 @@ Placement Trial::placement() {
                   (placement.junk_is_nan ? ", NaN junk" : ", finite junk") +
                   (mixed_tiles_ ? ", tile " + text(placement.tile) : "");
   return placement;
+}
+
+/// The results of a queued call that fails are undefined. So such a call is repeated as one that waits, which
+/// must fail in the same way.
+Result Trial::call_on_stream(const std::function<Result()>& call,
+                             std::initializer_list<const Buffer*> buffers) {
+  std::vector<std::vector<std::byte>> before;
+  for (const Buffer* buffer : buffers) before.push_back(buffer->read());
+  std::optional<OnStream> scope(std::in_place, nullptr);
+  Result result = call();
+  if (result.status.outcome() != Outcome::queued && result.status.outcome() != Outcome::success)
+    return result;
+  const auto repeat = [&] {
+    for (std::size_t i = 0; i < before.size(); ++i) buffers.begin()[i]->write(before[i].data());
+    scope.emplace(nullptr, StreamOptions{.waits = true});
+    return call();
+  };
+  try {
+    result.status = scope->status().get();
+  } catch (const InvalidArgument&) {
+    repeat();
+    throw std::logic_error("only the queued call refuses its pivots");
+  }
+  if (result.status.ok()) return result;
+  const Result repeated = repeat();
+  EXPECT_EQ(result.status.message(), repeated.status.message());
+  EXPECT_EQ(result.status.info(), repeated.status.info());
+  return repeated;
 }
 
 void Trial::expect_inputs_unchanged(std::initializer_list<bool> unchanged) {

@@ -73,12 +73,13 @@ class Trial : public Random {
     return operand(values, part_of(uplo), diag);
   }
 
-  /// Calls `routine` with the operands as views or as tile matrices, and waits for the result. A const
-  /// operand is passed read-only, and must keep its bytes.
+  /// Calls `routine` with the operands as views, perhaps on a stream, or as tile matrices, and waits for the
+  /// result. A const operand is passed read-only, and must keep its bytes.
   template <class Routine, class... Operands>
   Result call(const Routine& routine, Operands&... operands) const {
     const Result result = with_type(precision(), [&]<class T>(T) {
-      if (!tile_tier_) return apply(routine, std::tuple{operands.template view<T>()...});
+      const auto on_views = [&] { return apply(routine, std::tuple{operands.template view<T>()...}); };
+      if (!tile_tier_) return on_stream_ ? call_on_stream(on_views, {&operands.buffer()...}) : on_views();
       std::tuple tiles{operands.template tiles<T>()...};
       const Result outcome = apply(routine, tiles);
       std::apply([](auto&... each) { (each.wait(), ...); }, tiles);
@@ -107,6 +108,8 @@ class Trial : public Random {
     }
   }
 
+  static Result call_on_stream(const std::function<Result()>& call,
+                               std::initializer_list<const Buffer*> buffers);
   static void expect_inputs_unchanged(std::initializer_list<bool> unchanged);
   Index next_digit(Index base);
 
@@ -114,6 +117,7 @@ class Trial : public Random {
   Index digits_;
   bool tile_tier_;
   bool mixed_tiles_;
+  bool on_stream_;
   std::optional<Memory> common_memory_;
   std::string description_;
 };

@@ -38,7 +38,8 @@ static_assert(TEGULA_NOT_POSITIVE_DEFINITE == static_cast<int>(Outcome::not_posi
               TEGULA_NOT_FINITE == static_cast<int>(Outcome::not_finite) &&
               TEGULA_B_NOT_POSITIVE_DEFINITE == static_cast<int>(Outcome::b_not_positive_definite) &&
               TEGULA_TOO_MANY_EIGENVALUES == static_cast<int>(Outcome::too_many_eigenvalues) &&
-              TEGULA_RANK_DEFICIENT == static_cast<int>(Outcome::rank_deficient));
+              TEGULA_RANK_DEFICIENT == static_cast<int>(Outcome::rank_deficient) &&
+              TEGULA_QUEUED == static_cast<int>(Outcome::queued));
 
 std::string type_name(int type) {
   constexpr std::array names{"TEGULA_FLOAT", "TEGULA_DOUBLE", "TEGULA_COMPLEX_FLOAT", "TEGULA_COMPLEX_DOUBLE",

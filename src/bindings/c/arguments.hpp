@@ -155,6 +155,15 @@ Status report(const MixedStatus& status, tegula_refinement* how);
 /// Runs `call`, and keeps its outcome or its exception as this thread's last.
 tegula_status guarded(const char* routine, const std::function<Status(const Arguments&)>& call) noexcept;
 
+/// The same for a call without a status.
+template <class Call>
+tegula_status run(const char* routine, const Call& call) {
+  return guarded(routine, [&](const Arguments& x) {
+    call(x);
+    return Status();
+  });
+}
+
 // These add to what `guarded` has just kept.
 void keep_failed_member(Index member, const char* text) noexcept;
 void count_all_as_changed() noexcept;

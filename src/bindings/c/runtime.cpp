@@ -7,16 +7,9 @@
 
 using namespace tegula;
 using c::Arguments;
+using c::run;
 
 namespace {
-
-template <class Call>
-tegula_status run(const char* routine, const Call& call) {
-  return c::guarded(routine, [&](const Arguments& x) {
-    call(x);
-    return Status();
-  });
-}
 
 template <class T, class Given>
 std::optional<T> unless(Given unset, Given value) {

@@ -78,13 +78,12 @@ StackView<T> StackArguments::stack(const char* name, const tegula_stack& given, 
 TEGULA_FOR_EACH_SCALAR(INSTANTIATE)
 INSTANTIATE(Index)
 
-tegula_status guarded(const char* routine, const char* name, const tegula_stack& main,
-                      tegula_outcome* outcomes,
-                      const std::function<StackStatus(const StackArguments&)>& call) noexcept {
+tegula_status guarded(const char* routine, tegula_outcome* outcomes, Index count,
+                      const std::function<StackStatus(const Arguments&)>& call) noexcept {
   StackStatus members;
   std::string message;
   const auto first_failure = [&](const Arguments& x) {
-    members = call(StackArguments(x, name, main));
+    members = call(x);
     if (members.ok()) return Status();
     message = members.message() + " (members count from 0)";  // a Fortran program shows this text too
     return members.failures().front().status;
@@ -94,12 +93,10 @@ tegula_status guarded(const char* routine, const char* name, const tegula_stack&
     if (status != TEGULA_INVALID_ARGUMENT) count_all_as_changed();
     return status;
   }
-  if (status > 0) keep_failed_member(members.failures().front().member, message.c_str());
-  if (outcomes != nullptr) {
-    std::fill_n(outcomes, main.count, tegula_outcome{TEGULA_SUCCESS, 0});
-    for (const auto& [member, own] : members.failures())
-      outcomes[member] = {static_cast<int>(own.outcome()), own.info()};
-  }
+  if (status > 0 && status != TEGULA_QUEUED)
+    keep_failed_member(members.failures().front().member, message.c_str());
+  for (Index k = 0; outcomes != nullptr && k < count; ++k)
+    outcomes[k] = {static_cast<int>(members[k].outcome()), members[k].info()};
   return status;
 }
 

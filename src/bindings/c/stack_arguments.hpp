@@ -58,16 +58,16 @@ class StackArguments : public Arguments {
   int type_ = TEGULA_FLOAT;
 };
 
-/// As guarded, for a routine on stacks. `outcomes` may be null.
-tegula_status guarded(const char* routine, const char* name, const tegula_stack& main,
-                      tegula_outcome* outcomes,
-                      const std::function<StackStatus(const StackArguments&)>& call) noexcept;
+/// As guarded, for a routine on stacks. `outcomes` has room for `count`, or is null.
+tegula_status guarded(const char* routine, tegula_outcome* outcomes, Index count,
+                      const std::function<StackStatus(const Arguments&)>& call) noexcept;
 
 /// The same for call(arguments, zero), where `zero` has the type of the entries of `main`.
 template <class Call>
 tegula_status typed(const char* routine, const char* name, const tegula_stack& main, tegula_outcome* outcomes,
                     const Call& call) noexcept {
-  const auto dispatch = [&](const StackArguments& x) {
+  const auto dispatch = [&](const Arguments& plain) {
+    const StackArguments x(plain, name, main);
     StackStatus members;
     static_cast<void>(x.with_type(name, x.type(), [&](auto zero) {
       if constexpr (std::is_void_v<decltype(call(x, zero))>) {
@@ -78,7 +78,7 @@ tegula_status typed(const char* routine, const char* name, const tegula_stack& m
     }));
     return members;
   };
-  return guarded(routine, name, main, outcomes, std::ref(dispatch));
+  return guarded(routine, outcomes, main.count, std::ref(dispatch));
 }
 
 }  // namespace tegula::c

@@ -30,7 +30,48 @@
       import
     end function
 
+    integer(c_int) function end_stream__c() bind(c, name="tegula_end_stream")
+      import
+    end function
+
+    integer(c_int) function last_pending__c(pending) bind(c, name="tegula_last_pending")
+      import
+      type(c_ptr), intent(out) :: pending
+    end function
+
+    integer(c_int) function begin_memory_query__c() bind(c, name="tegula_begin_memory_query")
+      import
+    end function
+
+    integer(c_int) function end_memory_query__c(bytes) bind(c, name="tegula_end_memory_query")
+      import
+      integer(c_size_t), intent(out) :: bytes
+    end function
+
     ! These need their arguments translated.
+
+    integer(c_int) function c_set_allocator(allocator) bind(c, name="tegula_set_allocator")
+      import
+      type(tegula_allocator), intent(in), optional :: allocator
+    end function
+
+    integer(c_int) function c_begin_stream(stream, options) bind(c, name="tegula_begin_stream")
+      import
+      type(c_ptr), value :: stream
+      type(c_stream_options), intent(in) :: options
+    end function
+
+    integer(c_int) function c_is_ready(pending) bind(c, name="tegula_is_ready")
+      import
+      type(c_ptr), value :: pending
+    end function
+
+    integer(c_int) function c_wait(pending, outcomes, count) bind(c, name="tegula_wait")
+      import
+      type(c_ptr), value :: pending
+      type(c_outcome), intent(out) :: outcomes(*)
+      integer(c_int64_t), value :: count
+    end function
 
     type(tegula_matrix) function c_matrix(data, rows, cols, ld) bind(c, name="tegula_dmatrix")
       import

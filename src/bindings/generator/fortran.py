@@ -17,7 +17,7 @@ from description import Routine
 from fortran_routines import PRECISIONS
 from text import BINDINGS, from_template, listing, notice, paragraph
 
-HANDWRITTEN = ["runtime", "views", "stacks", "arguments", "stack_arguments"]
+HANDWRITTEN = ["runtime", "stream", "views", "stacks", "arguments", "stack_arguments"]
 PIVOTS = {"letter": "i", "type": "integer(c_int64_t)", "code": "tegula_int64"}
 
 

@@ -60,6 +60,7 @@ template <Scalar T>
 Real<T> reciprocal_condition(Call& call, Block<T> factors, Real<T> a_norm, const Solve<T>& solve) {
   if (!(a_norm >= 0)) call.refuse("a_norm", "is ", a_norm, ", which no norm is");
   const Index n = factors.rows();
+  call.must_wait();
   Graph& graph = call.begin(schedule_estimate(call.facts(), factors));
   double condition = 1;
   if (n > 0) {

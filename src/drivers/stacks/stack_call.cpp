@@ -40,6 +40,20 @@ void require_in_range(const AnyStack& pivots) {
   }
 }
 
+/// One for each run of members that follow each other.
+std::vector<runtime::QueuedCall::Report> reports_of(const std::deque<algorithms::StackChunk>& chunks) {
+  std::vector<runtime::QueuedCall::Report> reports;
+  for (const algorithms::StackChunk& chunk : chunks) {
+    const algorithms::Selection& members = chunk.members();
+    for (Index k = 0; k < members.count; k += reports.back().count) {
+      Index end = members.list.empty() ? members.count : k + 1;
+      while (end < members.count && members[end] == members[end - 1] + 1) ++end;
+      reports.push_back({&chunk.info(), k, members[k], end - k});
+    }
+  }
+  return reports;
+}
+
 }  // namespace
 
 StackCall::StackCall(char precision, const char* routine) : facts_{routine, precision, tegula::options()} {
@@ -89,8 +103,9 @@ void StackCall::require_vector(AnyStack& vector, Index k, Index length) {
   vector.keep(length, 1);
 }
 
-void StackCall::find_workers(std::span<const runtime::Cohort> cohorts) {
-  if (runtime::is_forked() || runtime::is_small_stack(facts_, cohorts)) return;
+void StackCall::find_workers(const Method& method, std::span<const runtime::Cohort> cohorts) {
+  const bool is_small = runtime::is_forked() || runtime::is_small_stack(facts_, cohorts);
+  if (is_small && runtime::StreamScope::current() == nullptr) return;
   runtime::Demand demand{.deterministic = facts_.is_deterministic(),
                          .allows_cores = facts_.options.cpus != 0};
   for_each_member([&](Index k) {
@@ -99,6 +114,20 @@ void StackCall::find_workers(std::span<const runtime::Cohort> cohorts) {
       if (device && std::ranges::count(demand.devices, *device) == 0) demand.devices.push_back(*device);
     }
   });
+  const bool is_on_gpus =
+      std::ranges::all_of(cohorts, [](const runtime::Cohort& own) { return own.host_bytes == 0; });
+  // These routines may leave members unsolved, and the host must learn which.
+  const bool must_wait = method.request.routine >= kernels::stacks::Routine::gels;
+  queued_ = runtime::QueuedCall::take({facts_.routine, facts_.options,
+                                       is_on_gpus ? demand.devices : std::span<const int>(), 0,
+                                       stacks_.front().count(), must_wait});
+  if (queued_) {
+    facts_.has_workers = true;
+    facts_.runs_ahead = queued_->runs_ahead();
+    return;
+  }
+  if (is_small) return;
+
   facts_.avoids_gpus = venue_.emplace(demand).leave_full_gpus(demand);
   facts_.has_workers = venue_->has_workers();
   if (!facts_.has_workers) venue_.reset();
@@ -123,7 +152,12 @@ void StackCall::run_chunks(const Cohorts& cohorts, const runtime::StackSchedule&
               .emplace_back(graph, facts_.precision, cohorts.jobs[next->cohort], stacks_, members, next->gpu)
               .tiles();
     }
-    runtime::Batch(graph.close()).get();
+    if (queued_) {
+      queued_->run(graph.close(), reports_of(chunks));
+    } else {
+      runtime::Batch(graph.close()).get();
+    }
+    if (facts_.runs_ahead) continue;
 
     for (const algorithms::StackChunk& chunk : chunks) {
       const std::span<const Index> infos = chunk.finish();
@@ -133,21 +167,48 @@ void StackCall::run_chunks(const Cohorts& cohorts, const runtime::StackSchedule&
         if (infos[k] == kernels::stacks::unsolved) {
           left_over_.push_back(member);
         } else if (infos[k] != 0) {
-          failures_.push_back({member, infos[k] > 0 ? Status(failure, infos[k], offset)
-                                                    : Status(Outcome::not_finite, -infos[k])});
+          failures_.push_back({member, runtime::status_of_info(infos[k], failure, offset)});
         }
       }
     }
   }
 }
 
+void StackCall::check_pivots(const AnyStack& pivots) const {
+  if (facts_.runs_ahead || (queued_ && queued_->is_only_measured())) return;  // the kernels do it
+  if (queued_) queued_->wait_for_stream();
+  require_in_range(pivots);
+}
+
+void StackCall::run_singly(const Method& method, Index member) {
+  std::unique_ptr<runtime::StreamScope> own;
+  if (queued_) {
+    own = queued_->scope_for(member);
+  } else if (const runtime::StreamScope* const outer = runtime::StreamScope::current()) {
+    own = std::make_unique<runtime::StreamScope>(
+        outer->stream(), StreamOptions{.allocator = outer->options().allocator, .waits = true});
+  }
+  if (const Status status = method.singly(member); !status.ok()) failures_.push_back({member, status});
+}
+
 StackStatus StackCall::run(const Method& method) {
+  runtime::StreamScope* const scope = runtime::StreamScope::current();
+  if (scope == nullptr) return work(method);
+  scope->begin_call(facts_.routine, stacks_.front().count());
+  StackStatus statuses = work(method);
+  if (queued_) queued_->end(method.failure, 0);
+  scope->end_call(statuses);
+  const bool is_known = !queued_ || !(facts_.runs_ahead || queued_->is_only_measured());
+  return is_known ? statuses : StackStatus({{0, {Outcome::queued, 0}}});
+}
+
+StackStatus StackCall::work(const Method& method) {
   const Index count = stacks_.front().count();
   if (count == 0) return {};
   for (AnyStack& stack : stacks_) stack.settle();
   matrix::require_apart(stacks_, method.replacing);
   Cohorts cohorts = find_cohorts(facts_.precision, method.request, stacks_);
-  find_workers(cohorts.sizes);
+  find_workers(method, cohorts.sizes);
   for (std::size_t i = 0; i < cohorts.sizes.size(); ++i) {
     runtime::Cohort& cohort = cohorts.sizes[i];
     if (method.adapt) method.adapt(cohorts.jobs[i].request, cohort.size);
@@ -155,17 +216,19 @@ StackStatus StackCall::run(const Method& method) {
       cohort.work_bytes = task::stack_work_bytes(facts_.precision, cohorts.jobs[i], true);
   }
   const runtime::StackSchedule schedule = schedule_stack(facts_, cohorts.sizes);
-  for (const AnyStack& stack : stacks_) stack.await_caller();
-  if (method.pivots != nullptr) require_in_range(*method.pivots);
+  for (const AnyStack& stack : stacks_) stack.await_caller(queued_ != nullptr);
+  if (method.pivots != nullptr) check_pivots(*method.pivots);
 
+  if (facts_.runs_ahead && !cohorts.members.front().empty()) {  // a list may have members without entries
+    const runtime::QueuedCall::Report successes{.info = nullptr, .count = count};
+    queued_->run({facts_.routine, {}}, {&successes, 1});
+  }
   run_chunks(cohorts, schedule, method.failure);
   for (const std::size_t place : schedule.singly) {
     const algorithms::Selection members{cohorts.members[place], 0, cohorts.sizes[place].count};
     for (Index k = 0; k < members.count; ++k) left_over_.push_back(members[k]);
   }
-  for (const Index member : left_over_) {
-    if (const Status status = method.singly(member); !status.ok()) failures_.push_back({member, status});
-  }
+  for (const Index member : left_over_) run_singly(method, member);
 
   if (facts_.options.verbose.value_or(false)) {
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;

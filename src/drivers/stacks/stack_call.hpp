@@ -7,6 +7,7 @@
 
 #include "src/drivers/stacks/cohorts.hpp"
 #include "src/runtime/base/text.hpp"
+#include "src/runtime/run/queued_call.hpp"
 
 namespace tegula::drivers {
 
@@ -60,12 +61,16 @@ class StackCall {
 
  private:
   Stack& checked(Stack& stack) const;
-  void find_workers(std::span<const runtime::Cohort> cohorts);
+  StackStatus work(const Method& method);
+  void find_workers(const Method& method, std::span<const runtime::Cohort> cohorts);
+  void check_pivots(const Stack& pivots) const;
   void run_chunks(const Cohorts& cohorts, const runtime::StackSchedule& schedule, Outcome failure);
+  void run_singly(const Method& method, Index member);
 
   runtime::CallFacts facts_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::vector<Stack> stacks_;
+  std::unique_ptr<runtime::QueuedCall> queued_;
   std::optional<runtime::Venue> venue_;
   std::vector<StackStatus::Failure> failures_;
   std::vector<Index> left_over_;  ///< members for the routine on one matrix

@@ -35,12 +35,15 @@ std::string Status::message() const {
       return text("the interval holds ", column_, " eigenvalues, more than the outputs have room for");
     case Outcome::rank_deficient:
       return text("the matrix is rank deficient: row or column ", column_, " depends on the others");
+    case Outcome::queued:
+      return "the call is queued on a stream, so its outcome is not known yet";
     default:
       return "success";
   }
 }
 
 Status StackStatus::operator[](Index member) const {
+  if (!ok() && failures_.front().status.outcome() == Outcome::queued) return failures_.front().status;
   const auto found = std::ranges::lower_bound(failures_, member, {}, &Failure::member);
   return found != failures_.end() && found->member == member ? found->status : Status();
 }
@@ -48,6 +51,7 @@ Status StackStatus::operator[](Index member) const {
 std::string StackStatus::message() const {
   if (ok()) return Status().message();
   const auto& [member, status] = failures_.front();
+  if (status.outcome() == Outcome::queued) return status.message();
   const std::size_t others = failures_.size() - 1;
   return text("matrix ", member, " of the stack: ", status.message(),
               others > 0 ? text("; ", others, " more failed") : "");

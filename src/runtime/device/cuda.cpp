@@ -323,7 +323,7 @@ std::shared_ptr<kernels::Cuda> make_lane(int device) {
   const OnDevice scope(device);
   std::shared_ptr<kernels::Cuda> lane(new kernels::Cuda,
                                       [device](kernels::Cuda* old) { free_on(device, [&] { delete old; }); });
-  lane->blas();
+  lane->start_blas();
   return lane;
 }
 

@@ -9,6 +9,26 @@ MemoryPool::Source memory_of(int device) {
           [=](void* block, Index /*bytes*/) { cuda::release(device, Memory::device, block); }};
 }
 
+/// The lanes' streams do not follow the one that the allocator is told of, so a block is used only once that
+/// is idle. It is released when its tasks have finished.
+MemoryPool::Source memory_of(int device, const Allocator& allocator) {
+  const auto free_bytes = [=, &allocator] {
+    return static_cast<Index>(allocator.available ? allocator.available(device) : cuda::free_bytes(device));
+  };
+  const auto allocate = [=, &allocator](Index bytes) -> void* {
+    try {
+      const cuda::OnDevice scope(device);
+      void* const block = allocator.allocate(bytes, device, nullptr);
+      if (block != nullptr) cuda::await({}, {Memory::device, device});
+      return block;
+    } catch (const std::exception&) {  // must not unwind through StarPU
+      return nullptr;
+    }
+  };
+  return {free_bytes, allocate,
+          [=, &allocator](void* block, Index bytes) { allocator.release(block, bytes, device, nullptr); }};
+}
+
 MemoryPool::Source memory_of(opencl::Link& link) {
   return {[&] { return static_cast<Index>(link.describe().free_bytes); },
           [&](Index bytes) { return link.allocate(bytes); },
@@ -22,7 +42,9 @@ Gpu::Gpu(int device, unsigned memory_node, std::unique_ptr<opencl::Link> link)
       node(memory_node),
       opencl(std::move(link)),
       rates(opencl ? opencl->rates() : cuda::rates(device)),
-      pool(opencl ? memory_of(*opencl) : memory_of(device)),
+      pool(opencl      ? memory_of(*opencl)
+           : allocator ? memory_of(device, *allocator)
+                       : memory_of(device)),
       uploads(device, Staging::Way::up),
       downloads(device, Staging::Way::down) {
   const Device described = describe();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/runtime/base/device_id.hpp"
+#include "src/runtime/device/allocator.hpp"
 #include "src/runtime/device/memory_pool.hpp"
 #include "src/runtime/device/opencl.hpp"
 #include "src/runtime/device/staging.hpp"
@@ -19,6 +20,8 @@ namespace tegula::runtime {
 // node.
 inline constexpr double nominal_host_bandwidth = 25e9;  ///< between the host and a GPU
 inline constexpr double nominal_peer_bandwidth = 50e9;  ///< between two GPUs
+
+class LaneSet;
 
 struct Gpu {
   /// `link` is null for a CUDA device.
@@ -47,6 +50,7 @@ struct Gpu {
   Index total_bytes = 0;
   Index largest_block = std::numeric_limits<Index>::max();
   bool has_double = true;
+  std::shared_ptr<const Allocator> allocator = process_allocator();  ///< for CUDA, if there is one
   MemoryPool pool;
   /// One for each StarPU worker of this GPU. It is null with OpenCL, and after release_memory() until it is
   /// needed again.
@@ -61,6 +65,9 @@ struct Gpu {
   /// One more lane for shortcuts, made when it is first needed.
   std::shared_ptr<kernels::Cuda> callers_lane;
   std::mutex callers_lane_mutex;
+  /// For calls on the callers' streams. One that has another owner too is in use.
+  std::vector<std::shared_ptr<LaneSet>> lane_sets;
+  std::mutex lane_sets_mutex;
 };
 
 }  // namespace tegula::runtime

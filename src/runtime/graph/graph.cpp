@@ -1,5 +1,7 @@
 #include "src/runtime/graph/graph.hpp"
 
+#include <algorithm>
+
 namespace tegula::runtime {
 namespace {
 
@@ -51,6 +53,10 @@ void Graph::add(Task task) {
     whole.is_aside = task.is_aside;
   }
   join(tasks_.back(), std::move(task));
+}
+
+bool Graph::has_adopted(const Storage* storage) const {
+  return std::ranges::any_of(temporaries_, [&](const auto& own) { return own.get() == storage; });
 }
 
 Graph Graph::split_off() {

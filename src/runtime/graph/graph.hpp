@@ -47,6 +47,8 @@ class Graph {
     /// precision. Without any they do not.
     Index product_bytes = 0;
     bool is_awaited = false;  ///< the caller wants the results at home, not for further graphs
+    /// The host does not wait for the tasks, so the conditional ones run whatever the condition.
+    bool runs_ahead = false;
     /// It is meant for a shortcut, so a factorization does not update its next panel apart from the rest.
     bool is_sequence = false;
     bool places_tasks = true;
@@ -116,7 +118,8 @@ class Graph {
 
   /// An array of the library's own lasts as long as the tasks.
   void adopt(std::shared_ptr<Storage> storage) { temporaries_.push_back(std::move(storage)); }
-  /// The same, but it keeps its entries past split_off().
+  bool has_adopted(const Storage* storage) const;
+  /// As adopt(), but it keeps its entries past split_off().
   void adopt_lasting(std::shared_ptr<Storage> storage) { lasting_.push_back(std::move(storage)); }
 
   /// The tasks so far, as a graph of their own. This one goes on empty, with the same rules.
@@ -129,6 +132,7 @@ class Graph {
 
  private:
   friend class Batch;
+  friend class LaneRun;
 
   const char* routine_;
   Rules rules_;

@@ -85,6 +85,8 @@ class Storage {
   ~Storage();
 
   const Array& array() const { return array_; }
+  /// No other has it, even after this one is gone.
+  int number() const { return number_; }
   /// Whether its entries matter only to the tasks.
   bool is_workspace() const { return keep_ == Keep::nothing; }
   const Tiling& tiling() const { return tiling_; }

@@ -21,6 +21,7 @@ struct CallFacts {
   bool on_views = false;     ///< else on tile matrices, which have their tiles already
   bool has_workers = false;  ///< else it runs in the calling thread
   bool avoids_gpus = false;  ///< they are full
+  bool runs_ahead = false;   ///< it is queued on a stream, and the host will not wait for it
 
   bool is_deterministic() const { return options.deterministic.value_or(false); }
   bool takes_shortcuts() const { return options.shortcuts.value_or(true); }

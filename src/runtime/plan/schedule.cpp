@@ -173,6 +173,7 @@ Graph::Rules usual_rules(const CallFacts& facts, Graphs graphs) {
           .keeps_to_cores = facts.avoids_gpus,
           .deterministic = facts.is_deterministic(),
           .is_awaited = facts.on_views,
+          .runs_ahead = facts.runs_ahead,
           .places_tasks = places_tasks,
           .ranks_tasks = facts.options.priorities.value_or(true),
           .has_gpus = facts.gpus() > 0,

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "src/runtime/plan/stack_tuning.hpp"
+#include "src/runtime/plan/tiling.hpp"
 #include "src/runtime/starpu/workers.hpp"
 
 namespace tegula::runtime {
@@ -123,9 +124,7 @@ void schedule_on_gpus(const CallFacts& facts, std::span<const Cohort> cohorts, S
       static_cast<Index>(std::min<double>(bytes, tuning::most_chunk_bytes * tuning::room_per_chunk));
   std::vector<Taker> all;
   for (Gpu& gpu : workers().gpus()) {
-    const Index cap = workers().memory_cap();
-    const Index room =
-        facts.is_deterministic() ? std::min(gpu.total_bytes / 2, cap) : gpu.pool.plan(wanted, cap);
+    const Index room = room_on(gpu, wanted, facts.is_deterministic());
     // The largest scratch and the largest tiles may be those of different chunks.
     all.push_back({static_cast<int>(all.size()), &gpu, room / 2 - tuning::chunk_extra_bytes});
   }

@@ -71,11 +71,16 @@ bool stays_in_place(const Array& array) {
   return array.device.has_value() && !array.is_spread() && workers().gpus().size() == 1;
 }
 
-Index gpu_room(Index wanted, bool deterministic) {
+Index room_on(Gpu& gpu, Index wanted, bool deterministic) {
+  // What the device has free says nothing of the caller's allocator.
+  if (workers().is_lone_gpu()) return gpu.total_bytes;
   const Index cap = workers().memory_cap();
+  return deterministic ? std::min(gpu.total_bytes / 2, cap) : gpu.pool.plan(wanted, cap);
+}
+
+Index gpu_room(Index wanted, bool deterministic) {
   Index room = 0;
-  for (Gpu& gpu : workers().gpus())
-    room = std::max(room, deterministic ? std::min(gpu.total_bytes / 2, cap) : gpu.pool.plan(wanted, cap));
+  for (Gpu& gpu : workers().gpus()) room = std::max(room, room_on(gpu, wanted, deterministic));
   return room;
 }
 

@@ -6,6 +6,8 @@
 
 namespace tegula::runtime {
 
+struct Gpu;
+
 enum class TileShape {
   squares,
   swapped_squares,  ///< for row swaps, whose tasks take a whole column of tiles
@@ -37,8 +39,9 @@ struct TileWishes {
 /// On GPUs, their lanes' tasks fit in memory together if any sensible size allows it.
 Index choose_tile_size(TileShape shape, Extent size, Index entry_bytes, const TileWishes& wishes);
 
-/// The bytes that tiles may take on the roomiest GPU. A `deterministic` answer ignores what others have
-/// taken.
+/// The bytes that tiles may take on a GPU. A `deterministic` answer ignores what others have taken.
+Index room_on(Gpu& gpu, Index wanted, bool deterministic);
+/// The same for the roomiest one.
 Index gpu_room(Index wanted, bool deterministic);
 
 /// What one task may count on of that room, where a device limits the size of its buffers.

@@ -34,8 +34,17 @@ void release_memory() {
   State& now = state();
   const runtime::Engagement engagement(runtime::Engagement::Need::drivers);
   const std::scoped_lock lock(now.mutex);
-  if (engagement) now.drop_workers_after_reset();
-  if (engagement && now.workers) now.workers->release_memory(now.awake == 0);
+  if (!engagement) return;
+  now.drop_workers_after_reset();
+  for (runtime::Workers* workers : now.all_workers()) workers->release_memory(now.awake == 0);
+}
+
+void set_allocator(std::optional<Allocator> allocator) {
+  if (allocator && (!allocator->allocate || !allocator->release))
+    throw InvalidArgument("set_allocator", "allocator", "lacks a function to allocate or to release");
+  const std::scoped_lock lock(state().mutex);
+  state().stop("set_allocator");
+  runtime::set_process_allocator(allocator ? std::make_shared<Allocator>(std::move(*allocator)) : nullptr);
 }
 
 void shutdown() {
@@ -62,10 +71,11 @@ Statistics statistics() {
   State& now = state();
   Statistics totals = now.record.totals();
   const std::scoped_lock lock(now.mutex);
-  if (!now.workers) return totals;
-  for (runtime::Gpu& gpu : now.workers->gpus()) {
-    totals.gpu_bytes += gpu.pool.held();
-    totals.peak_gpu_bytes = std::max<std::size_t>(totals.peak_gpu_bytes, gpu.pool.peak());
+  for (runtime::Workers* workers : now.all_workers()) {
+    for (runtime::Gpu& gpu : workers->gpus()) {
+      totals.gpu_bytes += gpu.pool.held();
+      totals.peak_gpu_bytes = std::max<std::size_t>(totals.peak_gpu_bytes, gpu.pool.peak());
+    }
   }
   return totals;
 }
@@ -74,8 +84,9 @@ void reset_statistics() {
   State& now = state();
   now.record.reset_totals();
   const std::scoped_lock lock(now.mutex);
-  if (!now.workers) return;
-  for (runtime::Gpu& gpu : now.workers->gpus()) gpu.pool.reset_peak();
+  for (runtime::Workers* workers : now.all_workers()) {
+    for (runtime::Gpu& gpu : workers->gpus()) gpu.pool.reset_peak();
+  }
 }
 
 std::string version() { return TEGULA_VERSION; }

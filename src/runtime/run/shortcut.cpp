@@ -2,9 +2,7 @@
 #include "src/runtime/run/shortcut.hpp"
 
 #include <algorithm>
-#include <map>
 
-#include "kernels/cpu/worker.hpp"
 #include "kernels/cuda/worker.hpp"
 #include "src/runtime/plan/plan.hpp"
 #include "src/runtime/plan/tuning.hpp"
@@ -13,16 +11,8 @@
 namespace tegula::runtime {
 namespace {
 
-/// Of pivots and the like. A matrix on the host should travel while other tiles are worked on.
-constexpr Index most_shared_bytes = Index{256} << 10;
-
 /// The pool reuses only blocks of equal size, so sizes are rounded up to this.
 constexpr Index block_unit = Index{64} << 10;
-
-Index room_for(const Storage& storage) {
-  const Tile<std::byte> bytes = storage.array().bytes();
-  return MemoryPool::rounded(bytes.rows * bytes.cols);
-}
 
 /// The GPU that holds all of the tasks' device memory, if one does.
 Gpu* holder(const std::deque<Task>& tasks) {
@@ -54,28 +44,17 @@ std::unique_ptr<Shortcut> Shortcut::take(const std::deque<Task>& tasks, bool is_
 }
 
 bool Shortcut::prepare() {
-  std::map<const Storage*, bool> is_written;
   Index scratch = 0;
-  bool uploads = false;
   for (const Task& task : tasks_) {
     scratch = std::max(scratch, scratch_on(gpu_, task));
     for (const Operand& operand : task.operands) {
-      if (operand.storage->array().device) continue;
-      if (is_packed(operand, true)) return false;  // the scratch has no room for that
-      const Extent whole = operand.storage->array().extent;
-      const bool is_set = operand.access == Access::write && !task.conditional &&
-                          operand.region.rows == whole.rows && operand.region.cols == whole.cols;
-      uploads = uploads || (!is_set && !operand.storage->is_workspace());
-      is_written[operand.storage] |= operand.access != Access::read;
+      if (!operand.storage->array().device && is_packed(operand, true))
+        return false;  // the scratch has no room for that
     }
   }
-  Index shared = 0;
-  Index workspaces = 0;
-  for (const auto& [storage, written] : is_written)
-    (storage->is_workspace() ? workspaces : shared) += room_for(*storage);
-  if (shared > most_shared_bytes) return false;
+  if (mirroring_.shared_bytes() > most_shared_bytes) return false;
 
-  const Index bytes = round_up(scratch + shared + workspaces + 1, block_unit);
+  const Index bytes = round_up(scratch + mirroring_.bytes() + 1, block_unit);
   if (gpu_.pool.plan(bytes, workers().memory_cap()) < bytes) return false;
   block_ = {static_cast<std::byte*>(gpu_.pool.allocate(bytes)), bytes, 1, bytes};
   if (block_.data == nullptr) return false;
@@ -87,21 +66,8 @@ bool Shortcut::prepare() {
   }
 
   scratch_ = block_.block(0, 0, scratch, 1);
-  shared_on_gpu_ = {block_.data + scratch, shared, 1, shared};
-  shared_on_host_.resize(shared);
-  std::byte* next_shared = shared_on_gpu_.data;
-  std::byte* next_workspace = next_shared + shared;
-  for (const auto& [storage, written] : is_written) {
-    std::byte*& next = storage->is_workspace() ? next_workspace : next_shared;
-    mirrors_[storage] = std::exchange(next, next + room_for(*storage));
-    if (storage->is_workspace()) continue;
-    kernels::Cpu core;
-    if (uploads) kernels::copy_bytes(core, storage->array().bytes(), on_host(*storage));
-    if (written) results_.push_back(storage);
-  }
   const kernels::Cuda::Task scope(*gpu_.callers_lane, {});
-  if (uploads)
-    kernels::copy_bytes(*gpu_.callers_lane, {shared_on_host_.data(), shared, 1, shared}, shared_on_gpu_);
+  mirroring_.fill(*gpu_.callers_lane, block_.data + scratch);
   return true;
 }
 
@@ -115,14 +81,12 @@ void Shortcut::run(Index place) {
 
 void Shortcut::queue(const Task& task) {
   const kernels::Cuda::Task scope(*gpu_.callers_lane, scratch_);
-  gpu_.blame_memory([&] { execute(task, *gpu_.callers_lane, &mirrors_); });
+  gpu_.blame_memory([&] { execute(task, *gpu_.callers_lane, &mirroring_.mirrors()); });
 }
 
 void Shortcut::wait() {
-  kernels::fetch(*gpu_.callers_lane, shared_on_gpu_.data, shared_on_host_.data(), shared_on_gpu_.rows);
+  mirroring_.fetch_results(*gpu_.callers_lane);
   is_busy_ = false;
-  kernels::Cpu core;
-  for (const Storage* result : results_) kernels::copy_bytes(core, on_host(*result), result->array().bytes());
 }
 
 Shortcut::~Shortcut() {
@@ -130,12 +94,6 @@ Shortcut::~Shortcut() {
   if (gpu_.callers_lane && is_busy_) cudaStreamSynchronize(gpu_.callers_lane->stream());  // after a failure
   gpu_.pool.free(block_.data, block_.rows);
   gpu_.pool.task_finished();
-}
-
-Tile<std::byte> Shortcut::on_host(const Storage& storage) {
-  const Tile<std::byte> bytes = storage.array().bytes();
-  return {shared_on_host_.data() + (mirrors_.at(&storage) - shared_on_gpu_.data), bytes.rows, bytes.cols,
-          bytes.rows};
 }
 
 }  // namespace tegula::runtime

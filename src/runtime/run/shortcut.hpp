@@ -5,10 +5,9 @@
 #include <deque>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "src/runtime/plan/admission.hpp"
-#include "src/runtime/run/execute.hpp"
+#include "src/runtime/run/mirroring.hpp"
 #include "src/runtime/starpu/workers.hpp"
 
 namespace tegula::runtime {
@@ -35,21 +34,17 @@ class Shortcut {
   void queue(const Task& task);
   /// Waits for what is queued, and brings the results that belong on the host there.
   void wait();
-  Tile<std::byte> on_host(const Storage& storage);
 
   const std::deque<Task>& tasks_;
   Gpu& gpu_;
   std::unique_lock<std::mutex> lane_;
   cuda::OnDevice device_;
   Admission admission_{0};
-  /// One block of the pool: the scratch, the host's arrays that matter, and the workspaces.
+  /// One block of the pool: the scratch, and the mirrors.
   Tile<std::byte> block_;
   Tile<std::byte> scratch_;
-  Tile<std::byte> shared_on_gpu_;
-  std::vector<std::byte> shared_on_host_;  ///< so that they travel in one copy
-  bool is_busy_ = true;                    ///< its stream may have work
-  Mirrors mirrors_;
-  std::vector<const Storage*> results_;
+  Mirroring mirroring_{tasks_};
+  bool is_busy_ = true;  ///< its stream may have work
 };
 
 }  // namespace tegula::runtime

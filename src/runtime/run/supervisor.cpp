@@ -62,7 +62,7 @@ void Supervisor::announce() {
 
 void Supervisor::note(Index task, const Run& run, double rank) {
   record().finished(run, tasks_[task].cost.flops);
-  stages_.add(tasks_[task].stage, run);
+  if (times_stages_) stages_.add(tasks_[task].stage, run);
   if (traced_.empty()) return;
   traced_[task].run = run;
   traced_[task].rank = rank;

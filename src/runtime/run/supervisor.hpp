@@ -24,6 +24,8 @@ class Supervisor {
 
   const std::deque<Task>& tasks() const { return tasks_; }
   Gate& gate() { return gate_; }
+  /// For tasks that are only queued when they count as finished.
+  void leave_stages_untimed() { times_stages_ = false; }
 
   // For the statistics and the trace: before the first task, after each, and after the last.
   void announce();
@@ -80,6 +82,7 @@ class Supervisor {
   pthread_t submitter_ = pthread_self();
   std::shared_ptr<Interruption> interruption_ = Interruption::of_this_thread();
   Changes* changes_ = Changes::watched();
+  bool times_stages_ = true;
   StageClock stages_;
   std::vector<TracedTask> traced_;  ///< one for each task, if there is a trace
   FirstFailure failure_;

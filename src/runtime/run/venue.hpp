@@ -31,6 +31,7 @@ class Venue {
   bool leave_full_gpus(const Demand& demand);
 
  private:
+  ActingWorkers acting_{nullptr};  ///< it may be nested in a call on a stream
   Engagement engagement_;
   std::optional<Hold> hold_;
   std::string why_no_workers_;

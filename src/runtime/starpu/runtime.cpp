@@ -3,6 +3,7 @@
 #include <starpu.h>
 
 #include <mutex>
+#include <utility>
 
 #include "src/runtime/starpu/devices.hpp"
 #include "src/runtime/starpu/embedding.hpp"
@@ -10,6 +11,11 @@
 #include "src/runtime/starpu/state.hpp"
 
 namespace tegula::runtime {
+namespace {
+
+thread_local Workers* acting_workers = nullptr;
+
+}  // namespace
 
 Hold::Hold(std::span<const int> devices) : state_(&state()) {
   const std::scoped_lock lock(state_->mutex);
@@ -20,7 +26,13 @@ Hold::Hold(std::span<const int> devices) : state_(&state()) {
 Hold::~Hold() {
   if (state_ != &state()) return;
   std::unique_lock lock(state_->mutex);
-  if (--state_->holds > 0 || state_->owns_starpu()) return;
+  if (--state_->holds > 0) return;
+  if (state_->workers) {  // the program's allocator has a cache of its own, or wants none
+    for (Gpu& gpu : state_->workers->gpus()) {
+      if (gpu.allocator && !gpu.opencl) gpu.pool.release_unused();
+    }
+  }
+  if (state_->owns_starpu()) return;
   lock.unlock();  // if the program has left already, this waits for its tasks
   leave_starpu();
 }
@@ -57,7 +69,16 @@ void require_running() {
 }
 
 bool is_held() { return state().holds > 0; }
-Workers& workers() { return *state().workers; }
+Workers& workers() { return acting_workers != nullptr ? *acting_workers : *state().workers; }
+
+ActingWorkers::ActingWorkers(Workers* workers) : before_(std::exchange(acting_workers, workers)) {}
+ActingWorkers::~ActingWorkers() { acting_workers = before_; }
+
+std::shared_ptr<Workers> lone_gpu(int device) {
+  const std::scoped_lock lock(state().mutex);
+  return state().lone_gpu(device);
+}
+
 Record& record() { return state().record; }
 bool is_forked() { return state().forked; }
 

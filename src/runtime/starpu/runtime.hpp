@@ -1,6 +1,7 @@
 // The lifetime of the runtime: started on first use, asleep between calls, and left behind by fork.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -61,8 +62,23 @@ void require_running();
 /// Whether a Hold exists.
 bool is_held();
 
-/// Valid while something holds the runtime.
+/// Valid while something holds the runtime, or an ActingWorkers names others.
 Workers& workers();
+
+/// Gives this thread's workers() another answer while it lives, or with null the runtime's own.
+class ActingWorkers {
+ public:
+  explicit ActingWorkers(Workers* workers);
+  ActingWorkers(const ActingWorkers&) = delete;
+  ActingWorkers& operator=(const ActingWorkers&) = delete;
+  ~ActingWorkers();
+
+ private:
+  Workers* before_;
+};
+
+/// A CUDA device by itself. It does not start the runtime. Null if there is no such device.
+std::shared_ptr<Workers> lone_gpu(int device);
 
 /// What has run in this process.
 Record& record();

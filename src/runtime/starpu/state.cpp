@@ -78,9 +78,32 @@ void State::start(std::span<const int> devices) {
 }
 
 void State::stop(const char* routine) {
-  if (holds > 0) throw Error(text(routine, ": a call is running, or a tile matrix has not been waited for"));
-  if (const Engagement engagement(Engagement::Need::drivers); engagement) drop_workers();
+  const auto is_in_use = [](const auto& entry) { return entry.second.use_count() > 1; };
+  if (holds > 0 || std::ranges::any_of(lone_gpus, is_in_use))
+    throw Error(text(routine, ": a call is running, or a tile matrix has not been waited for"));
+  if (const Engagement engagement(Engagement::Need::drivers); engagement) {
+    drop_workers();
+    lone_gpus.clear();
+  }
   record.write_trace();
+}
+
+std::shared_ptr<Workers> State::lone_gpu(int device) {
+  drop_workers_after_reset();
+  if (const auto found = lone_gpus.find(device); found != lone_gpus.end()) return found->second;
+  if (std::string ignored; device >= cuda::device_count(ignored)) return nullptr;
+  ever_started = true;
+  auto made = std::make_shared<Workers>(settled_options(), device);
+  note_gpus(true);
+  precede_drivers_at_exit();
+  return lone_gpus[device] = std::move(made);
+}
+
+std::vector<Workers*> State::all_workers() const {
+  std::vector<Workers*> all;
+  if (workers) all.push_back(workers.get());
+  for (const auto& [device, own] : lone_gpus) all.push_back(own.get());
+  return all;
 }
 
 void State::drop_workers() {
@@ -92,6 +115,11 @@ void State::drop_workers() {
 }
 
 void State::drop_workers_after_reset() {
+  std::erase_if(lone_gpus, [&](const auto& entry) {
+    const bool is_lost = entry.second->has_lost_a_context();
+    if (is_lost) ruined_lone_gpus_.push_back(entry.second);
+    return is_lost;
+  });
   if (!owns_starpu() || holds > 0 || !workers->has_lost_a_context()) return;
   ruined_ = workers.release();
   is_paused_ = false;
@@ -110,7 +138,7 @@ void State::make_workers(bool joins, std::span<const int> devices) {
   workers = std::make_unique<Workers>(settled_options(), joins, devices);
   let_workers_sleep_or_run();
   if (record.is_tracing()) record.describe_workers(workers->describe(), is_simulated);
-  note_gpus(!workers->gpus().empty() || !workers->crowding().left_out.empty());
+  note_gpus(!workers->gpus().empty() || !lone_gpus.empty() || !workers->crowding().left_out.empty());
   static std::array<std::once_flag, 2> for_each_backend;
   if (!workers->gpus().empty())
     std::call_once(for_each_backend.at(workers->has_opencl() ? 1 : 0), precede_drivers_at_exit);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -19,6 +20,7 @@ class State {
   std::mutex mutex;
   std::optional<Options> options;
   std::unique_ptr<Workers> workers;
+  std::map<int, std::shared_ptr<Workers>> lone_gpus;  ///< by CUDA device, for calls on the callers' streams
   std::optional<SerialBlas> serial_blas;
   std::optional<std::optional<int>> first_device;  ///< once it has been asked for
   std::string why_no_device;
@@ -37,9 +39,13 @@ class State {
   void start(std::span<const int> devices);
   /// Throws Error, in the name of the routine, if something holds the runtime.
   void stop(const char* routine);
+  /// Null if there is no such device.
+  std::shared_ptr<Workers> lone_gpu(int device);
+  /// Ours or the program's, and each lone GPU.
+  std::vector<Workers*> all_workers() const;
   void drop_workers();
   /// cudaDeviceReset destroys the streams of our StarPU, which can then neither run nor stop. It stays asleep
-  /// for good.
+  /// for good. A lone GPU is merely forgotten.
   void drop_workers_after_reset();
   /// Our StarPU sleeps unless a call needs it, or the program has called starpu_init too.
   void let_workers_sleep_or_run();
@@ -49,6 +55,7 @@ class State {
   bool can_gain_a_gpu(std::span<const int> devices);
 
   bool is_paused_ = false;
+  std::vector<std::shared_ptr<Workers>> ruined_lone_gpus_;
   Workers* ruined_ = nullptr;  ///< by a reset
   Clock::time_point next_inquiry_;
 };

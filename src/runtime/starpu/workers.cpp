@@ -66,8 +66,14 @@ Workers::Workers(const Options& options, bool joins, std::span<const int> needed
   if (!joined_ && !is_simulated) IdleCores::instance().take_over(!gpus_.empty(), has_opencl());
 }
 
+Workers::Workers(const Options& options, int device) : is_lone_gpu_(true), start_{options} {
+  cuda::open(device);
+  gpus_.emplace_back(device, host_node, nullptr).lanes.resize(1);
+  start_.profile = load_profile(options, starpu_capabilities, cpus_, [&] { return describe_devices(gpus_); });
+}
+
 Workers::~Workers() {
-  if (joined_) return;
+  if (joined_ || is_lone_gpu_) return;
   IdleCores::instance().give_back();
   leave_starpu();
 }
@@ -147,6 +153,10 @@ Gpu* Workers::gpu_at_node(unsigned node) {
 
 void Workers::release_memory(bool lanes_too) {
   for (Gpu& gpu : gpus_) {
+    {
+      const std::scoped_lock lock(gpu.lane_sets_mutex);
+      std::erase_if(gpu.lane_sets, [](const auto& set) { return set.use_count() == 1; });
+    }
     gpu.pool.release_unused();
     if (lanes_too && gpu.opencl) gpu.opencl->release_workspace();
     if (lanes_too) std::fill(gpu.lanes.begin(), gpu.lanes.end(), nullptr);

@@ -24,6 +24,8 @@ class Workers {
   /// Takes those of the StarPU that the caller has joined, or else starts it and leaves it running. That
   /// throws NoWorkers if the process's limits allow none. `needed` are CUDA devices with the caller's data.
   Workers(const Options& options, bool joins, std::span<const int> needed);
+  /// One CUDA device without StarPU, whose kernels the calling threads queue themselves.
+  Workers(const Options& options, int device);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
@@ -34,6 +36,7 @@ class Workers {
   bool has_lost_a_context() const;
 
   bool joined() const { return joined_; }
+  bool is_lone_gpu() const { return is_lone_gpu_; }
   const std::string& why_no_gpu() const { return start_.why_no_gpu; }
   /// Whether the user chose the policy, and so expects it to see every task.
   bool has_users_policy() const { return joined_ || start_.options.scheduler; }
@@ -60,7 +63,8 @@ class Workers {
   void bind_near_gpus();
 
   std::optional<bool> wants_emulation_ = runtime::wants_emulation();
-  bool joined_;
+  bool joined_ = false;
+  bool is_lone_gpu_ = false;
   Start start_;
   std::vector<int> signature_;  ///< of StarPU's workers, by which still_valid() knows them
   int cpus_ = 0;

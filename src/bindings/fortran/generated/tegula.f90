@@ -13,6 +13,7 @@ module tegula
   integer(c_int), parameter, public :: &
     tegula_success = 0, tegula_not_positive_definite = 1, tegula_singular = 2, tegula_not_finite = 3, &
     tegula_b_not_positive_definite = 4, tegula_too_many_eigenvalues = 5, tegula_rank_deficient = 6, &
+    tegula_queued = 7, &
     tegula_invalid_argument = -1, tegula_out_of_memory = -2, tegula_device_error = -3, tegula_runtime_error = -4
 
   integer(c_int), parameter, public :: &
@@ -60,6 +61,17 @@ module tegula
     integer(c_int64_t) :: cpu_tasks, gpu_tasks
     real(c_double) :: submitted_flops, finished_flops
     integer(c_size_t) :: gpu_bytes, peak_gpu_bytes, bytes_to_gpus, bytes_from_gpus, bytes_between_gpus
+  end type
+
+  type, bind(c), public :: tegula_allocator
+    type(c_funptr) :: allocate = c_null_funptr, release = c_null_funptr, available = c_null_funptr
+    type(c_ptr) :: context = c_null_ptr
+  end type
+
+  type, bind(c) :: c_stream_options
+    type(c_ptr) :: allocator = c_null_ptr, info = c_null_ptr
+    integer(c_int64_t) :: info_count = 1
+    integer(c_int) :: waits = 0
   end type
 
   type, bind(c) :: c_refinement
@@ -130,7 +142,48 @@ module tegula
       import
     end function
 
+    integer(c_int) function end_stream__c() bind(c, name="tegula_end_stream")
+      import
+    end function
+
+    integer(c_int) function last_pending__c(pending) bind(c, name="tegula_last_pending")
+      import
+      type(c_ptr), intent(out) :: pending
+    end function
+
+    integer(c_int) function begin_memory_query__c() bind(c, name="tegula_begin_memory_query")
+      import
+    end function
+
+    integer(c_int) function end_memory_query__c(bytes) bind(c, name="tegula_end_memory_query")
+      import
+      integer(c_size_t), intent(out) :: bytes
+    end function
+
     ! These need their arguments translated.
+
+    integer(c_int) function c_set_allocator(allocator) bind(c, name="tegula_set_allocator")
+      import
+      type(tegula_allocator), intent(in), optional :: allocator
+    end function
+
+    integer(c_int) function c_begin_stream(stream, options) bind(c, name="tegula_begin_stream")
+      import
+      type(c_ptr), value :: stream
+      type(c_stream_options), intent(in) :: options
+    end function
+
+    integer(c_int) function c_is_ready(pending) bind(c, name="tegula_is_ready")
+      import
+      type(c_ptr), value :: pending
+    end function
+
+    integer(c_int) function c_wait(pending, outcomes, count) bind(c, name="tegula_wait")
+      import
+      type(c_ptr), value :: pending
+      type(c_outcome), intent(out) :: outcomes(*)
+      integer(c_int64_t), value :: count
+    end function
 
     type(tegula_matrix) function c_matrix(data, rows, cols, ld) bind(c, name="tegula_dmatrix")
       import
@@ -692,6 +745,26 @@ module tegula
     procedure last_info__c
   end interface
 
+  public :: tegula_end_stream
+  interface tegula_end_stream
+    procedure end_stream__c
+  end interface
+
+  public :: tegula_last_pending
+  interface tegula_last_pending
+    procedure last_pending__c
+  end interface
+
+  public :: tegula_begin_memory_query
+  interface tegula_begin_memory_query
+    procedure begin_memory_query__c
+  end interface
+
+  public :: tegula_end_memory_query
+  interface tegula_end_memory_query
+    procedure end_memory_query__c
+  end interface
+
   ! Overwrites A with its Cholesky factor. If info = i > 0, the leading minor of order i is not positive
   ! definite, or holds NaN.
   public :: tegula_potrf
@@ -851,6 +924,26 @@ module tegula
   public :: tegula_allocate
   interface tegula_allocate
     procedure allocate__matrix
+  end interface
+
+  public :: tegula_set_allocator
+  interface tegula_set_allocator
+    procedure set_allocator__optional
+  end interface
+
+  public :: tegula_begin_stream
+  interface tegula_begin_stream
+    procedure begin_stream__fields
+  end interface
+
+  public :: tegula_is_ready
+  interface tegula_is_ready
+    procedure is_ready__logical
+  end interface
+
+  public :: tegula_wait
+  interface tegula_wait
+    procedure wait__members
   end interface
 
   public :: tegula_view
@@ -1221,6 +1314,50 @@ contains
     number = -1
     if (present(device)) number = int(device, c_int)
     status = c_allocate(type, int(rows, c_int64_t), int(cols, c_int64_t), memory, number, matrix)
+  end function
+
+  ! The caller's stream and allocator.
+
+  integer(c_int) function set_allocator__optional(allocator) result(status)
+    type(tegula_allocator), intent(in), optional :: allocator
+    status = c_set_allocator(allocator)
+  end function
+
+  ! `info` is an address, since it lies in device memory.
+  integer(c_int) function begin_stream__fields(stream, allocator, info, info_count, waits) result(status)
+    type(c_ptr), intent(in) :: stream
+    type(tegula_allocator), intent(in), optional, target :: allocator
+    type(c_ptr), intent(in), optional :: info
+    integer, intent(in), optional :: info_count
+    logical, intent(in), optional :: waits
+    type(c_stream_options) :: options
+    if (present(allocator)) options%allocator = c_loc(allocator)
+    if (present(info)) options%info = info
+    if (present(info_count)) options%info_count = info_count
+    if (present(waits)) options%waits = merge(1_c_int, 0_c_int, waits)
+    status = c_begin_stream(stream, options)
+  end function
+
+  logical function is_ready__logical(pending) result(is_ready)
+    type(c_ptr), intent(in) :: pending
+    is_ready = c_is_ready(pending) /= 0
+  end function
+
+  integer(c_int) function wait__members(pending, statuses, info) result(status)
+    type(c_ptr), intent(inout) :: pending
+    integer(c_int), intent(out), optional :: statuses(:)
+    integer, intent(out), optional :: info(:)
+    type(c_outcome), allocatable :: outcomes(:)
+    integer :: count
+    count = 0
+    if (present(statuses)) count = size(statuses)
+    if (present(info)) count = max(count, size(info))
+    allocate (outcomes(count))
+    status = c_wait(pending, outcomes, int(count, c_int64_t))
+    pending = c_null_ptr
+    if (status < 0) return
+    if (present(statuses)) statuses = outcomes(:size(statuses))%status
+    if (present(info)) info = int(outcomes(:size(info))%info)
   end function
 
   ! Views of addresses, and what the views of arrays share.

@@ -6,8 +6,9 @@ include("${CMAKE_CURRENT_LIST_DIR}/FetchStarPU.cmake")
 
 # The target builds it from TARBALL with starpu.patch and any more PATCHES, and puts its library into PREFIX/lib
 # and its headers into PREFIX/include. OPTIONS go to its configure, and it finds libraries in LIBRARY_DIRS.
+# IMPORTS is a static library that it links in place of CUDA and OpenCL.
 function(tegula_build_starpu target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARBALL;PREFIX" "PATCHES;OPTIONS;LIBRARY_DIRS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARBALL;PREFIX;IMPORTS" "PATCHES;OPTIONS;LIBRARY_DIRS")
   find_program(TEGULA_MAKE NAMES gmake make REQUIRED)
   find_program(TEGULA_PATCH patch REQUIRED)
 
@@ -60,6 +61,13 @@ function(tegula_build_starpu target)
     set(jobs 16)
   endif()
 
+  set(make "${TEGULA_MAKE}" -C src -j${jobs})
+  if(arg_IMPORTS)
+    string(JOIN " " libraries imports.a ${TEGULA_HWLOC_LDFLAGS} -ldl -Wl,--gc-sections)
+    set(make "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:${arg_IMPORTS}> src/imports.a
+      COMMAND ${make} "LIBSTARPU_LDFLAGS=${libraries}" EXTRA_libstarpu_1.4_la_DEPENDENCIES=imports.a)
+  endif()
+
   # Building in the source folder keeps absolute paths out of the compiler's commands, so ccache serves every
   # build tree. tar keeps the files' times, or make would want autoconf.
   ExternalProject_Add(${target}
@@ -69,7 +77,7 @@ function(tegula_build_starpu target)
     DOWNLOAD_COMMAND tar -xf "${arg_TARBALL}" -C <SOURCE_DIR> --strip-components=1 --no-same-owner
     PATCH_COMMAND ${patching}
     CONFIGURE_COMMAND sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/configure_starpu.sh" ${options}
-    BUILD_COMMAND "${TEGULA_MAKE}" -C src -j${jobs}
+    BUILD_COMMAND ${make}
     COMMAND "${TEGULA_MAKE}" install-versincludeHEADERS install-nodist_versincludeHEADERS
       DESTDIR= "versincludedir=${include_dir}"
     COMMAND "${CMAKE_COMMAND}" -E copy src/.libs/libstarpu-1.4.so.6 "${link}.6"
@@ -80,4 +88,7 @@ function(tegula_build_starpu target)
     LOG_BUILD ON
     LOG_MERGED_STDOUTERR ON
     LOG_OUTPUT_ON_FAILURE ON)
+  if(arg_IMPORTS)
+    ExternalProject_Add_StepDependencies(${target} build ${arg_IMPORTS})
+  endif()
 endfunction()

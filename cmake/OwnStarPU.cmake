@@ -17,8 +17,12 @@ if(TEGULA_WITH_OPENCL)
   set(starpu_opencl LIBRARY_DIRS "${opencl_library_dir}" OPTIONS
     "--with-opencl-include-dir=${OpenCL_INCLUDE_DIR}" "--with-opencl-lib-dir=${opencl_library_dir}")
 endif()
+if(has_trampolines)
+  add_library(tegula_starpu_imports STATIC $<TARGET_OBJECTS:tegula_imports>)
+  set(starpu_imports IMPORTS tegula_starpu_imports)
+endif()
 tegula_build_starpu(tegula_starpu_build TARBALL "${starpu_tarball}" PREFIX "${PROJECT_BINARY_DIR}"
-  ${starpu_cuda} ${starpu_opencl})
+  ${starpu_imports} ${starpu_cuda} ${starpu_opencl})
 
 set(starpu_source_dir "${PROJECT_BINARY_DIR}/starpu/build/source")
 set(starpu_include_dir "${PROJECT_BINARY_DIR}/include/starpu/1.4")

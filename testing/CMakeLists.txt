@@ -68,4 +68,8 @@ if(TEGULA_WITH_CUDA)
   target_link_libraries(split_gpu PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
+if(cudart_file AND TEGULA_BUILD_CLI AND NOT TEGULA_SYSTEM_STARPU)
+  add_subdirectory(imports)
+endif()
+
 add_test(NAME layers COMMAND "${TEGULA_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py")

@@ -23,6 +23,7 @@ LAYERS = [
     ["src/runtime/starpu"],
     ["src/runtime/settings"],
     ["src/runtime/trace", "src/runtime/device"],
+    ["src/imports"],
     ["src/runtime/base"],
     ["kernels/cpu", "kernels/cuda", "kernels/opencl"],
     ["kernels/stacks"],

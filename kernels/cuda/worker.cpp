@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/cuda/core/large_gemm.hpp"
+#include "kernels/cuda/fast_double.hpp"
 #include "tegula/errors.hpp"
 
 namespace tegula::kernels {
@@ -37,6 +38,15 @@ void check(cusolverStatus_t status, const char* doing) {
   throw DeviceError(std::string("cuSOLVER failed while ") + doing + ": " + cause);
 }
 
+bool has_fast_double(int device) {
+  const char* const doing = "asking about a device";
+  int major = 0;
+  int slowdown = 0;
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), doing);
+  check(cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, device), doing);
+  return major <= 9 && slowdown <= 2;  // on later cards the tensor cores do not double its rate
+}
+
 Cuda::Cuda() : large_gemm_(std::make_unique<LargeGemm>()) {
   const char* const doing = "setting up a worker";
   int least = 0;
@@ -45,11 +55,9 @@ Cuda::Cuda() : large_gemm_(std::make_unique<LargeGemm>()) {
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_), doing);
   check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, device_), doing);
   int major = 0;
-  int slowdown = 0;
   check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device_), doing);
-  check(cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, device_), doing);
   is_hopper_ = major == 9;
-  has_fast_double_ = major <= 9 && slowdown <= 2;  // on later cards the tensor cores do not double its rate
+  has_fast_double_ = has_fast_double(device_);
   check(cudaDeviceGetStreamPriorityRange(&least, &greatest), doing);
   check(cudaStreamCreateWithPriority(&urgent_stream_, cudaStreamNonBlocking, greatest), doing);
   check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), doing);

@@ -39,6 +39,7 @@ tegula_set_up_target(tegula_cli_core)
 tegula_precompile_headers(tegula_cli_core filesystem fmt/core.h)
 target_link_libraries(tegula_cli_core PUBLIC tegula_cli_shared Tegula::tegula tegula_lapacke LibArchive::LibArchive
   ${CMAKE_DL_LIBS})
+tegula_link_imports(tegula_cli_core INTERFACE)
 
 set_property(SOURCE run/launch.cpp PROPERTY
   COMPILE_DEFINITIONS TEGULA_DROP_IN="libtegula_lapack.so.${PROJECT_VERSION_MAJOR}")

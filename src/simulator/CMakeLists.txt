@@ -26,6 +26,7 @@ target_include_directories(tegula_simulate SYSTEM PRIVATE "${prefix}/include/sta
 target_link_libraries(tegula_simulate PRIVATE "${prefix}/lib/libstarpu-1.4.so" PkgConfig::TEGULA_SIMGRID
   PkgConfig::TEGULA_HWLOC tegula_cli_shared ${CMAKE_DL_LIBS})
 tegula_open_blas(tegula_simulate)
+tegula_link_imports(tegula_simulate PRIVATE)
 tegula_precompile_headers(tegula_simulate)
 if(TEGULA_WITH_CUDA) # the codelets name their kernels
   target_link_libraries(tegula_simulate PRIVATE CUDA::cudart CUDA::cublas CUDA::cublasLt CUDA::cusolver)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/cli/bench/peer.hpp"
+#include "src/imports/library.hpp"
 #include "tegula/errors.hpp"
 
 #if TEGULA_WITH_CUDA
@@ -187,6 +188,7 @@ class StackPeer : public CudaPeer<T> {
 
 template <Scalar T>
 std::unique_ptr<Peer<T>> cuda_peer(Memory memory, SvdRoutine svd, bool for_stacks) {
+  imports::require(imports::cusolver);
   if (for_stacks) return std::make_unique<StackPeer<T>>(memory, svd);
   return std::make_unique<CudaPeer<T>>(memory, svd);
 }

@@ -11,7 +11,9 @@
 #include <mutex>
 
 #include "kernels/cuda/core/emulated_gemm.hpp"
+#include "kernels/cuda/fast_double.hpp"
 #include "kernels/cuda/worker.hpp"
+#include "src/imports/library.hpp"
 #include "src/runtime/base/fork_gate.hpp"
 #include "src/runtime/base/limits.hpp"
 #include "src/runtime/base/text.hpp"
@@ -72,6 +74,14 @@ int set_capture_mode(int mode) {
   return exchanged;
 }
 
+/// Loads the libraries that every GPU needs. Empty if all are there.
+std::string why_incomplete() {
+  for (imports::Library* library : {&imports::cudart, &imports::cublas, &imports::cublas_lt}) {
+    if (std::string problem = imports::why_missing(*library); !problem.empty()) return problem;
+  }
+  return {};
+}
+
 /// About what a context takes on a large GPU.
 constexpr std::size_t context_bytes = std::size_t{512} << 20;
 
@@ -82,6 +92,7 @@ CUcontext context_of(int device, bool anew = false) {
   const std::scoped_lock lock(mutex);
   CUcontext& context = contexts[device];
   if (context != nullptr && !anew) return context;
+  if (const std::string problem = why_incomplete(); !problem.empty()) throw DeviceError(problem);
   const std::string doing = text("opening device ", device);
   const auto require = [&](cudaError_t status) {
     if (status == cudaErrorMemoryAllocation) throw OutOfMemory(context_bytes, device, "a CUDA context");
@@ -123,6 +134,7 @@ void synchronize(cudaStream_t stream) {
 
 /// The same, in a thread whose capture mode is the program's.
 void synchronize_relaxed(cudaStream_t stream) {
+  imports::require(imports::cudart);
   const int mode = set_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
   try {
     synchronize(stream);
@@ -167,11 +179,17 @@ OnDevice::~OnDevice() {
 std::string version() { return text(CUDART_VERSION / 1000, ".", CUDART_VERSION % 1000 / 10); }
 
 int device_count(std::string& why_none) {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess) return count;
-  cudaGetLastError();
-  why_none = driver().current == nullptr ? "no NVIDIA driver is installed" : cudaGetErrorString(status);
+  // Each library is loaded only once the one before has shown that it may be of use.
+  std::string problem =
+      driver().current == nullptr ? "no NVIDIA driver is installed" : imports::why_missing(imports::cudart);
+  if (problem.empty()) {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status != cudaSuccess) cudaGetLastError();
+    problem = status == cudaSuccess ? why_incomplete() : cudaGetErrorString(status);
+    if (problem.empty()) return count;
+  }
+  why_none = problem;
   return 0;
 }
 
@@ -179,6 +197,7 @@ void open(int device) {
   if (attribute(cudaDevAttrComputeCapabilityMajor, device) < 8) {
     throw DeviceError(text("CUDA device ", device, " is older than compute capability 8.0"));
   }
+  if (!kernels::has_fast_double(device)) imports::require(imports::cusolver);
   context_of(device, true);  // the program may have reset it
 }
 

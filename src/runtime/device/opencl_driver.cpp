@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "kernels/opencl/worker.hpp"
+#include "src/imports/library.hpp"
 #include "src/runtime/base/limits.hpp"
 #include "src/runtime/base/private_environment.hpp"
 #include "src/runtime/base/text.hpp"
@@ -178,6 +179,7 @@ class DriverLink final : public Link {
 
 std::vector<cl_device_id> devices_of(cl_device_type types, std::size_t most) {
   require_room_for_drivers();
+  imports::require(imports::opencl);
   const KeptState kept;
   std::array<cl_platform_id, 4> platforms{};  // as many as StarPU looks at
   if (clGetPlatformIDs(platforms.size(), platforms.data(), nullptr) != CL_SUCCESS) return {};
@@ -197,6 +199,7 @@ std::vector<cl_device_id> devices_of(cl_device_type types, std::size_t most) {
 }
 
 Device open(int number, cl_device_id device) {
+  imports::require(imports::clblast);
   cl_int status = CL_SUCCESS;
   const Owned<cl_context> context(clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status),
                                   clReleaseContext);
@@ -206,6 +209,7 @@ Device open(int number, cl_device_id device) {
 }
 
 std::unique_ptr<Link> make_link(int number, cl_context context, cl_device_id device) {
+  imports::require(imports::clblast);  // the program may have started StarPU
   return std::make_unique<DriverLink>(number, context, device);
 }
 

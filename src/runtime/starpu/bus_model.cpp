@@ -29,9 +29,12 @@ std::filesystem::path make_private_folder() {
   throw Error("StarPU needs a temporary folder to start: set TMPDIR to a writable one");
 }
 
-// StarPU counts the devices of each kind that it was built for, even when it is told to use none.
+// A stock StarPU counts the devices of each kind that it was built for, even when it is told to use none.
 
-int cuda_devices() {
+int cuda_devices([[maybe_unused]] bool are_used) {
+#ifdef STARPU_HAVE_EMBEDDER
+  if (!are_used) return 0;
+#endif
 #if defined(STARPU_USE_CUDA) && !TEGULA_WITH_CUDA
   int count = 0;
   auto* const ask =
@@ -86,7 +89,7 @@ BusModel::BusModel(const Topology& topology, std::span<const int> devices, bool 
                    StarPuVariables& variables) {
   const auto gpus = static_cast<int>(devices.size());
   const int numa = std::min(topology.numa_nodes(), STARPU_MAXNUMANODES);
-  const int cuda = std::min(cuda_devices(), STARPU_MAXCUDADEVS);
+  const int cuda = std::min(cuda_devices(gpus > 0 && !on_opencl), STARPU_MAXCUDADEVS);
   const int opencl = opencl_devices(on_opencl);
 
   // The cores, then the nodes of each kind of memory. Any count that differs from StarPU's makes it measure.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "src/imports/library.hpp"
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/device/host.hpp"
 #include "src/runtime/settings/options.hpp"
@@ -33,7 +34,10 @@ bool uses_opencl(const Options& options) {
   if (options.backend) return options.backend == "opencl";
   std::string ignored;
   if (options.gpus == 0 || cuda::device_count(ignored) > 0) return false;
-  return asks_starpu_for_opencl() || (may_have_opencl_gpu() && opencl::has_gpu());
+  if (asks_starpu_for_opencl()) return true;
+  // NVIDIA's driver has OpenCL too, which is far slower, and would hide that a library is all that is
+  // missing.
+  return !imports::lacks_cuda_library() && may_have_opencl_gpu() && opencl::has_gpu();
 }
 
 std::vector<int> choose_devices(const Options& options, bool on_opencl, std::string& why_none,

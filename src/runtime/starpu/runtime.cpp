@@ -113,9 +113,9 @@ std::optional<int> first_device(std::string& why_none) {
     now.ever_started = true;
     Options options = with_starpu_variables(now.settled_options(), starpu_capabilities, false);
     std::string ignored;
-    if (cuda::device_count(ignored) == 0 && !options.backend) {  // these may yet be OpenCL's
-      options.devices.clear();
-      if (options.gpus != 0) options.gpus.reset();
+    if (options.gpus != 0 && cuda::device_count(ignored) == 0 && !options.backend) {
+      options.devices.clear();  // these may yet be OpenCL's
+      options.gpus.reset();
     }
     Crowding crowding;
     const std::vector<int> devices = choose_devices(options, false, now.why_no_device, crowding);

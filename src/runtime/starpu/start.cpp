@@ -9,6 +9,7 @@
 #include <future>
 #include <utility>
 
+#include "src/imports/library.hpp"
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/device/blas_limits.hpp"
 #include "src/runtime/device/blas_turns.hpp"
@@ -109,7 +110,8 @@ Team choose_team(bool wants_opencl, int cores, Start& start) {
   } while (!wants_opencl && !make_lanes(team, start));
 
   std::string ignored;
-  if (TEGULA_WITH_OPENCL != 0 && !wants_opencl && options.gpus != 0 && cuda::device_count(ignored) == 0)
+  if (TEGULA_WITH_OPENCL != 0 && !wants_opencl && options.gpus != 0 && cuda::device_count(ignored) == 0 &&
+      !imports::lacks_cuda_library())
     start.why_no_gpu += ", and OpenCL has no GPU" + memory_limit_note();
   if (team.gpus() > 0 || options.cpus != 0) return team;
   const Crowding& crowding = start.crowding;

@@ -1,7 +1,13 @@
-"""The package's exceptions and its warning. Misuse raises ValueError or TypeError instead."""
+"""The package's exceptions and its warning. Misuse raises ValueError or TypeError instead.
 
+Programs catch the classes of SciPy and of their array library, from which ours cannot derive without an
+import. But a program that names such a class has imported it by the time that we raise. So each instance gets
+a class of the same name that derives from ours and from those that are loaded then.
+"""
+
+import sys
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -25,7 +31,50 @@ class Failure(NamedTuple):
     info: int
 
 
-class LinAlgError(np.linalg.LinAlgError):
+# For each of our classes, the modules and names of those that mean the same.
+COUNTERPARTS = {
+    "LinAlgError": [("torch.linalg", "LinAlgError")],
+    "LinAlgWarning": [("scipy.linalg", "LinAlgWarning")],
+    "OutOfMemory": [
+        ("torch.cuda", "OutOfMemoryError"),
+        ("cupy.cuda.memory", "OutOfMemoryError"),
+        ("jax.errors", "JaxRuntimeError"),
+    ],
+}
+
+
+BLENDS: dict[tuple[type, ...], type] = {}
+
+
+def blend(own: type, counterparts: tuple[type, ...]) -> type:
+    if (bases := (own, *counterparts)) not in BLENDS:
+        fields = {"__module__": own.__module__, "__doc__": own.__doc__, "_own": own}
+        BLENDS.setdefault(bases, type(own.__name__, bases, fields))
+    return BLENDS[bases]
+
+
+class Blended(Exception):
+    """Its instances are those of their class's loaded counterparts too."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        names = COUNTERPARTS.get(cls.__name__, []) if globals().get(cls.__name__) is cls else []
+        found = (getattr(sys.modules.get(module), name, None) for module, name in names)
+        # Tests and documentation builds put mocks in the place of modules.
+        counterparts = tuple(c for c in found if isinstance(c, type) and issubclass(c, Exception))
+        return Exception.__new__(blend(cls, counterparts) if counterparts else cls, *args)
+
+    # These three keep a counterpart's own out of play, which take other arguments and keep other fields.
+    def __init__(self, *args: object) -> None:
+        self.args = args
+
+    def __str__(self) -> str:
+        return Exception.__str__(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return vars(type(self)).get("_own", type(self)), self.args, vars(self)
+
+
+class LinAlgError(Blended, np.linalg.LinAlgError):
     """The numbers do not allow a result. `outcome` says why, and `info` is LAPACK's, or 0 if it has none.
 
     For a stack these are of the first member that failed, whose `index` is a tuple. `failures` maps the index
@@ -41,7 +90,7 @@ class LinAlgError(np.linalg.LinAlgError):
         self.failures: dict[Index, Failure] = {}
 
 
-class LinAlgWarning(RuntimeWarning):
+class LinAlgWarning(Blended, RuntimeWarning):
     """The matrix is singular, or so nearly singular that the result may have no correct digit.
 
     A stack gives one warning, whose `indices` are those of all such members.
@@ -50,7 +99,7 @@ class LinAlgWarning(RuntimeWarning):
     indices: Sequence[Index] = ()
 
 
-class OutOfMemory(MemoryError):
+class OutOfMemory(Blended, MemoryError):
     """The library could not get `bytes` bytes on the CUDA device `device`, or on the host if that is None."""
 
     def __init__(self, message: str, bytes: int = 0, device: int | None = None) -> None:

@@ -113,6 +113,8 @@ class PyTorch(Library):
             raise ValueError(
                 f"argument '{name}' is on the device {a.device}, not on the host or a CUDA device"
             )
+        if a.is_cuda and self.module.version.hip:
+            raise ValueError(f"argument '{name}' is on a ROCm device, not on the host or a CUDA device")
         if self.module.autograd.forward_ad.unpack_dual(a).tangent is not None:
             raise ValueError(f"argument '{name}' has a tangent, which Tegula does not carry; use detach()")
         if a.requires_grad and self.module.is_grad_enabled():
@@ -168,6 +170,8 @@ class PyTorch(Library):
 
 class CuPy(Library):
     def adopt(self, name: str, a: Any) -> Any:
+        if self.module.cuda.runtime.is_hip:
+            raise ValueError(f"argument '{name}' is on a ROCm device, not on the host or a CUDA device")
         if a.device.id != self.module.cuda.Device().id:
             raise ValueError(f"argument '{name}' is on device {a.device.id}, which is not CuPy's current one")
         return a

@@ -13,6 +13,7 @@ import numpy as np
 
 from tegula import _arguments
 from tegula._arguments import SINGULAR_OR_HUGE, broadcast, not_finite_error, not_finite_result
+from tegula._conversion import through_numpy
 from tegula._errors import LinAlgError, stack_error
 from tegula._libraries import Library, NumPy, library_of
 from tegula._types import Index, Shape
@@ -43,12 +44,7 @@ class Operands:
     def adopt(self, name: str, value: Any) -> Any:
         """Return the value as an array of numbers beside the others."""
         library = library_of(value)
-        try:
-            a = value if library else np.asarray(value)
-        except ValueError as error:
-            raise ValueError(f"argument '{name}' is no array: {error}") from None
-        if library:
-            a = library.adopt(name, a)
+        a = library.adopt(name, value) if library else through_numpy(name, value)
         _arguments.require_numbers(name, value, (library or NumPy(np)).kind(a))
         if self._first is None:
             return a

@@ -7,6 +7,7 @@
 
 #include "src/bindings/python/entrywise.hpp"
 #include "src/bindings/python/gil.hpp"
+#include "src/bindings/python/jax_handlers.hpp"
 #include "src/bindings/python/routines.hpp"
 #include "tegula/tegula.hpp"
 
@@ -143,4 +144,7 @@ NB_MODULE(_core, m) {
   tegula::python::define_runtime(m);
   tegula::python::define_routines(m);
   tegula::python::define_entrywise(m);
+#ifdef TEGULA_WITH_JAX
+  tegula::python::define_jax_handlers(m);
+#endif
 }

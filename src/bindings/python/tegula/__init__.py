@@ -1,4 +1,4 @@
-"""Dense linear algebra on a node's GPUs and cores, for NumPy, PyTorch and CuPy arrays.
+"""Dense linear algebra on a node's GPUs and cores, for NumPy, PyTorch, JAX and CuPy arrays.
 
 The functions are named as in scipy.linalg, and return the kind of array that they are given. Each changes an
 input only if `overwrite_a` or `overwrite_b` allows it, and refuses NaN and infinity unless `check_finite` is

@@ -4,7 +4,10 @@ Arrays that may carry derivatives, or be traced, go to the functional front end 
 All others are worked on in place.
 """
 
+import sys
+
 from tegula._functional.backend import Backend
+from tegula._jax import jax_backend_of
 
 
 def backend_of(*values: object, in_place: bool = False) -> Backend | None:
@@ -12,4 +15,6 @@ def backend_of(*values: object, in_place: bool = False) -> Backend | None:
 
     A compiler traces this, so it must stay plain Python.
     """
+    if "jax" in sys.modules:
+        return jax_backend_of(values)
     return None

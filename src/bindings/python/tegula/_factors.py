@@ -177,7 +177,7 @@ def lu_solve(
     if trans not in OPS:
         raise ValueError(f"argument 'trans' is {trans!r}, but must be 0, 1 or 2")
     lu, piv = lu_and_piv
-    if backend := backend_of(lu, b, in_place=overwrite_b):
+    if backend := backend_of(lu, b, piv, in_place=overwrite_b):
         return systems.lu_solve(backend, lu, piv, b, OPS[trans], check_finite)
     return lu_solve_in_place(lu, piv, b, OPS[trans], overwrite_b, check_finite)
 

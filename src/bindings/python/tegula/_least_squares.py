@@ -41,6 +41,13 @@ def rank_deficient(a: Any, info: int, problem: str) -> Failure:
     return Failure(message, "rank_deficient", info)
 
 
+def adds_least(ratio: float, cutoff: float) -> str:
+    return (
+        f"adds least to the others, and the least singular value is at most {ratio:.3g} of the largest, "
+        f"which is not above cond = {cutoff:.3g}"
+    )
+
+
 def solve_by_qr(a: Any, b: Any) -> None:
     """Call gels, and reword what it says of the rank."""
 
@@ -77,10 +84,7 @@ def singular_values(operands: Operands, factors: Any, cutoff: float) -> Any:
         ratios = np.minimum(values[:, -1], diagonal.min(1)) / values[:, 0]
     failures: dict[Index, Failure] = {}
     for member in np.flatnonzero(ratios <= cutoff).tolist():
-        problem = (
-            f"adds least to the others, and the least singular value is at most {ratios[member]:.3g} of the "
-            f"largest, which is not above cond = {cutoff:.3g}"
-        )
+        problem = adds_least(ratios[member], cutoff)
         failures[member,] = rank_deficient(factors, int(diagonal[member].argmin()) + 1, problem)
     if failures:
         raise stack_error(failures) if operands.leading else LinAlgError(*failures[0,])

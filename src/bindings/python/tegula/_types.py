@@ -13,7 +13,11 @@ class SupportsCuda(Protocol):
     def __cuda_array_interface__(self) -> Any: ...
 
 
-Tensor = TypeVar("Tensor", bound=SupportsCuda)
+class SupportsJax(Protocol):
+    def block_until_ready(self) -> Any: ...
+
+
+Tensor = TypeVar("Tensor", bound=SupportsCuda | SupportsJax)
 Host: TypeAlias = NDArray[Any]
 Array: TypeAlias = Host | SupportsCuda
 Arrays: TypeAlias = Array | Sequence[Array]

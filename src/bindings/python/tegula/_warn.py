@@ -4,7 +4,7 @@ import sys
 import warnings
 from types import FrameType
 
-INNER_PACKAGES = ("tegula", "torch")
+INNER_PACKAGES = ("tegula", "torch", "jax")
 
 
 def warn(warning: Warning) -> None:

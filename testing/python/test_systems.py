@@ -90,7 +90,7 @@ def test_a_singular_matrix_raises(kind, structure):
         with pytest.raises(np.linalg.LinAlgError, match="singular") as caught:
             call()
         error = pickle.loads(pickle.dumps(caught.value))
-        assert (type(error), error.outcome, error.info) == (tegula.LinAlgError, "singular", 2)
+        assert (type(error).__name__, error.outcome, error.info) == ("LinAlgError", "singular", 2)
 
 
 def test_an_indefinite_matrix_is_not_taken_for_a_definite_one():

@@ -33,6 +33,11 @@ def layout(leading: int, member: Shape, dtype: Any) -> tuple[int, ...]:
     return (*range(leading), leading + 1, leading) if is_matrix else tuple(range(leading + len(member)))
 
 
+def zero_beside(*arrays: Any) -> Any:
+    """Within shard_map, it varies along each axis of the mesh along which one of the arrays does."""
+    return sum((a[..., :0] != 0).sum(dtype=jnp.int32) for a in arrays)
+
+
 def call(
     routine: str, worked: Sequence[Any], read: Sequence[Any], new: Sequence[Output], **flags: int
 ) -> Any:
@@ -41,9 +46,8 @@ def call(
     leading = arrays[0].shape[:-2]
     rank = len(leading)
     outputs = [*(Output(a.shape[rank:], a.dtype) for a in worked), *new, Output((2,), jnp.int32)]
-    # Within shard_map, this varies along each axis of the mesh along which one of the arrays does.
-    witness = sum(jnp.zeros_like(a, jnp.int32, shape=()) for a in arrays)
-    results = [jnp.zeros_like(witness, dtype, shape=(*leading, *member)) for member, dtype in outputs]
+    zero = zero_beside(*arrays)
+    results = [jnp.broadcast_to(zero.astype(dtype), (*leading, *member)) for member, dtype in outputs]
     if any(a.size == 0 for a in arrays):
         return *worked, *results[len(worked) : -1], results[-1][..., 0]
     found = jax.ffi.ffi_call(
@@ -54,7 +58,7 @@ def call(
         output_layouts=[layout(rank, *output) for output in outputs],
         input_output_aliases={i: i for i in range(len(worked))},
     )(*arrays, **{name: np.int64(value) for name, value in flags.items()})
-    # Older versions of JAX drop that from the results' types.
+    # Older versions of JAX forget how the results vary.
     found = [
         x if jax.typeof(x) == jax.typeof(zeros) else x + zeros
         for x, zeros in zip(found, results, strict=True)

@@ -16,6 +16,7 @@ from tegula._functional.backend import Backend, Checks, IndexRange
 from tegula._functional.matrices import adjoint, applied, hermitian, permuted, triangle, unit_lower
 from tegula._jax import results
 from tegula._jax.arrays import Arrays
+from tegula._jax.routines import zero_beside
 from tegula._jax.staging import own_settings, staged
 
 constant = jax.lax.stop_gradient
@@ -41,7 +42,7 @@ def linear_solve(a: Any, times: Callable[[Any], Any], system: results.Factored, 
             return system.solve(y.conj(), "none").conj()
         return system.solve(y, "transpose" if op == "none" else "none")
 
-    b = b + jnp.zeros_like(a, shape=())  # within shard_map, B must vary wherever X does
+    b = b + zero_beside(a).astype(b.dtype)  # within shard_map, B must vary wherever X does
     return jax.lax.custom_linear_solve(times, b, lambda _, y: system.solve(y, op), solve_transposed)
 
 
@@ -71,7 +72,7 @@ class Traced(Arrays):
         def rule(a: Any, da: Any) -> Any:
             factors, piv = self.lu(a, checks)
             bits = piv.view(jnp.float32)
-            return (factors, bits), (tangents.lu(self, factors, piv, da), jnp.zeros_like(bits))
+            return (factors, bits), (tangents.lu(self, factors, piv, da), 0 * bits)
 
         factors, bits = with_rule(value, rule, a)
         return factors, bits.view(jnp.int32)

@@ -261,7 +261,7 @@ FAILING = {
     "inv": tegula.inv,
     "cholesky": tegula.cholesky,
     "triangular": lambda a: tegula.solve_triangular(a, GOOD),
-    "eigh": lambda a: tegula.eigh(GOOD, a)[1],
+    "eigh": lambda a: tegula.eigh(GOOD**2, a)[1],
     "lstsq": lambda a: tegula.lstsq(a, GOOD)[0],
 }
 OTHER_PROBLEMS = [
@@ -308,6 +308,25 @@ def test_under_a_trace_a_failed_member_is_nan(device):
         assert np.isfinite(x[::2]).all()
 
 
+def test_large_matrices(device, rng):
+    """On a GPU they need workspaces from XLA's pool, and follow a product that is still in its stream."""
+
+    def residuals(g):
+        a = g @ g.T / n + jnp.eye(n)
+        (w, v), (u, s, vh), (q, r) = tegula.eigh(a), tegula.svd(a), tegula.qr(a)
+        products = (
+            a @ tegula.solve(a, a),
+            a @ tegula.inv(a, assume_a="pos") @ a,
+            v * w @ v.T,
+            u * s @ vh,
+            q @ r,
+        )
+        return jnp.array([abs(x - a).max() / abs(a).max() for x in products])
+
+    n = 300 if device.platform == "cpu" else 3000
+    assert (jax.jit(residuals)(general(rng, "float64", n, n)) <= 30 * n * np.finfo(float).eps).all()
+
+
 def test_threads_call_at_once(device, rng):
     stacks = [stack_of((3,), lambda: shuffled(rng, "float64", 40)) for _ in range(8)]
     with ThreadPoolExecutor(4) as pool:
@@ -332,6 +351,7 @@ def test_sharded_arrays_and_what_a_first_call_leaves_behind():
     program = """
 import os
 os.environ.update(JAX_PLATFORMS="cpu", XLA_FLAGS="--xla_force_host_platform_device_count=2")
+os.environ.update(TEGULA_GPUS="0", TEGULA_SHORTCUTS="0")
 import tegula, jax, numpy as np
 from jax.sharding import AxisType, NamedSharding, PartitionSpec as P
 

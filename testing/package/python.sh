@@ -30,5 +30,7 @@ if ((!SYSTEM_STARPU)); then
 fi
 for example in "$SOURCE_DIR"/examples/*.py; do "$python" "$example"; done
 
-"$python" -m pip --quiet install --no-compile "${wheel[0]}[test]"
-"$python" -m pytest -q -p no:cacheprovider "$SOURCE_DIR/testing/python"
+source "$SOURCE_DIR/testing/package/frameworks.sh"
+make_environment_with_frameworks "$scratch/frameworks" "${wheel[0]}[test]"
+for example in gaussian_process shampoo; do frameworks/bin/python "$SOURCE_DIR/examples/$example.py"; done
+frameworks/bin/python -m pytest -q -p no:cacheprovider "$SOURCE_DIR/testing/python"

@@ -34,6 +34,14 @@ def torch_on_gpu(torch):
     return torch
 
 
+@pytest.fixture(params=["cpu", "cuda"])
+def tensor(request):
+    """Makes a tensor of a NumPy array, on each device in turn."""
+    torch = request.getfixturevalue("torch_on_gpu" if request.param == "cuda" else "torch")
+    torch.manual_seed(2024)
+    return lambda a: torch.tensor(a, device=request.param)
+
+
 @pytest.fixture
 def cupy():
     module = pytest.importorskip("cupy", reason="CuPy is not installed")

@@ -42,7 +42,7 @@ def test_the_stub_has_the_arguments_of_the_extension():
     stub = ast.parse(Path(tegula.__file__).with_name("_core.pyi").read_text())
     declared = {node.name: node for node in stub.body if isinstance(node, ast.FunctionDef)}
     for name in filter(str.islower, lapack.__all__):
-        signature = re.sub(r"\\=?\d+", "None", getattr(lapack, name).__nb_signature__[0][0])
+        signature = re.sub(r"\\=?\d+", "None", getattr(tegula._core, name).__nb_signature__[0][0])
         assert arguments(ast.parse(signature + ": ...").body[0]) == arguments(declared[name])
 
 

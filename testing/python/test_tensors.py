@@ -24,12 +24,12 @@ def test_an_expanded_tensor_is_not_overwritten(torch):
     assert column.tolist() == [[1]] * 3
 
 
-def test_a_tangent_is_never_dropped_unasked(torch):
+def test_a_routine_in_place_drops_no_tangent(torch):
     forward = torch.autograd.forward_ad
     with forward.dual_level():
         dual = torch._make_dual(torch.eye(2), torch.eye(2), level=0)
         with pytest.raises(ValueError, match="'a' has a tangent"):
-            tegula.inv(dual)
+            lapack.potrf("lower", dual)
         assert tegula.inv(dual.detach()).tolist() == [[1, 0], [0, 1]]
 
 
@@ -38,10 +38,10 @@ def test_half_precision_becomes_single(torch):
     assert_close(w.numpy(), np.ones(2, np.float32))
 
 
-def test_a_gradient_is_never_dropped_unasked(torch):
+def test_a_routine_in_place_drops_no_gradient(torch):
     a = torch.nn.Parameter(4 * torch.eye(2))
     with pytest.raises(ValueError, match="'a' requires a gradient"):
-        tegula.cholesky(a)
+        lapack.potrf("lower", a)
     for mode in torch.no_grad, torch.inference_mode:
         with mode():
             assert tegula.cholesky(a).tolist() == [[2, 0], [0, 2]]

@@ -47,7 +47,7 @@ def files(routines: list[Routine]) -> dict[Path, str]:
     exports = from_template(
         "python/lapack.py.in",
         notice=notice("python/lapack.py.in"),
-        names="\n".join(f"    {name}," for name in names),
+        definitions="\n".join(f"{name} = on_current_stream(_core.{name})" for name in names),
         quoted_names="\n".join(f'    "{name}",' for name in names),
     )
     return {

@@ -4,7 +4,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(tegula_python NB_SUPPRESS_WARNINGS
-  arguments.cpp entrywise.cpp gil.cpp module.cpp stacks.cpp generated/routines.cpp)
+  arguments.cpp entrywise.cpp gil.cpp module.cpp stacks.cpp streams.cpp generated/routines.cpp)
 target_compile_options(nanobind-static PRIVATE -w)  # our warnings are for our code
 tegula_set_up_target(tegula_python)
 set_target_properties(tegula_python PROPERTIES OUTPUT_NAME _core)

@@ -21,14 +21,12 @@ int position(const char* name, Word word, std::initializer_list<Word> words) {
   refuse(name, "is '" + std::string(word) + "', but must be one of " + choices);
 }
 
-/// The fields of tegula.Failure, which are also the arguments of LinAlgError.
-nb::tuple failure_of(const Status& status) {
-  constexpr std::array outcomes{"success",       "not_positive_definite",   "singular",
-                                "not_finite",    "b_not_positive_definite", "too_many_eigenvalues",
-                                "rank_deficient"};
-  const char* const outcome = outcomes.at(static_cast<std::size_t>(status.outcome()));
-  return nb::make_tuple(status.message(), outcome, status.info());
-}
+constexpr std::array<Word, 7> outcomes{"success",       "not_positive_definite",   "singular",
+                                       "not_finite",    "b_not_positive_definite", "too_many_eigenvalues",
+                                       "rank_deficient"};
+
+/// The status of a queued call goes elsewhere.
+bool has_failed(const Status& status) { return !status.ok() && status.outcome() != Outcome::queued; }
 
 [[noreturn]] void raise_error(const char* maker, const nb::tuple& arguments) {
   const nb::object error = call_python("tegula._errors", maker, arguments);
@@ -37,15 +35,20 @@ nb::tuple failure_of(const Status& status) {
 }
 
 void raise_if_failed(const Status& status) {
-  if (!status.ok()) raise_error("LinAlgError", failure_of(status));
+  if (has_failed(status)) raise_error("LinAlgError", failure_of(status));
 }
 
 }  // namespace
 
+nb::tuple failure_of(const Status& status) {
+  return nb::make_tuple(status.message(), outcomes.at(static_cast<std::size_t>(status.outcome())),
+                        status.info());
+}
+
 void to_python(const Status& status) { raise_if_failed(status); }
 
 void to_python(const StackStatus& status) {
-  if (status.ok()) return;
+  if (status.ok() || !has_failed(status.failures().front().status)) return;
   const nb::dict failures;
   for (const auto& [member, own] : status.failures()) failures[nb::make_tuple(member)] = failure_of(own);
   raise_error("stack_error", nb::make_tuple(failures));
@@ -67,17 +70,30 @@ void refuse(const std::string& name, const std::string& problem) {
 }
 
 Array::Array(std::string name, nb::handle object, bool is_output, bool has_members)
-    : name_(std::move(name)), row_axis_(has_members ? 1 : 0) {
-  if (object.is_none()) return;
+    : name_(std::move(name)), is_given_(!object.is_none()) {
+  if (!is_given_) return;
+  if (nb::isinstance<View>(object)) {
+    view_ = nb::cast<View>(object);
+    return;
+  }
   const nb::object exported =
       call_python("tegula._views", "export", nb::make_tuple(name_, object, is_output, has_members));
-  array_ = nb::cast<nb::ndarray<nb::ro>>(exported[0], false);
-  ld_ = nb::cast<Index>(exported[1]);
-  layout_ = nb::cast<bool>(exported[2]) ? Layout::row_major : Layout::column_major;
-  stride_ = nb::cast<Index>(exported[3]);
+  owner_ = nb::cast<nb::ndarray<nb::ro>>(exported[0], false);
+  const auto size = [&](std::size_t axis) {
+    return axis < owner_.ndim() ? std::optional(static_cast<Index>(owner_.shape(axis))) : std::nullopt;
+  };
+  const std::size_t row_axis = has_members ? 1 : 0;
+  view_ = {.data = const_cast<void*>(owner_.data()),
+           .type = owner_.dtype(),
+           .count = has_members ? size(0) : std::nullopt,
+           .rows = size(row_axis).value_or(0),
+           .cols = size(row_axis + 1),
+           .ld = nb::cast<Index>(exported[1]),
+           .layout = nb::cast<bool>(exported[2]) ? Layout::row_major : Layout::column_major,
+           .stride = nb::cast<Index>(exported[3])};
 
   // The library would take any other pointer for the host's.
-  const int device = array_.device_type();
+  const int device = owner_.device_type();
   if (device == nb::device::cpu::value || device == nb::device::cuda_host::value) return;
   if (device != nb::device::cuda::value && device != nb::device::cuda_managed::value)
     refuse(name_, "is neither on the host nor on a CUDA device");
@@ -86,14 +102,14 @@ Array::Array(std::string name, nb::handle object, bool is_output, bool has_membe
 }
 
 void Array::require_vector() const {
-  if (is_column() && layout_ == Layout::column_major) return;
-  refuse(name_, row_axis_ == 0 ? "must have one dimension, with no gaps between its entries"
-                               : "must have two dimensions, with no gaps between the entries of a row");
+  if (!view_.cols && view_.layout == Layout::column_major) return;
+  refuse(name_, !view_.count ? "must have one dimension, with no gaps between its entries"
+                             : "must have two dimensions, with no gaps between the entries of a row");
 }
 
 void Array::refuse_type(const std::string& wanted) const {
   throw nb::type_error(
-      about(name_, "has the type " + name_of(array_.dtype()) + ", but must have " + wanted).c_str());
+      about(name_, "has the type " + name_of(view_.type) + ", but must have " + wanted).c_str());
 }
 
 std::string Array::name_of(nb::dlpack::dtype type) {
@@ -125,6 +141,12 @@ Norm to_norm(const char* name, Word word) {
 }
 Pencil to_pencil(const char* name, Word word) {
   return Pencil{1 + position(name, word, {"ax_bx", "abx", "bax"})};  // LAPACK's `itype` counts from 1
+}
+
+Outcome to_outcome(Word word) {
+  const auto* const found = std::ranges::find(outcomes, word);
+  if (found == outcomes.end()) refuse("outcome", "is none of a routine's");
+  return Outcome{static_cast<int>(found - outcomes.begin())};
 }
 
 EigenOptions eigen_options(const Range<Index>& indices, const Range<double>& values, Word stages) {

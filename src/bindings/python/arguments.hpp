@@ -33,6 +33,22 @@ std::pair<const char*, Index> to_python(const MixedStatus& status);
 
 [[noreturn]] void refuse(const std::string& name, const std::string& problem);
 
+/// The fields of tegula.Failure, which are also the arguments of LinAlgError.
+nb::tuple failure_of(const Status& status);
+
+/// Where a matrix, a vector or a stack of either lies. The package may make one itself, which is far quicker
+/// than DLPack, but must then keep the memory alive and see to the order of streams.
+struct View {
+  void* data = nullptr;
+  nb::dlpack::dtype type = {};
+  std::optional<Index> count = {};  ///< of a stack's members
+  Index rows = 0;
+  std::optional<Index> cols = {};  ///< a vector has none
+  Index ld = 1;
+  Layout layout = Layout::column_major;
+  Index stride = 0;  ///< from one member to the next, in entries
+};
+
 /// An array's memory, borrowed for one call. Only making and destroying it needs the GIL.
 class Array {
  public:
@@ -40,24 +56,22 @@ class Array {
   /// matrix or vector is the first of them.
   Array(std::string name, nb::handle object, bool is_output, bool has_members);
 
-  explicit operator bool() const { return array_.is_valid(); }
+  explicit operator bool() const { return is_given_; }
 
   template <class T>
   bool holds() const {
-    return array_.dtype() == nb::dtype<T>();
+    return view_.type == nb::dtype<T>();
   }
 
-  Index count() const { return size(0); }
-  /// From one member to the next, in entries.
-  Index stride() const { return stride_; }
-  Index rows() const { return size(row_axis_); }
+  Index count() const { return view_.count.value_or(1); }
+  Index stride() const { return view_.stride; }
+  Index rows() const { return view_.rows; }
 
   /// An array of one dimension is a column.
   template <class T>
   MatrixView<T> matrix() const {
     if (!holds<T>()) refuse_type(name_of(nb::dtype<T>()));
-    return {static_cast<T*>(const_cast<void*>(array_.data())), rows(), is_column() ? 1 : size(row_axis_ + 1),
-            ld_, layout_};
+    return {static_cast<T*>(view_.data), rows(), view_.cols.value_or(1), view_.ld, view_.layout};
   }
 
   template <class T>
@@ -68,7 +82,7 @@ class Array {
   template <class T>
   std::span<T> vector() const {
     require_vector();
-    return {matrix<T>().data(), array_.shape(row_axis_)};
+    return {matrix<T>().data(), static_cast<std::size_t>(rows())};
   }
 
   void require_vector() const;
@@ -76,15 +90,11 @@ class Array {
 
  private:
   static std::string name_of(nb::dlpack::dtype type);
-  Index size(std::size_t axis) const { return static_cast<Index>(array_.shape(axis)); }
-  bool is_column() const { return array_.ndim() == row_axis_ + 1; }
 
   std::string name_;
-  nb::ndarray<nb::ro> array_;
-  std::size_t row_axis_;
-  Index stride_ = 0;
-  Index ld_ = 1;
-  Layout layout_ = Layout::column_major;
+  bool is_given_;
+  nb::ndarray<nb::ro> owner_;
+  View view_;
 };
 
 inline Array input(const char* name, nb::handle object) { return {name, object, false, false}; }
@@ -146,6 +156,7 @@ Diag to_diag(const char* name, Word word);
 Op to_op(const char* name, Word word);
 Norm to_norm(const char* name, Word word);
 Pencil to_pencil(const char* name, Word word);
+Outcome to_outcome(Word word);
 
 /// A tuple of two ends, or None.
 template <class T>

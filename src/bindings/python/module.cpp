@@ -9,6 +9,7 @@
 #include "src/bindings/python/gil.hpp"
 #include "src/bindings/python/jax_handlers.hpp"
 #include "src/bindings/python/routines.hpp"
+#include "src/bindings/python/streams.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::python {
@@ -144,6 +145,7 @@ NB_MODULE(_core, m) {
   tegula::python::define_runtime(m);
   tegula::python::define_routines(m);
   tegula::python::define_entrywise(m);
+  tegula::python::define_streams(m);
 #ifdef TEGULA_WITH_JAX
   tegula::python::define_jax_handlers(m);
 #endif

@@ -13,6 +13,7 @@ bool is_list(nb::handle object) {
 }  // namespace
 
 bool is_stack(nb::handle object) {
+  if (nb::isinstance<View>(object)) return nb::cast<const View&>(object).count.has_value();
   return is_list(object) ||
          nb::cast<bool>(call_python("tegula._views", "has_members", nb::make_tuple(object)));
 }

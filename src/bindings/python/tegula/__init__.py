@@ -9,6 +9,7 @@ and any other a matrix or a stack; but a tensor with the shape `a.shape[:-1]` ho
 """
 
 from tegula import _core, lapack
+from tegula import torch as torch  # not in __all__, where it would hide PyTorch
 from tegula._core import release_memory, reset_statistics, shutdown, start
 from tegula._eigen import eigh, eigvalsh
 from tegula._errors import DeviceError, Failure, LinAlgError, LinAlgWarning, OutOfMemory

@@ -128,6 +128,12 @@ def lower_bounds(operands: Operands, factors: Factors, a_norm: Any) -> Any:
     return bounds
 
 
+def probe(n: int) -> Any:
+    """Return a vector of norm 1 to which no vector of integers is orthogonal."""
+    entries = np.sin(np.arange(1.0, n + 1) ** 2)
+    return entries / abs(entries).sum()
+
+
 def inverse_norms(operands: Operands, factors: Factors, members: Any) -> Any:
     """Return lower bounds on the norms of these members' inverses: the first step of Hager's estimate."""
     library, entries, pivots = operands.library, factors.entries, factors.pivots
@@ -141,9 +147,8 @@ def inverse_norms(operands: Operands, factors: Factors, members: Any) -> Any:
         entries = gathered(entries, operands.dtype)
         pivots = None if pivots is None else gathered(pivots, "int64")
     count, n, _ = entries.shape
-    probe = np.sin(np.arange(1.0, n + 1) ** 2)  # no vector of integers is orthogonal to it
     x = library.empty((count, n), operands.dtype, entries)
-    x[...] = library.from_numpy(probe / abs(probe).sum(), x)
+    x[...] = library.from_numpy(probe(n), x)
     factors.solve("none", entries, pivots, x)
     norms = one_norm(operands, x[:, :, None])
     moduli = abs(x)

@@ -15,6 +15,13 @@ def backend_of(*values: object, in_place: bool = False) -> Backend | None:
 
     A compiler traces this, so it must stay plain Python.
     """
+    # A module may lack its class while another thread imports it.
+    if (tensor := getattr(sys.modules.get("torch"), "Tensor", None)) is not None:
+        for value in values:
+            if isinstance(value, tensor):
+                import tegula._torch
+
+                return tegula._torch.backend_for(values, in_place)
     if "jax" in sys.modules:
         return jax_backend_of(values)
     return None

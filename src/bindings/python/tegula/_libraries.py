@@ -10,6 +10,8 @@ import numpy as np
 # NumPy 2 would import numpy.ma in our first call, and a child forked during that import would hang on it.
 from numpy.ma import MaskedArray
 
+from tegula._gpus import Gpu, cupy_gpu, torch_gpu
+
 # In DLPack, the consumer names the stream on which it will use an array, and the producer makes that stream
 # wait for its own current one. The library then waits for this one. PyTorch orders nothing unless asked.
 LEGACY_DEFAULT_STREAM = 1
@@ -62,6 +64,10 @@ class Library(ABC):
     def export(self, a: Any, is_output: bool) -> object:
         """Return a DLPack capsule, or an array that gives one, for a call that follows at once."""
 
+    def gpu_of(self, a: Any) -> Gpu | None:
+        """Return None for an array on the host, or one that adopt will refuse."""
+        return None
+
     def fill_where(self, a: Any, value: int, mask: Any) -> None:
         self.module.copyto(a, value, where=mask)
 
@@ -106,7 +112,7 @@ class NumPy(Library):
 class PyTorch(Library):
     stacks_vectors = True
 
-    def adopt(self, name: str, a: Any) -> Any:
+    def require_usable(self, name: str, a: Any) -> None:
         if a.layout != self.module.strided or a.is_nested or a.is_quantized:
             raise TypeError(f"argument '{name}' is not a dense tensor of plain numbers")
         if a.device.type not in ("cpu", "cuda"):
@@ -115,11 +121,16 @@ class PyTorch(Library):
             )
         if a.is_cuda and self.module.version.hip:
             raise ValueError(f"argument '{name}' is on a ROCm device, not on the host or a CUDA device")
+
+    def adopt(self, name: str, a: Any) -> Any:
+        self.require_usable(name, a)
         if self.module.autograd.forward_ad.unpack_dual(a).tangent is not None:
-            raise ValueError(f"argument '{name}' has a tangent, which Tegula does not carry; use detach()")
+            raise ValueError(
+                f"argument '{name}' has a tangent, which tegula.lapack does not carry; use detach()"
+            )
         if a.requires_grad and self.module.is_grad_enabled():
             raise ValueError(
-                f"argument '{name}' requires a gradient, which Tegula does not compute; "
+                f"argument '{name}' requires a gradient, which tegula.lapack does not compute; "
                 "use detach() or torch.no_grad()"
             )
         return a.detach()
@@ -161,6 +172,9 @@ class PyTorch(Library):
         with self.module.cuda.device(a.device):
             return a.__dlpack__(stream=LEGACY_DEFAULT_STREAM)
 
+    def gpu_of(self, a: Any) -> Gpu | None:
+        return torch_gpu(a.get_device()) if a.is_cuda and not self.module.version.hip else None
+
     def fill_where(self, a: Any, value: int, mask: Any) -> None:
         a.masked_fill_(mask, value)
 
@@ -196,6 +210,9 @@ class CuPy(Library):
 
     def export(self, a: Any, is_output: bool) -> object:
         return a.__dlpack__(stream=LEGACY_DEFAULT_STREAM)
+
+    def gpu_of(self, a: Any) -> Gpu | None:
+        return None if self.module.cuda.runtime.is_hip else cupy_gpu(a.device.id)
 
 
 def library_of(value: object) -> Library | None:

@@ -1,5 +1,6 @@
 """The runtime's options, and what it reports."""
 
+import functools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -110,11 +111,19 @@ def configure(
         if isinstance(given[name], os.PathLike):
             given[name] = os.fspath(given[name])
     _core.set_options(**given)
+    needs_workers.cache_clear()
 
 
 def options() -> Options:
     """Return the options in force: those of configure, completed from the environment."""
     return Options(**_core.get_options())
+
+
+@functools.cache
+def needs_workers() -> bool:
+    """Return whether the options ask for more than a call on the caller's stream can do."""
+    found = options()
+    return found.gpus not in (None, 1) or len(found.devices) > 1 or bool(found.trace or found.scheduler)
 
 
 def machine() -> Machine:

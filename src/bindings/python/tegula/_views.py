@@ -11,6 +11,16 @@ class Layout(NamedTuple):
     stride: int = 0  # from one member of a stack to the next
 
 
+def matrix_layout(rows: int, cols: int, down: int, across: int) -> tuple[int, bool] | None:
+    """Return the first two fields of a Layout, given the strides in entries of a matrix that is not empty."""
+    # The stride along a dimension of one entry means nothing.
+    if (rows == 1 or down == 1) and (cols == 1 or across >= rows):
+        return rows if cols == 1 else across, False
+    if (cols == 1 or across == 1) and down >= cols:
+        return down, True
+    return None
+
+
 def layout_of(library: Library, a: Any, is_stack: bool = False) -> Layout | None:
     """Return None if no view fits. An array or a member of one dimension is a column."""
     rows, cols = (*a.shape[is_stack:], 1)[:2]
@@ -20,13 +30,8 @@ def layout_of(library: Library, a: Any, is_stack: bool = False) -> Layout | None
     if 0 in a.shape:
         return Layout(max(rows, 1), False)
     down, across = (stride // a.itemsize for stride in (*strides[is_stack:], 0)[:2])
-    stride = strides[0] // a.itemsize if is_stack else 0
-    # The stride along a dimension of one entry means nothing.
-    if (rows == 1 or down == 1) and (cols == 1 or across >= rows):
-        return Layout(rows if cols == 1 else across, False, stride)
-    if (cols == 1 or across == 1) and down >= cols:
-        return Layout(down, True, stride)
-    return None
+    found = matrix_layout(rows, cols, down, across)
+    return found and Layout(*found, strides[0] // a.itemsize if is_stack else 0)
 
 
 def members_are_apart(library: Library, stack: Any) -> bool:

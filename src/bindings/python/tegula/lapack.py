@@ -7,47 +7,48 @@ column-major. Flags are strings, pivots are int64 and count from 1, and a failur
 Many also take stacks: arrays whose first dimension counts the members, or lists of arrays of any sizes.
 """
 
-from tegula._core import (
-    copy,
-    fill,
-    gecon,
-    gels,
-    gemm,
-    geqrf,
-    gesv,
-    gesv_mixed,
-    gesvd,
-    getrf,
-    getri,
-    getrs,
-    heevd,
-    hegst,
-    hegvd,
-    hegvd_factored,
-    hemm,
-    her2k,
-    herk,
-    hermitian_norm,
-    hetrd,
-    hetrd_2stage,
-    lag2d,
-    lag2s,
-    norm,
-    pocon,
-    posv,
-    posv_mixed,
-    potrf,
-    potri,
-    potrs,
-    trmm,
-    trsm,
-    ungqr,
-    ungtr,
-    unmqr,
-    unmtr,
-    unmtr_2stage,
-)
+from tegula import _core
 from tegula._flags import Diag, MixedMethod, Norm, Op, Part, Pencil, Side, Stages, Uplo
+from tegula._streams import on_current_stream
+
+copy = on_current_stream(_core.copy)
+fill = on_current_stream(_core.fill)
+gecon = on_current_stream(_core.gecon)
+gels = on_current_stream(_core.gels)
+gemm = on_current_stream(_core.gemm)
+geqrf = on_current_stream(_core.geqrf)
+gesv = on_current_stream(_core.gesv)
+gesv_mixed = on_current_stream(_core.gesv_mixed)
+gesvd = on_current_stream(_core.gesvd)
+getrf = on_current_stream(_core.getrf)
+getri = on_current_stream(_core.getri)
+getrs = on_current_stream(_core.getrs)
+heevd = on_current_stream(_core.heevd)
+hegst = on_current_stream(_core.hegst)
+hegvd = on_current_stream(_core.hegvd)
+hegvd_factored = on_current_stream(_core.hegvd_factored)
+hemm = on_current_stream(_core.hemm)
+her2k = on_current_stream(_core.her2k)
+herk = on_current_stream(_core.herk)
+hermitian_norm = on_current_stream(_core.hermitian_norm)
+hetrd = on_current_stream(_core.hetrd)
+hetrd_2stage = on_current_stream(_core.hetrd_2stage)
+lag2d = on_current_stream(_core.lag2d)
+lag2s = on_current_stream(_core.lag2s)
+norm = on_current_stream(_core.norm)
+pocon = on_current_stream(_core.pocon)
+posv = on_current_stream(_core.posv)
+posv_mixed = on_current_stream(_core.posv_mixed)
+potrf = on_current_stream(_core.potrf)
+potri = on_current_stream(_core.potri)
+potrs = on_current_stream(_core.potrs)
+trmm = on_current_stream(_core.trmm)
+trsm = on_current_stream(_core.trsm)
+ungqr = on_current_stream(_core.ungqr)
+ungtr = on_current_stream(_core.ungtr)
+unmqr = on_current_stream(_core.unmqr)
+unmtr = on_current_stream(_core.unmtr)
+unmtr_2stage = on_current_stream(_core.unmtr_2stage)
 
 __all__ = [
     "Diag",

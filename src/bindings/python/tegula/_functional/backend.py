@@ -29,6 +29,9 @@ class Backend(ABC):
     stacks_vectors = False
     """Whether its own solve takes a `b` of the shape a.shape[:-1]."""
 
+    takes_vectors = False
+    """Whether the solves with one square matrix also take a vector as it is, which saves two operations."""
+
     @abstractmethod
     def owns(self, value: object) -> bool: ...
 

@@ -35,7 +35,11 @@ def real_part(backend: Backend, a: Any) -> Any:
 def hermitian(backend: Backend, a: Any, lower: bool) -> Any:
     """Return the Hermitian matrix that has this triangle."""
     full = triangle(backend, a, lower) + adjoint(triangle(backend, a, lower, True))
-    return backend.xp.where(is_diagonal(backend, a), a.real, full) if backend.kind(a) == "c" else full
+    return (
+        backend.xp.where(is_diagonal(backend, a), real_part(backend, a), full)
+        if backend.kind(a) == "c"
+        else full
+    )
 
 
 def halved(backend: Backend, a: Any, lower: bool) -> Any:

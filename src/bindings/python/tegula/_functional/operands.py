@@ -75,3 +75,19 @@ class Sides:
 
     def _folded_axes(self) -> tuple[int, ...]:
         return tuple(range(-1 - len(self._shared), -1))
+
+
+class ReadySides:
+    """The same for a `b` that the primitive takes as it is."""
+
+    def __init__(self, b: Any, checks: Checks) -> None:
+        self.matrix, self.checks = b, checks
+
+    def solution(self, x: Any) -> Any:
+        return x
+
+
+def sides_of(backend: Backend, name: str, a: Any, b: Any, checks: Checks) -> Sides | ReadySides:
+    if a.ndim == 2 and (b.ndim == 2 or (b.ndim == 1 and backend.takes_vectors)) and b.shape[0] == a.shape[0]:
+        return ReadySides(b, checks)
+    return Sides(backend, name, a, b, checks)

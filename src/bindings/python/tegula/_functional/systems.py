@@ -6,7 +6,7 @@ from tegula._arguments import broadcast, matrix_shape, order, require_double, re
 from tegula._flags import Op, Uplo
 from tegula._functional.backend import Backend, Checks
 from tegula._functional.matrices import hermitian, triangle
-from tegula._functional.operands import Sides, checks_of, expanded, require_finite
+from tegula._functional.operands import Sides, checks_of, expanded, require_finite, sides_of
 from tegula._structures import BANDS, DEFINITE, HERMITIAN, SYMMETRIC, TRIANGLES, Structure, uplo_of
 
 
@@ -36,7 +36,7 @@ def solve(
 ) -> Any:
     a, b = backend.promoted({"a": a, "b": b}, True)
     order("a", a.shape)
-    sides = Sides(backend, "a", a, b, checks_of(check_finite))
+    sides = sides_of(backend, "a", a, b, checks_of(check_finite))
     if mixed:
         require_double(backend.type_name(a))
     a = matrix_of(backend, a, assume_a, lower, sides.checks)
@@ -55,7 +55,7 @@ def solve_triangular(
 ) -> Any:
     a, b = backend.promoted({"a": a, "b": b})
     order("a", a.shape)
-    sides = Sides(backend, "a", a, b, checks_of(check_finite))
+    sides = sides_of(backend, "a", a, b, checks_of(check_finite))
     return sides.solution(backend.solve_triangular(a, sides.matrix, lower, op, unit, sides.checks))
 
 
@@ -71,7 +71,7 @@ def inv(backend: Backend, a: Any, check_finite: bool, assume_a: Structure | None
 def cho_solve(backend: Backend, c: Any, lower: bool, b: Any, check_finite: bool) -> Any:
     c, b = backend.promoted({"c": c, "b": b})
     order("c", c.shape)
-    sides = Sides(backend, "c", c, b, checks_of(check_finite))
+    sides = sides_of(backend, "c", c, b, checks_of(check_finite))
     return sides.solution(backend.cho_solve(c, sides.matrix, lower, sides.checks))
 
 
@@ -79,9 +79,10 @@ def lu_solve(backend: Backend, lu: Any, piv: Any, b: Any, op: Op, check_finite: 
     lu, b = backend.promoted({"lu": lu, "b": b})
     piv = backend.adopt("piv", piv, "lu", lu)
     require_pivots(piv, backend.kind(piv), order("lu", lu.shape))
-    leading = broadcast("piv", tuple(piv.shape[:-1]), tuple(lu.shape[:-2]))
-    lu, piv = expanded(backend, lu, leading), expanded(backend, piv, leading, 1)
-    sides = Sides(backend, "lu", lu, b, checks_of(check_finite))
+    if piv.ndim > 1 or lu.ndim > 2:
+        leading = broadcast("piv", tuple(piv.shape[:-1]), tuple(lu.shape[:-2]))
+        lu, piv = expanded(backend, lu, leading), expanded(backend, piv, leading, 1)
+    sides = sides_of(backend, "lu", lu, b, checks_of(check_finite))
     return sides.solution(backend.lu_solve(lu, piv, sides.matrix, op, sides.checks))
 
 

@@ -196,3 +196,17 @@ def svd(backend: Backend, u: Any, s: Any, vh: Any, da: Any) -> tuple[Any, Any, A
     if n > k:
         dv = dv + (adjoint(da) @ left - right @ adjoint(inner)) / s[..., None, :]
     return completed(backend, u, du), diagonal(inner).real, adjoint(completed(backend, adjoint(vh), dv))
+
+
+def lstsq(backend: Backend, a: Any, b: Any, x: Any, da: Any, db: Any) -> tuple[Any, Any]:
+    """Return the tangents of X and of the squared residuals."""
+    residual, change = b - a @ x, db - da @ x
+    if a.shape[-2] < a.shape[-1]:
+        q, r = backend.qr(adjoint(a), False, "none")
+        turn = adjoint(da) @ left_solve(backend, r, adjoint(q) @ x, False)
+        dx = turn + q @ (left_solve(backend, r, change, False, "adjoint") - adjoint(q) @ turn)
+    else:
+        q, r = backend.qr(a, False, "none")
+        turn = left_solve(backend, r, adjoint(da) @ residual, False, "adjoint")
+        dx = left_solve(backend, r, adjoint(q) @ change + turn, False)
+    return dx, 2 * (residual.conj() * change).real.sum(-2)

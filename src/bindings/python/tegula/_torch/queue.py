@@ -1,0 +1,111 @@
+"""The library's routines on tensors: queued on PyTorch's current stream, with workspaces from its cache."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+import torch
+
+from tegula import _core
+from tegula._capture import spares_captures
+from tegula._errors import DeviceError, Failure, LinAlgError, OutOfMemory
+from tegula._gpus import torch_gpu
+from tegula._runtime import needs_workers
+from tegula._torch import tuning
+from tegula._torch.layouts import row_major_copy, view_of
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+FLAG_TYPES = frozenset((str, int, type(None)))  # all other arguments are tensors
+SOLVES = ("potrs", "getrs", "trsm")
+
+
+def launches(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a function that uses a Queue, and changes none of its arguments."""
+
+    @functools.wraps(function)
+    def patient(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return function(*args, **kwargs)
+        except (OutOfMemory, DeviceError) as error:
+            # CUDA takes the room for handles and kernels from outside PyTorch's cache, and cuBLAS reports a
+            # lack of it as a failure.
+            if isinstance(error, OutOfMemory) and error.device is None:
+                raise
+        torch.cuda.empty_cache()
+        return function(*args, **kwargs)
+
+    return spares_captures(patient)
+
+
+class Queue:
+    """For routines whose tensors all have the leading dimensions and the device of `a`."""
+
+    def __init__(self, a: Any) -> None:
+        *self.leading, m, n = a.shape
+        self.count = math.prod(self.leading)
+        self.device: int = a.get_device()  # negative for the host
+        self._beside, self._order = a, m if m > n else n
+        self._is_long = self.count * m * n * (m if m < n else n) >= tuning.LEAST_WORK_TO_WAIT
+
+    def new_info(self) -> Any:
+        return self._beside.new_empty(self.leading, dtype=torch.int64)
+
+    def run(self, routine: Any, info: Any, *arguments: Any, **keywords: Any) -> None:
+        """`info` gets the statuses, unless it is None. A tensor that is written must be one of ours."""
+        if self.count == 0:
+            return
+        name, split = routine.__name__, len(self.leading)
+        count = self.count if split or self._order <= tuning.STACK_OF_ONE[name] else None
+        copies, converted = [], list(arguments)
+        for i, value in enumerate(arguments):
+            if type(value) not in FLAG_TYPES:
+                converted[i] = view_of(value, split, count)
+                if converted[i] is None:
+                    copies.append(row_major_copy(value))
+                    converted[i] = view_of(copies[-1], split, count)
+        waits = needs_workers() or (self._is_long and name not in SOLVES)
+        if waits and info is not None:
+            info.zero_()
+        address, room = (0, 0) if waits or info is None else (info.data_ptr(), self.count)
+        try:
+            self._launch(routine, tuple(converted), keywords, address, room, waits)
+        except LinAlgError as error:
+            if info is not None:
+                self._store(error, info)
+
+    def _launch(
+        self,
+        routine: Any,
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
+        info: int,
+        count: int,
+        waits: bool,
+    ) -> None:
+        if waits and needs_workers():
+            if self.device >= 0:
+                torch.cuda.current_stream(self.device).synchronize()
+            routine(*arguments, **keywords)
+        elif self.device < 0:
+            _core.on_stream(routine, arguments, keywords, 0, None, None, info, count, waits)
+        else:
+            gpu = torch_gpu(self.device)
+            previous = torch.cuda._exchange_device(self.device)  # PyTorch allocates on the current one
+            try:
+                _core.on_stream(
+                    routine, arguments, keywords, gpu.stream(), gpu.allocate, gpu.release, info, count, waits
+                )
+            finally:
+                torch.cuda._maybe_exchange_device(previous)
+
+    def _store(self, error: LinAlgError, info: Any) -> None:
+        """Do what a queued call does in place of raising."""
+        values = [0] * self.count
+        failures = error.failures or {(0,): Failure(str(error), error.outcome, error.info)}
+        for (member,), failure in failures.items():
+            offset = self._order if failure.outcome == "b_not_positive_definite" else 0
+            values[member] = -failure.info if failure.outcome == "not_finite" else failure.info - offset
+        info.copy_(torch.tensor(values, device="cpu").reshape(info.shape))

@@ -59,6 +59,7 @@ def test_calls_while_pytorchs_cache_holds_the_whole_card(overwrite):
     output = run_python(f"""
 import torch, tegula
 a = torch.ones(3000, 3000, dtype=torch.float64, device="cuda") + 3 * torch.eye(3000, device="cuda")
+b = a[0].clone()
 
 def fill_the_cache():
     blocks, size = [], 1 << 34
@@ -68,10 +69,10 @@ def fill_the_cache():
         except torch.cuda.OutOfMemoryError:
             size //= 2
 
-for call in lambda a, **kw: tegula.solve(a, a[:, 0].clone(), **kw), lambda a, **kw: tegula.eigh(a, **kw)[0]:
+for call in lambda a, **kw: tegula.solve(a, b, **kw), lambda a, **kw: tegula.eigh(a, **kw)[0]:
     own = a.clone()
     fill_the_cache()
-    print(round(call(own, overwrite_a={overwrite}).max().item()))
+    print(round(call(own, overwrite_a={overwrite}).cpu().max().item()))
 """)
     assert output == "1\n3003\n"
 

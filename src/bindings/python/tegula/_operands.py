@@ -16,6 +16,7 @@ from tegula._arguments import SINGULAR_OR_HUGE, broadcast, not_finite_error, not
 from tegula._conversion import through_numpy
 from tegula._errors import LinAlgError, stack_error
 from tegula._libraries import Library, NumPy, library_of
+from tegula._streams import make_room
 from tegula._types import Index, Shape
 from tegula._views import layout_of, may_overlap, members_are_apart
 
@@ -32,6 +33,8 @@ class Operands:
                 break
         self._arrays = {name: self.adopt(name, value) for name, value in given.items()}
         self._beside = next(iter(self._arrays.values()))
+        if gpu := self.library.gpu_of(self._beside):
+            make_room(gpu, None, self._beside)  # for the array library's own kernels
         self._own_leading: dict[str, Shape] = {}
         self.leading: Shape = ()
         """The leading dimensions of the matrices whose shapes have been asked for, broadcast."""

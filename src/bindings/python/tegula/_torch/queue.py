@@ -22,6 +22,14 @@ FLAG_TYPES = frozenset((str, int, type(None)))  # all other arguments are tensor
 SOLVES = ("potrs", "getrs", "trsm")
 
 
+def may_lack_room(error: Exception) -> bool:
+    """CUDA takes the room for handles and kernels, PyTorch's too, from outside the cache."""
+    if isinstance(error, OutOfMemory):
+        return error.device is not None
+    # cuBLAS reports a lack of it as a mere failure.
+    return isinstance(error, DeviceError) or "CUDA error: out of memory" in str(error)
+
+
 def launches(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """For a function that uses a Queue, and changes none of its arguments."""
 
@@ -29,10 +37,8 @@ def launches(function: Callable[Arguments, Result]) -> Callable[Arguments, Resul
     def patient(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         try:
             return function(*args, **kwargs)
-        except (OutOfMemory, DeviceError) as error:
-            # CUDA takes the room for handles and kernels from outside PyTorch's cache, and cuBLAS reports a
-            # lack of it as a failure.
-            if isinstance(error, OutOfMemory) and error.device is None:
+        except (OutOfMemory, RuntimeError) as error:
+            if not may_lack_room(error):
                 raise
         torch.cuda.empty_cache()
         return function(*args, **kwargs)

@@ -21,7 +21,7 @@ from tegula._torch.decompositions import form_q, reflectors, singular_vectors
 from tegula._torch.layouts import REAL_TYPES, column_major, column_major_copy, triangle_copy, vectors
 from tegula._torch.queue import Queue, launches
 from tegula._torch.systems import factored, least_squares
-from tegula._torch.tensors import HAS_CUDA
+from tegula._torch.tensors import takes_cuda
 
 aten = torch.ops.aten
 
@@ -184,7 +184,7 @@ def replacement(name: str, kernel: Callable[..., Any]) -> Callable[..., Any]:
 
 def install(key: str) -> None:
     """`key` is the dispatcher's name for the device."""
-    if key == "CUDA" and not HAS_CUDA:
+    if key == "CUDA" and not takes_cuda():
         raise DeviceError(
             "tegula.torch.enable() needs a Tegula that is built with CUDA, and no ROCm in PyTorch"
         )

@@ -14,7 +14,10 @@ from tegula._libraries import NumPy, PyTorch, library_of
 
 LIBRARY = PyTorch(torch)
 FLOATING = (torch.float32, torch.float64, torch.complex64, torch.complex128)
-HAS_CUDA = _core.has_cuda and not torch.version.hip  # ROCm's tensors pass for CUDA's
+
+
+def takes_cuda() -> bool:
+    return _core.has_cuda and not torch.version.hip  # ROCm's tensors pass for CUDA's
 
 
 class Tensors(Backend):
@@ -47,7 +50,7 @@ class Tensors(Backend):
         for a in arrays:
             is_ready = (
                 isinstance(a, torch.Tensor)
-                and ((a.is_cuda and HAS_CUDA) or a.is_cpu)
+                and (takes_cuda() if a.is_cuda else a.is_cpu)
                 and a.layout == torch.strided
                 and not a.is_nested
                 and (

@@ -76,7 +76,8 @@ Result Trial::call_on_stream(const std::function<Result()>& call,
     return call();
   };
   try {
-    result.status = scope->status().get();
+    const Status status = scope->status().get();
+    if (!result.status.ok()) result.status = status;
   } catch (const InvalidArgument&) {
     repeat();
     throw std::logic_error("only the queued call refuses its pivots");

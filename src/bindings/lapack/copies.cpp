@@ -19,8 +19,6 @@ namespace {
 constexpr Index least_length = 2048;
 constexpr Index least_part = 512;
 constexpr Index cache_line = 64;
-/// The processor's own prefetcher does not cross pages.
-constexpr Index prefetched_entries = 16;
 
 template <Scalar T>
 struct Copy {
@@ -45,12 +43,7 @@ struct Copy {
     const T* const from = incx < 0 ? x + span(n, incx) - 1 : x;
     T* const to = incy < 0 ? y + span(n, incy) - 1 : y;
     const Index end = n * (part + 1) / parts;
-    for (Index i = n * part / parts; i < end; ++i) {
-      const Index ahead = std::min(i + prefetched_entries, end - 1);
-      __builtin_prefetch(from + ahead * incx);
-      __builtin_prefetch(to + ahead * incy, 1);
-      std::memmove(to + i * incy, from + i * incx, sizeof(T));
-    }
+    for (Index i = n * part / parts; i < end; ++i) std::memmove(to + i * incy, from + i * incx, sizeof(T));
   }
 };
 

@@ -17,7 +17,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::microseconds;
 
-constexpr int largest_team = 8;
+constexpr int largest_team = 16;
 /// A longer pause ends a run. So helpers do not spin beside the program's other work.
 constexpr microseconds longest_pause(100);
 /// So does a job that one thread does faster than this, since to share it would gain nothing.

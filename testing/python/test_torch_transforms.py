@@ -144,3 +144,16 @@ import torch
 print(torch.compile(lambda a: tegula.inv(a), fullgraph=True, backend="eager")(2 * torch.eye(1)).item())
 """)
     assert output == "False\n0.5\n"
+
+
+def test_a_call_that_the_compiler_leaves_alone_is_not_traced_either(tensor):
+    graphs = []
+
+    def record(graph, _):
+        graphs.append(graph)
+        return graph
+
+    uncompiled = torch.compiler.disable(lambda a: torch.ops.tegula.inv(a, None, "finite"), recursive=False)
+    a = tegula.inv(tensor(2 * np.eye(1)))
+    assert torch.compile(lambda a: uncompiled(a), backend=record)(a).item() == 2
+    assert not graphs

@@ -109,7 +109,7 @@ void make_view(View* view, Address address, Word type, std::optional<Index> coun
 
 void define_streams(nb::module_& core) {
   using namespace nb::literals;
-  core.attr("has_cuda") = static_cast<bool>(TEGULA_WITH_CUDA);
+  core.attr("has_cuda") = TEGULA_WITH_CUDA != 0;
   nb::class_<View>(core, "View")
       .def("__init__", make_view, "address"_a, "type"_a, "count"_a.none(), "rows"_a, "cols"_a.none(), "ld"_a,
            "is_row_major"_a, "stride"_a);

@@ -11,6 +11,7 @@ import torch
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd.forward_ad import _set_fwd_grad_enabled
 
+from tegula._torch.opaque import opaque
 from tegula._torch.operators import ops, registry
 
 
@@ -101,4 +102,4 @@ def differentiate(
         with enable_single_level_autograd_function():
             return function.apply(*inputs)
 
-    registry.impl(name, kernel, "Autograd")
+    registry.impl(name, opaque(kernel), "Autograd")

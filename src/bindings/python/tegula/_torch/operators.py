@@ -10,6 +10,7 @@ from tegula._flags import Op, Uplo
 from tegula._functional.backend import Checks, IndexRange
 from tegula._torch import decompositions, systems
 from tegula._torch.layouts import REAL_TYPES, column_major, vectors
+from tegula._torch.opaque import opaque
 from tegula._torch.tensors import Tensors
 
 registry = torch.library.Library("tegula", "DEF")
@@ -58,7 +59,7 @@ def define(
     name = schema.partition("(")[0]
     registry.define(schema, tags=TAGS)
     for key in "CPU", "CUDA":
-        registry.impl(name, kernel, key)
+        registry.impl(name, opaque(kernel), key)
     torch.library.register_fake(f"tegula::{name}", fake, lib=registry)
     if hasattr(torch.library, "register_vmap"):  # before 2.5, vmap loops over the members
         rule = functools.partial(on_stacks, name, sides, with_columns)

@@ -55,6 +55,7 @@ class Queue:
         self.device: int = a.get_device()  # negative for the host
         self._beside, self._order = a, m if m > n else n
         self._is_long = self.count * m * n * (m if m < n else n) >= tuning.LEAST_WORK_TO_WAIT
+        self._unread: Any = None
 
     def new_info(self) -> Any:
         return self._beside.new_empty(self.leading, dtype=torch.int64)
@@ -73,9 +74,13 @@ class Queue:
                     copies.append(row_major_copy(value))
                     converted[i] = view_of(copies[-1], split, count)
         waits = needs_workers() or (self._is_long and name not in SOLVES)
-        if waits and info is not None:
+        address, room = 0, 0
+        if not waits:
+            if info is None and self._unread is None:
+                self._unread = self.new_info()  # else the library would send them to the host
+            address, room = (self._unread if info is None else info).data_ptr(), self.count
+        elif info is not None:
             info.zero_()
-        address, room = (0, 0) if waits or info is None else (info.data_ptr(), self.count)
         try:
             self._launch(routine, tuple(converted), keywords, address, room, waits)
         except LinAlgError as error:

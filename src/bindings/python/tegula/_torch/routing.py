@@ -19,6 +19,7 @@ from tegula._errors import DeviceError, OutOfMemory
 from tegula._torch import tuning
 from tegula._torch.decompositions import form_q, reflectors, singular_vectors
 from tegula._torch.layouts import REAL_TYPES, column_major, column_major_copy, triangle_copy, vectors
+from tegula._torch.opaque import opaque
 from tegula._torch.queue import Queue, launches
 from tegula._torch.systems import factored, least_squares
 from tegula._torch.tensors import takes_cuda
@@ -179,7 +180,7 @@ def replacement(name: str, kernel: Callable[..., Any]) -> Callable[..., Any]:
                 results = ours(a, *args, **kwargs)
         return results or op._op_dk(key, a, *args, **kwargs)
 
-    return routed
+    return opaque(routed)
 
 
 def install(key: str) -> None:

@@ -1,5 +1,6 @@
 """What both of PyTorch's back ends do with tensors, apart from the primitives."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -39,10 +40,13 @@ class Tensors(Backend):
             return value
         if library := library_of(value):
             require_same_place(name, library.place(value), first_name, LIBRARY.place(first))
+        if isinstance(value, getattr(sys.modules.get("jax"), "Array", ())):
+            require_same_place(name, "a JAX array", first_name, LIBRARY.place(first))
         a = through_numpy(name, value)
-        if not torch.compiler.is_compiling():  # it knows no kinds, and refuses all but numbers itself
-            require_numbers(name, value, NumPy(np).kind(a))
-        return torch.as_tensor(a, device=first.device)
+        if torch.compiler.is_compiling():  # it knows no kinds, and refuses all but numbers itself
+            return torch.as_tensor(a, device=first.device)
+        require_numbers(name, value, NumPy(np).kind(a))
+        return LIBRARY.from_numpy(a, first)
 
     def promoted(self, given: dict[str, Any], integers_are_double: bool = False) -> list[Any]:
         arrays = list(given.values())

@@ -34,11 +34,16 @@ install_missing() {
   fi
 }
 
-# Installs what the build needs and configures build/. The arguments go to CMake.
-set_up() {
+# Installs what every build needs, and the further packages named.
+install_build_dependencies() {
   install_missing g++:g++ make:make cmake:cmake ninja-build:ninja pkg-config:pkg-config patch:patch git:git \
     ccache:ccache ca-certificates libhwloc-dev libopenblas-dev liblapacke-dev libcli11-dev libfmt-dev \
-    nlohmann-json3-dev libarchive-dev libgtest-dev libgmock-dev ocl-icd-opencl-dev libclblast-dev
+    nlohmann-json3-dev libarchive-dev libgtest-dev libgmock-dev ocl-icd-opencl-dev libclblast-dev "$@"
+}
+
+# Installs what the build needs and configures build/. The arguments go to CMake.
+set_up() {
+  install_build_dependencies
   # As defaults only: a build/ that the user has configured keeps its generator and its architectures.
   if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
   local defaults=()

@@ -52,3 +52,7 @@ if(TEGULA_BUILD_LAPACK)
   add_dependencies(tegula_cli tegula_lapack)
 endif()
 install(TARGETS tegula_cli)
+
+# Only a wheel installs it.
+add_executable(tegula_launcher launcher.c)
+target_compile_definitions(tegula_launcher PRIVATE TEGULA_VERSION="${PROJECT_VERSION}")

@@ -87,11 +87,13 @@ class OnLoneGpu final : public QueuedCall {
     }
     const std::shared_ptr<std::byte> memory = block(run.bytes());
     if (is_only_measured()) return;
-    if (runs_ahead_ && !reports.empty()) statuses();  // while nothing has been changed
+    // Most of a small call's time is launches, and a routine that cannot fail needs none for a mailbox.
+    const bool cannot_fail = count_ == 1 && reports.size() == 1 && reports.front().info == nullptr;
+    if (!runs_ahead_ || (cannot_fail && scope_.options().info.empty())) reports = {};
+    if (!reports.empty()) statuses();  // while nothing has been changed
 
     gpu_.blame_memory([&] { run.queue(lanes(), scope_.stream(), memory.get(), !runs_ahead_); });
-    for (const Report& report : runs_ahead_ ? reports : std::span<const Report>())
-      queue(report, run.mirroring().mirrors());
+    for (const Report& report : reports) queue(report, run.mirroring().mirrors());
     lanes().mark_end();
     run.throw_first_failure();
   }
@@ -107,9 +109,10 @@ class OnLoneGpu final : public QueuedCall {
   void end(Outcome failure, Index offset) override {
     if (!runs_ahead_ || is_only_measured()) return;
     if (!scope_.options().info.empty()) return scope_.end_call_later({});
+    const Index count = mailbox_ ? count_ : 0;
     statuses();
     mailbox_->arrival.put_in(scope_.stream());
-    scope_.end_call_later(statuses_in(mailbox_, routine_, count_, failure, offset));
+    scope_.end_call_later(statuses_in(mailbox_, routine_, count, failure, offset));
   }
 
  private:

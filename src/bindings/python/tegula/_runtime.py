@@ -112,6 +112,7 @@ def configure(
             given[name] = os.fspath(given[name])
     _core.set_options(**given)
     needs_workers.cache_clear()
+    runs_small_calls_in_thread.cache_clear()
 
 
 def options() -> Options:
@@ -124,6 +125,13 @@ def needs_workers() -> bool:
     """Return whether the options ask for more than a call on the caller's stream can do."""
     found = options()
     return found.gpus not in (None, 1) or len(found.devices) > 1 or bool(found.trace or found.scheduler)
+
+
+@functools.cache
+def runs_small_calls_in_thread() -> bool:
+    """Return whether a small call on host arrays does without the workers."""
+    found = options()
+    return found.cpus != 0 and found.tile is None and found.shortcuts is not False and not needs_workers()
 
 
 def machine() -> Machine:

@@ -18,7 +18,7 @@ from tegula._torch.layouts import (
     triangle_copy,
     vectors,
 )
-from tegula._torch.queue import Queue, launches
+from tegula._torch.queue import Queue, launches, tiny_on_the_host
 from tegula._torch.signs import Signs
 from tegula._warn import warn
 
@@ -135,11 +135,13 @@ def eigenvalues(
     return w
 
 
+@tiny_on_the_host
 def eigh(a: Any, b: Any, lower: bool, pencil: int, begin: int, end: int, checks: Checks) -> tuple[Any, Any]:
     v = column_major(a, a.shape[-1], end - begin)
     return eigenvalues(a, b, v, lower, pencil, begin, end, checks), v
 
 
+@tiny_on_the_host
 def eigvalsh(a: Any, b: Any, lower: bool, pencil: int, begin: int, end: int, checks: Checks) -> Any:
     return eigenvalues(a, b, None, lower, pencil, begin, end, checks)
 
@@ -163,10 +165,12 @@ def singular_vectors(a: Any, full: bool) -> tuple[Any, Any]:
     return column_major(a, m, m if full else k), column_major(a, n if full else k, n)
 
 
+@tiny_on_the_host
 def svd(a: Any, full: bool, checks: Checks) -> tuple[Any, Any, Any]:
     u, vh = singular_vectors(a, full)
     return u, singular_values(a, u, vh, checks), vh
 
 
+@tiny_on_the_host
 def svdvals(a: Any, checks: Checks) -> Any:
     return singular_values(a, None, None, checks)

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 import torch
 
@@ -11,7 +11,7 @@ from tegula import _core
 from tegula._capture import spares_captures
 from tegula._errors import DeviceError, Failure, LinAlgError, OutOfMemory
 from tegula._gpus import torch_gpu
-from tegula._runtime import needs_workers
+from tegula._runtime import needs_workers, runs_small_calls_in_thread
 from tegula._torch import tuning
 from tegula._torch.layouts import row_major_copy, view_of
 
@@ -44,6 +44,31 @@ def launches(function: Callable[Arguments, Result]) -> Callable[Arguments, Resul
         return function(*args, **kwargs)
 
     return spares_captures(patient)
+
+
+def tiny_on_the_host(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a chain of short dependent steps that waits anyway. One core is done with a tiny matrix sooner."""
+
+    @functools.wraps(function)
+    def placed(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        tensors = [value for value in args if isinstance(value, torch.Tensor)]
+        a = tensors[0]
+        is_tiny = a.ndim == 2 and all(own.nbytes <= tuning.MOST_BYTES_FOR_THE_HOST for own in tensors)
+        if not (a.is_cuda and is_tiny and runs_small_calls_in_thread()):
+            return function(*args, **kwargs)
+        return cast(Result, through_the_host(function, a.device, args))
+
+    return placed
+
+
+@spares_captures
+def through_the_host(function: Callable[..., Any], device: Any, args: tuple[Any, ...]) -> Any:
+    if torch.cuda.is_current_stream_capturing():
+        raise DeviceError("the caller's stream is being captured into a CUDA graph, which cannot hold a call")
+    results = function(*(value.cpu() if isinstance(value, torch.Tensor) else value for value in args))
+    if isinstance(results, tuple):
+        return tuple(result.to(device, non_blocking=True) for result in results)
+    return results.to(device, non_blocking=True)
 
 
 class Queue:

@@ -26,7 +26,7 @@ from tegula._torch.layouts import (
     triangle_copy,
     vectors,
 )
-from tegula._torch.queue import Queue, launches
+from tegula._torch.queue import Queue, launches, tiny_on_the_host
 from tegula._torch.signs import Signs
 
 
@@ -183,14 +183,19 @@ def diagnose_triangle(a: Any, b: Any, x: Any, unit: bool, checks: Checks) -> Dia
 
 @launches
 def solve_triangular(a: Any, b: Any, lower: bool, op: Op, unit: bool, checks: Checks) -> Any:
-    queue, x = Queue(a), row_major_copy(b)
+    # All that is not finite shows in X, and so does a zero on the diagonal, but not infinity there. Zero times
+    # that is NaN, so the copy of B takes it along, and saves the launch of a check.
+    if checks == "finite" and not unit:
+        *leading, down, across = a.stride()
+        diagonal = a.as_strided((*a.shape[:-1], 1)[: b.ndim], (*leading, down + across, 0)[: b.ndim])
+        x = torch.add(b, diagonal, alpha=0).contiguous()
+    else:
+        x = row_major_copy(b)
+    queue = Queue(a)
     queue.run(_core.trsm, None, "left", uplo_of(lower), op, "unit" if unit else "non_unit", 1, a, x)
     if checks == "finite" or (checks == "status" and not unit):
-        # All that is not finite shows in X, and so does a zero on the diagonal, but not infinity there.
         signs = Signs(queue, a, checks)
         signs.watch(x)
-        if checks == "finite" and not unit:
-            signs.watch(a.diagonal(0, -2, -1))
         if not signs.are_good() or x.numel() == 0:
             diagnose_triangle(a, b, x, unit, checks)
     return x
@@ -254,6 +259,7 @@ def least_squares(queue: Queue, info: Any, a: Any, b: Any, tolerance: float | No
     return factors, solution
 
 
+@tiny_on_the_host
 @launches
 def lstsq(a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any]:
     """Without a `cutoff`, there are no singular values in the last result."""

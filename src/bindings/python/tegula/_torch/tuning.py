@@ -8,16 +8,19 @@ STACK_OF_ONE = {
     "potri": 32,
     "getrf": 32,
     "getrs": 32,
-    "gesv": 32,
+    "gesv": 24,
     "getri": 32,
-    "trsm": 32,
+    "trsm": 0,
     "geqrf": 32,
     "ungqr": 32,
-    "gels": 32,
-    "gesvd": 256,
-    "heevd": 256,
-    "hegvd": 256,
+    "gels": 256,
+    "gesvd": 64,
+    "heevd": 128,
+    "hegvd": 128,
 }
+
+# An eigenproblem, an SVD or a fit whose matrices are no larger goes to the host.
+MOST_BYTES_FOR_THE_HOST = 16 << 10
 
 # From this work, which is count * m * n * min(m, n), a factorization waits, so that Ctrl-C can stop it.
 LEAST_WORK_TO_WAIT = 12000**3
@@ -30,12 +33,12 @@ MOST_SCANNED_ORDER = 1024
 
 # tegula.torch.enable() takes a call that reaches one of these pairs of a count and a min(m, n).
 ROUTED = {
-    "cholesky": [(1, 8192), (16, 1024)],
-    "lu_factor": [(1, 4096), (8, 256)],
-    "solve": [(1, 4096), (8, 256)],
-    "inv": [(1, 4096), (8, 256)],
-    "qr": [(1, 8192), (8, 32)],
-    "lstsq": [(1, 8192), (8, 256)],
-    "eigh": [(1, 1024), (8, 64)],
+    "cholesky": [(1, 1024), (16, 1024)],
+    "lu_factor": [(1, 1024), (8, 256)],
+    "solve": [(1, 1024), (8, 256)],
+    "inv": [(1, 1024), (8, 256)],
+    "qr": [(1, 512), (8, 32)],
+    "lstsq": [(1, 512), (8, 256)],
+    "eigh": [(1, 128), (8, 64)],
     "svd": [(1, 256), (8, 64)],
 }

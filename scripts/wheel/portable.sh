@@ -23,13 +23,14 @@ create() {
 # Without ICU, which is large and needs a new libstdc++, and without LZO, which is under the GPL.
 MAMBA_PINNED_PACKAGES='icu<0' create "$conda" "gxx_$subdir=12" "sysroot_$subdir=2.28" 'libhwloc=*=default*' \
   'libarchive=*=lgpl*' libxml2-devel zlib fmt=9 cli11=2 nlohmann_json clblast ocl-icd opencl-headers
+rm -f "$conda/include/iconv.h" # libxml2's own iconv would hide glibc's
 create "$old_runtime" --no-deps libstdcxx-ng=7.5
 
 # Such machines have an old libstdc++. The binaries share it with the rest of the process, so that exceptions
 # pass between them, and link statically only what it lacks.
 mkdir -p "$old_runtime/link"
 echo "INPUT(\"$old_runtime/lib/libstdc++.so.6\" -l:libstdc++.a)" >"$old_runtime/link/libstdc++.so"
-export LDFLAGS="-L$old_runtime/link -Wl,--exclude-libs,libstdc++.a"
+export LDFLAGS="-L$old_runtime/link -Wl,--exclude-libs,libstdc++.a -Wl,-rpath,$conda/lib,-rpath-link,$conda/lib"
 
 export CC=$conda/bin/$processor-conda-linux-gnu-gcc CXX=$conda/bin/$processor-conda-linux-gnu-g++
 export CMAKE_PREFIX_PATH=$conda

@@ -1,5 +1,6 @@
 #include "src/bindings/python/gil.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace tegula::python {
@@ -30,7 +31,7 @@ GilReleased::~GilReleased() {
 
 std::optional<nb::python_error> GilReleased::handle_signals() {
   std::optional<nb::python_error> raised;
-  if (gettid() != getpid()) return raised;  // Python handles signals only in its main thread
+  if (syscall(SYS_gettid) != getpid()) return raised;  // Python handles signals only in its main thread
   PyEval_RestoreThread(thread_);
   if (PyErr_CheckSignals() != 0) raised.emplace();
   thread_ = PyEval_SaveThread();

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <starpu.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -104,7 +105,7 @@ struct MainThreadsEnd {
 };
 
 [[gnu::constructor]] void install_handlers() {
-  if (gettid() == getpid()) [[maybe_unused]]
+  if (syscall(SYS_gettid) == getpid()) [[maybe_unused]]
     thread_local const MainThreadsEnd end;
   pthread_atfork(nullptr, nullptr, [] {
     stage = Stage::running;

@@ -12,6 +12,7 @@ namespace tegula {
 
 /// GPU memory in the order of a stream, as from cudaMallocAsync or a framework's cache. A block is first used
 /// by work that follows in `stream`, and is released while such work may still be queued there.
+/// Its functions must not call Tegula, nor wait for a thread that does.
 struct Allocator {
   /// Returns a block that is aligned to 256 bytes, or null if there is no room.
   std::function<void*(std::size_t bytes, int device, Stream stream)> allocate;

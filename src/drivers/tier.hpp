@@ -57,6 +57,7 @@ auto drive(const char* routine, Body body) try {
     return body(call);
   };
   if constexpr (!on_views) {
+    runtime::StreamScope::forget_last_call();
     return run();
   } else if constexpr (requires { run().get(); }) {
     return drivers::reported(routine, [&] { return run().get(); });

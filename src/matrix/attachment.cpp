@@ -132,7 +132,8 @@ void Attachment::await_caller(bool is_queued) const {
   for (const LocatedPart& own : parts_) {
     runtime::await_memory(view_.stream, own.location, is_queued);
     // A stream belongs to one device, so it cannot stand for all parts.
-    if (view_.stream && parts_.size() > 1) runtime::cuda::await({}, own.location);
+    if ((view_.stream || runtime::StreamScope::current() != nullptr) && parts_.size() > 1)
+      runtime::cuda::await({}, own.location);
   }
 }
 

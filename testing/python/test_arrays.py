@@ -164,6 +164,8 @@ TYPES = ["bool", "uint8", "int16", "int32", "int64", "float16", "float32", "floa
 def test_types_are_promoted_as_in_scipy(kind, call):
     for first, second in itertools.product(TYPES, ["int16", "int64", "float32", "complex64", "complex128"]):
         a, b = np.eye(2, dtype=first), np.array([[4, 1], [1, 3]], second)
+        if call.startswith("lstsq") and a.dtype.kind in "biu" and second == "int16":
+            continue  # SciPy fits short integers in single precision up to 1.17, and later in double
         assert_close(kind.get(CALLS[call](tegula, kind.put(a), kind.put(b))), CALLS[call](scipy.linalg, a, b))
 
 

@@ -67,11 +67,6 @@ def of_svd(a, **keywords):
     return s, moduli(u, vh), u[..., :1] * vh[..., :1, :]
 
 
-def of_eigh(*matrices, **keywords):
-    w, v = tegula.eigh(*matrices, **keywords)
-    return w, v[..., :, None, :] * v[..., None, :, :].conj()
-
-
 def of_full_qr(a):
     q, r = tegula.qr(a)
     return q[..., :-1], moduli(q), r
@@ -103,9 +98,9 @@ CALLS = {
         tegula.lstsq(adjoint(tall), b[..., 1:, :], lapack_driver="gels")[0],
     ],
     "eigh": lambda h, p, **_: [
-        of_eigh(h, lower=False),
-        of_eigh(h, p, subset_by_index=(1, 2)),
-        of_eigh(h, p, type=3, subset_by_index=(0, 0)),
+        tegula.eigh(h, lower=False),
+        tegula.eigh(h, p, subset_by_index=(1, 2)),
+        tegula.eigh(h, p, type=3, subset_by_index=(0, 0)),
         tegula.eigvalsh(h, subset_by_index=(2, 3)),
         tegula.eigvalsh(h, p, type=2),
     ],

@@ -77,6 +77,19 @@ for call in lambda a, **kw: tegula.solve(a, b, **kw), lambda a, **kw: tegula.eig
     assert output == "1\n3003\n"
 
 
+@pytest.mark.usefixtures("torch_on_gpu")
+def test_a_problem_whose_workspace_does_not_fit_goes_to_the_workers():
+    output = run_python("""
+import torch, tegula
+a = torch.ones(12000, 12000, dtype=torch.float64, device="cuda")
+tegula.eigvalsh(a[:600, :600])
+tegula.start()
+taken = torch.empty(torch.cuda.mem_get_info()[0] - a.nbytes, dtype=torch.uint8, device="cuda")
+print(round(tegula.eigvalsh(a)[-1].item()), tegula.statistics().gpu_bytes)
+""")
+    assert output == "12000 0\n"
+
+
 def test_lack_of_room_in_pytorchs_cache_is_its_error_too(torch_on_gpu):
     torch = torch_on_gpu
     a = torch.eye(8000, dtype=torch.float64, device="cuda")

@@ -5,7 +5,7 @@ import pytest
 
 import tegula
 from support import general
-from torch_cases import CASES, inputs_of, of_eigh, results_of
+from torch_cases import CASES, inputs_of, results_of
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 
@@ -55,7 +55,7 @@ def test_broadcast_operands_and_promoted_types(tensor, rng):
 
 def test_an_interval_whose_indices_differ_between_members(tensor, rng):
     a = tensor(general(rng, "float64", 2, 3, 3) / 8 + [np.diag([0, 2, 4]), np.diag([2, 4, 6])])
-    torch.autograd.gradcheck(lambda a: of_eigh(*tegula.eigh(a, subset_by_value=(1, 5))), variables([a]))
+    torch.autograd.gradcheck(lambda a: tegula.eigh(a, subset_by_value=(1, 5)), variables([a]))
     for eigvals_only in False, True:
         found, expected = (
             results_of(
@@ -85,7 +85,7 @@ def test_repeated_values_are_as_in_torch(tensor):
 
 def test_repeated_eigenvalues_outside_a_subset_do_no_harm(tensor):
     a = variables([tensor(np.diag([0.0, 0, 3]))])
-    torch.autograd.gradcheck(lambda a: of_eigh(*tegula.eigh(a, subset_by_index=(2, 2))), a)
+    torch.autograd.gradcheck(lambda a: tegula.eigh(a, subset_by_index=(2, 2)), a)
 
 
 def test_the_raw_qr_has_no_derivative(tensor):
@@ -122,3 +122,9 @@ def test_autocast_does_not_reach_the_derivatives(tensor, rng):
     with torch.autocast(a.device.type, torch.bfloat16):
         found = gradient(lambda a: tegula.inv(a).sum(), a)
     torch.testing.assert_close(found, gradient(lambda a: torch.linalg.inv(a).sum(), a))
+
+
+def test_a_loss_of_the_phases_of_singular_vectors_is_refused(tensor, rng):
+    (a,) = variables(inputs_of("svd", tensor, rng, "complex128"))
+    with pytest.raises(RuntimeError, match="depends on it"):
+        tegula.svd(a)[0].imag.sum().backward()

@@ -7,7 +7,7 @@ import pytest
 
 import tegula
 from support import general
-from torch_cases import inputs_of, of_eigh, of_svd, results_of
+from torch_cases import inputs_of, of_svd, results_of
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 
@@ -76,7 +76,10 @@ CALLS = {
 def unique(name, results):
     if name in ("svd", "svd_thin"):
         return of_svd(*results)[:2]
-    return of_eigh(*results) if name == "eigh" else results
+    if name == "eigh":
+        w, v = results
+        return w, v[..., :, None, :] * v[..., None, :, :].conj()
+    return results
 
 
 @pytest.mark.parametrize("leading", [(), (2, 2)])

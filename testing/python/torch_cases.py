@@ -1,6 +1,6 @@
 """The calls whose derivatives and transformations the tests of PyTorch check.
 
-Each is a function of its inputs, and returns only what is unique: no phases, and no completion of a basis.
+Each is a function of its inputs, and returns only what is unique: no singular phases, and no completion of a basis.
 """
 
 import numpy as np
@@ -14,10 +14,6 @@ STRUCTURES = ["gen", "pos", "sym", "her", "upper triangular", "lower triangular"
 
 def projector(v):
     return v @ v.mH
-
-
-def of_eigh(w, v):
-    return w, v[..., :, None, :] * v[..., None, :, :].conj()
 
 
 def of_svd(u, s, vh):
@@ -49,8 +45,8 @@ OF_A = {
     "qr_full": lambda a: of_full_qr(*tegula.qr(a[..., :1])),
     "qr_wide": lambda a: tegula.qr(a[..., :2, :]),
     "qr_r": lambda a: tegula.qr(a[..., :2], mode="r"),
-    "eigh": lambda a: of_eigh(*tegula.eigh(a)),
-    "eigh_subset": lambda a: of_eigh(*tegula.eigh(a, lower=False, subset_by_index=(1, 2))),
+    "eigh": lambda a: tegula.eigh(a),
+    "eigh_subset": lambda a: tegula.eigh(a, lower=False, subset_by_index=(1, 2)),
     "eigvalsh_subset": lambda a: tegula.eigvalsh(a, subset_by_index=(1, 1)),
     "svd": lambda a: of_svd(*tegula.svd(a)),
     "svd_tall": lambda a: of_svd(*tegula.svd(a[..., :2])),
@@ -78,11 +74,9 @@ for trans in 0, 1, 2:
     SYSTEMS[f"solve_triangular_{trans}"] = lambda a, b, t=trans: tegula.solve_triangular(a, b, t)
 
 # The second input is positive definite.
-PENCILS = {"pencil": lambda a, b: of_eigh(*tegula.eigh(a, b, lower=False))}
+PENCILS = {"pencil": lambda a, b: tegula.eigh(a, b, lower=False)}
 for kind in 1, 2, 3:
-    PENCILS[f"pencil_{kind}"] = lambda a, b, t=kind: of_eigh(
-        *tegula.eigh(a, b, type=t, subset_by_index=(1, 2))
-    )
+    PENCILS[f"pencil_{kind}"] = lambda a, b, t=kind: tegula.eigh(a, b, type=t, subset_by_index=(1, 2))
     PENCILS[f"pencil_values_{kind}"] = lambda a, b, t=kind: tegula.eigvalsh(a, b, type=t)
 
 CASES = OF_A | SYSTEMS | PENCILS

@@ -29,6 +29,16 @@ TEST(OnStreamOnTheHost, CallsRunAsUsualAndReportTheirStatus) {
   EXPECT_TRUE(failed.is_ready());
   EXPECT_EQ(failed.get().outcome(), Outcome::not_positive_definite);
   EXPECT_TRUE(scope.status().get().ok());
+
+  // An earlier success must not pass for the status of a call that gives the scope none.
+  TileMatrix tiles(MatrixView(a.data(), 2, 2));
+  EXPECT_TRUE(potrf(Uplo::lower, tiles).get().ok());
+  tiles.wait();
+  EXPECT_THROW(static_cast<void>(scope.status()), Error);
+  tegula::fill(0, 1, MatrixView(a.data(), 2, 2));
+  EXPECT_THROW(static_cast<void>(potrf(Uplo::lower, StackView<double>(MatrixView(a.data(), 2, 1), 1, 2))),
+               InvalidArgument);
+  EXPECT_THROW(static_cast<void>(scope.status()), Error);
 }
 
 TEST(OnStreamOnTheHost, InfoHasAnEntryForEachMember) {

@@ -22,18 +22,24 @@ class PythonAllocator {
 
   Allocator allocator() {
     return {[this](std::size_t bytes, int, Stream stream) {
-              return call([&] {
+              void* const block = call([&] {
                 return PyObject_CallFunction(allocate_.ptr(), "KK", static_cast<unsigned long long>(bytes),
                                              reinterpret_cast<unsigned long long>(stream));
               });
+              refused_in_time_ = block == nullptr && !has_released_;
+              return block;
             },
             [this](void* block, std::size_t, int, Stream) {
+              has_released_ = true;
               call([&] {
                 return PyObject_CallFunction(release_.ptr(), "K",
                                              reinterpret_cast<unsigned long long>(block));
               });
             }};
   }
+
+  /// Whether it has refused a block before any work was queued, which ends with the release of one.
+  bool refused_in_time() const { return refused_in_time_; }
 
   /// Throws what one of them has raised that is no mere lack of memory, such as KeyboardInterrupt.
   void rethrow() {
@@ -59,10 +65,13 @@ class PythonAllocator {
 
   nb::handle allocate_;
   nb::handle release_;
+  bool has_released_ = false;
+  bool refused_in_time_ = false;
   std::optional<nb::python_error> interruption_;
 };
 
-/// Returns routine(*arguments, **keywords). `info` has room for `count` statuses, which may be none.
+/// Returns routine(*arguments, **keywords). An error for a lack of room that has changed nothing gets the
+/// attribute `changed_nothing`. `info` has room for `count` statuses, which may be none.
 nb::object on_stream(nb::handle routine, const nb::tuple& arguments, const nb::dict& keywords, Address stream,
                      nb::handle allocate, nb::handle release, Address info, std::size_t count, bool waits) {
   PythonAllocator memory(allocate, release);
@@ -80,6 +89,7 @@ nb::object on_stream(nb::handle routine, const nb::tuple& arguments, const nb::d
     scope.reset();
   }
   memory.rethrow();
+  if (raised && memory.refused_in_time()) nb::setattr(raised->value(), "changed_nothing", nb::bool_(true));
   if (raised) throw nb::python_error(std::move(*raised));
   return returned;
 }

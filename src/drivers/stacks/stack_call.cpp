@@ -57,6 +57,7 @@ std::vector<runtime::QueuedCall::Report> reports_of(const std::deque<algorithms:
 }  // namespace
 
 StackCall::StackCall(char precision, const char* routine) : facts_{routine, precision, tegula::options()} {
+  runtime::StreamScope::forget_last_call();
   facts_.on_views = true;
   stacks_.reserve(kernels::stacks::most_operands);  // the routine keeps references
 }

@@ -74,6 +74,15 @@ void Gpu::throw_if_full(const DeviceError& error) const {
   throw out_of_memory(MemoryPool::reserve, text("CUDA's own libraries (", error.what(), ")"));
 }
 
+void Gpu::drop_idle_lane_sets() {
+  std::vector<std::shared_ptr<LaneSet>> idle;  // they outlive the lock
+  const std::scoped_lock lock(lane_sets_mutex);
+  for (std::shared_ptr<LaneSet>& set : lane_sets) {
+    if (set.use_count() == 1) idle.push_back(std::move(set));
+  }
+  std::erase(lane_sets, nullptr);
+}
+
 OutOfMemory Gpu::out_of_memory(Index bytes, const std::string& purpose) const {
   return {static_cast<std::size_t>(bytes), number_of(id), purpose, opencl ? "OpenCL" : "CUDA"};
 }

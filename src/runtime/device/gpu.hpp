@@ -43,6 +43,9 @@ struct Gpu {
   }
   void throw_if_full(const DeviceError& error) const;
 
+  /// Waits for the work that they still have queued.
+  void drop_idle_lane_sets();
+
   int id;  ///< as in device_id.hpp
   unsigned node;
   std::unique_ptr<opencl::Link> opencl;  ///< null for a CUDA device

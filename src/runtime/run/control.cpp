@@ -33,10 +33,14 @@ void start() { const runtime::Venue venue({.allows_cores = options().cpus != 0})
 void release_memory() {
   State& now = state();
   const runtime::Engagement engagement(runtime::Engagement::Need::drivers);
-  const std::scoped_lock lock(now.mutex);
   if (!engagement) return;
+  std::unique_lock lock(now.mutex);
   now.drop_workers_after_reset();
-  for (runtime::Workers* workers : now.all_workers()) workers->release_memory(now.awake == 0);
+  if (now.workers) now.workers->release_memory(now.awake == 0);
+  // These wait for the callers' streams, which must not hold up other threads.
+  const auto lone_gpus = now.lone_gpus;
+  lock.unlock();
+  for (const auto& [device, own] : lone_gpus) own->release_memory(false);
 }
 
 void set_allocator(std::optional<Allocator> allocator) {

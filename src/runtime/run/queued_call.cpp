@@ -121,6 +121,15 @@ class OnLoneGpu final : public QueuedCall {
     return *lanes_;
   }
 
+  std::shared_ptr<std::byte> own_block(Index bytes) {
+    try {
+      return lanes().block(bytes);
+    } catch (const OutOfMemory&) {
+      release_memory();  // the workers and the other lane sets keep blocks too
+    }
+    return lanes().block(bytes);
+  }
+
   std::shared_ptr<std::byte> block(Index bytes) {
     if (bytes == 0) return nullptr;
     bytes = round_up(bytes, block_unit);
@@ -131,7 +140,7 @@ class OnLoneGpu final : public QueuedCall {
     }
     const std::optional<Allocator>& own = scope_.options().allocator;
     const Allocator* const allocator = own ? &*own : gpu_.allocator.get();
-    if (allocator == nullptr) return lanes().block(bytes);
+    if (allocator == nullptr) return own_block(bytes);
     void* const given = allocator->allocate(bytes, gpu_.id, scope_.stream());
     if (given == nullptr)
       throw gpu_.out_of_memory(bytes, "the workspace of a call, but the allocator has no room");

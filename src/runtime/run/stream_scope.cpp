@@ -19,6 +19,8 @@ void store(const StackStatus& statuses, std::span<Index> info, Stream stream) {
     values[member] = status.outcome() == Outcome::not_finite ? -status.column() : status.column();
   const cuda::Location location = is_forked() ? cuda::Location{} : cuda::locate(info.data());
   if (location.memory != Memory::device) {
+    if (location.memory == Memory::pinned)
+      cuda::await(stream, location);  // earlier statuses are on their way
     std::ranges::copy(values, info.begin());
     return;
   }
@@ -31,6 +33,10 @@ void store(const StackStatus& statuses, std::span<Index> info, Stream stream) {
 }  // namespace
 
 StreamScope* StreamScope::current() { return innermost; }
+
+void StreamScope::forget_last_call() {
+  if (innermost != nullptr) innermost->statuses_.reset();
+}
 
 StreamScope::StreamScope(Stream stream, StreamOptions options, std::shared_ptr<Usage> usage,
                          std::shared_ptr<LaneSet> lanes)
@@ -75,7 +81,8 @@ void StreamScope::end_call(const StackStatus& statuses) {
 
 Pending<StackStatus> StreamScope::statuses() const {
   if (!options_.info.empty()) throw Error("the statuses of the calls on this stream go to its `info`");
-  if (!statuses_) throw Error("there is no status: no call on views has been made, or the last one threw");
+  if (!statuses_)
+    throw Error("there is no status: no call has been made, or the last one threw or was on tile matrices");
   return *statuses_;
 }
 

@@ -21,6 +21,8 @@ class StreamScope {
 
   /// The innermost one of this thread, or null.
   static StreamScope* current();
+  /// So that its status cannot pass for that of a later call, which gives none or throws.
+  static void forget_last_call();
 
   StreamScope(Stream stream, StreamOptions options, std::shared_ptr<Usage> usage = nullptr,
               std::shared_ptr<LaneSet> lanes = nullptr);

@@ -153,10 +153,7 @@ Gpu* Workers::gpu_at_node(unsigned node) {
 
 void Workers::release_memory(bool lanes_too) {
   for (Gpu& gpu : gpus_) {
-    {
-      const std::scoped_lock lock(gpu.lane_sets_mutex);
-      std::erase_if(gpu.lane_sets, [](const auto& set) { return set.use_count() == 1; });
-    }
+    gpu.drop_idle_lane_sets();
     gpu.pool.release_unused();
     if (lanes_too && gpu.opencl) gpu.opencl->release_workspace();
     if (lanes_too) std::fill(gpu.lanes.begin(), gpu.lanes.end(), nullptr);

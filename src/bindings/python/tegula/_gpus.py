@@ -5,6 +5,9 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from tegula import _core
+from tegula._errors import OutOfMemory
+
 
 class Gpu(NamedTuple):
     """All but `selected` need the device to be the current one."""
@@ -15,6 +18,22 @@ class Gpu(NamedTuple):
     release: Callable[[int], object]
     free_bytes: Callable[[], int]  # outside the cache
     empty_cache: Callable[[], object]
+    wait: Callable[[], object]  # for the stream
+
+    def lacks_room(self, error: OutOfMemory) -> bool:
+        """Return whether the device itself has refused a call's workspace, and not a limit on the cache."""
+        if not hasattr(error, "changed_nothing"):
+            return False
+        self.empty_cache()
+        return self.free_bytes() < error.bytes
+
+    def on_workers(self, routine: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """For such a call, since the workers hold only as many tiles as there is room for."""
+        self.wait()
+        try:
+            return routine(*args, **kwargs)
+        finally:
+            _core.release_memory()
 
 
 @functools.cache
@@ -28,6 +47,7 @@ def torch_gpu(index: int) -> Gpu:
         torch._C._cuda_cudaCachingAllocator_raw_delete,
         lambda: torch.cuda.mem_get_info(index)[0],
         torch.cuda.empty_cache,
+        lambda: torch.cuda.current_stream(index).synchronize(),
     )
 
 
@@ -48,4 +68,5 @@ def cupy_gpu(index: int) -> Gpu:
         blocks.pop,
         lambda: cupy.cuda.runtime.memGetInfo()[0],
         lambda: cupy.get_default_memory_pool().free_all_blocks(),
+        lambda: cupy.cuda.get_current_stream(index).synchronize(),
     )

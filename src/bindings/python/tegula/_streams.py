@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from tegula import _core
 from tegula._capture import spares_captures
+from tegula._errors import OutOfMemory
 from tegula._gpus import Gpu
 from tegula._libraries import library_of
 from tegula._runtime import needs_workers
@@ -39,7 +40,12 @@ def make_room(gpu: Gpu, routine: object, a: Any) -> None:
 def call_on(gpu: Gpu, first: Any, routine: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     with gpu.selected():
         make_room(gpu, routine, first)
-        return _core.on_stream(routine, args, kwargs, gpu.stream(), gpu.allocate, gpu.release, 0, 0, True)
+        try:
+            return _core.on_stream(routine, args, kwargs, gpu.stream(), gpu.allocate, gpu.release, 0, 0, True)
+        except OutOfMemory as error:
+            if not gpu.lacks_room(error):
+                raise
+        return gpu.on_workers(routine, args, kwargs)
 
 
 def on_current_stream(routine: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -145,6 +145,14 @@ def eigenbasis(
     return Eigenbasis(*shared, v, dual, w[..., None, :], 0.5)
 
 
+def phase_weights(backend: Backend, v: Any) -> Any:
+    """Return 1 / v at the entry of each eigenvector that the library has made real, and elsewhere 0."""
+    xp, moduli = backend.xp, abs(v)
+    is_near = moduli >= xp.amax(moduli, -2)[..., None, :] * (1 - xp.finfo(moduli.dtype).eps ** 0.5)
+    is_chosen = is_near & (xp.cumsum(is_near, -2) == 1)
+    return xp.where(is_chosen, 1 / xp.where(is_chosen, v.real, 1), 0)
+
+
 def eigh(backend: Backend, basis: Eigenbasis, da: Any, db: Any, lower: bool) -> tuple[Any, Any]:
     """`db` is None if there is no B."""
     inner = adjoint(basis.of_a) @ (hermitian(backend, da, lower) @ basis.of_a[..., basis.wanted])
@@ -153,6 +161,9 @@ def eigh(backend: Backend, basis: Eigenbasis, da: Any, db: Any, lower: bool) -> 
         of_b = adjoint(basis.of_b) @ (hermitian(backend, db, lower) @ basis.of_b[..., basis.wanted])
         inner, on_diagonal = inner + basis.weights * of_b, basis.stretch * of_b
     dv = basis.vectors @ backend.xp.where(basis.is_diagonal, on_diagonal, inner / basis.gaps)
+    if backend.kind(dv) == "c" and dv.shape[-2]:  # the phase turns so that that entry stays real
+        v = basis.vectors[..., basis.wanted]
+        dv = dv - 1j * v * (phase_weights(backend, v) * dv.imag).sum(-2)[..., None, :]
     return diagonal(inner, -basis.wanted.start).real, dv
 
 

@@ -24,6 +24,8 @@ from tegula._functional.matrices import (
 from tegula._torch.operators import OPERATORS as BACKEND
 from tegula._torch.operators import ops
 
+PHASE_TOLERANCE = 0.01  # far beyond rounding
+
 
 def total(*terms: Any) -> Any:
     present = [term for term in terms if term is not None]
@@ -154,12 +156,25 @@ def eigh(
         wanted = vectors.narrow(-1, basis.wanted.start, w.shape[-1])
         return folded(BACKEND, vectors @ inner @ adjoint(wanted), lower)
 
+    if v.is_complex() and v.shape[-2]:
+        gv = gv - 1j * tangents.phase_weights(BACKEND, v) * (v.conj() * gv).imag.sum(-2, True)
     projected = adjoint(basis.vectors) @ gv
     inner = torch.where(basis.is_diagonal, as_row(gw, v), projected / basis.gaps)
     if b is None:
         return between(basis.of_a, inner), None
     stretched = torch.where(basis.is_diagonal, basis.stretch * projected, 0)
     return between(basis.of_a, inner), between(basis.of_b, basis.weights * inner + stretched)
+
+
+def refuse_phases(sums: Any) -> None:
+    """`sums` is U^H gU + V^H gV. A function of the phases of singular vectors has no derivative."""
+    if not sums.is_complex() or not BACKEND.inspects() or torch._C._functorch.is_legacy_batchedtensor(sums):
+        return
+    turns = sums.diagonal(0, -2, -1).imag.abs()
+    if (turns > PHASE_TOLERANCE * (1 + sums.abs().sum(-2))).any():
+        raise RuntimeError(
+            "svd: complex singular vectors are determined only up to a phase, but the loss depends on it"
+        )
 
 
 def svd(u: Any, s: Any, vh: Any, gu: Any, gs: Any, gvh: Any) -> Any:
@@ -169,6 +184,7 @@ def svd(u: Any, s: Any, vh: Any, gu: Any, gs: Any, gvh: Any) -> Any:
     if gu is None and gv is None:
         return (u * gs[..., None, :]) @ adjoint(v)
     left, right = (0 if g is None else adjoint(own) @ g for own, g in ((u, gu), (v, gv)))
+    refuse_phases(left + right)
     mask, gaps, sums = tangents.singular_gaps(BACKEND, s)
     alike = torch.where(mask, as_row(gs, u), (left + right) / gaps) / 2
     opposite = (left - right) / (2 * sums)

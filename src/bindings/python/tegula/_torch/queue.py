@@ -80,7 +80,6 @@ class Queue:
         self.device: int = a.get_device()  # negative for the host
         self._beside, self._order = a, m if m > n else n
         self._is_long = self.count * m * n * (m if m < n else n) >= tuning.LEAST_WORK_TO_WAIT
-        self._unread: Any = None
 
     def new_info(self) -> Any:
         return self._beside.new_empty(self.leading, dtype=torch.int64)
@@ -99,43 +98,38 @@ class Queue:
                     copies.append(row_major_copy(value))
                     converted[i] = view_of(copies[-1], split, count)
         waits = needs_workers() or (self._is_long and name not in SOLVES)
-        address, room = 0, 0
-        if not waits:
-            if info is None and self._unread is None:
-                self._unread = self.new_info()  # else the library would send them to the host
-            address, room = (self._unread if info is None else info).data_ptr(), self.count
-        elif info is not None:
-            info.zero_()
         try:
-            self._launch(routine, tuple(converted), keywords, address, room, waits)
+            self._launch(routine, tuple(converted), keywords, info, waits)
         except LinAlgError as error:
             if info is not None:
                 self._store(error, info)
 
     def _launch(
-        self,
-        routine: Any,
-        arguments: tuple[Any, ...],
-        keywords: dict[str, Any],
-        info: int,
-        count: int,
-        waits: bool,
+        self, routine: Any, arguments: tuple[Any, ...], keywords: dict[str, Any], info: Any, waits: bool
     ) -> None:
+        """A call that waits raises its failure, and otherwise leaves zeros in `info`."""
+        statuses = (0, 0) if waits or info is None else (info.data_ptr(), self.count)
         if waits and needs_workers():
             if self.device >= 0:
-                torch.cuda.current_stream(self.device).synchronize()
+                torch_gpu(self.device).wait()
             routine(*arguments, **keywords)
         elif self.device < 0:
-            _core.on_stream(routine, arguments, keywords, 0, None, None, info, count, waits)
+            _core.on_stream(routine, arguments, keywords, 0, None, None, *statuses, waits)
         else:
             gpu = torch_gpu(self.device)
             previous = torch.cuda._exchange_device(self.device)  # PyTorch allocates on the current one
             try:
-                _core.on_stream(
-                    routine, arguments, keywords, gpu.stream(), gpu.allocate, gpu.release, info, count, waits
-                )
+                place = gpu.stream(), gpu.allocate, gpu.release
+                _core.on_stream(routine, arguments, keywords, *place, *statuses, waits)
+            except OutOfMemory as error:
+                if not gpu.lacks_room(error):
+                    raise
+                waits = True
+                gpu.on_workers(routine, arguments, keywords)
             finally:
                 torch.cuda._maybe_exchange_device(previous)
+        if waits and info is not None:
+            info.zero_()
 
     def _store(self, error: LinAlgError, info: Any) -> None:
         """Do what a queued call does in place of raising."""

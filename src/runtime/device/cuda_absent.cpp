@@ -20,6 +20,9 @@ Location locate(const void* /*address*/) { return {}; }
 void await(std::optional<Stream> /*stream*/, const Location& /*location*/) {}
 void release(int /*device*/, Memory /*memory*/, void* /*block*/) noexcept {}
 
+OnDevice::OnDevice(int /*device*/) { throw DeviceError(absent); }
+OnDevice::~OnDevice() = default;
+
 void open(int /*device*/) { throw DeviceError(absent); }
 std::uint64_t context_number(int /*device*/) { throw DeviceError(absent); }
 Device describe(int /*device*/) { throw DeviceError(absent); }

@@ -256,6 +256,30 @@ tegula_status tegula_gels(int op, tegula_matrix a, tegula_matrix b, const double
  * Written: s, u, vh. Vectors: s. Real: s. May be NULL: u, vh. */
 tegula_status tegula_gesvd(tegula_matrix a, tegula_matrix s, const tegula_matrix* u, const tegula_matrix* vh);
 
+/* Of all X with the least residual B - A X, finds that with the least norm, and reports A's rank. `b` has
+ * max(m, n) rows; B is in the first of them, and X will be. Singular values up to `cutoff` times the
+ * largest count as zero; by default that is (4 + sqrt(max(m, n))) epsilon. If there is an `s`, it gets all
+ * of them.
+ * Written: b, s, rank. Vectors: s. Real: s. May be NULL: s, cutoff, rank. */
+tegula_status tegula_gelsd(tegula_matrix a, tegula_matrix b, const tegula_matrix* s, const double* cutoff,
+                           int64_t* rank);
+
+/* --------------------------------------------------------------------------------------------------------
+ * The inverse of a triangle, and determinants from triangular factors. */
+
+/* Overwrites a triangular A with its inverse. If info = i > 0, A(i, i) is zero, and nothing is changed.
+ * Written: a. */
+tegula_status tegula_trtri(int uplo, int diag, tegula_matrix a);
+
+/* Finds log |det A| from the factors and pivots from getrf, and sets the first entry of `sign` to det A /
+ * |det A|. Neither overflows. For a singular A they are minus infinity and 0.
+ * Written: sign, logarithm. Vectors: sign. */
+tegula_status tegula_lu_logdet(tegula_matrix a, const int64_t* pivots, tegula_matrix sign, double* logarithm);
+
+/* Finds log det A from the diagonal of the factor from potrf.
+ * Written: logarithm. */
+tegula_status tegula_cholesky_logdet(tegula_matrix a, double* logarithm);
+
 /* --------------------------------------------------------------------------------------------------------
  * Hermitian eigenproblems. `uplo` names the triangles that hold A and B. The solvers put the eigenvalues,
  * in ascending order, into the first entries of `w`, and report their number. If there is a `z`, its first

@@ -1,12 +1,14 @@
 // The grids that run the steps of kernels/core/steps.hpp, and the list of all steps.
 #include "kernels/cuda/core/device.cuh"
 #include "kernels/entrywise/conversion.hpp"
+#include "kernels/entrywise/determinant.hpp"
 #include "kernels/entrywise/equilibration.hpp"
 #include "kernels/entrywise/estimate.hpp"
 #include "kernels/entrywise/phases.hpp"
 #include "kernels/entrywise/rank_test.hpp"
 #include "kernels/entrywise/rearrange.hpp"
 #include "kernels/entrywise/split.hpp"
+#include "kernels/entrywise/truncation.hpp"
 #include "kernels/spectral/bisection.hpp"
 #include "kernels/spectral/divide_bidiagonal.hpp"
 #include "kernels/spectral/divide_tridiagonal.hpp"
@@ -95,6 +97,13 @@ FOR_RULES(divide::Tridiagonal)
   BY_INDEX(steps::TakeSign<T>)
 TEGULA_FOR_EACH_SCALAR(FOR_ESTIMATE)
 BY_INDEX(steps::AddSurveys)
+
+#define FOR_DIAGONAL(T)               \
+  BY_COLUMN(steps::DivideRows<T>)     \
+  BY_TEAM(steps::MultiplyDiagonal<T>) \
+  BY_INDEX(steps::StorePhase<T>)
+TEGULA_FOR_EACH_SCALAR(FOR_DIAGONAL)
+BY_INDEX(steps::FindRank)
 
 BY_COLUMN(steps::Split)
 BY_INDEX(steps::AddExponents)

@@ -6,26 +6,6 @@
 namespace tegula::algorithms {
 namespace {
 
-/// Room for A's scaled copy. In one tile, a tall one has the step of its QR.
-template <Scalar T>
-Reflectors<T> room_for_copy(Graph& graph, const EigenTiling& tiling, Index m, Index n) {
-  const runtime::Tiling tiles =
-      tiling.is_whole ? runtime::one_tile(tiling.reflector_block) : runtime::block_columns(tiling.width);
-  return {work_array<T>(m, n, tiles).in(graph).block, workspace<T>(graph, n, 1)};
-}
-
-/// Factors a tall matrix, and returns its R as a full square.
-template <Scalar T>
-Block<T> reduce_to_square(Graph& graph, const EigenTiling& tiling, Reflectors<T> tall) {
-  const Index n = tall.a.cols();
-  const Block<T> square = workspace<T>(graph, n, n, tiling.width);
-  graph.begin_stage("qr");
-  geqrf(graph, tall.a, tall.tau);
-  fill(graph, {}, 0, 0, square);
-  copy(graph, {Part::upper}, tall.a({0, n}), square);
-  return square;
-}
-
 /// The left vectors of a tall matrix are Q times those of R, with the identity after them.
 template <Scalar T>
 void extend_left_vectors(Graph& graph, const EigenTiling& tiling, Reflectors<T> tall, Block<T> u) {
@@ -38,6 +18,24 @@ void extend_left_vectors(Graph& graph, const EigenTiling& tiling, Reflectors<T> 
 }
 
 }  // namespace
+
+template <Scalar T>
+Reflectors<T> room_for_copy(Graph& graph, const EigenTiling& tiling, Index m, Index n) {
+  const runtime::Tiling tiles =
+      tiling.is_whole ? runtime::one_tile(tiling.reflector_block) : runtime::block_columns(tiling.width);
+  return {work_array<T>(m, n, tiles).in(graph).block, workspace<T>(graph, n, 1)};
+}
+
+template <Scalar T>
+Block<T> reduce_to_square(Graph& graph, const EigenTiling& tiling, Reflectors<T> tall) {
+  const Index n = tall.a.cols();
+  const Block<T> square = workspace<T>(graph, n, n, tiling.width);
+  graph.begin_stage("qr");
+  geqrf(graph, tall.a, tall.tau);
+  fill(graph, {}, 0, 0, square);
+  copy(graph, {Part::upper}, tall.a({0, n}), square);
+  return square;
+}
 
 template <Scalar T>
 runtime::EigenSize size_of(const Decomposition<T>& problem) {
@@ -88,6 +86,8 @@ void gesvd(Graph& graph, const EigenTiling& tiling, const Decomposition<T>& prob
   unscale(graph, exponent, values({0, n}), s, info);
 }
 
+TEGULA_INSTANTIATE(room_for_copy)
+TEGULA_INSTANTIATE(reduce_to_square)
 TEGULA_INSTANTIATE(size_of)
 TEGULA_INSTANTIATE(gesvd)
 

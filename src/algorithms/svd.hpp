@@ -26,6 +26,14 @@ void gesvd(Graph& graph, const EigenTiling& tiling, const Decomposition<T>& prob
 template <Scalar T>
 runtime::EigenSize size_of(const Decomposition<T>& problem);
 
+/// Room for A's scaled copy. In one tile, a tall one has the step of its QR.
+template <Scalar T>
+Reflectors<T> room_for_copy(Graph& graph, const EigenTiling& tiling, Index m, Index n);
+
+/// Factors a tall matrix, and returns its R as a full square.
+template <Scalar T>
+Block<T> reduce_to_square(Graph& graph, const EigenTiling& tiling, Reflectors<T> tall);
+
 /// A = Q B Pᴴ. The first stage's reflectors are in the lower triangles: Q's below the diagonal, and P's below
 /// the band. Those of the sweeps are in the strict upper triangles.
 template <Scalar T>

@@ -31,9 +31,9 @@ def generate(tree: Path, *options: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, cwd=tree, capture_output=True, text=True, check=False)
 
 
-def describe_trtri(tree: Path, lines: str) -> None:
+def describe_tftri(tree: Path, lines: str) -> None:
     with (tree / "src/bindings/routines.toml").open("a") as description:
-        description.write(f'[triangular]\ndoc = "Triangles."\n[triangular.trtri]\n{lines}\n')
+        description.write(f'[packed]\ndoc = "Triangles."\n[packed.tftri]\n{lines}\n')
 
 
 def taking(*arguments: str) -> str:
@@ -41,15 +41,15 @@ def taking(*arguments: str) -> str:
 
 
 def test_one_description_reaches_every_language(tree: Path) -> None:
-    describe_trtri(tree, taking("uplo: Uplo", "diag: Diag", "a: inout matrix"))
+    describe_tftri(tree, taking("uplo: Uplo", "diag: Diag", "a: inout matrix"))
     assert generate(tree).returncode == 0
     expected = [
-        "/* Inverts A.\n * Written: a. */\ntegula_status tegula_trtri(int uplo, int diag, tegula_matrix a);",
-        "return tegula::trtri(",
-        "procedure trtri__view, trtri__s, trtri__d, trtri__c, trtri__z\n",
-        'core.def("trtri", call_trtri, "uplo"_a, "diag"_a, "a"_a,',
-        "def trtri(uplo: Uplo, diag: Diag, a: Array) -> None: ...",
-        '    "trtri",\n',
+        "/* Inverts A.\n * Written: a. */\ntegula_status tegula_tftri(int uplo, int diag, tegula_matrix a);",
+        "return tegula::tftri(",
+        "procedure tftri__view, tftri__s, tftri__d, tftri__c, tftri__z\n",
+        'core.def("tftri", call_tftri, "uplo"_a, "diag"_a, "a"_a,',
+        "def tftri(uplo: Uplo, diag: Diag, a: Array) -> None: ...",
+        '    "tftri",\n',
     ]
     for name, part in zip(GENERATED, expected, strict=True):
         text = (tree / name).read_text()
@@ -59,12 +59,12 @@ def test_one_description_reaches_every_language(tree: Path) -> None:
 
 
 def test_a_routine_that_takes_stacks_gets_them_in_c_and_fortran(tree: Path) -> None:
-    describe_trtri(tree, taking("uplo: Uplo", "a: inout matrix") + "stacks = true")
+    describe_tftri(tree, taking("uplo: Uplo", "a: inout matrix") + "stacks = true")
     assert generate(tree).returncode == 0
     expected = {
-        "include/tegula.h": "tegula_trtri_stack(int uplo, tegula_stack a, tegula_outcome* outcomes);",
-        "src/bindings/c/generated/stacks.cpp": 'trtri(arguments.uplo("uplo", uplo), arguments.matrices<T>(',
-        "src/bindings/fortran/generated/tegula.f90": "function trtri_stack__z3(uplo, a, statuses, info)",
+        "include/tegula.h": "tegula_tftri_stack(int uplo, tegula_stack a, tegula_outcome* outcomes);",
+        "src/bindings/c/generated/stacks.cpp": 'tftri(arguments.uplo("uplo", uplo), arguments.matrices<T>(',
+        "src/bindings/fortran/generated/tegula.f90": "function tftri_stack__z3(uplo, a, statuses, info)",
     }
     for name, part in expected.items():
         assert part in (tree / name).read_text()
@@ -109,24 +109,24 @@ def test_the_check_names_edited_and_missing_files_and_writes_nothing(tree: Path)
     ],
 )
 def test_a_faulty_routine_is_named_with_the_cause(tree: Path, lines: str, cause: str) -> None:
-    describe_trtri(tree, lines)
+    describe_tftri(tree, lines)
     refused = generate(tree)
     assert refused.returncode == 1
-    assert refused.stderr.startswith("src/bindings/routines.toml: routine 'trtri': ")
+    assert refused.stderr.startswith("src/bindings/routines.toml: routine 'tftri': ")
     assert cause in refused.stderr
-    assert not any("trtri" in (tree / name).read_text() for name in GENERATED)
+    assert not any("tftri" in (tree / name).read_text() for name in GENERATED)
 
 
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        ("[triangular.gesv]", "routine 'gesv': another family has a routine of this name"),
+        ("[packed.gesv]", "routine 'gesv': another family has a routine of this name"),
         ("[banded.gbsv]", "family 'banded': it must be a table with a `doc`"),
         ("result = ", "at line"),
     ],
 )
 def test_a_fault_outside_a_routine_is_located(tree: Path, lines: str, cause: str) -> None:
-    describe_trtri(tree, taking("a: inout matrix") + lines)
+    describe_tftri(tree, taking("a: inout matrix") + lines)
     refused = generate(tree)
     assert refused.returncode == 1
     assert refused.stderr.startswith("src/bindings/routines.toml: ")

@@ -199,6 +199,7 @@ contains
 
   subroutine least_squares()
     SCALAR(wp) :: a(n, narrow), tall(n, narrow), x(n, nrhs)
+    integer :: rank
     tall = general(:, :narrow)
     a = tall
     x = rhs
@@ -219,6 +220,12 @@ contains
     call check("what it leaves", any(tegula_last_info() == [2, 5]) .and. all(x == rhs))
     a = tall
     call succeeds(tegula_gels(tegula_none, a, x))
+
+    tall(:, 5) = tall(:, 2)
+    x = rhs
+    call succeeds(tegula_gelsd(tall, x, cutoff=0.001_wp, rank=rank))
+    call check("the rank", rank == narrow - 1)
+    call near("equal columns have equal shares", x(5:5, :), x(2:2, :))
   end subroutine
 
   subroutine singular_values()

@@ -105,6 +105,11 @@ Status report(const EigenStatus& status, Index* count) {
   return status;
 }
 
+Status report(const RankStatus& status, Index* rank) {
+  if (rank != nullptr) *rank = status.rank();
+  return status;
+}
+
 Status report(const MixedStatus& status, tegula_refinement* how) {
   if (how != nullptr) *how = {TEGULA_REFINEMENT + static_cast<int>(status.method()), status.iterations()};
   return status;

@@ -150,6 +150,7 @@ inline std::optional<double> unless_null(const double* option) {
 // Each stores what a routine returns beyond a Status where the caller wants it, and returns the Status.
 Status report(double number, double* destination);
 Status report(const EigenStatus& status, Index* count);
+Status report(const RankStatus& status, Index* rank);
 Status report(const MixedStatus& status, tegula_refinement* how);
 
 /// Runs `call`, and keeps its outcome or its exception as this thread's last.

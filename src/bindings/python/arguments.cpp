@@ -59,6 +59,11 @@ Index to_python(const EigenStatus& status) {
   return status.count();
 }
 
+Index to_python(const RankStatus& status) {
+  raise_if_failed(status);
+  return status.rank();
+}
+
 std::pair<const char*, Index> to_python(const MixedStatus& status) {
   raise_if_failed(status);
   constexpr std::array methods{"refinement", "gmres", "double_precision"};

@@ -29,6 +29,7 @@ inline double to_python(double number) { return number; }
 void to_python(const Status& status);
 void to_python(const StackStatus& status);
 Index to_python(const EigenStatus& status);
+Index to_python(const RankStatus& status);
 std::pair<const char*, Index> to_python(const MixedStatus& status);
 
 [[noreturn]] void refuse(const std::string& name, const std::string& problem);

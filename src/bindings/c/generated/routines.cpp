@@ -138,6 +138,43 @@ tegula_status tegula_gesvd(tegula_matrix a, tegula_matrix s, const tegula_matrix
   });
 }
 
+tegula_status tegula_gelsd(tegula_matrix a, tegula_matrix b, const tegula_matrix* s, const double* cutoff,
+                           int64_t* rank) {
+  return typed("gelsd", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    if (rank != nullptr) *rank = 0;
+    if (s == nullptr) {
+      return report(tegula::gelsd(arguments.matrix<T>("a", a), arguments.matrix<T>("b", b),
+                                  {.cutoff = unless_null(cutoff)}), rank);
+    }
+    return report(tegula::gelsd(arguments.matrix<T>("a", a), arguments.matrix<T>("b", b),
+                                arguments.vector<Real<T>>("s", arguments.at("s", s)),
+                                {.cutoff = unless_null(cutoff)}), rank);
+  });
+}
+
+tegula_status tegula_trtri(int uplo, int diag, tegula_matrix a) {
+  return typed("trtri", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    return tegula::trtri(arguments.uplo("uplo", uplo), arguments.diag("diag", diag),
+                         arguments.matrix<T>("a", a));
+  });
+}
+
+tegula_status tegula_lu_logdet(tegula_matrix a, const int64_t* pivots, tegula_matrix sign,
+                               double* logarithm) {
+  return typed("lu_logdet", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    arguments.require("logarithm", logarithm);
+    return report(tegula::lu_logdet(arguments.matrix<T>("a", a), pivots_of(a, pivots),
+                                    arguments.vector<T>("sign", sign)), logarithm);
+  });
+}
+
+tegula_status tegula_cholesky_logdet(tegula_matrix a, double* logarithm) {
+  return typed("cholesky_logdet", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    arguments.require("logarithm", logarithm);
+    return report(tegula::cholesky_logdet(arguments.matrix<T>("a", a)), logarithm);
+  });
+}
+
 tegula_status tegula_heevd(int uplo, tegula_matrix a, tegula_matrix w, const tegula_matrix* z,
                            const tegula_eigen_options* options, int64_t* count) {
   return typed("heevd", "a", a, [&]<class T>(const Arguments& arguments, T) {

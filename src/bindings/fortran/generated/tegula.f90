@@ -487,6 +487,36 @@ module tegula
       type(c_outcome), intent(inout), optional :: outcomes(*)
     end function
 
+    integer(c_int) function c_gelsd(a, b, s, cutoff, rank) bind(c, name="tegula_gelsd")
+      import
+      type(tegula_matrix), value :: a
+      type(tegula_matrix), value :: b
+      type(tegula_matrix), intent(in), optional, target :: s
+      real(c_double), intent(in), optional :: cutoff
+      integer(c_int64_t), intent(inout) :: rank
+    end function
+
+    integer(c_int) function trtri__view(uplo, diag, a) bind(c, name="tegula_trtri")
+      import
+      integer(c_int), value :: uplo
+      integer(c_int), value :: diag
+      type(tegula_matrix), value :: a
+    end function
+
+    integer(c_int) function c_lu_logdet(a, pivots, sign, logarithm) bind(c, name="tegula_lu_logdet")
+      import
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(in) :: pivots(*)
+      type(tegula_matrix), value :: sign
+      real(c_double), intent(out) :: logarithm
+    end function
+
+    integer(c_int) function cholesky_logdet__view(a, logarithm) bind(c, name="tegula_cholesky_logdet")
+      import
+      type(tegula_matrix), value :: a
+      real(c_double), intent(out) :: logarithm
+    end function
+
     integer(c_int) function c_heevd(uplo, a, w, z, options, count) bind(c, name="tegula_heevd")
       import
       integer(c_int), value :: uplo
@@ -846,6 +876,19 @@ module tegula
     procedure gesvd__view, gesvd__s, gesvd__d, gesvd__c, gesvd__z
   end interface
 
+  ! Overwrites a triangular A with its inverse. If info = i > 0, A(i, i) is zero, and nothing is changed.
+  public :: tegula_trtri
+  interface tegula_trtri
+    procedure trtri__view, trtri__s, trtri__d, trtri__c, trtri__z
+  end interface
+
+  ! Finds log det A from the diagonal of the factor from potrf.
+  public :: tegula_cholesky_logdet
+  interface tegula_cholesky_logdet
+    procedure cholesky_logdet__view, cholesky_logdet__s, cholesky_logdet__d, cholesky_logdet__c, &
+              cholesky_logdet__z
+  end interface
+
   ! Overwrites A with the standard problem that has the pencil's eigenvalues, given B's factor from potrf.
   public :: tegula_hegst
   interface tegula_hegst
@@ -1081,6 +1124,22 @@ module tegula
   public :: tegula_gesvd_stack
   interface tegula_gesvd_stack
     procedure gesvd_stack__view, gesvd_stack__s3, gesvd_stack__d3, gesvd_stack__c3, gesvd_stack__z3
+  end interface
+
+  ! Of all X with the least residual B - A X, finds that with the least norm, and reports A's rank. `b` has
+  ! max(m, n) rows; B is in the first of them, and X will be. Singular values up to `cutoff` times the largest
+  ! count as zero; by default that is (4 + sqrt(max(m, n))) epsilon. If there is an `s`, it gets all of them.
+  public :: tegula_gelsd
+  interface tegula_gelsd
+    procedure gelsd__view, gelsd__s1, gelsd__s2, gelsd__d1, gelsd__d2, gelsd__c1, gelsd__c2, gelsd__z1, &
+              gelsd__z2
+  end interface
+
+  ! Finds log |det A| from the factors and pivots from getrf, and sets the first entry of `sign` to det A /
+  ! |det A|. Neither overflows. For a singular A they are minus infinity and 0.
+  public :: tegula_lu_logdet
+  interface tegula_lu_logdet
+    procedure lu_logdet__view, lu_logdet__s, lu_logdet__d, lu_logdet__c, lu_logdet__z
   end interface
 
   ! Solves A z = w z, with orthonormal vectors.
@@ -3516,6 +3575,232 @@ contains
     if (present(u)) u_stack = tegula_stack_of(u)
     if (present(vh)) vh_stack = tegula_stack_of(vh)
     status = tegula_gesvd_stack(tegula_stack_of(a), tegula_stack_of(s), u_stack, vh_stack, statuses, info)
+  end function
+
+  integer(c_int) function gelsd__view(a, b, s, cutoff, rank) result(status)
+    type(tegula_matrix), intent(in), target :: a
+    type(tegula_matrix), intent(in), target :: b
+    type(tegula_matrix), intent(in), target, optional :: s
+    real(c_double), intent(in), optional :: cutoff
+    integer, intent(out), optional :: rank
+    integer(c_int64_t) :: wide_rank
+    wide_rank = 0
+    status = c_gelsd(a, b, s, cutoff, wide_rank)
+    if (present(rank)) rank = int(wide_rank)
+  end function
+
+  integer(c_int) function gelsd__s1(a, b, s, cutoff, rank) result(status)
+    real(c_float), intent(in), target :: a(:, :)
+    real(c_float), intent(inout), target :: b(:)
+    real(c_float), intent(inout), target, optional :: s(:)
+    real(c_float), intent(in), optional :: cutoff
+    integer, intent(out), optional :: rank
+    type(tegula_matrix), allocatable :: s_view
+    real(c_double), allocatable :: wide_cutoff
+    if (present(s)) s_view = tegula_view(s)
+    if (present(cutoff)) wide_cutoff = real(cutoff, c_double)
+    status = tegula_gelsd(tegula_view(a), tegula_view(b), s_view, wide_cutoff, rank)
+  end function
+
+  integer(c_int) function gelsd__s2(a, b, s, cutoff, rank) result(status)
+    real(c_float), intent(in), target :: a(:, :)
+    real(c_float), intent(inout), target :: b(:, :)
+    real(c_float), intent(inout), target, optional :: s(:)
+    real(c_float), intent(in), optional :: cutoff
+    integer, intent(out), optional :: rank
+    type(tegula_matrix), allocatable :: s_view
+    real(c_double), allocatable :: wide_cutoff
+    if (present(s)) s_view = tegula_view(s)
+    if (present(cutoff)) wide_cutoff = real(cutoff, c_double)
+    status = tegula_gelsd(tegula_view(a), tegula_view(b), s_view, wide_cutoff, rank)
+  end function
+
+  integer(c_int) function gelsd__d1(a, b, s, cutoff, rank) result(status)
+    real(c_double), intent(in), target :: a(:, :)
+    real(c_double), intent(inout), target :: b(:)
+    real(c_double), intent(inout), target, optional :: s(:)
+    real(c_double), intent(in), optional :: cutoff
+    integer, intent(out), optional :: rank
+    type(tegula_matrix), allocatable :: s_view
+    real(c_double), allocatable :: wide_cutoff
+    if (present(s)) s_view = tegula_view(s)
+    if (present(cutoff)) wide_cutoff = real(cutoff, c_double)
+    status = tegula_gelsd(tegula_view(a), tegula_view(b), s_view, wide_cutoff, rank)
+  end function
+
+  integer(c_int) function gelsd__d2(a, b, s, cutoff, rank) result(status)
+    real(c_double), intent(in), target :: a(:, :)
+    real(c_double), intent(inout), target :: b(:, :)
+    real(c_double), intent(inout), target, optional :: s(:)
+    real(c_double), intent(in), optional :: cutoff
+    integer, intent(out), optional :: rank
+    type(tegula_matrix), allocatable :: s_view
+    real(c_double), allocatable :: wide_cutoff
+    if (present(s)) s_view = tegula_view(s)
+    if (present(cutoff)) wide_cutoff = real(cutoff, c_double)
+    status = tegula_gelsd(tegula_view(a), tegula_view(b), s_view, wide_cutoff, rank)
+  end function
+
+  integer(c_int) function gelsd__c1(a, b, s, cutoff, rank) result(status)
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    complex(c_float_complex), intent(inout), target :: b(:)
+    real(c_float), intent(inout), target, optional :: s(:)
+    real(c_float), intent(in), optional :: cutoff
+    integer, intent(out), optional :: rank
+    type(tegula_matrix), allocatable :: s_view
+    real(c_double), allocatable :: wide_cutoff
+    if (present(s)) s_view = tegula_view(s)
+    if (present(cutoff)) wide_cutoff = real(cutoff, c_double)
+    status = tegula_gelsd(tegula_view(a), tegula_view(b), s_view, wide_cutoff, rank)
+  end function
+
+  integer(c_int) function gelsd__c2(a, b, s, cutoff, rank) result(status)
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    complex(c_float_complex), intent(inout), target :: b(:, :)
+    real(c_float), intent(inout), target, optional :: s(:)
+    real(c_float), intent(in), optional :: cutoff
+    integer, intent(out), optional :: rank
+    type(tegula_matrix), allocatable :: s_view
+    real(c_double), allocatable :: wide_cutoff
+    if (present(s)) s_view = tegula_view(s)
+    if (present(cutoff)) wide_cutoff = real(cutoff, c_double)
+    status = tegula_gelsd(tegula_view(a), tegula_view(b), s_view, wide_cutoff, rank)
+  end function
+
+  integer(c_int) function gelsd__z1(a, b, s, cutoff, rank) result(status)
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    complex(c_double_complex), intent(inout), target :: b(:)
+    real(c_double), intent(inout), target, optional :: s(:)
+    real(c_double), intent(in), optional :: cutoff
+    integer, intent(out), optional :: rank
+    type(tegula_matrix), allocatable :: s_view
+    real(c_double), allocatable :: wide_cutoff
+    if (present(s)) s_view = tegula_view(s)
+    if (present(cutoff)) wide_cutoff = real(cutoff, c_double)
+    status = tegula_gelsd(tegula_view(a), tegula_view(b), s_view, wide_cutoff, rank)
+  end function
+
+  integer(c_int) function gelsd__z2(a, b, s, cutoff, rank) result(status)
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    complex(c_double_complex), intent(inout), target :: b(:, :)
+    real(c_double), intent(inout), target, optional :: s(:)
+    real(c_double), intent(in), optional :: cutoff
+    integer, intent(out), optional :: rank
+    type(tegula_matrix), allocatable :: s_view
+    real(c_double), allocatable :: wide_cutoff
+    if (present(s)) s_view = tegula_view(s)
+    if (present(cutoff)) wide_cutoff = real(cutoff, c_double)
+    status = tegula_gelsd(tegula_view(a), tegula_view(b), s_view, wide_cutoff, rank)
+  end function
+
+  integer(c_int) function trtri__s(uplo, diag, a) result(status)
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: diag
+    real(c_float), intent(inout), target :: a(:, :)
+    status = tegula_trtri(uplo, diag, tegula_view(a))
+  end function
+
+  integer(c_int) function trtri__d(uplo, diag, a) result(status)
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: diag
+    real(c_double), intent(inout), target :: a(:, :)
+    status = tegula_trtri(uplo, diag, tegula_view(a))
+  end function
+
+  integer(c_int) function trtri__c(uplo, diag, a) result(status)
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: diag
+    complex(c_float_complex), intent(inout), target :: a(:, :)
+    status = tegula_trtri(uplo, diag, tegula_view(a))
+  end function
+
+  integer(c_int) function trtri__z(uplo, diag, a) result(status)
+    integer(c_int), intent(in) :: uplo
+    integer(c_int), intent(in) :: diag
+    complex(c_double_complex), intent(inout), target :: a(:, :)
+    status = tegula_trtri(uplo, diag, tegula_view(a))
+  end function
+
+  integer(c_int) function lu_logdet__view(a, pivots, sign, logarithm) result(status)
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(in) :: pivots(:)
+    type(tegula_matrix), intent(in), target :: sign
+    real(c_double), intent(out) :: logarithm
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("lu_logdet", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_lu_logdet(a, wide_pivots, sign, logarithm)
+  end function
+
+  integer(c_int) function lu_logdet__s(a, pivots, sign, logarithm) result(status)
+    real(c_float), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(inout), target :: sign(:)
+    real(c_float), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_lu_logdet(tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_float)
+  end function
+
+  integer(c_int) function lu_logdet__d(a, pivots, sign, logarithm) result(status)
+    real(c_double), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(inout), target :: sign(:)
+    real(c_double), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_lu_logdet(tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_double)
+  end function
+
+  integer(c_int) function lu_logdet__c(a, pivots, sign, logarithm) result(status)
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: sign(:)
+    real(c_float), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_lu_logdet(tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_float)
+  end function
+
+  integer(c_int) function lu_logdet__z(a, pivots, sign, logarithm) result(status)
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: sign(:)
+    real(c_double), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_lu_logdet(tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_double)
+  end function
+
+  integer(c_int) function cholesky_logdet__s(a, logarithm) result(status)
+    real(c_float), intent(in), target :: a(:, :)
+    real(c_float), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_cholesky_logdet(tegula_view(a), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_float)
+  end function
+
+  integer(c_int) function cholesky_logdet__d(a, logarithm) result(status)
+    real(c_double), intent(in), target :: a(:, :)
+    real(c_double), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_cholesky_logdet(tegula_view(a), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_double)
+  end function
+
+  integer(c_int) function cholesky_logdet__c(a, logarithm) result(status)
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    real(c_float), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_cholesky_logdet(tegula_view(a), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_float)
+  end function
+
+  integer(c_int) function cholesky_logdet__z(a, logarithm) result(status)
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    real(c_double), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_cholesky_logdet(tegula_view(a), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_double)
   end function
 
   integer(c_int) function heevd__view(uplo, a, w, z, index_range, value_range, stages, count) result(status)

@@ -303,6 +303,41 @@ auto call_gesvd(nb::handle a_object, nb::handle s_object, nb::handle u_object, n
   });
 }
 
+auto call_gelsd(nb::handle a_object, nb::handle b_object, nb::handle s_object, std::optional<double> cutoff) {
+  const Array a = input("a", a_object);
+  const Array b = output("b", b_object);
+  const Array s = output("s", s_object);
+  return run(a, [&]<class T>() {
+    if (!s) {
+      return tegula::gelsd(a.matrix<T>(), b.matrix<T>(), {.cutoff = cutoff});
+    }
+    return tegula::gelsd(a.matrix<T>(), b.matrix<T>(), s.vector<Real<T>>(), {.cutoff = cutoff});
+  });
+}
+
+auto call_trtri(Word uplo, Word diag, nb::handle a_object) {
+  const Array a = output("a", a_object);
+  return run(a, [&]<class T>() {
+    return tegula::trtri(to_uplo("uplo", uplo), to_diag("diag", diag), a.matrix<T>());
+  });
+}
+
+auto call_lu_logdet(nb::handle a_object, nb::handle pivots_object, nb::handle sign_object) {
+  const Array a = input("a", a_object);
+  const Array pivots = input("pivots", pivots_object);
+  const Array sign = output("sign", sign_object);
+  return run(a, [&]<class T>() -> double {
+    return tegula::lu_logdet(a.matrix<T>(), pivots.vector<Index>(), sign.vector<T>());
+  });
+}
+
+auto call_cholesky_logdet(nb::handle a_object) {
+  const Array a = input("a", a_object);
+  return run(a, [&]<class T>() -> double {
+    return tegula::cholesky_logdet(a.matrix<T>());
+  });
+}
+
 auto call_heevd_on_stacks(Word uplo, nb::handle a_object, nb::handle w_object, nb::handle z_object,
                           Range<Index> index_range, Range<double> value_range, Word stages) {
   const Stack a = input_stack("a", a_object);
@@ -736,6 +771,28 @@ void define_routines(nb::module_& core) {
            "If `a` has three dimensions or is a list, each array is a stack: its first\n"
            "dimension, or the list, has one member for each problem. A LinAlgError then\n"
            "comes after all members are done, and has the `failures` of all.");
+  core.def("gelsd", call_gelsd, "a"_a, "b"_a, "s"_a = nb::none(), nb::kw_only(), "cutoff"_a = nb::none(),
+           "Of all X with the least residual B - A X, finds that with the least norm, and\n"
+           "reports A's rank. `b` has max(m, n) rows; B is in the first of them, and X will\n"
+           "be. Singular values up to `cutoff` times the largest count as zero; by default\n"
+           "that is (4 + sqrt(max(m, n))) epsilon. If there is an `s`, it gets all of them.\n"
+           "\n"
+           "The singular value decomposition A = U diag(s) V^H of an m x n matrix.");
+  core.def("trtri", call_trtri, "uplo"_a, "diag"_a, "a"_a,
+           "Overwrites a triangular A with its inverse. If info = i > 0, A(i, i) is zero,\n"
+           "and nothing is changed.\n"
+           "\n"
+           "The inverse of a triangle, and determinants from triangular factors.");
+  core.def("lu_logdet", call_lu_logdet, "a"_a, "pivots"_a, "sign"_a,
+           "Finds log |det A| from the factors and pivots from getrf, and sets the first\n"
+           "entry of `sign` to det A / |det A|. Neither overflows. For a singular A they are\n"
+           "minus infinity and 0.\n"
+           "\n"
+           "The inverse of a triangle, and determinants from triangular factors.");
+  core.def("cholesky_logdet", call_cholesky_logdet, "a"_a,
+           "Finds log det A from the diagonal of the factor from potrf.\n"
+           "\n"
+           "The inverse of a triangle, and determinants from triangular factors.");
   core.def("heevd", call_heevd, "uplo"_a, "a"_a, "w"_a, "z"_a = nb::none(), nb::kw_only(),
            "index_range"_a = nb::none(), "value_range"_a = nb::none(), "stages"_a = "automatic",
            "Solves A z = w z, with orthonormal vectors.\n"

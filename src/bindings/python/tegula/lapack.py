@@ -11,10 +11,12 @@ from tegula import _core
 from tegula._flags import Diag, MixedMethod, Norm, Op, Part, Pencil, Side, Stages, Uplo
 from tegula._streams import on_current_stream
 
+cholesky_logdet = on_current_stream(_core.cholesky_logdet)
 copy = on_current_stream(_core.copy)
 fill = on_current_stream(_core.fill)
 gecon = on_current_stream(_core.gecon)
 gels = on_current_stream(_core.gels)
+gelsd = on_current_stream(_core.gelsd)
 gemm = on_current_stream(_core.gemm)
 geqrf = on_current_stream(_core.geqrf)
 gesv = on_current_stream(_core.gesv)
@@ -35,6 +37,7 @@ hetrd = on_current_stream(_core.hetrd)
 hetrd_2stage = on_current_stream(_core.hetrd_2stage)
 lag2d = on_current_stream(_core.lag2d)
 lag2s = on_current_stream(_core.lag2s)
+lu_logdet = on_current_stream(_core.lu_logdet)
 norm = on_current_stream(_core.norm)
 pocon = on_current_stream(_core.pocon)
 posv = on_current_stream(_core.posv)
@@ -44,6 +47,7 @@ potri = on_current_stream(_core.potri)
 potrs = on_current_stream(_core.potrs)
 trmm = on_current_stream(_core.trmm)
 trsm = on_current_stream(_core.trsm)
+trtri = on_current_stream(_core.trtri)
 ungqr = on_current_stream(_core.ungqr)
 ungtr = on_current_stream(_core.ungtr)
 unmqr = on_current_stream(_core.unmqr)
@@ -60,10 +64,12 @@ __all__ = [
     "Side",
     "Stages",
     "Uplo",
+    "cholesky_logdet",
     "copy",
     "fill",
     "gecon",
     "gels",
+    "gelsd",
     "gemm",
     "geqrf",
     "gesv",
@@ -84,6 +90,7 @@ __all__ = [
     "hetrd_2stage",
     "lag2d",
     "lag2s",
+    "lu_logdet",
     "norm",
     "pocon",
     "posv",
@@ -93,6 +100,7 @@ __all__ = [
     "potrs",
     "trmm",
     "trsm",
+    "trtri",
     "ungqr",
     "ungtr",
     "unmqr",

@@ -335,6 +335,16 @@ TEST_F(Bench, ShowsATableWithThePeersTimeOverOurs) {
               ::testing::EndsWith("cuda0 340\n  stages: band 1.500000, chase 0.250000"));
 }
 
+TEST_F(Bench, ChecksLeastSquaresOfHalfRank) {
+  for (const char* precision : {"s", "z"}) {
+    const Finished run = tegula({"bench", "gelsd", "-m", "90", "-n", "0,1,7,90,200", "--precision", precision,
+                                 "--check", "--repeat", "1", "--json"});
+    ASSERT_EQ(run.status, 0) << run.err;
+    EXPECT_LT(objects(run.out).at(4).at("error").get<double>(), 30);
+  }
+  EXPECT_THAT(tegula({"bench", "gelsd", "-n", "9", "--peer"}).err, HasSubstr("gelsd has no peer"));
+}
+
 TEST_F(Bench, RunsOnTheDeviceBesideCusolver) {
   if (!has_gpu()) GTEST_SKIP() << "there is no GPU";
   for (const char* routine : {"gemm", "trsm", "posv", "gesv", "hetrd", "hetrd_2stage", "heevd", "hegvd",

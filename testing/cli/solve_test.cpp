@@ -190,11 +190,20 @@ TEST_F(Solve, AcceptsALargeXFromNearlyDependentColumns) {
   EXPECT_THAT(run.out, ContainsRegex("condition estimate +[1-9].*e.11"));
 }
 
-TEST_F(Solve, NamesTheColumnOrRowThatDependsOnTheOthers) {
-  expect_failure(solve({{1, 2, 0}, {2, 4, 1}, {3, 6, 0}, {4, 8, 1}}), 1, "rank deficient: column 2 depends");
-  expect_failure(solve({{1, 0, 1, 2}, {0, 1, 1, 1}, {0.1, 0.7, 0.8, 0.9}}), 1,
-                 "rank deficient: row 3 depends");
-  expect_failure(solve({{0}, {0}}), 1, "column 1");
+TEST_F(Solve, GivesTheLeastNormAndTheRankOfADeficientMatrix) {
+  const auto expect_fit = [&](Finished run, const std::string& ranks, const Rows& x) {
+    EXPECT_EQ(run.err,
+              "tegula: warning: the matrix has the rank " + ranks + "; X is the solution of least norm\n");
+    run.err.clear();
+    expect_solution(run, "SVD .least squares of least norm.", x);
+  };
+  for (const double s : {1.0, 0x1p-1000, 0x1p1000}) {
+    expect_fit(
+        solve({{s, 2 * s, 0}, {s, 2 * s, 0}, {0, 0, s}, {0, 0, s}}, {{4 * s}, {6 * s}, {2 * s}, {4 * s}}),
+        "2, not 3", {{1}, {2}, {3}});
+  }
+  expect_fit(solve({{1, 2i, 2}, {2, 4i, 4}}, {{45}, {0}}), "1, not 2", {{1}, {-2i}, {2}});
+  expect_fit(solve({{0}, {0}}), "0, not 1", {{0}});
 }
 
 TEST_F(Solve, HandlesExtremeScalesOfARectangularSystem) {

@@ -1,5 +1,6 @@
 #include "src/cli/bench/routines.hpp"
 
+#include "src/cli/bench/routines/any_rank.hpp"
 #include "src/cli/bench/routines/cholesky.hpp"
 #include "src/cli/bench/routines/eigen.hpp"
 #include "src/cli/bench/routines/gemm.hpp"
@@ -39,6 +40,7 @@ std::vector<Routine<T>> routines() {
       {"hegvd", Flags::eigen, {2}, {3}, maker<EigenProblem<T>>(true), stacks},
       {"geqrf", Flags::rows, {1}, {}, maker<QrProblem<T>>(), stacks},
       {"gels", Flags::rows, {1}, {1}, maker<LeastSquaresProblem<T>>(), stacks},
+      {"gelsd", Flags::rows, {1}, svd_workspace(true), maker<AnyRankProblem<T>>(), !stacks, false},
       {"gesvd", Flags::svd, {2, 0, 1}, svd_workspace(true), maker<SvdProblem<T>>(), stacks},
   };
   if constexpr (DoubleScalar<T>) {

@@ -2,6 +2,7 @@
 // number of threads, and no copy need be kept.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -13,10 +14,13 @@ namespace tegula::cli {
 
 enum class Structure {
   general,            ///< Real and imaginary parts are uniform in [-1, 1), so LU exchanges nearly every row.
-  hermitian,          ///< The same below the diagonal, mirrored.
+  half_rank,          ///< The same in the first half_rank() columns, which the others repeat.
+  hermitian,          ///< As the first below the diagonal, mirrored.
   positive_definite,  ///< That with a larger diagonal. It is not diagonally dominant.
   overlap             ///< That, scaled so that its eigenvalues lie between 0.18 and 1.82.
 };
+
+inline Index half_rank(Index rows, Index cols) { return (std::min(rows, cols) + 1) / 2; }
 
 template <Scalar T>
 class Generator {
@@ -43,6 +47,7 @@ class Generator {
   }
 
   T operator()(Index row, Index col) const {
+    if (structure_ == Structure::half_rank) return uniform(row, col % half_rank(rows_, cols_));
     if (structure_ == Structure::general || row > col) return scale_ * uniform(row, col);
     if (row < col) return scale_ * conjugate(uniform(col, row));
     return scale_ * (shift_ + std::real(uniform(row, row)));

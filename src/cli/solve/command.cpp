@@ -60,6 +60,7 @@ void print_report(std::FILE* stream, Header a, const Solution<T>& result) {
   }
   fmt::print(stream, "size                {} x {}, {}, {} right-hand side{}\n", a.rows, a.cols,
              is_complex<T> ? "complex" : "real", sides, sides == 1 ? "" : "s");
+  if (result.rank) fmt::print(stream, "rank                {}\n", *result.rank);
   fmt::print(stream, "time                {:.3g} s\n", result.seconds);
   if (result.backward_error && result.scaled_residual) {
     fmt::print(stream, "backward error      {:.2e}\n", *result.backward_error);
@@ -102,11 +103,17 @@ Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, const Request& requ
   std::optional<Matrix<T>> b;
   if (b_file != nullptr) b = read_matrix<T>(*b_file, "Reading B");
   const bool square = a.rows() == a.cols();
+  const Index full_rank = std::min(a.rows(), a.cols());
   Solution<T> result = square ? solve(std::move(a), std::move(b), request.mixed)
                               : solve_rectangular(std::move(a), std::move(b));
 
   print_report(results.report_stream(), a_file.header(), result);
   flush_standard_output();
+  if (result.rank && *result.rank < full_rank) {
+    fmt::print(stderr,
+               "tegula: warning: the matrix has the rank {}, not {}; X is the solution of least norm\n",
+               *result.rank, full_rank);
+  }
   warn_if_singular("the matrix", result.rcond, "X");
   if (!result.failure.empty()) {
     fmt::print(stderr, "tegula: {}: {}\n", a_file.file().name(), result.failure);

@@ -1,7 +1,5 @@
 #include "src/cli/solve/least_squares.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 #include <vector>
@@ -62,16 +60,23 @@ double triangle_rcond(Matrix<T>& factors) {
   return gecon(Norm::one, square, norm_of<Norm::one>(source_of(square)));
 }
 
+/// B, with room for X.
+template <Scalar T>
+Matrix<T> padded(const Matrix<T>& b, Index unknowns) {
+  Matrix<T> sides(std::max(b.rows(), unknowns), b.cols());
+  for (Index j = 0; j < b.cols(); ++j) {
+    std::fill_n(std::copy_n(&b(0, j), b.rows(), &sides(0, j)), sides.rows() - b.rows(), T());
+  }
+  return sides;
+}
+
 /// Sets X, the time and the condition estimate.
 template <Scalar T>
 Status factor_and_solve(const Matrix<T>& a, const Matrix<T>& b, Solution<T>& result) {
   const Index m = a.rows();
   const Index n = a.cols();
   Matrix<T> factors = copy_to_factor(a);
-  Matrix<T> sides(std::max(m, n), b.cols());
-  for (Index j = 0; j < b.cols(); ++j) {
-    std::fill_n(std::copy_n(&b(0, j), m, &sides(0, j)), sides.rows() - m, T());
-  }
+  Matrix<T> sides = padded(b, n);
   const Status status = watch<T>("QR", least_squares_flops(m, n, b.cols()), result.seconds,
                                  [&] { return gels(Op::none, factors.view(), sides.view()); });
   if (!status.ok()) return status;
@@ -80,13 +85,34 @@ Status factor_and_solve(const Matrix<T>& a, const Matrix<T>& b, Solution<T>& res
   return status;
 }
 
-/// The largest error over the columns, as check/least_squares.hpp defines it. B becomes the residual.
+/// The same for any rank, which it sets too. The condition is that of the singular values that count.
 template <Scalar T>
-double largest_error(Matrix<T>& a, Matrix<T>& x, Matrix<T>& b) {
+Status solve_by_svd(const Matrix<T>& a, const Matrix<T>& b, Solution<T>& result) {
+  const Index m = a.rows();
+  const Index n = a.cols();
+  Matrix<T> sides = padded(b, n);
+  std::vector<double> s(std::min(m, n));
+  Index rank = 0;
+  const Status status = watch<T>("SVD", 2 * qr_flops(m, n), result.seconds, [&]() -> Status {
+    const RankStatus found = gelsd<T>(a.view(), sides.view(), s);
+    rank = found.rank();
+    return found;
+  });
+  if (!status.ok()) return status;
+  for (Index j = 0; j < b.cols(); ++j) std::copy_n(&sides(0, j), n, &result.x(0, j));
+  result.rank = rank;
+  if (rank > 0) result.rcond = s[rank - 1] / s[0];
+  return status;
+}
+
+/// The largest error over the columns, as check/least_squares.hpp defines it. B becomes the residual. The
+/// errors of the SVD are relative to all of A, so there each column counts with that length.
+template <Scalar T>
+double largest_error(Matrix<T>& a, Matrix<T>& x, Matrix<T>& b, bool by_svd) {
   const std::vector<double> b_lengths = column_lengths(source_of(b.view()));
   subtract_product(a.view(), x.view(), b.view());
   double error = 0;
-  if (a.rows() < a.cols()) {
+  if (a.rows() < a.cols() && !by_svd) {
     const std::vector<double> rows = row_lengths(source_of(a.view()));
     for (Index j = 0; j < x.cols(); ++j) {
       error = worse(error, consistency_error(&b(0, j), length_of(&x(0, j), x.rows()), rows));
@@ -96,7 +122,8 @@ double largest_error(Matrix<T>& a, Matrix<T>& x, Matrix<T>& b) {
   Matrix<T> gradient(x.rows(), x.cols());
   std::fill_n(gradient.data(), x.rows() * x.cols(), T());
   subtract_product(a.view(), b.view(), gradient.view(), Op::adjoint);
-  const std::vector<double> columns = column_lengths(source_of(a.view()));
+  std::vector<double> columns = column_lengths(source_of(a.view()));
+  if (by_svd) columns.assign(columns.size(), length_of(columns.data(), a.cols()));
   for (Index j = 0; j < x.cols(); ++j) {
     error = worse(error, optimality_error(&gradient(0, j), &x(0, j), b_lengths[j], columns));
   }
@@ -120,22 +147,30 @@ Solution<T> solve_rectangular(Matrix<T> a, std::optional<Matrix<T>> b) {
   if (!b) b = times_ones(a);  // Only now, when the sums cannot overflow.
 
   // The solution does not depend on the scale of a tall matrix's columns, or of a wide one's rows.
-  const Shifts rows = tall ? Shifts(a.rows()) : column_shifts(a.view().transposed(), Shifts(a.cols()));
-  const Shifts cols = tall ? column_shifts(a.view(), rows) : Shifts(a.cols());
-  const Shifts sides = column_shifts(b->view(), rows);
+  Shifts rows = tall ? Shifts(a.rows()) : column_shifts(a.view().transposed(), Shifts(a.cols()));
+  Shifts cols = tall ? column_shifts(a.view(), rows) : Shifts(a.cols());
+  Shifts sides = column_shifts(b->view(), rows);
   scale_entries(a, rows, cols);
   scale_entries(*b, rows, sides);
 
   Solution<T> result;
   result.method = tall ? "QR (least squares)" : "LQ (least norm)";
   result.x = Matrix<T>(a.cols(), b->cols());
-  const Status status = factor_and_solve(a, *b, result);
+  Status status = factor_and_solve(a, *b, result);
+  const bool by_svd = status.outcome() == Outcome::rank_deficient;
+  if (by_svd) {
+    // Which X is the least, and which residual, does depend on those scales. So all of A gets one.
+    scale_entries(a, negated(rows), negated(cols));
+    scale_entries(*b, negated(rows), negated(sides));
+    rows.assign(rows.size(), 0);
+    cols.assign(cols.size(), normalize(a.view()));
+    sides = column_shifts(b->view(), rows);
+    scale_entries(*b, rows, sides);
+    result.method = "SVD (least squares of least norm)";
+    status = solve_by_svd(a, *b, result);
+  }
   if (!status.ok()) {
-    result.failure =
-        status.outcome() == Outcome::rank_deficient
-            ? fmt::format("the matrix is rank deficient: {0} {1} depends on the others (info = {1})",
-                          tall ? "column" : "row", status.info())
-            : with_info(status);
+    result.failure = with_info(status);
     return result;
   }
 
@@ -151,12 +186,12 @@ Solution<T> solve_rectangular(Matrix<T> a, std::optional<Matrix<T>> b) {
   const bool underflows = tiny_entries() > tiny_before;
   scale_entries(result.x, negated(cols), sides);
   const Progress progress("Checking the solution");
-  const double error = largest_error(a, result.x, *b);
+  const double error = largest_error(a, result.x, *b, by_svd);
   scale_entries(result.x, cols, negated(sides));
 
   const double ratio = error / (static_cast<double>(std::max(a.rows(), a.cols())) * roundoff<T>);
-  require_accurate(result, tall ? "optimality" : "residual", ratio, underflows);
-  if (!tall) {
+  require_accurate(result, tall || by_svd ? "optimality" : "residual", ratio, underflows);
+  if (!tall && !by_svd) {
     result.backward_error = error;
     result.scaled_residual = ratio;
     return result;

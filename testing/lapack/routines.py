@@ -30,6 +30,8 @@ CALLS = [
     ("ungqr", "m n n reflectors ld scales work room", "reflectors"),
     ("unmqr", "L N m nrhs n reflectors ld scales c ld work room", "c"),
     ("gels", "N m n nrhs tall ld c ld work room", "c"),
+    ("gelsd", "m n nrhs tall ld c ld w rcond count work room (rwork) iwork", "w count"),
+    ("gelss", "m n nrhs tall ld c ld w rcond count work room (rwork)", "w count"),
     ("gesvd", "O S m n tall ld w u ld z ld work room (rwork)", "w tall z"),
     ("gesdd", "S m n tall ld w u ld z ld work room (rwork) iwork", "w u z"),
     ("hetrd", "L n spd ld w e short_tau work room", "spd:lower w e short_tau"),
@@ -94,7 +96,7 @@ def operands(precision, integer):
         found |= {name: np.full(size, -7, kind) for name, size in sizes.items()}
     for kind, values in [
         (integer, {"one": 1, "n": N, "m": M, "nrhs": RHS, "ld": LD, "room": ROOM, "il": 2, "iu": 5}),
-        (real, {"vl": 3.5, "vu": 4.5, "abstol": 0}),
+        (real, {"vl": 3.5, "vu": 4.5, "abstol": 0, "rcond": 1e-4}),
     ]:
         found |= {name: np.array([value], kind) for name, value in values.items()}
     return found

@@ -19,7 +19,7 @@ case $suite in
   [sdcz]lin) program=xlintst$p input=${p}test.in sets=10
     served=(potrf potrs posv potri getrf getrs gesv getri trsm) ;;
   [sdcz]qr) program=xlintst$p input=${p}test.in sets=2 served=(geqrf unmqr ungqr) ;;
-  [sdcz]ls) program=xlintst$p input=${p}test.in sets=2 served=(gels) ;;
+  [sdcz]ls) program=xlintst$p input=${p}test.in sets=2 served=(gels gelsd) ;;
   [sdcz]svd) program=xeigtst$p input=svd.in sets=16 served=(gesvd) ;;
   [sdcz]sep) program=xeigtst$p input=sep.in sets=11 served=(hetrd heevd) ;;
   [sdcz]sg) program=xeigtst$p input=${p}sg.in sets=3 served=(hegvd) ;;

@@ -123,8 +123,8 @@ def test_lstsq_is_right_with_little_address_space_left(mib):
         TEGULA_CPUS="1",
         **no_reserves,
     )
-    assert lines[0].startswith("tegula: dgeqrf 16384 x 256")
-    assert mib > 40 or any("dgeqrf is left to the program's own LAPACK" in line for line in lines)
+    assert lines[0].startswith("tegula: dgelsd 16384 x 256")
+    assert mib > 40 or any("dgelsd is left to the program's own LAPACK" in line for line in lines)
 
 
 def test_tegula_is_not_loaded_into_the_last_of_the_address_space():
@@ -135,4 +135,4 @@ def test_tegula_is_not_loaded_into_the_last_of_the_address_space():
         np.empty(1000 << 20, 'b')
     """
     (line,) = run(code, prelude=PROBLEMS + LIMITED, TEGULA_THRESHOLD="256")
-    assert "dgeqrf is left to the program's own LAPACK: the limit on memory" in line
+    assert "dgelsd is left to the program's own LAPACK: the limit on memory" in line

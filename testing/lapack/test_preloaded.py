@@ -110,14 +110,19 @@ def test_qr_gels_and_svd_of_scipy_in_each_precision():
     assert found == [p + routine for p in "sdcz" for routine in routines]
 
 
-def test_lstsq_is_the_programs_own_but_its_qr_factorization_is_served():
+def test_lstsq_of_any_rank():
     code = """
         import scipy.linalg
-        for lstsq in scipy.linalg.lstsq, lambda a, b: np.linalg.lstsq(a, b, rcond=None):
-            a, b = rectangle(61, 19, 'D'), rectangle(61, 3, 'D') + 1
-            is_least(a, lstsq(a, b)[0], b)
+        a, b = rectangle(61, 19, 'D'), rectangle(61, 3, 'D') + 1
+        a[:, 5] = a[:, 2]
+        fits = [scipy.linalg.lstsq(a, b, 1e-10, lapack_driver=own) for own in ('gelsy', 'gelss', 'gelsd')]
+        for x, _, rank, _ in [*fits, np.linalg.lstsq(a, b, rcond=None)]:
+            assert rank == 18
+            near(x, fits[0][0])
+        vh, _, s, *_ = scipy.linalg.lapack.zgelss(a, b)
+        near(vh[:19].conj().T * s**2 @ vh[:19], a.conj().T @ a)
     """
-    assert served(code, TEGULA_TILE="8").count("zgeqrf") == 2
+    assert served(code, TEGULA_TILE="8").count("zgelsd") == 4
 
 
 def test_a_program_with_no_other_lapack_has_small_problems_served():

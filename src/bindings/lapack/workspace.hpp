@@ -49,17 +49,17 @@ class Workspace {
     return !is_query;
   }
 
+  static Real<T> rounded_up(Index size) {
+    const auto nearest = static_cast<Real<T>>(size);
+    return static_cast<Index>(nearest) >= size ? nearest : std::nextafter(nearest, 2 * nearest);
+  }
+
  private:
   /// A size that would not come back through a float into a 32-bit integer is waived, so n may exceed the
   /// limit of such a LAPACK.
   Index demand(Index size) const {
     const bool is_waived = !lwork_.is_wide() && size > std::numeric_limits<std::int32_t>::max() - 127;
     return is_waived ? 1 : std::max<Index>(1, size);
-  }
-
-  static Real<T> rounded_up(Index size) {
-    const auto nearest = static_cast<Real<T>>(size);
-    return static_cast<Index>(nearest) >= size ? nearest : std::nextafter(nearest, 2 * nearest);
   }
 
   T* work_;

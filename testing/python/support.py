@@ -50,6 +50,12 @@ def definite(rng, dtype, n):
     return a + a.conj().T
 
 
+def of_rank(rng, dtype, m, n, rank):
+    """Its singular values fall from 2 to 1, and are then zero."""
+    u, v = (np.linalg.qr(general(rng, np.promote_types(dtype, "float64"), k, k))[0][:, :rank] for k in (m, n))
+    return (u * np.linspace(2, 1, rank) @ v.conj().T).astype(dtype)
+
+
 def stack_of(leading, make):
     """A stack with these leading dimensions, each of whose members is a new make()."""
     members = np.stack([make() for _ in np.ndindex(leading)])

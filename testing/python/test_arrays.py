@@ -122,7 +122,7 @@ def test_overwriting_saves_the_copy(kind, rng, order):
         lambda a: tegula.eigh(a, overwrite_a=True)[1],
         lambda a: tegula.qr(a, overwrite_a=True)[0],
         lambda x: tegula.solve(kind.put(a), x, overwrite_b=True),
-        lambda x: tegula.lstsq(kind.put(a), x, overwrite_b=True)[0],
+        lambda x: tegula.lstsq(kind.put(a), x, overwrite_b=True, lapack_driver="gels")[0],
         lambda x: tegula.cho_solve((kind.put(a), True), x, overwrite_b=True),
         lambda x: tegula.lu_solve(tegula.lu_factor(kind.put(a)), x, overwrite_b=True),
     ):

@@ -97,6 +97,17 @@ CALLS = {
         tegula.lstsq(tall, b)[3],
         tegula.lstsq(adjoint(tall), b[..., 1:, :], lapack_driver="gels")[0],
     ],
+    "determinants": lambda a, tall, **_: [
+        tegula.det(a / N).astype(a.dtype),
+        tegula.slogdet(a),
+        tegula.lu(tall, True),
+    ],
+    "any_rank": lambda h, tall, b, **_: [
+        tegula.pinv(tall[..., [0, 1, 1]]),
+        tegula.lstsq(tall[..., [0, 1, 1]], b)[0],
+        tegula.pinvh(h),
+        tegula.polar(tall),
+    ],
     "eigh": lambda h, p, **_: [
         tegula.eigh(h, lower=False),
         tegula.eigh(h, p, subset_by_index=(1, 2)),
@@ -154,6 +165,19 @@ def test_second_derivatives(device, rng):
 
     given = operands(rng, "float64")
     check_grads(jax.jit(jax.grad(loss, (0, 1))), (given["h"], given["p"]), order=1, eps=1e-6)
+
+
+def test_ranks_and_bases_outside_a_trace(device):
+    a = jnp.ones((3, 2))
+    assert (tegula.pinv(a, return_rank=True)[1], tegula.lstsq(a, a)[2]) == (1, 1)
+    assert (tegula.orth(a).shape, tegula.null_space(a).shape) == ((3, 1), (2, 1))
+    with pytest.raises(ValueError, match="'rcond' makes a size depend"):
+        jax.jit(tegula.orth)(a)
+
+
+def test_gradients_where_the_factors_have_none(device):
+    calls = jax.jit(lambda a: (tegula.pinv(a), tegula.polar(a), tegula.det(a[1:])))
+    check_grads(calls, (jnp.eye(3, 2),), order=1, eps=1e-6)
 
 
 def test_single_precision_gradients_have_all_their_digits(device, rng):
@@ -257,12 +281,12 @@ FAILING = {
     "cholesky": tegula.cholesky,
     "triangular": lambda a: tegula.solve_triangular(a, GOOD),
     "eigh": lambda a: tegula.eigh(GOOD**2, a)[1],
-    "lstsq": lambda a: tegula.lstsq(a, GOOD)[0],
+    "lstsq": lambda a: tegula.lstsq(a, GOOD, lapack_driver="gels")[0],
 }
 OTHER_PROBLEMS = [
     (FAILING["solve"], NEARLY),
     (FAILING["inv"], NEARLY),
-    (FAILING["lstsq"], NEARLY),
+    (lambda a: tegula.lstsq(a, GOOD, check_finite=False), GOOD * np.nan),
     (FAILING["solve"], GOOD * np.nan),
     (lambda a: tegula.solve(a, GOOD, assume_a="diagonal"), NEARLY),
     (lambda a: tegula.svdvals(a, check_finite=False), GOOD * np.nan),

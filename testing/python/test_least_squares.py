@@ -5,7 +5,7 @@ import pytest
 import scipy.linalg
 
 import tegula
-from support import assert_close, general
+from support import assert_close, general, of_rank, stack_of
 
 
 def full_rank(rng, dtype, m, n):
@@ -13,10 +13,10 @@ def full_rank(rng, dtype, m, n):
     return general(rng, dtype, m, n) + 2 * max(m, n) * np.eye(m, n, dtype=dtype)
 
 
-def refusal(text, a, **options):
-    """Return the `info` with which A is refused for its rank."""
-    with pytest.raises(tegula.LinAlgError, match=f"rank deficient: {text}.*svd") as caught:
-        tegula.lstsq(a, a[:, 0], **options)
+def refusal(text, a):
+    """Return the `info` with which the driver gels refuses A for its rank."""
+    with pytest.raises(tegula.LinAlgError, match=f"rank deficient: {text}.*'gels'") as caught:
+        tegula.lstsq(a, a[:, 0], lapack_driver="gels")
     assert caught.value.outcome == "rank_deficient"
     return caught.value.info
 
@@ -50,13 +50,38 @@ def test_the_driver_says_which_results_there_are(rng, driver):
         assert_close(s, expected[3])
 
 
-@pytest.mark.parametrize("driver", [None, "gelsy", "gels"])
-def test_rank_deficiency_names_the_column_or_row(kind, rng, dtype, driver):
+@pytest.mark.parametrize(("m", "n", "rank"), [(1, 1, 0), (9, 9, 8), (20, 7, 4), (7, 20, 4), (90, 70, 33)])
+@pytest.mark.parametrize("columns", [(), (3,)])
+def test_a_lower_rank_gives_the_least_norm(kind, rng, dtype, m, n, rank, columns):
+    a, b = of_rank(rng, dtype, m, n, rank), general(rng, dtype, m, *columns)
+    x, residues, found, s = tegula.lstsq(kind.put(a), kind.put(b), overwrite_a=True, overwrite_b=True)
+    expected_x, _, _, expected_s = scipy.linalg.lstsq(a, b, 1e-3)
+    assert (type(found), found, residues.shape) == (int, rank, (0,))
+    assert_close(kind.get(x), expected_x)
+    assert_close(kind.get(s), expected_s)
+
+
+@pytest.mark.parametrize(("m", "n"), [(7, 4), (4, 7)])
+@pytest.mark.parametrize(("of_a", "of_b"), [((2, 2), (2, 2)), ((2, 2), None), ((), (3,)), ((4,), (3, 1))])
+def test_the_members_of_a_stack_have_their_own_ranks(kind, rng, m, n, of_a, of_b):
+    ranks = iter([2, 4, 0, 3])
+    a = stack_of(of_a, lambda: of_rank(rng, "complex128", m, n, next(ranks)))
+    b = general(rng, "complex128", m) if of_b is None else general(rng, "complex128", *of_b, m, 2)
+    x, residues, found, s = map(kind.get, tegula.lstsq(kind.put(a), kind.put(b)))
+    assert_close(x, np.linalg.pinv(a, 1e-10) @ b)
+    assert np.array_equal(found, np.broadcast_to(np.linalg.matrix_rank(a, 1e-10), found.shape))
+    assert_close(s, np.broadcast_to(np.linalg.svd(a, compute_uv=False), s.shape))
+    if m > n:
+        residual = b - (a @ x[..., None])[..., 0] if of_b is None else (b - a @ x).swapaxes(-2, -1)
+        assert_close(residues, (abs(residual) ** 2).sum(-1))
+
+
+def test_gels_names_the_dependent_column_or_row(kind, rng, dtype):
     a = general(rng, dtype, 20, 7)
     a[:, 4] = 0
-    assert refusal("column 5,", kind.put(a), lapack_driver=driver) == 5
-    assert refusal("row 5,", kind.put(a.T), lapack_driver=driver) == 5
-    assert refusal("column 1,", kind.put(0 * a), lapack_driver=driver) == 1
+    assert refusal("column 5,", kind.put(a)) == 5
+    assert refusal("row 5,", kind.put(a.T)) == 5
+    assert refusal("column 1,", kind.put(0 * a)) == 1
 
 
 def test_dependence_that_rounding_hides(rng, dtype):
@@ -65,14 +90,17 @@ def test_dependence_that_rounding_hides(rng, dtype):
     with pytest.raises(tegula.LinAlgError, match="rank deficient") as caught:
         tegula.lstsq(a, a[:, 0], lapack_driver="gels")
     assert caught.value.info in (2, 3, 5)
+    assert tegula.lstsq(a, a[:, 0])[2] == 6
 
 
 @pytest.mark.parametrize("driver", [None, "gelsy"])
-def test_what_scipy_would_truncate_is_refused(kind, driver):
+def test_cond_truncates_as_in_scipy(kind, driver):
     a, b = np.diag([1, 1e-6, 0.1, 0])[:, :3], np.ones(4)
     assert scipy.linalg.lstsq(a, b, 2e-6, lapack_driver=driver)[2] == 2
-    assert refusal("column 2,.* 1e-06 .*cond = 2e-06", kind.put(a), cond=2e-6, lapack_driver=driver) == 2
-    assert refusal("row 2,", kind.put(a.T), cond=2e-6, lapack_driver=driver) == 2
+    for own in a, a.T:
+        x, _, rank, _ = tegula.lstsq(kind.put(own), kind.put(b[: len(own)]), 2e-6, lapack_driver=driver)
+        assert rank == 2
+        assert_close(kind.get(x)[:3], np.array([1.0, 0, 10]))
     for cond in 5e-7, 0, -1, None:
         x, *_ = tegula.lstsq(kind.put(a), kind.put(b), cond, lapack_driver=driver)
         assert_close(kind.get(x), np.array([1, 1e6, 10]))
@@ -81,7 +109,7 @@ def test_what_scipy_would_truncate_is_refused(kind, driver):
 def test_cond_sees_what_the_diagonal_does_not():
     a = np.eye(20) - np.triu(np.ones((20, 20)), 1)
     assert scipy.linalg.lstsq(a, a[0], 1e-5)[2] == 19
-    assert refusal("column", a, cond=1e-5) > 0
+    assert tegula.lstsq(a, a[0], 1e-5)[2] == 19
 
 
 def test_columns_of_very_different_lengths(rng, dtype):
@@ -89,7 +117,7 @@ def test_columns_of_very_different_lengths(rng, dtype):
     scales = np.ones(7, dtype)
     scales[2] = np.finfo(dtype).eps ** 2
     for cond in None, -1:
-        assert refusal("column 3,", a * scales, cond=cond) == 3
+        assert tegula.lstsq(a * scales, b, cond)[2] == 6
     for options in {"cond": 0}, {"lapack_driver": "gels"}:
         x, *_ = tegula.lstsq(a * scales, b, **options)
         assert_close(x * scales, scipy.linalg.lstsq(a, b)[0])
@@ -133,8 +161,10 @@ def test_single_precision_fits_to_many_points(kind, options):
         np.testing.assert_allclose(kind.get(found), x, rtol=0.04)
 
 
-@pytest.mark.parametrize("options", [{}, {"cond": 0}])
-def test_an_intercept_beside_all_indicators_of_a_million_rows(options):
+def test_an_intercept_beside_all_indicators_of_a_million_rows(kind):
     a = np.ones((1_000_000, 4), "float32")
     a[:, 1:] = np.arange(len(a))[:, None] % 3 == np.arange(3)
-    assert refusal("column 4,", a, **options) == 4
+    assert refusal("column 4,", kind.put(a)) == 4
+    x, _, rank, _ = tegula.lstsq(kind.put(a), kind.put(4 * a[:, 1]))
+    assert rank == 3
+    np.testing.assert_allclose(kind.get(x), [1, 3, -1, -1], rtol=1e-3)

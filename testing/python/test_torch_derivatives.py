@@ -46,6 +46,18 @@ def test_all_orders_of_the_two_modes_give_one_hessian(tensor, rng, name):
         torch.testing.assert_close(outer(inner(loss))(zero), expected)
 
 
+def test_gradients_where_the_factors_have_none(tensor):
+    repeated, singular = np.eye(4, 3, dtype=complex), np.array([[1, 2, 3], [2, 4, 6], [1, 0, 1j]])
+    for function, a in [
+        (tegula.pinv, repeated),
+        (tegula.pinvh, repeated[:3]),
+        (tegula.polar, repeated),
+        (tegula.det, singular),
+        (tegula.det, 0 * singular),
+    ]:
+        torch.autograd.gradcheck(function, variables([tensor(a)]), check_forward_ad=True)
+
+
 def test_broadcast_operands_and_promoted_types(tensor, rng):
     (a,) = variables(inputs_of("inv", tensor, rng, "float64", (2, 1)))
     (b,) = variables(inputs_of("inv", tensor, rng, "complex128", (3,)))

@@ -66,6 +66,8 @@ def test_opcheck(tensor, rng):
         ]
         if op is torch.ops.tegula.solve_again.default:
             own[1].requires_grad_(False)
+        if op is torch.ops.tegula.svd.default:  # the sum of complex vectors would depend on their phases
+            own[0] = own[0].detach().real.clone().requires_grad_()
         quick = ("test_schema", "test_autograd_registration", "test_faketensor")
         torch.library.opcheck(op, own, **({"test_utils": quick} if op in traced else {}))
         traced.add(op)

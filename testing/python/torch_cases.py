@@ -30,6 +30,11 @@ def of_lstsq(x, residues, rank, s):
     return (x, residues) if s is None else (x, residues, s)
 
 
+def of_rank_two(a):
+    """It is square, and keeps its rank as `a` moves."""
+    return a[..., :2] @ a[..., 1:, :] / 8
+
+
 OF_A = {
     "cholesky": tegula.cholesky,
     "cholesky_lower": lambda a: tegula.cholesky(a, lower=True),
@@ -53,6 +58,14 @@ OF_A = {
     "svd_wide": lambda a: of_svd(*tegula.svd(a[..., :2, :])),
     "svd_thin": lambda a: of_svd(*tegula.svd(a[..., :2], full_matrices=False)),
     "svdvals": lambda a: tegula.svdvals(a[..., :2, :]),
+    "lu": lambda a: tegula.lu(a.roll(1, -2)[..., :2], permute_l=True),
+    "det": lambda a: tegula.det(a.flip(-2) / 4),
+    "slogdet": lambda a: sum(tegula.slogdet(a.flip(-2))),
+    "pinv": lambda a: tegula.pinv(of_rank_two(a)),
+    "pinv_wide": lambda a: tegula.pinv(a[..., :2, :]),
+    "pinvh": lambda a: tegula.pinvh(projector(a[..., :2]).triu(), rtol=1e-10, lower=False),
+    "polar": lambda a: tegula.polar(a[..., :2]),
+    "polar_wide": lambda a: tegula.polar(a[..., :2, :], "left"),
 }
 
 # The second input is a right-hand side.
@@ -63,6 +76,7 @@ SYSTEMS = {
     "cho_solve_lower": lambda a, b: tegula.cho_solve((a, True), b),
     "lstsq": lambda a, b: of_lstsq(*tegula.lstsq(a[..., :2], b)),
     "lstsq_wide": lambda a, b: of_lstsq(*tegula.lstsq(a[..., :2, :], b[..., :2, :], lapack_driver="gels")),
+    "lstsq_rank_two": lambda a, b: tegula.lstsq(of_rank_two(a), b, 1e-10)[0],
     "solve_unit": lambda a, b: tegula.solve_triangular(a, b, lower=True, unit_diagonal=True),
 }
 for structure in STRUCTURES:

@@ -1,5 +1,6 @@
 """The rules for shapes and types on every path. They are plain Python, which a compiler can trace."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,15 @@ from tegula._types import Index, Shape
 
 SINGULAR_OR_HUGE = "the matrix is singular, or it overflows"
 FLOAT_SIZES = {"c": 8, "f": 4}  # the largest that single precision serves; it is 2 for integers
+REAL_TYPES = {"float32": "float32", "float64": "float64", "complex64": "float32", "complex128": "float64"}
+DOUBLE_TYPES = {
+    "float32": "float64",
+    "float64": "float64",
+    "complex64": "complex128",
+    "complex128": "complex128",
+}
+EPSILONS = {"float32": 2.0**-23, "float64": 2.0**-52}
+LARGEST = {"float32": 2.0**127, "float64": 2.0**1023}  # among the powers of two
 
 
 def require_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
@@ -97,6 +107,11 @@ def shared_axes(leading: Shape, stack: Shape) -> tuple[int, ...]:
         return ()
     missing = len(leading) - len(stack)
     return tuple([i for i in range(len(leading)) if i < missing or stack[i - missing] == 1])
+
+
+def rank_cutoff(cutoff: float, shape: Shape, real_type: str) -> float:
+    """A negative one stands for gelsd's default, which is what rounding may leave of a zero."""
+    return (4 + math.sqrt(max(shape[-2:]))) * EPSILONS[real_type] if cutoff < 0 else cutoff
 
 
 def require_pivots(piv: Any, kind: str, n: int) -> None:

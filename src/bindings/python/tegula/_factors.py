@@ -131,7 +131,7 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> A
 
 
 @spares_captures
-def lu_factor_in_place(a: Any, overwrite_a: bool, check_finite: bool) -> Any:
+def lu_factor_in_place(a: Any, overwrite_a: bool, check_finite: bool, warns: bool = True) -> Any:
     operands = Operands({"a": a}, check_finite)
     shape = operands.matrix_shape("a")
     lu = operands.work("a", overwrite_a, prefer_column_major=operands.is_on_gpu())
@@ -141,7 +141,8 @@ def lu_factor_in_place(a: Any, overwrite_a: bool, check_finite: bool) -> Any:
             lapack.getrf(lu, pivots)
     except LinAlgError as error:
         message = str(error) if error.index is None else error.failures[error.index].message
-        warn(stack_warning(message, list(error.failures)))
+        if warns:
+            warn(stack_warning(message, list(error.failures)))
     piv = operands.empty(min(shape), dtype="int32")
     piv[...] = pivots - 1
     return operands.result(lu), operands.shaped(piv)

@@ -1,4 +1,4 @@
-"""lstsq, which has SciPy's results for a matrix of full rank, and refuses any other."""
+"""lstsq, which solves by QR, and again by the SVD where the rank is in doubt."""
 
 import math
 from typing import Any, Literal, get_args, overload
@@ -7,22 +7,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tegula import lapack
-from tegula._arguments import require_choice
+from tegula._arguments import EPSILONS, rank_cutoff, require_choice
 from tegula._capture import spares_captures
 from tegula._dispatch import backend_of
 from tegula._errors import Failure, LinAlgError, stack_error
 from tegula._functional import systems
+from tegula._functional.composites import least_norm
 from tegula._operands import Operands
 from tegula._right_hand_sides import RightHandSides
+from tegula._svd import svd_in_place
 from tegula._triangles import clear
-from tegula._types import Host, Index, Shape, Tensor
+from tegula._types import Host, Shape, Tensor
 
 Driver = Literal["gelsd", "gelss", "gelsy", "gels"]
 DRIVERS = get_args(Driver)
 
 
 def cutoff_of(cond: Any) -> float:
-    """A negative one stands for epsilon."""
+    """A negative one stands for the default."""
     try:
         cutoff = -1.0 if cond is None else float(cond)
     except (TypeError, ValueError):
@@ -32,63 +34,82 @@ def cutoff_of(cond: Any) -> float:
     return cutoff
 
 
-def rank_deficient(a: Any, info: int, problem: str) -> Failure:
+def rank_deficient(a: Any, info: int) -> Failure:
     line = "row" if a.shape[-2] < a.shape[-1] else "column"
     message = (
-        f"the matrix is rank deficient: {line} {info}, counted from 1, {problem}; "
-        "lstsq needs full rank, but svd does not"
+        f"the matrix is rank deficient: {line} {info}, counted from 1, depends on the others; "
+        "only the driver 'gels' needs full rank"
     )
     return Failure(message, "rank_deficient", info)
 
 
-def adds_least(ratio: float, cutoff: float) -> str:
-    return (
-        f"adds least to the others, and the least singular value is at most {ratio:.3g} of the largest, "
-        f"which is not above cond = {cutoff:.3g}"
-    )
-
-
-def solve_by_qr(a: Any, b: Any) -> None:
-    """Call gels, and reword what it says of the rank."""
-
-    def reworded(failure: Failure) -> Failure:
-        is_other = failure.outcome != "rank_deficient"
-        return failure if is_other else rank_deficient(a, failure.info, "depends on the others")
-
+def solve_by_qr(a: Any, b: Any, needs_full_rank: bool) -> list[int]:
+    """Return the members in which gels has found a dependence. A single matrix has the number 0."""
     try:
         lapack.gels("none", a, b)
     except LinAlgError as error:
-        if error.failures:
-            raise stack_error({index: reworded(own) for index, own in error.failures.items()}) from None
-        raise LinAlgError(*reworded(Failure(str(error), error.outcome, error.info))) from None
+        failures = error.failures or {(0,): Failure(str(error), error.outcome, error.info)}
+        fatal = {
+            index: rank_deficient(a, own.info) if own.outcome == "rank_deficient" else own
+            for index, own in failures.items()
+            if needs_full_rank or own.outcome != "rank_deficient"
+        }
+        if fatal:
+            raise stack_error(fatal) if error.failures else LinAlgError(*fatal[0,]) from None
+        return [member for (member,) in failures]
+    return []
 
 
-def singular_values(operands: Operands, factors: Any, cutoff: float) -> Any:
-    """Return A's singular values from the triangle that gels has left, unless SciPy would drop one."""
+def singular_values(operands: Operands, factors: Any, s: Any, cutoff: float) -> list[int]:
+    """Set `s` from the triangle that gels has left, and return the members of which SciPy would drop one."""
     m, n = factors.shape[-2:]
     k = min(m, n)
-    triangle, s = factors[..., :k, :k], operands.empty(k, dtype=operands.real_dtype)
+    triangle = factors[..., :k, :k]
     clear(operands, triangle, "upper" if m < n else "lower")
     lapack.gesvd(triangle, s)
     if k == 0 or cutoff == 0:
-        return s
-    if cutoff < 0:
-        cutoff = float(np.finfo(operands.real_dtype).eps)
+        return []
 
     # The diagonal bounds the least value, also where that is lost in the rounding of the largest.
     values, diagonal = (
         np.atleast_2d(operands.library.to_numpy(x)).astype(float)
         for x in (s, abs(triangle.diagonal(0, -2, -1)))
     )
-    with np.errstate(under="ignore"):
+    with np.errstate(all="ignore"):
         ratios = np.minimum(values[:, -1], diagonal.min(1)) / values[:, 0]
-    failures: dict[Index, Failure] = {}
-    for member in np.flatnonzero(ratios <= cutoff).tolist():
-        problem = adds_least(ratios[member], cutoff)
-        failures[member,] = rank_deficient(factors, int(diagonal[member].argmin()) + 1, problem)
-    if failures:
-        raise stack_error(failures) if operands.leading else LinAlgError(*failures[0,])
-    return s
+    is_low = ratios <= (EPSILONS[operands.real_dtype] if cutoff < 0 else cutoff)
+    return [int(member) for member in np.flatnonzero(is_low)]
+
+
+def room_for_solution(operands: Operands, sides: RightHandSides, overwrite_b: bool) -> Any:
+    """Return B, with as many rows as X if that has more."""
+    m, n = operands.matrix_shape("a")
+    if m >= n:
+        return sides.work(overwrite_b)
+    solution = operands.empty(n, *sides.columns)
+    row_range(solution, 1 if operands.leading else 0, 0, m)[...] = sides.read()
+    return solution
+
+
+def solve_members_by_svd(
+    operands: Operands, sides: RightHandSides, members: list[int], solution: Any, s: Any, cutoff: float
+) -> Any:
+    """Replace these members of a stack's solution, its residual's rows and `s`, and return their ranks."""
+    chosen = operands.library.from_numpy(np.array(members), s)
+    a, b = operands.read("a")[chosen], sides.read()[chosen]
+    if not sides.columns:
+        b, solution = b[..., None], solution[..., None]
+    u, values, vh = svd_in_place(a, False, True, False)
+    m, n = a.shape[-2:]
+    with np.errstate(all="ignore"):
+        x, ranks = least_norm(operands.library.module, u, values, vh, b, cutoff)
+        rows = operands.library.module.zeros_like(solution[chosen])
+        rows[:, :n] = x
+        if m > n:
+            rows[:, n] = (abs(b - a @ x) ** 2).sum(1) ** 0.5
+    solution[chosen], s[chosen] = rows, values
+    operands.result(solution)
+    return operands.library.to_numpy(ranks)
 
 
 def row_range(x: Any, axis: int, begin: int, end: int | None) -> Any:
@@ -154,23 +175,26 @@ def lstsq(
     check_finite: bool = True,
     lapack_driver: Driver | None = None,
 ) -> Any:
-    """Return `(x, residues, rank, s)` for an m x n matrix A of full rank.
+    """Return `(x, residues, rank, s)` for an m x n matrix A of any rank.
 
-    X has the least residual B - A X, or if A is wide the least norm. `residues` has the squared norm of each
-    column's residual if A is tall, and is else empty. `rank` is min(m, n), and `s` has A's singular values.
-    With leading dimensions, all four have them, so `rank` is an array.
+    Of all X with the least residual B - A X, `x` has the least norm. `s` has A's singular values, and `rank`
+    counts those above `cond` times the largest; the others are taken as zero. `residues` has the squared norm
+    of each column's residual if m > n = rank, and is else empty. With leading dimensions, all four have them,
+    so `rank` is an array, and `residues` does not depend on it.
 
-    Raises LinAlgError if a column of A, or a row if A is wide, depends on the others, or if a singular value
-    is at most `cond` times the largest. None or a negative `cond` stands for the machine's epsilon.
+    With None or a negative `cond`, the rank is full unless a column, or a row if A is wide, depends on the
+    others, or a singular value is at most the machine's epsilon times the largest. Then `cond` is what
+    rounding may leave of a zero, (4 + sqrt(max(m, n))) epsilon.
 
-    Each `lapack_driver` solves by QR. With "gelsy", `s` is None and `residues` is empty, as in SciPy. "gels"
-    saves the work on the singular values, so `s` is None and there is no `cond`.
+    With the `lapack_driver` "gelsy", `s` is None and `residues` is empty, as in SciPy. "gels" saves the work
+    on the singular values, so `s` is None and there is no `cond`; it raises LinAlgError unless the rank is
+    full. `overwrite_a` and `overwrite_b` have an effect only there.
     """
     if lapack_driver is not None:
         require_choice("lapack_driver", lapack_driver, DRIVERS)
     if lapack_driver == "gels" and cond is not None:
         raise ValueError("argument 'cond' needs the singular values, which the driver 'gels' does not find")
-    if backend := backend_of(a, b, in_place=overwrite_a or overwrite_b):
+    if backend := backend_of(a, b, in_place=lapack_driver == "gels" and (overwrite_a or overwrite_b)):
         return systems.lstsq(backend, a, b, cutoff_of(cond), check_finite, lapack_driver)
     return lstsq_in_place(a, b, cutoff_of(cond), overwrite_a, overwrite_b, check_finite, lapack_driver)
 
@@ -190,23 +214,32 @@ def lstsq_in_place(
     sides = RightHandSides(operands, m)
 
     axis = 1 if operands.leading else 0  # of the rows, in the routines' arrays
-    if m < n:
-        solution = operands.empty(n, *sides.columns)
-        row_range(solution, axis, 0, m)[...] = sides.read()
-    else:
-        solution = sides.work(overwrite_b)
-    factors = operands.work("a", overwrite_a, prefer_column_major=operands.is_on_gpu() and m >= n)
+    only_qr = lapack_driver == "gels"  # the SVD would need A and B again
+    solution = room_for_solution(operands, sides, overwrite_b and only_qr)
+    factors = operands.work("a", overwrite_a and only_qr, prefer_column_major=operands.is_on_gpu() and m >= n)
+    s = None if only_qr else operands.empty(min(m, n), dtype=operands.real_dtype)
     with operands.naming_members():
-        solve_by_qr(factors, solution)
-        s = None if lapack_driver == "gels" else singular_values(operands, factors, cutoff)
+        doubtful = solve_by_qr(factors, solution, only_qr)
+        if not only_qr and (operands.leading or not doubtful):
+            doubtful = sorted({*doubtful, *singular_values(operands, factors, s, cutoff)})
+    del factors
+    ranks, cutoff = np.full(operands.leading, min(m, n)), rank_cutoff(cutoff, (m, n), operands.real_dtype)
+    if doubtful and operands.leading:
+        ranks.flat[doubtful] = solve_members_by_svd(operands, sides, doubtful, solution, s, cutoff)
+    elif doubtful:
+        solution = room_for_solution(operands, sides, False)
+        ranks[...] = lapack.gelsd(operands.read("a"), solution, s, cutoff=cutoff)
 
     leading = sides.leading
     x, residues = solution, operands.library.empty((*leading, 0), operands.real_dtype, solution)
     if m > n or n == 0:
         x = operands.empty(n, *sides.columns)  # a view would keep all m rows alive
         x[...] = row_range(solution, axis, 0, n)
-        if lapack_driver != "gelsy":
+        if lapack_driver != "gelsy" and ranks.ndim == 0 and ranks < n and leading:
+            residual = sides.read() - operands.read("a") @ x  # gelsd leaves none
+            residues = (abs(sides.shaped(residual)) ** 2).sum(len(leading))
+        elif lapack_driver != "gelsy" and (leading or ranks == n):
             residues = (abs(row_range(sides.shaped(solution), len(leading), n, None)) ** 2).sum(len(leading))
-    rank = operands.library.from_numpy(np.full(leading, min(m, n)), x) if leading else min(m, n)
+    rank = operands.library.from_numpy(np.full(leading, ranks), x) if leading else int(ranks)
     s = None if s is None or lapack_driver == "gelsy" else repeated(operands, s, leading)
     return sides.shaped(x), residues, rank, s

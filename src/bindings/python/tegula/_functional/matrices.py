@@ -1,13 +1,18 @@
 """Small pieces of matrix algebra on stacks, in a library's own operations."""
 
-from typing import Any
+from __future__ import annotations
 
-from tegula._flags import Op
-from tegula._functional.backend import Backend
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tegula._flags import Op
+    from tegula._functional.backend import Backend
+    from tegula._functional.basics import Basics
 
 
 def adjoint(a: Any) -> Any:
-    return a.conj().mT
+    """CuPy and older NumPy lack `mT`."""
+    return a.conj().swapaxes(-2, -1)
 
 
 def applied(op: Op, a: Any) -> Any:
@@ -18,7 +23,7 @@ def diagonal(a: Any, offset: int = 0) -> Any:
     return a.diagonal(offset, -2, -1)
 
 
-def is_diagonal(backend: Backend, a: Any, begin: int = 0) -> Any:
+def is_diagonal(backend: Basics, a: Any, begin: int = 0) -> Any:
     """Return a mask of one member's diagonal that starts in row `begin`."""
     return backend.arange(a.shape[-2], a)[:, None] == backend.arange(a.shape[-1], a) + begin
 
@@ -52,7 +57,7 @@ def folded(backend: Backend, a: Any, lower: bool) -> Any:
     return halved(backend, a + adjoint(a), lower)
 
 
-def unit_lower(backend: Backend, lu: Any) -> Any:
+def unit_lower(backend: Basics, lu: Any) -> Any:
     return backend.xp.where(is_diagonal(backend, lu), 1, backend.xp.tril(lu))
 
 

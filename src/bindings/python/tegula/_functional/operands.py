@@ -7,6 +7,7 @@ import numpy as np
 
 from tegula._arguments import broadcast, leading_count, not_finite_error, not_finite_result, shared_axes
 from tegula._functional.backend import Backend, Checks
+from tegula._functional.basics import Basics
 from tegula._types import Index, Shape
 
 
@@ -20,7 +21,7 @@ def expanded(backend: Backend, a: Any, leading: Shape, member_dimensions: int = 
     return backend.xp.broadcast_to(a, (*leading, *a.shape[-member_dimensions:]))
 
 
-def not_finite(backend: Backend, a: Any, leading: Shape) -> list[Index]:
+def not_finite(backend: Basics, a: Any, leading: Shape) -> list[Index]:
     """A single matrix that is not finite has the index ()."""
     if 0 in a.shape:
         return []
@@ -28,9 +29,14 @@ def not_finite(backend: Backend, a: Any, leading: Shape) -> list[Index]:
     return [tuple(index) for index in np.argwhere(~is_finite).tolist()]
 
 
-def require_finite(backend: Backend, name: str, a: Any, leading: Shape, checks: Checks) -> None:
+def require_finite(backend: Basics, name: str, a: Any, leading: Shape, checks: Checks) -> None:
     if checks == "finite" and backend.inspects() and (culprits := not_finite(backend, a, leading)):
         raise not_finite_error(name, culprits if leading else [])
+
+
+def plain_rank(backend: Basics, rank: Any) -> Any:
+    """That of one matrix is an int, unless it is traced."""
+    return int(rank) if rank.ndim == 0 and backend.inspects() else rank
 
 
 class Sides:

@@ -6,7 +6,7 @@ from tegula._arguments import broadcast, matrix_shape, order, require_double, re
 from tegula._flags import Op, Uplo
 from tegula._functional.backend import Backend, Checks
 from tegula._functional.matrices import hermitian, triangle
-from tegula._functional.operands import Sides, checks_of, expanded, require_finite, sides_of
+from tegula._functional.operands import Sides, checks_of, expanded, plain_rank, require_finite, sides_of
 from tegula._structures import BANDS, DEFINITE, HERMITIAN, SYMMETRIC, TRIANGLES, Structure, uplo_of
 
 
@@ -90,12 +90,12 @@ def lstsq(backend: Backend, a: Any, b: Any, cutoff: float, check_finite: bool, d
     a, b = backend.promoted({"a": a, "b": b})
     m, n = matrix_shape("a", a.shape)
     sides = Sides(backend, "a", a, b, checks_of(check_finite))
-    x, squares, s = backend.lstsq(a, sides.matrix, None if driver == "gels" else cutoff, sides.checks)
+    x, squares, s, rank = backend.lstsq(a, sides.matrix, None if driver == "gels" else cutoff, sides.checks)
     leading = sides.leading
-    if (m > n or n == 0) and driver != "gelsy":
+    rank = 1 * backend.xp.broadcast_to(rank, leading) if leading else plain_rank(backend, rank)
+    if (m > n or n == 0) and driver != "gelsy" and not (isinstance(rank, int) and rank < n):
         residues = sides.shaped(squares[..., None, :]).squeeze(len(leading))
     else:
         residues = backend.full((*leading, 0), 0, backend.type_name(squares), x)
-    rank = backend.full(leading, min(m, n), "int64", x) if leading else min(m, n)
     s = None if s is None or driver == "gelsy" else 1 * expanded(backend, s, leading, 1)  # no mere view
     return sides.shaped(x), residues, rank, s

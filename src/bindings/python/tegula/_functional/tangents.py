@@ -8,8 +8,10 @@ not depend on the choice.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from tegula._arguments import DOUBLE_TYPES, EPSILONS, LARGEST, REAL_TYPES
 from tegula._flags import Op, Uplo
 from tegula._functional.backend import Backend, IndexRange
+from tegula._functional.composites import sign_and_moduli
 from tegula._functional.matrices import (
     adjoint,
     applied,
@@ -221,3 +223,53 @@ def lstsq(backend: Backend, a: Any, b: Any, x: Any, da: Any, db: Any) -> tuple[A
         turn = left_solve(backend, r, adjoint(da) @ residual, False, "adjoint")
         dx = left_solve(backend, r, adjoint(q) @ change + turn, False)
     return dx, 2 * (residual.conj() * change).real.sum(-2)
+
+
+def lstsq_of_rank(backend: Backend, a: Any, b: Any, x: Any, rank: Any, da: Any, db: Any) -> tuple[Any, Any]:
+    """The same for any rank, as long as that stays."""
+    inverse, _ = backend.pinv(a, rank, None, 0.0, 0.0, "none")
+    dx = pinv(backend, a, inverse, rank, da, None) @ b + inverse @ db
+    return dx, 2 * ((b - a @ x).conj() * (db - da @ x)).real.sum(-2)
+
+
+def cofactors(backend: Backend, a: Any) -> Any:
+    """Return det(A) A^-T in double precision. That serves a singular A too, once it is moved by a hair."""
+    xp, dtype = backend.xp, backend.type_name(a)
+    real, double = REAL_TYPES[dtype], DOUBLE_TYPES[dtype]
+    factors, piv = backend.lu(a, "none")
+    hair = EPSILONS[real] * abs(a).mean((-2, -1))[..., None, None] + LARGEST[real] ** -0.5
+    mask = is_diagonal(backend, a)
+    factors = factors + xp.where(mask & (factors == 0), hair, 0)
+    inverse = backend.lu_solve(factors, piv, xp.zeros_like(a) + mask, "transpose", "none")
+    sign, moduli = sign_and_moduli(backend, backend.cast(factors, double), piv)
+    return (sign * xp.exp(xp.log(moduli).sum(-1)))[..., None, None] * backend.cast(inverse, double)
+
+
+def det(backend: Backend, a: Any, da: Any) -> Any:
+    return (cofactors(backend, a) * da).sum((-2, -1))
+
+
+def pinv(backend: Backend, a: Any, inverse: Any, rank: Any, da: Any, uplo: Uplo | None) -> Any:
+    """Golub and Pereyra's formula, which holds as long as the rank stays. With `uplo`, A is Hermitian."""
+    if uplo:
+        a, da = hermitian(backend, a, uplo == "lower"), hermitian(backend, da, uplo == "lower")
+    m, n = a.shape[-2:]
+    if m < n:  # so that no product is larger than A
+        return adjoint(pinv(backend, adjoint(a), adjoint(inverse), rank, adjoint(da), None))
+    inner = inverse @ da
+    beside_range = inverse @ adjoint(inverse) @ (adjoint(da) - (adjoint(da) @ a) @ inverse)
+    null = (adjoint(inner) - inverse @ a @ adjoint(inner)) @ inverse
+    rank = rank[..., None, None]  # where a term is zero, its rounding errors would be magnified
+    return backend.xp.where(rank < m, beside_range, 0) + backend.xp.where(rank < n, null, 0) - inner @ inverse
+
+
+def polar_factor(backend: Backend, a: Any, da: Any) -> Any:
+    """It divides by sums of singular values and by no gap, so it is finite where these repeat."""
+    m, n = a.shape[-2:]
+    if m < n:
+        return adjoint(polar_factor(backend, adjoint(a), adjoint(da)))
+    u, s, vh = backend.svd(a, False, "none")
+    image = da @ adjoint(vh)
+    inner = adjoint(u) @ image
+    change = u @ ((inner - adjoint(inner)) / singular_gaps(backend, s)[2])
+    return (change + (image - u @ inner) / s[..., None, :] if m > n else change) @ vh

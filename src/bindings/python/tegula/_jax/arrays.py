@@ -1,5 +1,6 @@
 """Which arrays the back end takes, and its operations that are JAX's own."""
 
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -9,6 +10,7 @@ import numpy as np
 from tegula._arguments import require_numbers
 from tegula._conversion import through_numpy
 from tegula._functional.backend import Backend
+from tegula._jax.staging import own_settings
 from tegula._libraries import NumPy
 
 KINDS = {"c": jnp.complexfloating, "f": jnp.floating, "i": jnp.integer, "b": jnp.bool_}
@@ -35,6 +37,10 @@ def replicated(a: Any) -> Any:
 
 class Arrays(Backend):
     xp = jnp
+
+    def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with own_settings():
+            return function(self, *arguments)
 
     def owns(self, value: object) -> bool:
         return isinstance(value, jax.Array)

@@ -17,7 +17,7 @@ from tegula._jax import conditions, reports, results
 from tegula._jax.arrays import Arrays, is_traced
 from tegula._jax.staging import staged
 from tegula._jax.traced import TRACED
-from tegula._least_squares import adds_least, rank_deficient
+from tegula._least_squares import rank_deficient
 
 
 @contextmanager
@@ -73,7 +73,8 @@ class Eager(Arrays):
     def lu(self, a: Any, checks: Checks) -> tuple[Any, Any]:
         with checking(checks, a=a):
             factors, piv, info = results.lu(a)
-            reports.warn_if_singular(info)
+            if checks != "none":
+                reports.warn_if_singular(info)
             return checked(checks, factors), piv
 
     def lu_solve(self, lu: Any, piv: Any, b: Any, op: Op, checks: Checks) -> Any:
@@ -144,17 +145,11 @@ class Eager(Arrays):
             reports.require_success(info, reports.not_finite)
             return s
 
-    def lstsq(self, a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any]:
+    def lstsq(self, a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any, Any]:
         with checking(checks, b=b, a=a):
-            x, squares, s, rank = results.lstsq(a, b, cutoff)
-            info, weakest, ratio = jax.device_get(rank)
-        reports.require_success(info, lambda column: rank_deficient(a, column, "depends on the others"))
-        limit = float(jnp.finfo(a.dtype).eps) if cutoff is None or cutoff < 0 else cutoff
-        culprits = reports.members(weakest)
-        reports.raise_failures(
-            {i: rank_deficient(a, int(weakest[i]), adds_least(ratio[i], limit)) for i in culprits}
-        )
-        return x, squares, s
+            x, squares, s, rank, info = results.lstsq(a, b, cutoff)
+            reports.require_success(info, partial(rank_deficient, a))
+            return checked(checks, x), squares, s, rank
 
 
 EAGER = Eager()

@@ -3,17 +3,25 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 
+from tegula._arguments import rank_cutoff
 from tegula._flags import Op, Uplo
 from tegula._functional.backend import IndexRange
+from tegula._functional.composites import least_norm
 from tegula._functional.matrices import adjoint, diagonal
 from tegula._jax import routines
 from tegula._jax.staging import staged
 
 
+def of_members(numbers: Any, x: Any) -> Any:
+    """Return one number for each member, in a shape that broadcasts with `x`."""
+    return jnp.expand_dims(numbers, range(numbers.ndim, x.ndim))
+
+
 def unless_failed(info: Any, x: Any) -> Any:
-    return jnp.where(jnp.expand_dims(info, range(info.ndim, x.ndim)) == 0, x, jnp.nan)
+    return jnp.where(of_members(info, x) == 0, x, jnp.nan)
 
 
 def first_set(mask: Any) -> Any:
@@ -137,36 +145,43 @@ def svd(a: Any, full: bool) -> tuple[Any, Any, Any, Any]:
     return unless_failed(info, u), unless_failed(info, s), unless_failed(info, vh), info
 
 
-class Rank(NamedTuple):
-    """What lstsq has found out about it."""
+def squared_lengths(a: Any) -> Any:
+    return (a * a.conj()).real.sum(-2)
 
-    info: Any  # of gels
-    weakest: Any  # 0, or if the least singular value is too small the column that adds least
-    ratio: Any  # a bound on the least singular value over the largest
+
+def lstsq_by_svd(a: Any, b: Any, cutoff: float) -> tuple[Any, Any, Any, Any]:
+    u, s, vh, _ = svd(a, False)
+    x, rank = least_norm(jnp, u, s, vh, b, rank_cutoff(cutoff, a.shape, s.dtype.name))
+    return x, squared_lengths(b - a @ x), s, rank
 
 
 @staged
-def lstsq(a: Any, b: Any, cutoff: float | None) -> tuple[Any, Any, Any, Rank]:
+def lstsq(a: Any, b: Any, cutoff: float | None) -> tuple[Any, Any, Any, Any, Any]:
+    """It solves by QR, and with a `cutoff` again by the SVD if a member's rank is in doubt."""
     (m, n), columns = a.shape[-2:], b.shape[-1]
     k = min(m, n)
     # With no column, A would not be factored.
     factors, both, info = routines.gels(a, padded(b, max(m, n), max(columns, 1)))
-    x, rest = both[..., :n, :columns], both[..., n:, :columns]
-    s, rank = None, Rank(info, jnp.zeros_like(info), jnp.zeros_like(info))
+    x, squares = both[..., :n, :columns], squared_lengths(both[..., n:, :columns])
+    s, rank = None, jnp.full_like(info, k, int)
     if cutoff is not None:
         triangle = (jnp.tril if m < n else jnp.triu)(factors[..., :k, :k])
-        s = svdvals(triangle)[0]
+        s, is_doubtful, info = svdvals(triangle)[0], info > 0, jnp.minimum(info, 0)
         if k and cutoff:
             # The diagonal bounds the least value, also where that is lost in the rounding of the largest.
-            moduli = abs(diagonal(triangle))
-            ratio = jnp.minimum(s[..., -1], moduli.min(-1)) / s[..., 0]
-            is_low = ratio <= (jnp.finfo(a.dtype).eps if cutoff < 0 else cutoff)
-            rank = Rank(info, jnp.where(is_low, moduli.argmin(-1) + 1, 0), ratio)
-    failed = abs(rank.info) + rank.weakest
-    squares = (rest * rest.conj()).real.sum(-2)
+            ratio = jnp.minimum(s[..., -1], abs(diagonal(triangle)).min(-1)) / s[..., 0]
+            is_doubtful |= ratio <= (jnp.finfo(a.dtype).eps if cutoff < 0 else cutoff)
+        by_qr = x, squares, s, rank
+
+        def revised() -> Any:
+            pairs = zip(by_qr, lstsq_by_svd(a, b, cutoff), strict=True)
+            return tuple(jnp.where(of_members(is_doubtful, old), new, old) for old, new in pairs)
+
+        x, squares, s, rank = jax.lax.cond(is_doubtful.any(), revised, lambda: by_qr)
     return (
-        unless_failed(failed, x),
-        unless_failed(failed, squares),
-        s if s is None else unless_failed(failed, s),
+        unless_failed(info, x),
+        unless_failed(info, squares),
+        s if s is None else unless_failed(info, s),
         rank,
+        info,
     )

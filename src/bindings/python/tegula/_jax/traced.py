@@ -11,8 +11,8 @@ import jax
 import jax.numpy as jnp
 
 from tegula._flags import Op, Uplo
-from tegula._functional import tangents
-from tegula._functional.backend import Backend, Checks, IndexRange
+from tegula._functional import composites, tangents
+from tegula._functional.backend import Checks, IndexRange
 from tegula._functional.matrices import adjoint, applied, hermitian, permuted, triangle, unit_lower
 from tegula._jax import results
 from tegula._jax.arrays import Arrays
@@ -173,16 +173,59 @@ class Traced(Arrays):
         return with_rule(lambda a: results.svdvals(a)[0], rule, a)
 
     @staged
-    def lstsq(self, a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any]:
-        """The routine tests the rank, and the composition of the other primitives has the tangents."""
+    def lstsq(self, a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any, Any]:
+        """The rank passes as a float, like the pivots of lu."""
+
+        def value(a: Any, b: Any) -> Any:
+            x, squares, s, rank, _ = results.lstsq(a, b, cutoff)
+            return x, squares, s, rank.astype(jnp.float32)
 
         def rule(a: Any, b: Any, da: Any, db: Any) -> Any:
-            found = self.lstsq(a, b, cutoff, checks)
-            _, changes = jax.jvp(lambda a, b: Backend.lstsq(self, a, b, cutoff, checks), (a, b), (da, db))
-            return found, jax.tree.map(lambda x, dx: jnp.where(jnp.isnan(x), jnp.nan, 1) * dx, found, changes)
+            x, squares, s, rank = self.lstsq(a, b, cutoff, checks)
+            if cutoff is None:
+                (dx, dsquares), ds = tangents.lstsq(self, a, b, x, da, db), None
+            else:
+                dx, dsquares = jax.lax.cond(
+                    (rank == min(a.shape[-2:])).all(),
+                    lambda: tangents.lstsq(self, a, b, x, da, db),
+                    lambda: tangents.lstsq_of_rank(self, a, b, x, rank, da, db),
+                )
+                u, _, vh = self.svd(a, False, checks)
+                ds = tangents.svdvals(u, vh, da)
+            rank = rank.astype(jnp.float32)
+            return (x, squares, s, rank), (dx, dsquares, ds, 0 * rank)
 
-        x, squares, s = with_rule(lambda a, b: results.lstsq(a, b, cutoff)[:3], rule, a, b)
-        return x, squares, s
+        x, squares, s, rank = with_rule(value, rule, a, b)
+        return x, squares, s, rank.astype(int)
+
+    @staged
+    def det(self, a: Any) -> Any:
+        return with_rule(
+            lambda a: composites.det(self, a), lambda a, da: (self.det(a), tangents.det(self, a, da)), a
+        )
+
+    @staged
+    def pinv(
+        self, a: Any, rank: Any, hermitian: Uplo | None, atol: float, rtol: float, checks: Checks
+    ) -> tuple[Any, Any]:
+        def value(a: Any, rank: Any) -> Any:
+            inverse, found = composites.pinv(self, a, rank, hermitian, atol, rtol, checks)
+            return inverse, found.astype(jnp.float32)
+
+        def rule(a: Any, rank: Any, da: Any, _: Any) -> Any:
+            inverse, found = self.pinv(a, rank, hermitian, atol, rtol, checks)
+            found = found.astype(jnp.float32)
+            return (inverse, found), (tangents.pinv(self, a, inverse, found, da, hermitian), 0 * found)
+
+        inverse, found = with_rule(value, rule, a, rank)
+        return inverse, found.astype(int)
+
+    @staged
+    def polar_factor(self, a: Any, checks: Checks) -> Any:
+        def rule(a: Any, da: Any) -> Any:
+            return self.polar_factor(a, checks), tangents.polar_factor(self, a, da)
+
+        return with_rule(lambda a: composites.polar_factor(self, a, checks), rule, a)
 
 
 TRACED = Traced()

@@ -200,10 +200,14 @@ def svdvals(a: Any, gs: Any) -> Any:
     return svd(u, s, vh, None, gs, None)
 
 
-def lstsq(a: Any, b: Any, x: Any, gx: Any, gsquares: Any, gs: Any) -> tuple[Any, Any]:
+def lstsq(a: Any, b: Any, x: Any, rank: Any, gx: Any, gsquares: Any, gs: Any) -> tuple[Any, Any]:
+    """`rank` is None if it is known to be full."""
     is_wide = a.shape[-2] < a.shape[-1]
     residual, ga, gb = b - a @ x, None, None
-    if gx is not None:
+    inverse = None
+    if gx is not None and rank is not None:
+        inverse, _ = BACKEND.pinv(a, rank, None, 0.0, 0.0, "none")
+    elif gx is not None:
         q, r = BACKEND.qr(adjoint(a) if is_wide else a, False, "none")
         if is_wide:
             inner = adjoint(q) @ gx
@@ -216,6 +220,19 @@ def lstsq(a: Any, b: Any, x: Any, gx: Any, gsquares: Any, gs: Any) -> tuple[Any,
         gb = total(gb, 2 * residual * gsquares[..., None, :])
     if gb is not None:
         ga = total(ga, -gb @ adjoint(x))
+    if inverse is not None:
+        ga, gb = total(ga, pinv(a, inverse, rank, gx @ adjoint(b), None)), total(gb, adjoint(inverse) @ gx)
     if gs is not None and gs.shape[-1]:
         ga = total(ga, svdvals(a, gs))
     return ga, gb
+
+
+def det(a: Any, g: Any) -> Any:
+    return (g[..., None, None] * tangents.cofactors(BACKEND, a).conj()).to(a.dtype)
+
+
+def pinv(a: Any, inverse: Any, rank: Any, g: Any, uplo: Uplo | None) -> Any:
+    """The transpose of the tangent at A is the tangent at its adjoint."""
+    whole = hermitian(BACKEND, a, uplo == "lower") if uplo else a
+    ga = tangents.pinv(BACKEND, adjoint(whole), adjoint(inverse), rank, g, None)
+    return folded(BACKEND, ga, uplo == "lower") if uplo else ga

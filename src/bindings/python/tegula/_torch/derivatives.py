@@ -82,9 +82,19 @@ def forward_svdvals(call: Call, da: Any) -> Any:
     return tangents.svdvals(u, vh, da)
 
 
+def doubtful_rank(call: Call) -> Any:
+    """Return the rank from lstsq, or None if it is known to be full, so that QR serves."""
+    rank, cutoff = call.results[3], call.inputs[2]
+    is_full = cutoff is None or (BACKEND.inspects() and bool((rank == min(call.a.shape[-2:])).all()))
+    return None if is_full else rank
+
+
 def forward_lstsq(call: Call, da: Any, db: Any) -> Any:
-    (a, b, cutoff, _), (x, _, s) = call.inputs, call.results
-    dx, dsquares = tangents.lstsq(BACKEND, a, b, x, da, db)
+    (a, b, cutoff, _), (x, _, s, _) = call.inputs, call.results
+    if (rank := doubtful_rank(call)) is None:
+        dx, dsquares = tangents.lstsq(BACKEND, a, b, x, da, db)
+    else:
+        dx, dsquares = tangents.lstsq_of_rank(BACKEND, a, b, x, rank, da, db)
     return dx, dsquares, 0 * s if cutoff is None else forward_svdvals(call, da)
 
 
@@ -168,6 +178,24 @@ def register() -> None:
     differentiate(
         "lstsq",
         forward_lstsq,
-        lambda c, gx, gsquares, gs: cotangents.lstsq(c.a, c.inputs[1], c.result, gx, gsquares, gs),
+        lambda c, gx, gsquares, gs: cotangents.lstsq(
+            c.a, c.inputs[1], c.result, doubtful_rank(c), gx, gsquares, gs
+        ),
         keeps=(0, 1),
+    )
+    differentiate(
+        "det", lambda c, da: tangents.det(BACKEND, c.a, da), lambda c, g: cotangents.det(c.a, g), keeps=(0,)
+    )
+    differentiate(
+        "pinv",
+        lambda c, da, _: tangents.pinv(BACKEND, c.a, c.result, c.results[1], da, c.inputs[2]),
+        lambda c, g: cotangents.pinv(c.a, c.result, c.results[1], g, c.inputs[2]),
+        keeps=(0,),
+        constant_from=1,
+    )
+    differentiate(  # its derivative is its own transpose
+        "polar_factor",
+        lambda c, da: tangents.polar_factor(BACKEND, c.a, da),
+        lambda c, g: tangents.polar_factor(BACKEND, c.a, g),
+        keeps=(0,),
     )

@@ -64,9 +64,9 @@ class Kernels(Tensors):
     def svdvals(self, a: Any, checks: Checks) -> Any:
         return decompositions.svdvals(a, checks)
 
-    def lstsq(self, a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any]:
-        x, squares, s = systems.lstsq(a, b, cutoff, checks)
-        return x, squares, None if cutoff is None else s
+    def lstsq(self, a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any, Any]:
+        x, squares, s, rank = systems.lstsq(a, b, cutoff, checks)
+        return x, squares, None if cutoff is None else s, rank
 
 
 KERNELS = Kernels()

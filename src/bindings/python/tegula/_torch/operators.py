@@ -7,8 +7,10 @@ from typing import Any
 import torch
 
 from tegula._flags import Op, Uplo
+from tegula._functional import composites
 from tegula._functional.backend import Checks, IndexRange
 from tegula._torch import decompositions, systems
+from tegula._torch.kernels import KERNELS
 from tegula._torch.layouts import REAL_TYPES, column_major, vectors
 from tegula._torch.opaque import opaque
 from tegula._torch.tensors import Tensors
@@ -78,6 +80,11 @@ def reals(a: Any, size: int) -> Any:
     return vectors(a, size, REAL_TYPES[a.dtype])
 
 
+def numbers(a: Any, dtype: Any) -> Any:
+    """One for each member."""
+    return a.new_empty(a.shape[:-2], dtype=dtype)
+
+
 def fake_factors(a: Any, definite: Uplo | None) -> Any:
     return like(a) if definite else column_major(a, *a.shape[-2:])
 
@@ -102,7 +109,7 @@ def fake_svd(a: Any, full: bool, checks: Checks) -> Any:
 
 def fake_lstsq(a: Any, b: Any, cutoff: float | None, checks: Checks) -> Any:
     x = a.new_empty((*a.shape[:-2], a.shape[-1], b.shape[-1]))
-    return x, reals(a, b.shape[-1]), reals(a, 0 if cutoff is None else least(a))
+    return x, reals(a, b.shape[-1]), reals(a, 0 if cutoff is None else least(a)), numbers(a, torch.int64)
 
 
 EIGENPROBLEM = "(Tensor a, Tensor? b, bool lower, int pencil, SymInt begin, SymInt end, str checks)"
@@ -175,11 +182,26 @@ define(f"eigvalsh{EIGENPROBLEM} -> Tensor", decompositions.eigvalsh, lambda *arg
 define("svd(Tensor a, bool full, str checks) -> (Tensor, Tensor, Tensor)", decompositions.svd, fake_svd)
 define("svdvals(Tensor a, str checks) -> Tensor", decompositions.svdvals, lambda a, _: reals(a, least(a)))
 define(
-    "lstsq(Tensor a, Tensor b, float? cutoff, str checks) -> (Tensor, Tensor, Tensor)",
+    "lstsq(Tensor a, Tensor b, float? cutoff, str checks) -> (Tensor, Tensor, Tensor, Tensor)",
     systems.lstsq,
     fake_lstsq,
     1,
     2,
+)
+define(
+    "det(Tensor a) -> Tensor",
+    functools.partial(composites.det, KERNELS),
+    lambda a: numbers(a, torch.promote_types(a.dtype, torch.float64)),
+)
+define(
+    "pinv(Tensor a, Tensor? rank, str? hermitian, float atol, float rtol, str checks) -> (Tensor, Tensor)",
+    functools.partial(composites.pinv, KERNELS),
+    lambda a, *_: (like(a.mT), numbers(a, torch.int64)),
+)
+define(
+    "polar_factor(Tensor a, str checks) -> Tensor",
+    functools.partial(composites.polar_factor, KERNELS),
+    lambda a, _: like(a),
 )
 
 
@@ -239,9 +261,20 @@ class Operators(Tensors):
     def svdvals(self, a: Any, checks: Checks) -> Any:
         return self.svd(a, False, checks)[1] if will_need_vectors(a) else ops.svdvals.default(a, checks)
 
-    def lstsq(self, a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any]:
-        x, squares, s = ops.lstsq.default(a, b, cutoff, checks)
-        return x, squares, None if cutoff is None else s
+    def lstsq(self, a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any, Any]:
+        x, squares, s, rank = ops.lstsq.default(a, b, cutoff, checks)
+        return x, squares, None if cutoff is None else s, rank
+
+    def det(self, a: Any) -> Any:
+        return ops.det.default(a)
+
+    def pinv(
+        self, a: Any, rank: Any, hermitian: Uplo | None, atol: float, rtol: float, checks: Checks
+    ) -> Any:
+        return ops.pinv.default(a, rank, hermitian, atol, rtol, checks)
+
+    def polar_factor(self, a: Any, checks: Checks) -> Any:
+        return ops.polar_factor.default(a, checks)
 
 
 OPERATORS = Operators()

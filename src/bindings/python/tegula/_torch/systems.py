@@ -261,14 +261,15 @@ def least_squares(queue: Queue, info: Any, a: Any, b: Any, tolerance: float | No
 
 @tiny_on_the_host
 @launches
-def lstsq(a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any]:
-    """Without a `cutoff`, there are no singular values in the last result."""
+def lstsq(a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, Any, Any, Any]:
+    """Without a `cutoff`, there are no singular values in the third result."""
     queue, (m, n) = Queue(a), a.shape[-2:]
     signs, k, real = Signs(queue, a, checks), min(m, n), REAL_TYPES[a.dtype]
     factors, solution = least_squares(queue, signs.new_info(), a, b, None)
     x = row_major_copy(solution[..., :n, :])
     squares = vector_norm(solution[..., n:, :], 2, -2).square_().contiguous()
     s = vectors(a, 0 if cutoff is None else k, real)
+    rank = a.new_full(a.shape[:-2], k, dtype=torch.int64)
     if cutoff is not None and s.numel():
         triangle = triangle_copy(factors[..., :k, :k], m < n)
         queue.run(_core.gesvd, None, triangle, s)
@@ -280,6 +281,10 @@ def lstsq(a: Any, b: Any, cutoff: float | None, checks: Checks) -> tuple[Any, An
         problem = a.detach(), b.detach(), -1 if cutoff is None else cutoff
         found = lstsq_in_place(*problem, False, False, checks == "finite", "gels" if cutoff is None else None)
         x.copy_(found[0])
+        rank[...] = found[2]
+        if cutoff is not None:
+            s.copy_(found[3])
         if m > n:
-            squares.copy_(found[1])
-    return x, squares, s
+            has_residues = found[1].shape == squares.shape
+            squares.copy_(found[1] if has_residues else vector_norm(b - a @ x, 2, -2).square_())
+    return x, squares, s, rank

@@ -82,6 +82,10 @@ class Tensors(Backend):
         shape[axis] = indices.shape[axis]
         return a.gather(axis, indices.expand(shape))
 
+    def product(self, a: Any, b: Any) -> Any:
+        with torch.autocast(a.device.type, enabled=False):
+            return a @ b
+
     def inspects(self) -> bool:
         return not (
             torch.compiler.is_compiling()
@@ -93,6 +97,6 @@ class Tensors(Backend):
         if not self.inspects():
             raise ValueError(
                 f"argument '{name}' makes a size depend on values, which a compiled or transformed function "
-                "cannot know; use 'subset_by_index'"
+                "cannot know" + ("; use 'subset_by_index'" if name == "subset_by_value" else "")
             )
         return a.detach().cpu().numpy()

@@ -135,6 +135,13 @@ typedef struct tegula_refinement {
   int64_t iterations; /* the solves with the single-precision factors, after the first */
 } tegula_refinement;
 
+/* How many eigenvalues have each sign. */
+typedef struct tegula_inertia {
+  int64_t positive;
+  int64_t negative;
+  int64_t zero;
+} tegula_inertia;
+
 /* Which eigenvalues are wanted. All zeros, like NULL, mean all of them, by the faster method. */
 typedef struct tegula_eigen_options {
   int subset;    /* 0, TEGULA_BY_INDEX or TEGULA_BY_VALUE */
@@ -201,6 +208,61 @@ tegula_status tegula_getri(tegula_matrix a, const int64_t* pivots);
 /* Estimates 1 / cond(A) from the factors from getrf, and from A's 1-norm or infinity norm.
  * Written: rcond. */
 tegula_status tegula_gecon(int kind, tegula_matrix a, double a_norm, double* rcond);
+
+/* --------------------------------------------------------------------------------------------------------
+ * Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy` routines take A = A^T,
+ * also if it is complex, and the `he` routines A = A^H. `uplo` names the triangle of `a` that holds the
+ * matrix or its factors. These and the n pivots are LAPACK's. */
+
+/* Overwrites A with L and D of A = L D L^T, or with U and D of U D U^T. If info = i > 0, D(i, i) is
+ * exactly zero or NaN; the factorization is still complete.
+ * Written: a, pivots. */
+tegula_status tegula_sytrf(int uplo, tegula_matrix a, int64_t* pivots);
+
+/* Overwrites A with L and D of A = L D L^H, or with U and D of U D U^H. If info = i > 0, D(i, i) is
+ * exactly zero or NaN; the factorization is still complete.
+ * Written: a, pivots. */
+tegula_status tegula_hetrf(int uplo, tegula_matrix a, int64_t* pivots);
+
+/* Overwrites B with the solution of A X = B, given the factors and pivots from sytrf.
+ * Written: b. */
+tegula_status tegula_sytrs(int uplo, tegula_matrix a, const int64_t* pivots, tegula_matrix b);
+
+/* Overwrites B with the solution of A X = B, given the factors and pivots from hetrf.
+ * Written: b. */
+tegula_status tegula_hetrs(int uplo, tegula_matrix a, const int64_t* pivots, tegula_matrix b);
+
+/* Does sytrf, then sytrs. If A is singular, B is unchanged.
+ * Written: a, pivots, b. */
+tegula_status tegula_sysv(int uplo, tegula_matrix a, int64_t* pivots, tegula_matrix b);
+
+/* Does hetrf, then hetrs. If A is singular, B is unchanged.
+ * Written: a, pivots, b. */
+tegula_status tegula_hesv(int uplo, tegula_matrix a, int64_t* pivots, tegula_matrix b);
+
+/* Estimates 1 / cond(A) from the factors and pivots from sytrf, and from A's 1-norm.
+ * Written: rcond. */
+tegula_status tegula_sycon(int uplo, tegula_matrix a, const int64_t* pivots, double a_norm, double* rcond);
+
+/* Estimates 1 / cond(A) from the factors and pivots from hetrf, and from A's 1-norm.
+ * Written: rcond. */
+tegula_status tegula_hecon(int uplo, tegula_matrix a, const int64_t* pivots, double a_norm, double* rcond);
+
+/* Finds log |det A| from the factors and pivots from sytrf, and sets the first entry of `sign` to det A /
+ * |det A|. Neither overflows. For a singular A they are minus infinity and 0.
+ * Written: sign, logarithm. Vectors: sign. */
+tegula_status tegula_sytrf_logdet(int uplo, tegula_matrix a, const int64_t* pivots, tegula_matrix sign,
+                                  double* logarithm);
+
+/* Finds log |det A| from the factors and pivots from hetrf, and sets the first entry of `sign` to det A /
+ * |det A|. Neither overflows. For a singular A they are minus infinity and 0.
+ * Written: sign, logarithm. Vectors: sign. */
+tegula_status tegula_hetrf_logdet(int uplo, tegula_matrix a, const int64_t* pivots, tegula_matrix sign,
+                                  double* logarithm);
+
+/* Counts A's positive, negative and zero eigenvalues, from the factors and pivots from hetrf.
+ * Written: inertia. */
+tegula_status tegula_hetrf_inertia(int uplo, tegula_matrix a, const int64_t* pivots, tegula_inertia* inertia);
 
 /* --------------------------------------------------------------------------------------------------------
  * Mixed precision. The solvers factor A in single precision, refine X to double, and report their method

@@ -7,6 +7,7 @@
 #include "tegula/cholesky.hpp"
 #include "tegula/eigen.hpp"
 #include "tegula/errors.hpp"
+#include "tegula/indefinite.hpp"
 #include "tegula/interruption.hpp"
 #include "tegula/least_squares.hpp"
 #include "tegula/lu.hpp"

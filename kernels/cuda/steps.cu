@@ -9,6 +9,7 @@
 #include "kernels/entrywise/rearrange.hpp"
 #include "kernels/entrywise/split.hpp"
 #include "kernels/entrywise/truncation.hpp"
+#include "kernels/indefinite/unpack.hpp"
 #include "kernels/spectral/bisection.hpp"
 #include "kernels/spectral/divide_bidiagonal.hpp"
 #include "kernels/spectral/divide_tridiagonal.hpp"
@@ -104,6 +105,14 @@ BY_INDEX(steps::AddSurveys)
   BY_INDEX(steps::StorePhase<T>)
 TEGULA_FOR_EACH_SCALAR(FOR_DIAGONAL)
 BY_INDEX(steps::FindRank)
+
+#define FOR_INDEFINITE(T)              \
+  BY_COLUMN(steps::CopyMultipliers<T>) \
+  BY_COLUMN(steps::DivideByD<T>)       \
+  BY_INDEX(steps::SwapMultipliers<T>)  \
+  BY_INDEX(steps::UnpackD<T>)
+TEGULA_FOR_EACH_SCALAR(FOR_INDEFINITE)
+BY_INDEX(steps::UnpackPivots)
 
 BY_COLUMN(steps::Split)
 BY_INDEX(steps::AddExponents)

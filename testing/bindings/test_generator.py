@@ -92,7 +92,7 @@ def test_the_check_names_edited_and_missing_files_and_writes_nothing(tree: Path)
         ('doc = "A */ B"', "would end a C comment"),
         ('doc = "Inverts A."', "a list of `arguments`"),
         (taking("a: in matrix") + 'returns = "x: number"', "the key 'returns' is unknown"),
-        (taking("a: in matrix") + 'result = "x: out matrix"', "'matrix' is not one of count, number,"),
+        (taking("a: in matrix") + 'result = "x: out matrix"', "'matrix' is not one of count, inertia,"),
         (taking("a"), "argument 'a': it must have the form"),
         (taking("A: in matrix"), "must be lower-case"),
         (taking("a: in matrix", "lambda: scalar"), "'lambda' is reserved"),

@@ -347,8 +347,8 @@ TEST_F(Bench, ChecksLeastSquaresOfHalfRank) {
 
 TEST_F(Bench, RunsOnTheDeviceBesideCusolver) {
   if (!has_gpu()) GTEST_SKIP() << "there is no GPU";
-  for (const char* routine : {"gemm", "trsm", "posv", "gesv", "hetrd", "hetrd_2stage", "heevd", "hegvd",
-                              "geqrf", "gels", "gesvd"}) {
+  for (const char* routine : {"gemm", "trsm", "posv", "gesv", "sytrf", "hetrd", "hetrd_2stage", "heevd",
+                              "hegvd", "geqrf", "gels", "gesvd"}) {
     const Finished run =
         tegula({"bench", routine, "-n", "0,300,4500", "--where", "device", "--check", "--peer", "--json"});
     ASSERT_EQ(run.status, 0) << run.err;

@@ -34,6 +34,7 @@ program routines
 
   call cholesky()
   call lu()
+  call indefinite()
   call qr()
   call least_squares()
   call singular_values()
@@ -176,6 +177,26 @@ contains
     call succeeds(tegula_getri(a, pivots))
     call near("getri", matmul(general, a), identity())
     call estimates("gecon", rcond, general, a)
+  end subroutine
+
+  subroutine indefinite()
+    SCALAR(wp) :: a(n, n), x(n, nrhs), sign(1)
+    integer :: pivots(n), positive, negative, zero
+    real(wp) :: logarithm
+    a = general + transpose(general)
+    x = rhs
+    call succeeds(tegula_sysv(tegula_upper, a, pivots, x))
+    call near("sysv", matmul(general + transpose(general), x), rhs)
+
+    a = -definite
+    x = rhs
+    call succeeds(tegula_hetrf(tegula_lower, a, pivots))
+    call succeeds(tegula_hetrs(tegula_lower, a, pivots, x))
+    call near("hetrs", -matmul(definite, x), rhs)
+    call succeeds(tegula_hetrf_inertia(tegula_lower, a, pivots, positive, negative, zero))
+    call check("the inertia", all([positive, negative, zero] == [0, n, 0]))
+    call succeeds(tegula_hetrf_logdet(tegula_lower, a, pivots, sign, logarithm))
+    call check("the determinant's sign", abs(sign(1) + 1) < tolerance)
   end subroutine
 
   subroutine qr()

@@ -4,7 +4,7 @@ function(add_preload_test name)
     ENVIRONMENT_MODIFICATION OPENBLAS_THREAD_TIMEOUT=set:10) # as in ../AddSuites.cmake
 endfunction()
 
-foreach(suite slin dlin clin zlin ds zc ssep dsep csep zsep ssg dsg csg zsg
+foreach(suite slin dlin clin zlin ssy dsy csy zsy ds zc ssep dsep csep zsep ssg dsg csg zsg
     sqr dqr cqr zqr sls dls cls zls ssvd dsvd csvd zsvd)
   add_preload_test(${suite} bash "${CMAKE_CURRENT_SOURCE_DIR}/suite.sh" $<TARGET_FILE:tegula_lapack> ${suite})
   # Tasks this small run several times faster on one worker, so only some suites use them all.

@@ -115,6 +115,11 @@ Status report(const MixedStatus& status, tegula_refinement* how) {
   return status;
 }
 
+Status report(Inertia inertia, tegula_inertia* destination) {
+  *destination = {inertia.positive, inertia.negative, inertia.zero};
+  return {};
+}
+
 tegula_status guarded(const char* routine, const std::function<Status(const Arguments&)>& call) noexcept {
   last.has_results = false;
   try {

@@ -152,6 +152,7 @@ Status report(double number, double* destination);
 Status report(const EigenStatus& status, Index* count);
 Status report(const RankStatus& status, Index* rank);
 Status report(const MixedStatus& status, tegula_refinement* how);
+Status report(Inertia inertia, tegula_inertia* destination);
 
 /// Runs `call`, and keeps its outcome or its exception as this thread's last.
 tegula_status guarded(const char* routine, const std::function<Status(const Arguments&)>& call) noexcept;

@@ -76,6 +76,8 @@ def parameter(routine: Routine, x: Argument) -> Parameter:
             return Parameter("int64_t*", preparation=f"if ({name} != nullptr) *{name} = 0;")
         case Kind.REFINEMENT:
             return Parameter("tegula_refinement*")
+        case Kind.INERTIA:
+            return Parameter("tegula_inertia*", preparation=f"arguments.require({named});")
 
 
 def signature(routine: Routine, tail: str) -> str:

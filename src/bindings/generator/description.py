@@ -30,12 +30,13 @@ class Kind(Enum):
     NUMBER = "number"
     COUNT = "count"
     REFINEMENT = "refinement"
+    INERTIA = "inertia"
 
 
 MATRICES = {Kind.MATRIX, Kind.COLUMNS}
 ARRAYS = MATRICES | {Kind.VECTOR}
 KEYWORDS = {Kind.OPTION, Kind.EIGEN_OPTIONS}  # Python takes these by name alone
-RESULTS = {Kind.NUMBER, Kind.COUNT, Kind.REFINEMENT}
+RESULTS = {Kind.NUMBER, Kind.COUNT, Kind.REFINEMENT, Kind.INERTIA}
 FLAGS = {"Diag", "Norm", "Op", "Part", "Pencil", "Side", "Uplo"}
 
 # An argument has at most one qualifier from each group.

@@ -22,6 +22,7 @@ PRECISIONS = [S, D, C, Z]
 SINGLE = {D: S, Z: C}
 SHAPES = {1: "(:)", 2: "(:, :)"}
 # An array that may be an output too has no intent.
+SIGNS = ("positive", "negative", "zero")  # the parts of an inertia
 INTENTS = {"in": ", intent(in)", "out": ", intent(inout)", "inout": ", intent(inout)", "replaceable": ""}
 
 
@@ -64,6 +65,8 @@ def c_declaration(x: Argument) -> str:
             return f"integer(c_int64_t), intent(inout) :: {x.name}"
         case Kind.REFINEMENT:
             return f"type(c_refinement), intent(inout) :: {x.name}"
+        case Kind.INERTIA:
+            return f"type(c_inertia), intent(inout) :: {x.name}"
 
 
 def dummies(x: Argument, p: Precision, rank: int | None) -> dict[str, str]:
@@ -100,6 +103,8 @@ def dummies(x: Argument, p: Precision, rank: int | None) -> dict[str, str]:
             return {name: f"integer, intent(out), optional :: {name}"}
         case Kind.REFINEMENT:
             return {part: f"integer, intent(out), optional :: {part}" for part in ("method", "iterations")}
+        case Kind.INERTIA:
+            return {part: f"integer, intent(out), optional :: {part}" for part in SIGNS}
 
 
 @dataclass
@@ -143,6 +148,9 @@ def handover_to_c(routine: Routine, x: Argument, p: Precision) -> Handover:
         case Kind.REFINEMENT:
             after = [f"if (present({part})) {part} = int({name}%{part})" for part in ("method", "iterations")]
             return Handover([name], local=f"type(c_refinement) :: {name}", after=after)
+        case Kind.INERTIA:
+            after = [f"if (present({part})) {part} = int({name}%{part})" for part in SIGNS]
+            return Handover([name], local=f"type(c_inertia) :: {name}", after=after)
 
 
 def handover_to_views(routine: Routine, x: Argument, p: Precision) -> Handover:
@@ -154,7 +162,7 @@ def handover_to_views(routine: Routine, x: Argument, p: Precision) -> Handover:
                 return Handover([f"tegula_view({name})"])
             before = f"if (present({name})) {view} = tegula_view({name})"
             return Handover([view], local=f"type(tegula_matrix), allocatable :: {view}", before=before)
-        case Kind.PIVOTS | Kind.INDEX | Kind.FLAG | Kind.COUNT | Kind.REFINEMENT:
+        case Kind.PIVOTS | Kind.INDEX | Kind.FLAG | Kind.COUNT | Kind.REFINEMENT | Kind.INERTIA:
             return Handover(list(dummies(x, p, None)))
         case Kind.SCALAR:
             return Handover([name if typed_scalars(routine) else f"real({name}, c_double)"])

@@ -29,7 +29,12 @@ void define_routines(nb::module_& core) {{
 
 }}  // namespace tegula::python"""
 
-RETURN_HINTS = {Kind.NUMBER: "float", Kind.COUNT: "int", Kind.REFINEMENT: "tuple[MixedMethod, int]"}
+RETURN_HINTS = {
+    Kind.NUMBER: "float",
+    Kind.COUNT: "int",
+    Kind.REFINEMENT: "tuple[MixedMethod, int]",
+    Kind.INERTIA: "tuple[int, int, int]",
+}
 
 STACKS_DOC = """If `{first}` has three dimensions or is a list, each array is a stack: its first dimension, or
 the list, has one member for each problem. A LinAlgError then comes after all members are done, and has the
@@ -107,7 +112,7 @@ def conversion(x: Argument, on_stacks: bool = False) -> Conversion:
             ]
             preparation = "const EigenOptions chosen = eigen_options(index_range, value_range, stages);"
             return Conversion(parameters, "chosen", preparation)
-        case Kind.NUMBER | Kind.COUNT | Kind.REFINEMENT:
+        case Kind.NUMBER | Kind.COUNT | Kind.REFINEMENT | Kind.INERTIA:
             raise AssertionError("Python returns a result, so it is no parameter")
 
 

@@ -8,7 +8,7 @@
 namespace tegula::lapack {
 
 /// Routines of one family run at like speeds.
-enum class Family { product, triangular, cholesky, panels, spectral };
+enum class Family { product, triangular, cholesky, panels, indefinite, spectral };
 
 /// A real symmetric matrix counts as Hermitian.
 enum class Symmetry { hermitian, complex_symmetric };
@@ -85,6 +85,13 @@ Work lu(Index m, Index n, Index nrhs = 0) {
   const Index k = std::min(m, n);
   return of<T>(Family::panels, k, times(m, n, k) - times(k, k, k) / 3 + times(2, n, n, nrhs),
                times(2, m, n) + times(2, n, nrhs));
+}
+
+/// All of sytrf's square travels, as one tile.
+template <Scalar T>
+Work indefinite(Index n, Index nrhs = 0) {
+  return of<T>(Family::indefinite, n, times(n, n, n) / 3 + times(2, n, n, nrhs),
+               times(2, n, n) + times(2, n, nrhs));
 }
 
 /// With right-hand sides this is gels, which first looks at each entry.

@@ -8,12 +8,14 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 
 #include <complex>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -31,6 +33,9 @@ void to_python(const StackStatus& status);
 Index to_python(const EigenStatus& status);
 Index to_python(const RankStatus& status);
 std::pair<const char*, Index> to_python(const MixedStatus& status);
+inline std::tuple<Index, Index, Index> to_python(Inertia inertia) {
+  return {inertia.positive, inertia.negative, inertia.zero};
+}
 
 [[noreturn]] void refuse(const std::string& name, const std::string& problem);
 

@@ -51,6 +51,9 @@ class Peer {
   virtual PeerCall cholesky(const StackView<T>& a, const StackView<T>& b) = 0;
   /// getrf, then getrs if B has columns.
   virtual PeerCall lu(const StackView<T>& a, const StackView<Index>& pivots, const StackView<T>& b) = 0;
+  /// sytrf on the lower triangle, or hetrf if the peer has that.
+  virtual PeerCall indefinite(MatrixView<T> a, std::span<Index> pivots, bool is_hermitian) = 0;
+  virtual bool has_hetrf() const = 0;
   /// hetrd on the lower triangle. Unless Q is wanted, A is left undefined.
   virtual PeerCall tridiagonal(MatrixView<T> a, std::span<Real<T>> d, std::span<Real<T>> e, std::span<T> tau,
                                bool with_q) = 0;

@@ -11,6 +11,7 @@
 #include "src/cli/bench/cuda_peer/batched_eigen.hpp"
 #include "src/cli/bench/cuda_peer/batched_systems.hpp"
 #include "src/cli/bench/cuda_peer/eigen.hpp"
+#include "src/cli/bench/cuda_peer/indefinite.hpp"
 #include "src/cli/bench/cuda_peer/qr.hpp"
 #include "src/cli/bench/cuda_peer/svd.hpp"
 #include "src/cli/bench/cuda_peer/systems.hpp"
@@ -47,6 +48,10 @@ class CudaPeer : public Peer<T> {
   PeerCall lu(const StackView<T>& a, const StackView<Index>& pivots, const StackView<T>& b) override {
     return vendor::lu(start(), a[0], span_of(pivots), b[0]);
   }
+  PeerCall indefinite(MatrixView<T> a, std::span<Index> pivots, bool /*is_hermitian*/) override {
+    return vendor::indefinite(start(), a, pivots);
+  }
+  bool has_hetrf() const override { return !is_complex<T>; }
   PeerCall tridiagonal(MatrixView<T> a, std::span<Real<T>> d, std::span<Real<T>> e, std::span<T> tau,
                        bool with_q) override {
     return vendor::tridiagonal(start(), a, d, e, tau, with_q);

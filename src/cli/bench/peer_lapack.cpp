@@ -154,6 +154,22 @@ class LapackPeer : public Peer<T> {
     });
   }
 
+  PeerCall indefinite(MatrixView<T> a, std::span<Index> pivots, bool is_hermitian) override {
+    start(is_hermitian ? "hetrf" : "sytrf");
+    const auto routine =
+        is_hermitian
+            ? pick<T>(LAPACKE_ssytrf_work, LAPACKE_dsytrf_work, LAPACKE_chetrf_work, LAPACKE_zhetrf_work)
+            : pick<T>(LAPACKE_ssytrf_work, LAPACKE_dsytrf_work, LAPACKE_csytrf_work, LAPACKE_zsytrf_work);
+    const auto own = std::make_shared<std::vector<lapack_int>>(pivots.size());
+    return with_workspace<T>(a.rows(), 1, [=](Workspace<T>& work, Index /*k*/) {
+      const lapack_int info = work.reduce(routine, LAPACK_COL_MAJOR, 'L', narrow(a.rows()), a.data(),
+                                          narrow(a.ld()), own->data());
+      std::ranges::copy(*own, pivots.begin());
+      return info;
+    });
+  }
+  bool has_hetrf() const override { return true; }
+
   PeerCall tridiagonal(MatrixView<T> a, std::span<Real<T>> d, std::span<Real<T>> e, std::span<T> tau,
                        bool /*with_q*/) override {
     start("hetrd");

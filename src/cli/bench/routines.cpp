@@ -4,6 +4,7 @@
 #include "src/cli/bench/routines/cholesky.hpp"
 #include "src/cli/bench/routines/eigen.hpp"
 #include "src/cli/bench/routines/gemm.hpp"
+#include "src/cli/bench/routines/indefinite.hpp"
 #include "src/cli/bench/routines/least_squares.hpp"
 #include "src/cli/bench/routines/lu.hpp"
 #include "src/cli/bench/routines/mixed.hpp"
@@ -34,6 +35,8 @@ std::vector<Routine<T>> routines() {
       {"getrf", Flags::rows, {1}, {}, maker<LuProblem<T>>(false), stacks},
       {"posv", Flags::none, {1}, {}, maker<CholeskyProblem<T>>(true), stacks},
       {"gesv", Flags::none, {1}, {}, maker<LuProblem<T>>(true), stacks},
+      {"sytrf", Flags::none, {1}, {}, maker<IndefiniteProblem<T>>(false)},
+      {"hetrf", Flags::none, {1}, {}, maker<IndefiniteProblem<T>>(true)},
       {"hetrd", Flags::none, {1}, {1}, maker<TridiagonalProblem<T>>(Stages::one)},
       {"hetrd_2stage", Flags::values_only, {1}, {2}, maker<TridiagonalProblem<T>>(Stages::two)},
       {"heevd", Flags::eigen, {1}, {3}, maker<EigenProblem<T>>(false), stacks},

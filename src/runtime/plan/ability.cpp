@@ -23,6 +23,12 @@ bool has_all_for(const Gpu& gpu, const Task& task) {
          MemoryPool::rounded(largest) <= gpu.largest_block;
 }
 
+/// Without CUDA in the build no task has a kernel for it, and its GPUs are only simulated.
+bool lacks_cuda_kernel(const Task& task) {
+  return TEGULA_WITH_CUDA != 0 &&
+         std::ranges::any_of(task.kernel_tasks(), [](const Task& part) { return !part.on_cuda; });
+}
+
 Index tile_bytes_of(const Task& task) {
   std::unordered_set<const Storage::Slot*> seen;
   Index total = 0;
@@ -43,6 +49,7 @@ void find_able_gpus(const std::deque<Task>& graph, Workers& workers, Plan& plan)
     for (std::size_t i = 0; i < graph.size(); ++i) {
       const Index scratch = scratch_on(gpu, graph[i]);
       if (gpu.opencl && (!has_all_for(gpu, graph[i]) || scratch > budgets.back() / scratch_divisor)) continue;
+      if (!gpu.opencl && lacks_cuda_kernel(graph[i])) continue;
       plan.tasks[i].able.set(place);
       plan.tasks[i].needs_scratch = plan.tasks[i].needs_scratch || scratch > 0;
       plan.scratch_bytes = std::max(plan.scratch_bytes, scratch);

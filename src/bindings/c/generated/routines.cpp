@@ -72,6 +72,89 @@ tegula_status tegula_gecon(int kind, tegula_matrix a, double a_norm, double* rco
   });
 }
 
+tegula_status tegula_sytrf(int uplo, tegula_matrix a, int64_t* pivots) {
+  return typed("sytrf", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    return tegula::sytrf(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a), pivots_of(a, pivots));
+  });
+}
+
+tegula_status tegula_hetrf(int uplo, tegula_matrix a, int64_t* pivots) {
+  return typed("hetrf", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    return tegula::hetrf(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a), pivots_of(a, pivots));
+  });
+}
+
+tegula_status tegula_sytrs(int uplo, tegula_matrix a, const int64_t* pivots, tegula_matrix b) {
+  return typed("sytrs", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    return tegula::sytrs(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a), pivots_of(a, pivots),
+                         arguments.matrix<T>("b", b));
+  });
+}
+
+tegula_status tegula_hetrs(int uplo, tegula_matrix a, const int64_t* pivots, tegula_matrix b) {
+  return typed("hetrs", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    return tegula::hetrs(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a), pivots_of(a, pivots),
+                         arguments.matrix<T>("b", b));
+  });
+}
+
+tegula_status tegula_sysv(int uplo, tegula_matrix a, int64_t* pivots, tegula_matrix b) {
+  return typed("sysv", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    return tegula::sysv(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a), pivots_of(a, pivots),
+                        arguments.matrix<T>("b", b));
+  });
+}
+
+tegula_status tegula_hesv(int uplo, tegula_matrix a, int64_t* pivots, tegula_matrix b) {
+  return typed("hesv", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    return tegula::hesv(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a), pivots_of(a, pivots),
+                        arguments.matrix<T>("b", b));
+  });
+}
+
+tegula_status tegula_sycon(int uplo, tegula_matrix a, const int64_t* pivots, double a_norm, double* rcond) {
+  return typed("sycon", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    arguments.require("rcond", rcond);
+    return report(tegula::sycon(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a),
+                                pivots_of(a, pivots), static_cast<Real<T>>(a_norm)), rcond);
+  });
+}
+
+tegula_status tegula_hecon(int uplo, tegula_matrix a, const int64_t* pivots, double a_norm, double* rcond) {
+  return typed("hecon", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    arguments.require("rcond", rcond);
+    return report(tegula::hecon(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a),
+                                pivots_of(a, pivots), static_cast<Real<T>>(a_norm)), rcond);
+  });
+}
+
+tegula_status tegula_sytrf_logdet(int uplo, tegula_matrix a, const int64_t* pivots, tegula_matrix sign,
+                                  double* logarithm) {
+  return typed("sytrf_logdet", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    arguments.require("logarithm", logarithm);
+    return report(tegula::sytrf_logdet(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a),
+                                       pivots_of(a, pivots), arguments.vector<T>("sign", sign)), logarithm);
+  });
+}
+
+tegula_status tegula_hetrf_logdet(int uplo, tegula_matrix a, const int64_t* pivots, tegula_matrix sign,
+                                  double* logarithm) {
+  return typed("hetrf_logdet", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    arguments.require("logarithm", logarithm);
+    return report(tegula::hetrf_logdet(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a),
+                                       pivots_of(a, pivots), arguments.vector<T>("sign", sign)), logarithm);
+  });
+}
+
+tegula_status tegula_hetrf_inertia(int uplo, tegula_matrix a, const int64_t* pivots,
+                                   tegula_inertia* inertia) {
+  return typed("hetrf_inertia", "a", a, [&]<class T>(const Arguments& arguments, T) {
+    arguments.require("inertia", inertia);
+    return report(tegula::hetrf_inertia(arguments.uplo("uplo", uplo), arguments.matrix<T>("a", a),
+                                        pivots_of(a, pivots)), inertia);
+  });
+}
+
 tegula_status tegula_posv_mixed(int uplo, tegula_matrix a, tegula_matrix b, tegula_matrix x,
                                 tegula_refinement* how) {
   return typed("posv_mixed", "a", a, [&]<class T>(const Arguments& arguments, T) {

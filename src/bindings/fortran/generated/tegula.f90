@@ -74,6 +74,10 @@ module tegula
     integer(c_int) :: waits = 0
   end type
 
+  type, bind(c) :: c_inertia
+    integer(c_int64_t) :: positive = 0, negative = 0, zero = 0
+  end type
+
   type, bind(c) :: c_refinement
     integer(c_int) :: method = 0
     integer(c_int64_t) :: iterations = 0
@@ -384,6 +388,98 @@ module tegula
       type(tegula_matrix), value :: a
       real(c_double), value :: a_norm
       real(c_double), intent(out) :: rcond
+    end function
+
+    integer(c_int) function c_sytrf(uplo, a, pivots) bind(c, name="tegula_sytrf")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(out) :: pivots(*)
+    end function
+
+    integer(c_int) function c_hetrf(uplo, a, pivots) bind(c, name="tegula_hetrf")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(out) :: pivots(*)
+    end function
+
+    integer(c_int) function c_sytrs(uplo, a, pivots, b) bind(c, name="tegula_sytrs")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(in) :: pivots(*)
+      type(tegula_matrix), value :: b
+    end function
+
+    integer(c_int) function c_hetrs(uplo, a, pivots, b) bind(c, name="tegula_hetrs")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(in) :: pivots(*)
+      type(tegula_matrix), value :: b
+    end function
+
+    integer(c_int) function c_sysv(uplo, a, pivots, b) bind(c, name="tegula_sysv")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(out) :: pivots(*)
+      type(tegula_matrix), value :: b
+    end function
+
+    integer(c_int) function c_hesv(uplo, a, pivots, b) bind(c, name="tegula_hesv")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(out) :: pivots(*)
+      type(tegula_matrix), value :: b
+    end function
+
+    integer(c_int) function c_sycon(uplo, a, pivots, a_norm, rcond) bind(c, name="tegula_sycon")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(in) :: pivots(*)
+      real(c_double), value :: a_norm
+      real(c_double), intent(out) :: rcond
+    end function
+
+    integer(c_int) function c_hecon(uplo, a, pivots, a_norm, rcond) bind(c, name="tegula_hecon")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(in) :: pivots(*)
+      real(c_double), value :: a_norm
+      real(c_double), intent(out) :: rcond
+    end function
+
+    integer(c_int) function c_sytrf_logdet(uplo, a, pivots, sign, &
+                                           logarithm) bind(c, name="tegula_sytrf_logdet")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(in) :: pivots(*)
+      type(tegula_matrix), value :: sign
+      real(c_double), intent(out) :: logarithm
+    end function
+
+    integer(c_int) function c_hetrf_logdet(uplo, a, pivots, sign, &
+                                           logarithm) bind(c, name="tegula_hetrf_logdet")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(in) :: pivots(*)
+      type(tegula_matrix), value :: sign
+      real(c_double), intent(out) :: logarithm
+    end function
+
+    integer(c_int) function c_hetrf_inertia(uplo, a, pivots, inertia) bind(c, name="tegula_hetrf_inertia")
+      import
+      integer(c_int), value :: uplo
+      type(tegula_matrix), value :: a
+      integer(c_int64_t), intent(in) :: pivots(*)
+      type(c_inertia), intent(inout) :: inertia
     end function
 
     integer(c_int) function c_posv_mixed(uplo, a, b, x, how) bind(c, name="tegula_posv_mixed")
@@ -1085,6 +1181,78 @@ module tegula
   public :: tegula_getri_stack
   interface tegula_getri_stack
     procedure getri_stack__view, getri_stack__s3, getri_stack__d3, getri_stack__c3, getri_stack__z3
+  end interface
+
+  ! Overwrites A with L and D of A = L D L^T, or with U and D of U D U^T. If info = i > 0, D(i, i) is exactly
+  ! zero or NaN; the factorization is still complete.
+  public :: tegula_sytrf
+  interface tegula_sytrf
+    procedure sytrf__view, sytrf__s, sytrf__d, sytrf__c, sytrf__z
+  end interface
+
+  ! Overwrites A with L and D of A = L D L^H, or with U and D of U D U^H. If info = i > 0, D(i, i) is exactly
+  ! zero or NaN; the factorization is still complete.
+  public :: tegula_hetrf
+  interface tegula_hetrf
+    procedure hetrf__view, hetrf__s, hetrf__d, hetrf__c, hetrf__z
+  end interface
+
+  ! Overwrites B with the solution of A X = B, given the factors and pivots from sytrf.
+  public :: tegula_sytrs
+  interface tegula_sytrs
+    procedure sytrs__view, sytrs__s1, sytrs__s2, sytrs__d1, sytrs__d2, sytrs__c1, sytrs__c2, sytrs__z1, &
+              sytrs__z2
+  end interface
+
+  ! Overwrites B with the solution of A X = B, given the factors and pivots from hetrf.
+  public :: tegula_hetrs
+  interface tegula_hetrs
+    procedure hetrs__view, hetrs__s1, hetrs__s2, hetrs__d1, hetrs__d2, hetrs__c1, hetrs__c2, hetrs__z1, &
+              hetrs__z2
+  end interface
+
+  ! Does sytrf, then sytrs. If A is singular, B is unchanged.
+  public :: tegula_sysv
+  interface tegula_sysv
+    procedure sysv__view, sysv__s1, sysv__s2, sysv__d1, sysv__d2, sysv__c1, sysv__c2, sysv__z1, sysv__z2
+  end interface
+
+  ! Does hetrf, then hetrs. If A is singular, B is unchanged.
+  public :: tegula_hesv
+  interface tegula_hesv
+    procedure hesv__view, hesv__s1, hesv__s2, hesv__d1, hesv__d2, hesv__c1, hesv__c2, hesv__z1, hesv__z2
+  end interface
+
+  ! Estimates 1 / cond(A) from the factors and pivots from sytrf, and from A's 1-norm.
+  public :: tegula_sycon
+  interface tegula_sycon
+    procedure sycon__view, sycon__s, sycon__d, sycon__c, sycon__z
+  end interface
+
+  ! Estimates 1 / cond(A) from the factors and pivots from hetrf, and from A's 1-norm.
+  public :: tegula_hecon
+  interface tegula_hecon
+    procedure hecon__view, hecon__s, hecon__d, hecon__c, hecon__z
+  end interface
+
+  ! Finds log |det A| from the factors and pivots from sytrf, and sets the first entry of `sign` to det A /
+  ! |det A|. Neither overflows. For a singular A they are minus infinity and 0.
+  public :: tegula_sytrf_logdet
+  interface tegula_sytrf_logdet
+    procedure sytrf_logdet__view, sytrf_logdet__s, sytrf_logdet__d, sytrf_logdet__c, sytrf_logdet__z
+  end interface
+
+  ! Finds log |det A| from the factors and pivots from hetrf, and sets the first entry of `sign` to det A /
+  ! |det A|. Neither overflows. For a singular A they are minus infinity and 0.
+  public :: tegula_hetrf_logdet
+  interface tegula_hetrf_logdet
+    procedure hetrf_logdet__view, hetrf_logdet__s, hetrf_logdet__d, hetrf_logdet__c, hetrf_logdet__z
+  end interface
+
+  ! Counts A's positive, negative and zero eigenvalues, from the factors and pivots from hetrf.
+  public :: tegula_hetrf_inertia
+  interface tegula_hetrf_inertia
+    procedure hetrf_inertia__view, hetrf_inertia__s, hetrf_inertia__d, hetrf_inertia__c, hetrf_inertia__z
   end interface
 
   ! Solves A X = B for a Hermitian positive definite A, by Cholesky.
@@ -2890,6 +3058,656 @@ contains
     real(c_double) :: wide_rcond
     status = tegula_gecon(kind, tegula_view(a), real(a_norm, c_double), wide_rcond)
     if (status == tegula_success) rcond = real(wide_rcond, c_double)
+  end function
+
+  integer(c_int) function sytrf__view(uplo, a, pivots) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(inout) :: pivots(:)
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("sytrf", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_sytrf(uplo, a, wide_pivots)
+    if (status >= 0) pivots(:size(wide_pivots)) = int(wide_pivots)
+  end function
+
+  integer(c_int) function sytrf__s(uplo, a, pivots) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    status = tegula_sytrf(uplo, tegula_view(a), pivots)
+  end function
+
+  integer(c_int) function sytrf__d(uplo, a, pivots) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    status = tegula_sytrf(uplo, tegula_view(a), pivots)
+  end function
+
+  integer(c_int) function sytrf__c(uplo, a, pivots) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    status = tegula_sytrf(uplo, tegula_view(a), pivots)
+  end function
+
+  integer(c_int) function sytrf__z(uplo, a, pivots) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    status = tegula_sytrf(uplo, tegula_view(a), pivots)
+  end function
+
+  integer(c_int) function hetrf__view(uplo, a, pivots) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(inout) :: pivots(:)
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("hetrf", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_hetrf(uplo, a, wide_pivots)
+    if (status >= 0) pivots(:size(wide_pivots)) = int(wide_pivots)
+  end function
+
+  integer(c_int) function hetrf__s(uplo, a, pivots) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    status = tegula_hetrf(uplo, tegula_view(a), pivots)
+  end function
+
+  integer(c_int) function hetrf__d(uplo, a, pivots) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    status = tegula_hetrf(uplo, tegula_view(a), pivots)
+  end function
+
+  integer(c_int) function hetrf__c(uplo, a, pivots) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    status = tegula_hetrf(uplo, tegula_view(a), pivots)
+  end function
+
+  integer(c_int) function hetrf__z(uplo, a, pivots) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    status = tegula_hetrf(uplo, tegula_view(a), pivots)
+  end function
+
+  integer(c_int) function sytrs__view(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(in) :: pivots(:)
+    type(tegula_matrix), intent(in), target :: b
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("sytrs", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_sytrs(uplo, a, wide_pivots, b)
+  end function
+
+  integer(c_int) function sytrs__s1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(inout), target :: b(:)
+    status = tegula_sytrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sytrs__s2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(inout), target :: b(:, :)
+    status = tegula_sytrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sytrs__d1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(inout), target :: b(:)
+    status = tegula_sytrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sytrs__d2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(inout), target :: b(:, :)
+    status = tegula_sytrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sytrs__c1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: b(:)
+    status = tegula_sytrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sytrs__c2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: b(:, :)
+    status = tegula_sytrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sytrs__z1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: b(:)
+    status = tegula_sytrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sytrs__z2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: b(:, :)
+    status = tegula_sytrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hetrs__view(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(in) :: pivots(:)
+    type(tegula_matrix), intent(in), target :: b
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("hetrs", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_hetrs(uplo, a, wide_pivots, b)
+  end function
+
+  integer(c_int) function hetrs__s1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(inout), target :: b(:)
+    status = tegula_hetrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hetrs__s2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(inout), target :: b(:, :)
+    status = tegula_hetrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hetrs__d1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(inout), target :: b(:)
+    status = tegula_hetrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hetrs__d2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(inout), target :: b(:, :)
+    status = tegula_hetrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hetrs__c1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: b(:)
+    status = tegula_hetrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hetrs__c2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: b(:, :)
+    status = tegula_hetrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hetrs__z1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: b(:)
+    status = tegula_hetrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hetrs__z2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: b(:, :)
+    status = tegula_hetrs(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sysv__view(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(inout) :: pivots(:)
+    type(tegula_matrix), intent(in), target :: b
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("sysv", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_sysv(uplo, a, wide_pivots, b)
+    if (status >= 0) pivots(:size(wide_pivots)) = int(wide_pivots)
+  end function
+
+  integer(c_int) function sysv__s1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    real(c_float), intent(inout), target :: b(:)
+    status = tegula_sysv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sysv__s2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    real(c_float), intent(inout), target :: b(:, :)
+    status = tegula_sysv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sysv__d1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    real(c_double), intent(inout), target :: b(:)
+    status = tegula_sysv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sysv__d2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    real(c_double), intent(inout), target :: b(:, :)
+    status = tegula_sysv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sysv__c1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: b(:)
+    status = tegula_sysv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sysv__c2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: b(:, :)
+    status = tegula_sysv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sysv__z1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: b(:)
+    status = tegula_sysv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sysv__z2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: b(:, :)
+    status = tegula_sysv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hesv__view(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(inout) :: pivots(:)
+    type(tegula_matrix), intent(in), target :: b
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("hesv", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_hesv(uplo, a, wide_pivots, b)
+    if (status >= 0) pivots(:size(wide_pivots)) = int(wide_pivots)
+  end function
+
+  integer(c_int) function hesv__s1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    real(c_float), intent(inout), target :: b(:)
+    status = tegula_hesv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hesv__s2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    real(c_float), intent(inout), target :: b(:, :)
+    status = tegula_hesv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hesv__d1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    real(c_double), intent(inout), target :: b(:)
+    status = tegula_hesv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hesv__d2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    real(c_double), intent(inout), target :: b(:, :)
+    status = tegula_hesv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hesv__c1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: b(:)
+    status = tegula_hesv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hesv__c2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: b(:, :)
+    status = tegula_hesv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hesv__z1(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: b(:)
+    status = tegula_hesv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function hesv__z2(uplo, a, pivots, b) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(inout), target :: a(:, :)
+    integer, intent(inout) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: b(:, :)
+    status = tegula_hesv(uplo, tegula_view(a), pivots, tegula_view(b))
+  end function
+
+  integer(c_int) function sycon__view(uplo, a, pivots, a_norm, rcond) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(in) :: a_norm
+    real(c_double), intent(out) :: rcond
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("sycon", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_sycon(uplo, a, wide_pivots, a_norm, rcond)
+  end function
+
+  integer(c_int) function sycon__s(uplo, a, pivots, a_norm, rcond) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(in) :: a_norm
+    real(c_float), intent(out) :: rcond
+    real(c_double) :: wide_rcond
+    status = tegula_sycon(uplo, tegula_view(a), pivots, real(a_norm, c_double), wide_rcond)
+    if (status == tegula_success) rcond = real(wide_rcond, c_float)
+  end function
+
+  integer(c_int) function sycon__d(uplo, a, pivots, a_norm, rcond) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(in) :: a_norm
+    real(c_double), intent(out) :: rcond
+    real(c_double) :: wide_rcond
+    status = tegula_sycon(uplo, tegula_view(a), pivots, real(a_norm, c_double), wide_rcond)
+    if (status == tegula_success) rcond = real(wide_rcond, c_double)
+  end function
+
+  integer(c_int) function sycon__c(uplo, a, pivots, a_norm, rcond) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(in) :: a_norm
+    real(c_float), intent(out) :: rcond
+    real(c_double) :: wide_rcond
+    status = tegula_sycon(uplo, tegula_view(a), pivots, real(a_norm, c_double), wide_rcond)
+    if (status == tegula_success) rcond = real(wide_rcond, c_float)
+  end function
+
+  integer(c_int) function sycon__z(uplo, a, pivots, a_norm, rcond) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(in) :: a_norm
+    real(c_double), intent(out) :: rcond
+    real(c_double) :: wide_rcond
+    status = tegula_sycon(uplo, tegula_view(a), pivots, real(a_norm, c_double), wide_rcond)
+    if (status == tegula_success) rcond = real(wide_rcond, c_double)
+  end function
+
+  integer(c_int) function hecon__view(uplo, a, pivots, a_norm, rcond) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(in) :: a_norm
+    real(c_double), intent(out) :: rcond
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("hecon", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_hecon(uplo, a, wide_pivots, a_norm, rcond)
+  end function
+
+  integer(c_int) function hecon__s(uplo, a, pivots, a_norm, rcond) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(in) :: a_norm
+    real(c_float), intent(out) :: rcond
+    real(c_double) :: wide_rcond
+    status = tegula_hecon(uplo, tegula_view(a), pivots, real(a_norm, c_double), wide_rcond)
+    if (status == tegula_success) rcond = real(wide_rcond, c_float)
+  end function
+
+  integer(c_int) function hecon__d(uplo, a, pivots, a_norm, rcond) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(in) :: a_norm
+    real(c_double), intent(out) :: rcond
+    real(c_double) :: wide_rcond
+    status = tegula_hecon(uplo, tegula_view(a), pivots, real(a_norm, c_double), wide_rcond)
+    if (status == tegula_success) rcond = real(wide_rcond, c_double)
+  end function
+
+  integer(c_int) function hecon__c(uplo, a, pivots, a_norm, rcond) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(in) :: a_norm
+    real(c_float), intent(out) :: rcond
+    real(c_double) :: wide_rcond
+    status = tegula_hecon(uplo, tegula_view(a), pivots, real(a_norm, c_double), wide_rcond)
+    if (status == tegula_success) rcond = real(wide_rcond, c_float)
+  end function
+
+  integer(c_int) function hecon__z(uplo, a, pivots, a_norm, rcond) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(in) :: a_norm
+    real(c_double), intent(out) :: rcond
+    real(c_double) :: wide_rcond
+    status = tegula_hecon(uplo, tegula_view(a), pivots, real(a_norm, c_double), wide_rcond)
+    if (status == tegula_success) rcond = real(wide_rcond, c_double)
+  end function
+
+  integer(c_int) function sytrf_logdet__view(uplo, a, pivots, sign, logarithm) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(in) :: pivots(:)
+    type(tegula_matrix), intent(in), target :: sign
+    real(c_double), intent(out) :: logarithm
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("sytrf_logdet", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_sytrf_logdet(uplo, a, wide_pivots, sign, logarithm)
+  end function
+
+  integer(c_int) function sytrf_logdet__s(uplo, a, pivots, sign, logarithm) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(inout), target :: sign(:)
+    real(c_float), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_sytrf_logdet(uplo, tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_float)
+  end function
+
+  integer(c_int) function sytrf_logdet__d(uplo, a, pivots, sign, logarithm) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(inout), target :: sign(:)
+    real(c_double), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_sytrf_logdet(uplo, tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_double)
+  end function
+
+  integer(c_int) function sytrf_logdet__c(uplo, a, pivots, sign, logarithm) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: sign(:)
+    real(c_float), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_sytrf_logdet(uplo, tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_float)
+  end function
+
+  integer(c_int) function sytrf_logdet__z(uplo, a, pivots, sign, logarithm) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: sign(:)
+    real(c_double), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_sytrf_logdet(uplo, tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_double)
+  end function
+
+  integer(c_int) function hetrf_logdet__view(uplo, a, pivots, sign, logarithm) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(in) :: pivots(:)
+    type(tegula_matrix), intent(in), target :: sign
+    real(c_double), intent(out) :: logarithm
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    status = widen("hetrf_logdet", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_hetrf_logdet(uplo, a, wide_pivots, sign, logarithm)
+  end function
+
+  integer(c_int) function hetrf_logdet__s(uplo, a, pivots, sign, logarithm) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_float), intent(inout), target :: sign(:)
+    real(c_float), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_hetrf_logdet(uplo, tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_float)
+  end function
+
+  integer(c_int) function hetrf_logdet__d(uplo, a, pivots, sign, logarithm) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    real(c_double), intent(inout), target :: sign(:)
+    real(c_double), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_hetrf_logdet(uplo, tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_double)
+  end function
+
+  integer(c_int) function hetrf_logdet__c(uplo, a, pivots, sign, logarithm) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_float_complex), intent(inout), target :: sign(:)
+    real(c_float), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_hetrf_logdet(uplo, tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_float)
+  end function
+
+  integer(c_int) function hetrf_logdet__z(uplo, a, pivots, sign, logarithm) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    complex(c_double_complex), intent(inout), target :: sign(:)
+    real(c_double), intent(out) :: logarithm
+    real(c_double) :: wide_logarithm
+    status = tegula_hetrf_logdet(uplo, tegula_view(a), pivots, tegula_view(sign), wide_logarithm)
+    if (status == tegula_success) logarithm = real(wide_logarithm, c_double)
+  end function
+
+  integer(c_int) function hetrf_inertia__view(uplo, a, pivots, positive, negative, zero) result(status)
+    integer(c_int), intent(in) :: uplo
+    type(tegula_matrix), intent(in), target :: a
+    integer, intent(in) :: pivots(:)
+    integer, intent(out), optional :: positive
+    integer, intent(out), optional :: negative
+    integer, intent(out), optional :: zero
+    integer(c_int64_t), allocatable :: wide_pivots(:)
+    type(c_inertia) :: inertia
+    status = widen("hetrf_inertia", "pivots", a, pivots, wide_pivots)
+    if (status == tegula_success) status = c_hetrf_inertia(uplo, a, wide_pivots, inertia)
+    if (present(positive)) positive = int(inertia%positive)
+    if (present(negative)) negative = int(inertia%negative)
+    if (present(zero)) zero = int(inertia%zero)
+  end function
+
+  integer(c_int) function hetrf_inertia__s(uplo, a, pivots, positive, negative, zero) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_float), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    integer, intent(out), optional :: positive
+    integer, intent(out), optional :: negative
+    integer, intent(out), optional :: zero
+    status = tegula_hetrf_inertia(uplo, tegula_view(a), pivots, positive, negative, zero)
+  end function
+
+  integer(c_int) function hetrf_inertia__d(uplo, a, pivots, positive, negative, zero) result(status)
+    integer(c_int), intent(in) :: uplo
+    real(c_double), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    integer, intent(out), optional :: positive
+    integer, intent(out), optional :: negative
+    integer, intent(out), optional :: zero
+    status = tegula_hetrf_inertia(uplo, tegula_view(a), pivots, positive, negative, zero)
+  end function
+
+  integer(c_int) function hetrf_inertia__c(uplo, a, pivots, positive, negative, zero) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_float_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    integer, intent(out), optional :: positive
+    integer, intent(out), optional :: negative
+    integer, intent(out), optional :: zero
+    status = tegula_hetrf_inertia(uplo, tegula_view(a), pivots, positive, negative, zero)
+  end function
+
+  integer(c_int) function hetrf_inertia__z(uplo, a, pivots, positive, negative, zero) result(status)
+    integer(c_int), intent(in) :: uplo
+    complex(c_double_complex), intent(in), target :: a(:, :)
+    integer, intent(in) :: pivots(:)
+    integer, intent(out), optional :: positive
+    integer, intent(out), optional :: negative
+    integer, intent(out), optional :: zero
+    status = tegula_hetrf_inertia(uplo, tegula_view(a), pivots, positive, negative, zero)
   end function
 
   integer(c_int) function posv_mixed__view(uplo, a, b, x, method, iterations) result(status)

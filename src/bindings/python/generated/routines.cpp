@@ -174,6 +174,104 @@ auto call_gecon(Word kind, nb::handle a_object, double a_norm) {
   });
 }
 
+auto call_sytrf(Word uplo, nb::handle a_object, nb::handle pivots_object) {
+  const Array a = output("a", a_object);
+  const Array pivots = output("pivots", pivots_object);
+  return run(a, [&]<class T>() {
+    return tegula::sytrf(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>());
+  });
+}
+
+auto call_hetrf(Word uplo, nb::handle a_object, nb::handle pivots_object) {
+  const Array a = output("a", a_object);
+  const Array pivots = output("pivots", pivots_object);
+  return run(a, [&]<class T>() {
+    return tegula::hetrf(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>());
+  });
+}
+
+auto call_sytrs(Word uplo, nb::handle a_object, nb::handle pivots_object, nb::handle b_object) {
+  const Array a = input("a", a_object);
+  const Array pivots = input("pivots", pivots_object);
+  const Array b = output("b", b_object);
+  return run(a, [&]<class T>() {
+    return tegula::sytrs(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>(), b.matrix<T>());
+  });
+}
+
+auto call_hetrs(Word uplo, nb::handle a_object, nb::handle pivots_object, nb::handle b_object) {
+  const Array a = input("a", a_object);
+  const Array pivots = input("pivots", pivots_object);
+  const Array b = output("b", b_object);
+  return run(a, [&]<class T>() {
+    return tegula::hetrs(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>(), b.matrix<T>());
+  });
+}
+
+auto call_sysv(Word uplo, nb::handle a_object, nb::handle pivots_object, nb::handle b_object) {
+  const Array a = output("a", a_object);
+  const Array pivots = output("pivots", pivots_object);
+  const Array b = output("b", b_object);
+  return run(a, [&]<class T>() {
+    return tegula::sysv(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>(), b.matrix<T>());
+  });
+}
+
+auto call_hesv(Word uplo, nb::handle a_object, nb::handle pivots_object, nb::handle b_object) {
+  const Array a = output("a", a_object);
+  const Array pivots = output("pivots", pivots_object);
+  const Array b = output("b", b_object);
+  return run(a, [&]<class T>() {
+    return tegula::hesv(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>(), b.matrix<T>());
+  });
+}
+
+auto call_sycon(Word uplo, nb::handle a_object, nb::handle pivots_object, double a_norm) {
+  const Array a = input("a", a_object);
+  const Array pivots = input("pivots", pivots_object);
+  return run(a, [&]<class T>() -> double {
+    return tegula::sycon(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>(),
+                         static_cast<Real<T>>(a_norm));
+  });
+}
+
+auto call_hecon(Word uplo, nb::handle a_object, nb::handle pivots_object, double a_norm) {
+  const Array a = input("a", a_object);
+  const Array pivots = input("pivots", pivots_object);
+  return run(a, [&]<class T>() -> double {
+    return tegula::hecon(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>(),
+                         static_cast<Real<T>>(a_norm));
+  });
+}
+
+auto call_sytrf_logdet(Word uplo, nb::handle a_object, nb::handle pivots_object, nb::handle sign_object) {
+  const Array a = input("a", a_object);
+  const Array pivots = input("pivots", pivots_object);
+  const Array sign = output("sign", sign_object);
+  return run(a, [&]<class T>() -> double {
+    return tegula::sytrf_logdet(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>(),
+                                sign.vector<T>());
+  });
+}
+
+auto call_hetrf_logdet(Word uplo, nb::handle a_object, nb::handle pivots_object, nb::handle sign_object) {
+  const Array a = input("a", a_object);
+  const Array pivots = input("pivots", pivots_object);
+  const Array sign = output("sign", sign_object);
+  return run(a, [&]<class T>() -> double {
+    return tegula::hetrf_logdet(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>(),
+                                sign.vector<T>());
+  });
+}
+
+auto call_hetrf_inertia(Word uplo, nb::handle a_object, nb::handle pivots_object) {
+  const Array a = input("a", a_object);
+  const Array pivots = input("pivots", pivots_object);
+  return run(a, [&]<class T>() {
+    return tegula::hetrf_inertia(to_uplo("uplo", uplo), a.matrix<T>(), pivots.vector<Index>());
+  });
+}
+
 auto call_posv_mixed(Word uplo, nb::handle a_object, nb::handle b_object, nb::handle x_object) {
   const Array a = output("a", a_object);
   const Array b = input("b", b_object);
@@ -698,6 +796,94 @@ void define_routines(nb::module_& core) {
            "General systems, by LU with partial pivoting. An m x n matrix has min(m, n)\n"
            "pivots, which are LAPACK's: the i-th is the row with which row i was exchanged,\n"
            "counted from 1.");
+  core.def("sytrf", call_sytrf, "uplo"_a, "a"_a, "pivots"_a,
+           "Overwrites A with L and D of A = L D L^T, or with U and D of U D U^T. If info =\n"
+           "i > 0, D(i, i) is exactly zero or NaN; the factorization is still complete.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
+  core.def("hetrf", call_hetrf, "uplo"_a, "a"_a, "pivots"_a,
+           "Overwrites A with L and D of A = L D L^H, or with U and D of U D U^H. If info =\n"
+           "i > 0, D(i, i) is exactly zero or NaN; the factorization is still complete.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
+  core.def("sytrs", call_sytrs, "uplo"_a, "a"_a, "pivots"_a, "b"_a,
+           "Overwrites B with the solution of A X = B, given the factors and pivots from\n"
+           "sytrf.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
+  core.def("hetrs", call_hetrs, "uplo"_a, "a"_a, "pivots"_a, "b"_a,
+           "Overwrites B with the solution of A X = B, given the factors and pivots from\n"
+           "hetrf.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
+  core.def("sysv", call_sysv, "uplo"_a, "a"_a, "pivots"_a, "b"_a,
+           "Does sytrf, then sytrs. If A is singular, B is unchanged.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
+  core.def("hesv", call_hesv, "uplo"_a, "a"_a, "pivots"_a, "b"_a,
+           "Does hetrf, then hetrs. If A is singular, B is unchanged.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
+  core.def("sycon", call_sycon, "uplo"_a, "a"_a, "pivots"_a, "a_norm"_a,
+           "Estimates 1 / cond(A) from the factors and pivots from sytrf, and from A's\n"
+           "1-norm.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
+  core.def("hecon", call_hecon, "uplo"_a, "a"_a, "pivots"_a, "a_norm"_a,
+           "Estimates 1 / cond(A) from the factors and pivots from hetrf, and from A's\n"
+           "1-norm.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
+  core.def("sytrf_logdet", call_sytrf_logdet, "uplo"_a, "a"_a, "pivots"_a, "sign"_a,
+           "Finds log |det A| from the factors and pivots from sytrf, and sets the first\n"
+           "entry of `sign` to det A / |det A|. Neither overflows. For a singular A they are\n"
+           "minus infinity and 0.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
+  core.def("hetrf_logdet", call_hetrf_logdet, "uplo"_a, "a"_a, "pivots"_a, "sign"_a,
+           "Finds log |det A| from the factors and pivots from hetrf, and sets the first\n"
+           "entry of `sign` to det A / |det A|. Neither overflows. For a singular A they are\n"
+           "minus infinity and 0.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
+  core.def("hetrf_inertia", call_hetrf_inertia, "uplo"_a, "a"_a, "pivots"_a,
+           "Counts A's positive, negative and zero eigenvalues, from the factors and pivots\n"
+           "from hetrf.\n"
+           "\n"
+           "Systems that need not be definite, with Bunch and Kaufman's pivoting. The `sy`\n"
+           "routines take A = A^T, also if it is complex, and the `he` routines A = A^H.\n"
+           "`uplo` names the triangle of `a` that holds the matrix or its factors. These and\n"
+           "the n pivots are LAPACK's.");
   core.def("posv_mixed", call_posv_mixed, "uplo"_a, "a"_a, "b"_a, "x"_a,
            "Solves A X = B for a Hermitian positive definite A, by Cholesky.\n"
            "\n"

@@ -15,6 +15,7 @@ from tegula._determinants import det, lu, slogdet
 from tegula._eigen import eigh, eigvalsh
 from tegula._errors import DeviceError, Failure, LinAlgError, LinAlgWarning, OutOfMemory
 from tegula._factors import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
+from tegula._ldl import ldl
 from tegula._least_squares import lstsq
 from tegula._qr import qr
 from tegula._runtime import Device, Machine, Options, Statistics, configure, machine, options, statistics
@@ -44,6 +45,7 @@ __all__ = [
     "eigvalsh",
     "inv",
     "lapack",
+    "ldl",
     "lstsq",
     "lu",
     "lu_factor",

@@ -52,6 +52,13 @@ def matrix_of(operands: Operands, assume_a: Structure | None, lower: bool, overw
     return a
 
 
+def solve_indefinite(a: Any, x: Any, pivots: Any, is_hermitian: bool, a_norm: float) -> float:
+    """Solve one system, whose A has both triangles. Return its rcond."""
+    solver, estimate = (lapack.hesv, lapack.hecon) if is_hermitian else (lapack.sysv, lapack.sycon)
+    solver("lower", a, pivots, x)
+    return estimate("lower", a, pivots, a_norm) if math.isfinite(a_norm) else math.nan
+
+
 def solve_mixed(a: Any, b: Any, x: Any, pivots: Any, uplo: lapack.Uplo | None, a_norm: float) -> float:
     """Solve one system. Return its rcond if refinement has given up, and else NaN."""
     method, _ = lapack.posv_mixed(uplo, a, b, x) if uplo else lapack.gesv_mixed(a, pivots, b, x)
@@ -159,6 +166,8 @@ def solve_in_place(
             if mixed:
                 b, x = x, operands.empty(n, *sides.columns)
                 rcond = (solve_each_mixed if operands.leading else solve_mixed)(a, b, x, pivots, uplo, a_norm)
+            elif assume_a in HERMITIAN + SYMMETRIC and not operands.leading:
+                rcond = solve_indefinite(a, x, pivots, assume_a in HERMITIAN, a_norm)
             else:
                 if uplo:
                     lapack.posv(uplo, a, x)

@@ -25,6 +25,7 @@ gesvd = on_current_stream(_core.gesvd)
 getrf = on_current_stream(_core.getrf)
 getri = on_current_stream(_core.getri)
 getrs = on_current_stream(_core.getrs)
+hecon = on_current_stream(_core.hecon)
 heevd = on_current_stream(_core.heevd)
 hegst = on_current_stream(_core.hegst)
 hegvd = on_current_stream(_core.hegvd)
@@ -33,8 +34,13 @@ hemm = on_current_stream(_core.hemm)
 her2k = on_current_stream(_core.her2k)
 herk = on_current_stream(_core.herk)
 hermitian_norm = on_current_stream(_core.hermitian_norm)
+hesv = on_current_stream(_core.hesv)
 hetrd = on_current_stream(_core.hetrd)
 hetrd_2stage = on_current_stream(_core.hetrd_2stage)
+hetrf = on_current_stream(_core.hetrf)
+hetrf_inertia = on_current_stream(_core.hetrf_inertia)
+hetrf_logdet = on_current_stream(_core.hetrf_logdet)
+hetrs = on_current_stream(_core.hetrs)
 lag2d = on_current_stream(_core.lag2d)
 lag2s = on_current_stream(_core.lag2s)
 lu_logdet = on_current_stream(_core.lu_logdet)
@@ -45,6 +51,11 @@ posv_mixed = on_current_stream(_core.posv_mixed)
 potrf = on_current_stream(_core.potrf)
 potri = on_current_stream(_core.potri)
 potrs = on_current_stream(_core.potrs)
+sycon = on_current_stream(_core.sycon)
+sysv = on_current_stream(_core.sysv)
+sytrf = on_current_stream(_core.sytrf)
+sytrf_logdet = on_current_stream(_core.sytrf_logdet)
+sytrs = on_current_stream(_core.sytrs)
 trmm = on_current_stream(_core.trmm)
 trsm = on_current_stream(_core.trsm)
 trtri = on_current_stream(_core.trtri)
@@ -78,6 +89,7 @@ __all__ = [
     "getrf",
     "getri",
     "getrs",
+    "hecon",
     "heevd",
     "hegst",
     "hegvd",
@@ -86,8 +98,13 @@ __all__ = [
     "her2k",
     "herk",
     "hermitian_norm",
+    "hesv",
     "hetrd",
     "hetrd_2stage",
+    "hetrf",
+    "hetrf_inertia",
+    "hetrf_logdet",
+    "hetrs",
     "lag2d",
     "lag2s",
     "lu_logdet",
@@ -98,6 +115,11 @@ __all__ = [
     "potrf",
     "potri",
     "potrs",
+    "sycon",
+    "sysv",
+    "sytrf",
+    "sytrf_logdet",
+    "sytrs",
     "trmm",
     "trsm",
     "trtri",

@@ -1,6 +1,7 @@
 """The calls whose derivatives and transformations the tests of PyTorch check.
 
-Each is a function of its inputs, and returns only what is unique: no singular phases, and no completion of a basis.
+Each is a function of its inputs, and returns only what is unique: no phases of singular vectors, and no
+completion of a basis.
 """
 
 import numpy as np

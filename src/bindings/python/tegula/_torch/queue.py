@@ -108,19 +108,19 @@ class Queue:
         self, routine: Any, arguments: tuple[Any, ...], keywords: dict[str, Any], info: Any, waits: bool
     ) -> None:
         """A call that waits raises its failure, and otherwise leaves zeros in `info`."""
-        statuses = (0, 0) if waits or info is None else (info.data_ptr(), self.count)
+        address, room = (0, 0) if waits or info is None else (info.data_ptr(), self.count)
         if waits and needs_workers():
             if self.device >= 0:
                 torch_gpu(self.device).wait()
             routine(*arguments, **keywords)
         elif self.device < 0:
-            _core.on_stream(routine, arguments, keywords, 0, None, None, *statuses, waits)
+            _core.on_stream(routine, arguments, keywords, 0, None, None, address, room, waits)
         else:
             gpu = torch_gpu(self.device)
             previous = torch.cuda._exchange_device(self.device)  # PyTorch allocates on the current one
             try:
                 place = gpu.stream(), gpu.allocate, gpu.release
-                _core.on_stream(routine, arguments, keywords, *place, *statuses, waits)
+                _core.on_stream(routine, arguments, keywords, *place, address, room, waits)
             except OutOfMemory as error:
                 if not gpu.lacks_room(error):
                     raise

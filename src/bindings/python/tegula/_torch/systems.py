@@ -183,8 +183,8 @@ def diagnose_triangle(a: Any, b: Any, x: Any, unit: bool, checks: Checks) -> Dia
 
 @launches
 def solve_triangular(a: Any, b: Any, lower: bool, op: Op, unit: bool, checks: Checks) -> Any:
-    # All that is not finite shows in X, and so does a zero on the diagonal, but not infinity there. Zero times
-    # that is NaN, so the copy of B takes it along, and saves the launch of a check.
+    # All that is not finite shows in X, and so does a zero on the diagonal, but not infinity there. Zero
+    # times that is NaN, so the copy of B takes it along, and saves the launch of a check.
     if checks == "finite" and not unit:
         *leading, down, across = a.stride()
         diagonal = a.as_strided((*a.shape[:-1], 1)[: b.ndim], (*leading, down + across, 0)[: b.ndim])

@@ -33,7 +33,7 @@ MOST_SCANNED_ORDER = 1024
 
 # tegula.torch.enable() takes a call that reaches one of these pairs of a count and a min(m, n).
 ROUTED = {
-    "cholesky": [(1, 1024), (16, 1024)],
+    "cholesky": [(1, 1024), (16, 512)],
     "lu_factor": [(1, 1024), (8, 256)],
     "solve": [(1, 1024), (8, 256)],
     "inv": [(1, 1024), (8, 256)],

@@ -42,7 +42,8 @@ void* open_from_wheel(const Library& library) {
     auto& [sought, path] = *static_cast<Search*>(data);
     for (const char* const folder : {"/site-packages/", "/dist-packages/"}) {
       const char* const found = std::strstr(object->dlpi_name, folder);
-      if (found == nullptr) continue;
+      // A relative name would follow the program into other folders.
+      if (found == nullptr || object->dlpi_name[0] != '/') continue;
       static_cast<void>(std::snprintf(path.data(), path.size(), "%.*s%s%s/%s",
                                       static_cast<int>(found - object->dlpi_name), object->dlpi_name, folder,
                                       sought.wheel_folder, sought.file));

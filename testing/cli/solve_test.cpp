@@ -206,6 +206,19 @@ TEST_F(Solve, GivesTheLeastNormAndTheRankOfADeficientMatrix) {
   expect_fit(solve({{0}, {0}}), "0, not 1", {{0}});
 }
 
+TEST_F(Solve, KeepsShortColumnsBesideARedundantOne) {
+  // Times in microseconds, an intercept, and an indicator for each of two groups.
+  Rows a;
+  Rows b;
+  for (int i = 0; i < 200; ++i) {
+    a.push_back({1.7e15 + 1e13 * i * i, 1, i % 2 == 0 ? 1.0 : 0.0, i % 2 == 0 ? 0.0 : 1.0});
+    b.push_back({i % 2 == 0 ? 10.0 : -10.0});
+  }
+  const Finished run = solve(a, b);
+  EXPECT_THAT(run.err, HasSubstr("the rank 3, not 4; X is one of many"));
+  EXPECT_THAT(run.out, ContainsRegex("residual norm +[0-9.]+e-1[0-9]"));
+}
+
 TEST_F(Solve, HandlesExtremeScalesOfARectangularSystem) {
   for (const double s : {0x1p-1073, 1e-200, 0x1.8p1022}) {
     SCOPED_TRACE(s);

@@ -96,3 +96,13 @@ def test_the_routines_in_place(rng, dtype):
     inverse = np.triu(factors)
     lapack.trtri("upper", "non_unit", inverse)
     assert_close(inverse @ np.triu(factors), np.eye(5, dtype=dtype))
+
+
+def test_a_subnormal_complex_pivot_keeps_its_phase():
+    assert tegula.det(np.diag([1e-310j, 1e300])) == pytest.approx(1e-10j)
+    assert tegula.slogdet(np.diag([1e-39j, 1e38]).astype(np.complex64))[0] == pytest.approx(1j)
+
+
+def test_factors_that_overflow_are_no_success():
+    with pytest.raises(tegula.LinAlgError, match="overflows"):
+        tegula.lu([[1e308, 1e308], [1e308, -1e308]])

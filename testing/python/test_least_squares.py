@@ -168,3 +168,21 @@ def test_an_intercept_beside_all_indicators_of_a_million_rows(kind):
     x, _, rank, _ = tegula.lstsq(kind.put(a), kind.put(4 * a[:, 1]))
     assert rank == 3
     np.testing.assert_allclose(kind.get(x), [1, 3, -1, -1], rtol=1e-3)
+
+
+@pytest.mark.parametrize("leading", [(), (1,)])
+def test_a_redundant_column_does_not_cost_a_short_one(kind, rng, leading):
+    u, v = rng.standard_normal((2, 100_000), np.float32)
+    a = np.stack([5e4 * u, v, v], 1).reshape(*leading, -1, 3)
+    x, _, rank, _ = tegula.lstsq(kind.put(a), kind.put(v[:, None]))
+    assert int(rank.sum() if leading else rank) == 2
+    np.testing.assert_allclose(kind.get(x).ravel(), [0, 0.5, 0.5], atol=0.01)
+
+
+@pytest.mark.parametrize("cond", [0, 1, 7])
+def test_no_cond_lets_a_dependent_column_through(kind, rng, cond):
+    a = rng.standard_normal((50, 3))
+    a[:, 2] = a[:, 0] + a[:, 1]
+    x, _, rank, _ = tegula.lstsq(kind.put(a), kind.put(3 * a[:, 2]), cond)
+    assert rank == 2
+    assert_close(kind.get(x), np.array([1.0, 1, 2]))

@@ -89,3 +89,9 @@ def test_misuse():
     ]:
         with pytest.raises(ValueError, match=text):
             call()
+
+
+@pytest.mark.parametrize("function", [tegula.pinv, tegula.pinvh])
+def test_a_pseudoinverse_that_overflows_is_no_success(function):
+    with pytest.raises(tegula.LinAlgError, match="overflows"):
+        function(1e-310 * np.eye(2))

@@ -1,5 +1,6 @@
 // gelsd and gelss.
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -37,6 +38,13 @@ struct Fit {
                          {7, holds(ldb, m) && holds(ldb, n)}});
   }
 
+  /// Whether the least value that counts may be what rounding has left of a zero. The program's own library
+  /// then gives the rank that the program is used to.
+  bool rounding_decides(Index found) const {
+    const double noise = (4 + std::sqrt(longer())) * std::numeric_limits<Real<T>>::epsilon();
+    return found > 0 && s[found - 1] <= noise * s[0];
+  }
+
   /// With `keeps_vectors`, the first rows of A get those of Vᴴ.
   void solve(Call& call, double cutoff, bool keeps_vectors) const {
     rank.set(shorter());
@@ -56,7 +64,11 @@ struct Fit {
     const tegula_matrix vh = matrix(vectors.data(), rows, *n, rows);
     std::int64_t found = 0;
     tegula_status status = keeps_vectors ? TEGULA(gesvd)(given, values, nullptr, &vh) : TEGULA_SUCCESS;
-    if (status == TEGULA_SUCCESS) status = TEGULA(gelsd)(given, both, &values, &cutoff, &found);
+    std::vector<T> sides(longer() * *nrhs);
+    for (Index j = 0; j < *nrhs; ++j) std::copy_n(b + j * *ldb, *m, sides.data() + j * longer());
+    const tegula_matrix solution = matrix(sides.data(), longer(), *nrhs, longer());
+    if (status == TEGULA_SUCCESS) status = TEGULA(gelsd)(given, solution, &values, &cutoff, &found);
+    if (status == TEGULA_SUCCESS && rounding_decides(found) && call.steps_aside(Verdict::unsuited)) return;
     if (!call.finished(status)) return;
     if (status == TEGULA_NOT_FINITE) {
       call.set_info(no_convergence);
@@ -64,6 +76,7 @@ struct Fit {
       return;
     }
     rank.set(found);
+    for (Index j = 0; j < *nrhs; ++j) std::copy_n(sides.data() + j * longer(), longer(), b + j * *ldb);
     for (Index j = 0; j < *n; ++j) std::copy_n(vectors.data() + j * rows, rows, a + j * *lda);
   }
 };

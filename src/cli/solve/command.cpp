@@ -110,9 +110,11 @@ Exit solve_files(MatrixReader& a_file, MatrixReader* b_file, const Request& requ
   print_report(results.report_stream(), a_file.header(), result);
   flush_standard_output();
   if (result.rank && *result.rank < full_rank) {
-    fmt::print(stderr,
-               "tegula: warning: the matrix has the rank {}, not {}; X is the solution of least norm\n",
-               *result.rank, full_rank);
+    fmt::print(
+        stderr, "tegula: warning: the matrix has the rank {}, not {}; X is {}\n", *result.rank, full_rank,
+        result.has_least_norm
+            ? "the solution of least norm"
+            : "one of many solutions, since the columns' lengths differ too much to find that of least norm");
   }
   warn_if_singular("the matrix", result.rcond, "X");
   if (!result.failure.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
 #include <vector>
 
 #include "src/cli/check/least_squares.hpp"
@@ -157,17 +158,34 @@ Solution<T> solve_rectangular(Matrix<T> a, std::optional<Matrix<T>> b) {
   result.method = tall ? "QR (least squares)" : "LQ (least norm)";
   result.x = Matrix<T>(a.cols(), b->cols());
   Status status = factor_and_solve(a, *b, result);
-  const bool by_svd = status.outcome() == Outcome::rank_deficient;
-  if (by_svd) {
-    // Which X is the least, and which residual, does depend on those scales. So all of A gets one.
-    scale_entries(a, negated(rows), negated(cols));
-    scale_entries(*b, negated(rows), negated(sides));
-    rows.assign(rows.size(), 0);
-    cols.assign(cols.size(), normalize(a.view()));
-    sides = column_shifts(b->view(), rows);
-    scale_entries(*b, rows, sides);
-    result.method = "SVD (least squares of least norm)";
+  bool by_svd = false;
+  if (status.outcome() == Outcome::rank_deficient) {
+    result.method = tall ? "SVD (least squares, with the columns scaled)" : "SVD (least norm)";
     status = solve_by_svd(a, *b, result);
+  }
+  if (status.ok() && result.rank) {
+    // Which X is the least, and which residual, does depend on those scales. So all of A gets one, unless
+    // short columns or rows are then lost in the rounding of the long ones.
+    Matrix<T> plain_a = copy_to_factor(a);
+    Matrix<T> plain_b = copy_to_factor(*b);
+    scale_entries(plain_a, negated(rows), negated(cols));
+    scale_entries(plain_b, negated(rows), negated(sides));
+    const Shifts no_rows(rows.size());
+    const Shifts one_scale(cols.size(), normalize(plain_a.view()));
+    const Shifts plain_sides = column_shifts(plain_b.view(), no_rows);
+    scale_entries(plain_b, no_rows, plain_sides);
+    Solution<T> least;
+    least.method = "SVD (least squares of least norm)";
+    least.x = Matrix<T>(a.cols(), b->cols());
+    least.seconds = result.seconds;
+    status = solve_by_svd(plain_a, plain_b, least);
+    by_svd = status.ok() && least.rank >= result.rank;
+    result.has_least_norm = !tall;
+    if (by_svd) {
+      result = std::move(least);
+      std::tie(a, *b) = std::tuple(std::move(plain_a), std::move(plain_b));
+      std::tie(rows, cols, sides) = std::tie(no_rows, one_scale, plain_sides);
+    }
   }
   if (!status.ok()) {
     result.failure = with_info(status);

@@ -20,7 +20,8 @@ struct Solution {
   /// the same over n ε.
   std::optional<double> backward_error;
   std::optional<double> scaled_residual;
-  std::optional<Index> rank;  ///< of a rectangular A in which QR has found a dependence
+  std::optional<Index> rank;   ///< of a rectangular A in which QR has found a dependence
+  bool has_least_norm = true;  ///< where there is a rank
   /// For that or a tall A, the largest ‖b − A x‖₂ and optimality_error() over the columns.
   std::optional<double> residual_norm;
   std::optional<RelativeError> optimality;

@@ -110,8 +110,8 @@ def shared_axes(leading: Shape, stack: Shape) -> tuple[int, ...]:
 
 
 def rank_cutoff(cutoff: float, shape: Shape, real_type: str) -> float:
-    """A negative one stands for gelsd's default, which is what rounding may leave of a zero."""
-    return (4 + math.sqrt(max(shape[-2:]))) * EPSILONS[real_type] if cutoff < 0 else cutoff
+    """Once the rank is in doubt, 0 or less stands for gelsd's default: what rounding may leave of a zero."""
+    return (4 + math.sqrt(max(shape[-2:]))) * EPSILONS[real_type] if cutoff <= 0 else cutoff
 
 
 def require_pivots(piv: Any, kind: str, n: int) -> None:

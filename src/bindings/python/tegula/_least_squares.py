@@ -12,7 +12,7 @@ from tegula._capture import spares_captures
 from tegula._dispatch import backend_of
 from tegula._errors import Failure, LinAlgError, stack_error
 from tegula._functional import systems
-from tegula._functional.composites import least_norm
+from tegula._functional.composites import least_norm, ranks_of
 from tegula._operands import Operands
 from tegula._right_hand_sides import RightHandSides
 from tegula._svd import svd_in_place
@@ -24,14 +24,14 @@ DRIVERS = get_args(Driver)
 
 
 def cutoff_of(cond: Any) -> float:
-    """A negative one stands for the default."""
+    """A negative one stands for the default. So does one that would drop all values, as in LAPACK."""
     try:
         cutoff = -1.0 if cond is None else float(cond)
     except (TypeError, ValueError):
         cutoff = math.nan
     if math.isnan(cutoff):
         raise ValueError(f"argument 'cond' is {cond!r}, but must be a number or None")
-    return cutoff
+    return cutoff if cutoff < 1 else -1
 
 
 def rank_deficient(a: Any, info: int) -> Failure:
@@ -91,6 +91,26 @@ def room_for_solution(operands: Operands, sides: RightHandSides, overwrite_b: bo
     return solution
 
 
+def plain_svdvals(a: Any) -> Any:
+    return svd_in_place(a, False, False, False)
+
+
+def solve_by_svd(operands: Operands, sides: RightHandSides, s: Any, cutoff: float) -> tuple[Any, int]:
+    """Return one matrix's solution and rank, and set `s`."""
+    a, solution = operands.read("a"), room_for_solution(operands, sides, False)
+    rank = lapack.gelsd(a, solution, s, cutoff=rank_cutoff(cutoff, a.shape, operands.real_dtype))
+    values = operands.library.to_numpy(s).astype(float)
+    if cutoff > 0 or rank == len(values) or values[rank] <= EPSILONS[operands.real_dtype] * values[0]:
+        return solution, rank
+    with np.errstate(all="ignore"):
+        revised = int(ranks_of(operands.library.module, a, s, cutoff, plain_svdvals))
+    if revised <= rank:
+        return solution, rank
+    solution, between = room_for_solution(operands, sides, False), values[revised - 1 : revised + 1]
+    cutoff = float(between.sum() / 2 / values[0])
+    return solution, lapack.gelsd(a, solution, s, cutoff=cutoff)
+
+
 def solve_members_by_svd(
     operands: Operands, sides: RightHandSides, members: list[int], solution: Any, s: Any, cutoff: float
 ) -> Any:
@@ -102,7 +122,8 @@ def solve_members_by_svd(
     u, values, vh = svd_in_place(a, False, True, False)
     m, n = a.shape[-2:]
     with np.errstate(all="ignore"):
-        x, ranks = least_norm(operands.library.module, u, values, vh, b, cutoff)
+        ranks = ranks_of(operands.library.module, a, values, cutoff, plain_svdvals)
+        x = least_norm(operands.library.module, u, values, vh, b, ranks)
         rows = operands.library.module.zeros_like(solution[chosen])
         rows[:, :n] = x
         if m > n:
@@ -223,12 +244,11 @@ def lstsq_in_place(
         if not only_qr and (operands.leading or not doubtful):
             doubtful = sorted({*doubtful, *singular_values(operands, factors, s, cutoff)})
     del factors
-    ranks, cutoff = np.full(operands.leading, min(m, n)), rank_cutoff(cutoff, (m, n), operands.real_dtype)
+    ranks = np.full(operands.leading, min(m, n))
     if doubtful and operands.leading:
         ranks.flat[doubtful] = solve_members_by_svd(operands, sides, doubtful, solution, s, cutoff)
     elif doubtful:
-        solution = room_for_solution(operands, sides, False)
-        ranks[...] = lapack.gelsd(operands.read("a"), solution, s, cutoff=cutoff)
+        solution, ranks[...] = solve_by_svd(operands, sides, s, cutoff)
 
     leading = sides.leading
     x, residues = solution, operands.library.empty((*leading, 0), operands.real_dtype, solution)

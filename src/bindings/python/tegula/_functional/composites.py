@@ -8,14 +8,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tegula._arguments import DOUBLE_TYPES, LARGEST, REAL_TYPES
+from tegula._arguments import DOUBLE_TYPES, EPSILONS, LARGEST, REAL_TYPES, rank_cutoff
 from tegula._functional.matrices import diagonal
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from tegula._flags import Uplo
     from tegula._functional.basics import Basics, Checks
 
 HEADROOM = 16  # the bits by which entries may grow in LU
+LIFT = 2.0**60  # makes any subnormal number normal, as a complex division needs
 RUN = 64  # mantissas whose product cannot underflow
 
 
@@ -28,7 +31,8 @@ def sign_and_moduli(backend: Basics, factors: Any, piv: Any) -> tuple[Any, Any]:
     """Return the determinant's sign, and the moduli of the diagonal, given the factors of LU."""
     xp, entries = backend.xp, diagonal(factors)
     moduli = abs(entries)
-    phases = entries / xp.where(moduli == 0, 1, moduli)
+    lifted = xp.where(is_tiny := moduli < 1 / LIFT, xp.where(is_tiny, entries, 0) * LIFT, entries)
+    phases = lifted / xp.where(moduli == 0, 1, abs(lifted))
     return xp.where(piv == backend.arange(piv.shape[-1], piv), phases, -phases).prod(-1), moduli
 
 
@@ -88,8 +92,27 @@ def polar_factor(backend: Basics, a: Any, checks: Checks) -> Any:
     return backend.product(u, vh)
 
 
-def least_norm(xp: Any, u: Any, s: Any, vh: Any, b: Any, cutoff: float) -> tuple[Any, Any]:
-    """Return the least X with the least residual, and the rank, given the thin SVD of A."""
-    is_kept = are_significant(xp, s, 0, cutoff)
+def ranks_of(xp: Any, a: Any, s: Any, cutoff: float, svdvals: Callable[[Any], Any]) -> Any:
+    """Return the ranks for least squares, given A's singular values.
+
+    The default cutoff lies above epsilon. A value between the two may be a rounding error, or come from a
+    short column that is independent of the others. The rank with all columns of one length tells which.
+    """
+    real = str(s.dtype).removeprefix("torch.")
+    floor = rank_cutoff(cutoff, a.shape, real)
+    ranks = are_significant(xp, s, 0, floor).sum(-1)
+    if cutoff > 0:
+        return ranks
+    lines = a.swapaxes(-2, -1) if a.shape[-2] < a.shape[-1] else a
+    largest = xp.amax(abs(lines), -2)[..., None, :]
+    lines = lines / xp.where(largest < xp.finfo(s.dtype).tiny, 1, largest)
+    lengths = (abs(lines) ** 2).sum(-2)[..., None, :] ** 0.5
+    scaled = are_significant(xp, svdvals(lines / xp.where(lengths == 0, 1, lengths)), 0, floor).sum(-1)
+    return xp.maximum(ranks, xp.minimum(scaled, are_significant(xp, s, 0, EPSILONS[real]).sum(-1)))
+
+
+def least_norm(xp: Any, u: Any, s: Any, vh: Any, b: Any, ranks: Any) -> Any:
+    """Return the least X with the least residual, given the thin SVD of A and its ranks."""
+    is_kept = xp.cumsum(s >= 0, -1) <= ranks[..., None]
     coordinates = (adjoint(u) @ b) * is_kept[..., None] / xp.where(is_kept, s, 1)[..., None]
-    return adjoint(vh) @ coordinates, is_kept.sum(-1)
+    return adjoint(vh) @ coordinates

@@ -7,7 +7,7 @@ from tegula._arguments import REAL_TYPES, matrix_shape, order
 from tegula._functional.basics import Basics
 from tegula._functional.composites import determinant_parts
 from tegula._functional.matrices import unit_lower
-from tegula._functional.operands import checks_of, require_finite
+from tegula._functional.operands import checks_of, finite_result, require_finite
 
 
 def lu(backend: Basics, a: Any, permute_l: bool, check_finite: bool, p_indices: bool) -> Any:
@@ -15,7 +15,7 @@ def lu(backend: Basics, a: Any, permute_l: bool, check_finite: bool, p_indices: 
     m, n = matrix_shape("a", a.shape)
     require_finite(backend, "a", a, tuple(a.shape[:-2]), checks_of(check_finite))
     factors, piv = backend.lu(a, "none")
-    k = min(m, n)
+    factors, k = finite_result(backend, factors, check_finite, "it overflows"), min(m, n)
     low, up = unit_lower(backend, factors[..., :k]), backend.xp.triu(factors[..., :k, :])
     rows = backend.permutation(piv, m).argsort(-1)
     if permute_l:

@@ -34,6 +34,14 @@ def require_finite(backend: Basics, name: str, a: Any, leading: Shape, checks: C
         raise not_finite_error(name, culprits if leading else [])
 
 
+def finite_result(backend: Basics, x: Any, check_finite: bool, cause: str) -> Any:
+    """Return a matrix or a stack, unless it is not finite."""
+    leading = tuple(x.shape[:-2])
+    if check_finite and backend.inspects() and (culprits := not_finite(backend, x, leading)):
+        raise not_finite_result(culprits if leading else [], cause)
+    return x
+
+
 def plain_rank(backend: Basics, rank: Any) -> Any:
     """That of one matrix is an int, unless it is traced."""
     return int(rank) if rank.ndim == 0 and backend.inspects() else rank

@@ -7,7 +7,7 @@ from tegula._flags import Uplo
 from tegula._functional.basics import Basics
 from tegula._functional.composites import are_significant
 from tegula._functional.matrices import adjoint
-from tegula._functional.operands import checks_of, plain_rank
+from tegula._functional.operands import checks_of, finite_result, plain_rank
 
 
 def relative_tolerance(backend: Basics, a: Any, given: float | None) -> float:
@@ -29,6 +29,7 @@ def pinv(
         order("a", a.shape)
     rtol = relative_tolerance(backend, a, rtol)
     inverse, rank = backend.pinv(a, None, hermitian, atol, rtol, checks_of(check_finite))
+    inverse = finite_result(backend, inverse, check_finite, "it overflows")
     return (inverse, plain_rank(backend, rank)) if return_rank else inverse
 
 

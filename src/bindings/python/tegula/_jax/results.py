@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from tegula._arguments import rank_cutoff
 from tegula._flags import Op, Uplo
 from tegula._functional.backend import IndexRange
-from tegula._functional.composites import least_norm
+from tegula._functional.composites import least_norm, ranks_of
 from tegula._functional.matrices import adjoint, diagonal
 from tegula._jax import routines
 from tegula._jax.staging import staged
@@ -151,7 +150,8 @@ def squared_lengths(a: Any) -> Any:
 
 def lstsq_by_svd(a: Any, b: Any, cutoff: float) -> tuple[Any, Any, Any, Any]:
     u, s, vh, _ = svd(a, False)
-    x, rank = least_norm(jnp, u, s, vh, b, rank_cutoff(cutoff, a.shape, s.dtype.name))
+    rank = ranks_of(jnp, a, s, cutoff, lambda scaled: svdvals(scaled)[0])
+    x = least_norm(jnp, u, s, vh, b, rank)
     return x, squared_lengths(b - a @ x), s, rank
 
 

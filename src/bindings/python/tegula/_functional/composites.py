@@ -101,7 +101,7 @@ def ranks_of(xp: Any, a: Any, s: Any, cutoff: float, svdvals: Callable[[Any], An
     real = str(s.dtype).removeprefix("torch.")
     floor = rank_cutoff(cutoff, a.shape, real)
     ranks = are_significant(xp, s, 0, floor).sum(-1)
-    if cutoff > 0:
+    if cutoff > 0 or s.shape[-1] == 0:
         return ranks
     lines = a.swapaxes(-2, -1) if a.shape[-2] < a.shape[-1] else a
     largest = xp.amax(abs(lines), -2)[..., None, :]

@@ -4,6 +4,7 @@
 #include "src/algorithms/indefinite.hpp"
 #include "src/drivers/block_diagonal.hpp"
 #include "src/drivers/iterative/condition.hpp"
+#include "src/drivers/pivots.hpp"
 #include "src/drivers/tier.hpp"
 
 namespace tegula {
@@ -27,24 +28,10 @@ Form form_of(const Call& call, Routine routine, Uplo uplo) {
 /// Refuses pivots that sytrf cannot have made, if the host can look at them. It follows Call::begin, when the
 /// caller's stream is done with them. The task that unpacks them makes any others harmless.
 void require_legal(Call& call, Form form, Block<Index> pivots) {
-  const Index n = pivots.rows();
-  if (n == 0 || call.facts().runs_ahead || pivots.storage().is_attached()) return;
-  if (runtime::QueuedCall* const queued = call.queued()) {
-    if (queued->is_only_measured()) return;
-    queued->wait_for_stream();
-  }
-  const runtime::Array& array = pivots.storage().array();
-  const auto* values = reinterpret_cast<const Index*>(array.data);
-  std::vector<Index> on_host;
-  if (array.device) {
-    on_host.resize(n);
-    const Index bytes = n * array.entry_bytes;
-    runtime::cuda::copy_now(*array.device, {array.data, bytes, 1, bytes},
-                            {reinterpret_cast<std::byte*>(on_host.data()), bytes, 1, bytes});
-    values = on_host.data();
-  }
+  const std::vector<Index> values = drivers::pivots_to_check(call, pivots);
+  const Index n = std::ssize(values);
   for (Index i = 0; i < n; ++i) {
-    if (interchange_of(form, values, n, form.index(i, n)).role != kernels::indefinite::Role::illegal)
+    if (interchange_of(form, values.data(), n, form.index(i, n)).role != kernels::indefinite::Role::illegal)
       continue;
     call.refuse("pivots", "has ", values[i], " at index ", i,
                 ", which no indefinite factorization of this triangle leaves there");

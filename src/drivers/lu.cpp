@@ -2,41 +2,21 @@
 
 #include "src/algorithms/algorithms.hpp"
 #include "src/drivers/iterative/condition.hpp"
+#include "src/drivers/pivots.hpp"
 #include "src/drivers/tier.hpp"
 
 namespace tegula {
 namespace {
 
-/// Follows Call::begin, when the caller's stream is done with the pivots. Those that tasks still have are
-/// either getrf's or were checked by an earlier call.
-void require_in_range(const Call& call, Block<Index> pivots) {
-  const Index n = pivots.rows();
-  if (n == 0 || pivots.storage().is_attached()) return;
-  const runtime::Array& array = pivots.storage().array();
-  const auto* values = reinterpret_cast<const Index*>(array.data);
-  std::vector<Index> on_host;
-  if (array.device) {
-    on_host.resize(n);
-    const Index bytes = n * array.entry_bytes;
-    runtime::cuda::copy_now(*array.device, {array.data, bytes, 1, bytes},
-                            {reinterpret_cast<std::byte*>(on_host.data()), bytes, 1, bytes});
-    values = on_host.data();
-  }
+/// The pivots for the tasks. A call that runs ahead of its stream cannot look at them, so a task does.
+Block<Index> checked(Call& call, Graph& graph, Block<Index> pivots) {
+  const std::vector<Index> values = drivers::pivots_to_check(call, pivots);
+  const Index n = std::ssize(values);
   for (Index i = 0; i < n; ++i) {
     if (values[i] >= 1 && values[i] <= n) continue;
     call.refuse("pivots", "has ", values[i], " at index ", i, ", but rows count from 1 to ", n);
   }
-}
-
-/// The pivots for the tasks. A call that runs ahead of its stream cannot look at them, so a task does.
-Block<Index> checked(Call& call, Graph& graph, Block<Index> pivots) {
-  if (call.facts().runs_ahead) return algorithms::legal_pivots(graph, pivots, call.info());
-  if (runtime::QueuedCall* const queued = call.queued()) {
-    if (queued->is_only_measured()) return pivots;
-    queued->wait_for_stream();
-  }
-  require_in_range(call, pivots);
-  return pivots;
+  return call.facts().runs_ahead ? algorithms::legal_pivots(graph, pivots, call.info()) : pivots;
 }
 
 }  // namespace

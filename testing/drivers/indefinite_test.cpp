@@ -363,7 +363,7 @@ TEST(IndefiniteArguments, IllegalPivotsOnAStreamShowInTheStatus) {
     PlacedMatrix b(Precision::d, Dense(3, 1, 1), on_device);
     const OnStream scope(nullptr);
     sytrs(Uplo::lower, a.view<double>(), pivots.view(), b.view<double>());
-    EXPECT_FALSE(scope.status().get().ok());
+    EXPECT_THROW(static_cast<void>(scope.status().get()), InvalidArgument);
   }
 }
 

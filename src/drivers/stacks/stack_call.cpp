@@ -176,9 +176,7 @@ void StackCall::run_chunks(const Cohorts& cohorts, const runtime::StackSchedule&
 }
 
 void StackCall::check_pivots(const AnyStack& pivots) const {
-  if (facts_.runs_ahead || (queued_ && queued_->is_only_measured())) return;  // the kernels do it
-  if (queued_) queued_->wait_for_stream();
-  require_in_range(pivots);
+  if (!queued_ || queued_->wait_for_pivots()) require_in_range(pivots);
 }
 
 void StackCall::run_singly(const Method& method, Index member) {

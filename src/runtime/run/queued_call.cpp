@@ -1,7 +1,6 @@
 #include "src/runtime/run/queued_call.hpp"
 
 #include <algorithm>
-#include <string_view>
 
 #include "src/runtime/base/text.hpp"
 #include "tegula/errors.hpp"
@@ -39,17 +38,16 @@ bool takes_work(Stream stream) {
 }
 
 Pending<StackStatus> statuses_in(std::shared_ptr<Mailbox> mailbox, const char* routine, Index count,
-                                 Outcome failure, Index offset) {
+                                 Outcome failure, Index offset, bool checks_pivots) {
   const auto read = [=] {
     const cuda::OnDevice scope(mailbox->device);
     mailbox->arrival.wait();
-    const bool reads_pivots = routine == std::string_view("getrs") || routine == std::string_view("getri");
     std::vector<StackStatus::Failure> failures;
     for (Index k = 0; k < count; ++k) {
       const Index info = mailbox->entries[k];
-      if (info < 0 && reads_pivots) {
+      if (info < 0 && checks_pivots) {
         throw InvalidArgument(routine, "pivots",
-                              text("names no row at index ", -info - 1,
+                              text("is illegal at index ", -info - 1,
                                    count > 1 ? text(", in matrix ", k, " of the stack") : ""));
       }
       if (info != 0) failures.push_back({k, status_of_info(info, failure, offset)});
@@ -75,7 +73,11 @@ class OnLoneGpu final : public QueuedCall {
 
   bool runs_ahead() const override { return runs_ahead_; }
   bool is_only_measured() const override { return scope_.usage() != nullptr; }
-  void wait_for_stream() override { cuda::await(scope_.stream(), {Memory::device, gpu_.id}); }
+  bool wait_for_pivots() override {
+    checks_pivots_ = runs_ahead_ || is_only_measured();
+    if (!checks_pivots_) cuda::await(scope_.stream(), {Memory::device, gpu_.id});
+    return !checks_pivots_;
+  }
 
   void run(Graph graph, std::span<const Report> reports) override {
     LaneRun run(graph, gpu_);
@@ -112,7 +114,7 @@ class OnLoneGpu final : public QueuedCall {
     const Index count = mailbox_ ? count_ : 0;
     statuses();
     mailbox_->arrival.put_in(scope_.stream());
-    scope_.end_call_later(statuses_in(mailbox_, routine_, count, failure, offset));
+    scope_.end_call_later(statuses_in(mailbox_, routine_, count, failure, offset, checks_pivots_));
   }
 
  private:
@@ -174,6 +176,7 @@ class OnLoneGpu final : public QueuedCall {
   const char* routine_;
   Index count_;
   bool runs_ahead_ = false;
+  bool checks_pivots_ = false;  ///< on the device
   Engagement engagement_{Engagement::Need::gpus};
   std::shared_ptr<Workers> workers_;
   ActingWorkers acting_{workers_.get()};

@@ -35,7 +35,9 @@ class QueuedCall {
   virtual bool runs_ahead() const = 0;
   /// Whether it is within a MemoryQuery.
   virtual bool is_only_measured() const = 0;
-  virtual void wait_for_stream() = 0;
+  /// Waits for the stream, so that the host can check the caller's pivots. False if it must not: a kernel
+  /// then does, and a negative `info` names a pivot.
+  virtual bool wait_for_pivots() = 0;
 
   /// Some entries of a graph's array that are the statuses of the members from one on.
   struct Report {

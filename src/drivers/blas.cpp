@@ -65,7 +65,7 @@ void gemm(Op op_a, Op op_b, Value<T> alpha, In<T> a, In<T> b, Value<T> beta, Out
     const Block<T> product = call.output("c", c);
     call.require_size("b", right, left.cols(), right.cols(), op_b);
     call.require_size("c", product, left.rows(), right.cols());
-    algorithms::gemm(call.begin(product), alpha, left, right, beta, product);
+    algorithms::gemm(call.begin(schedule_product(call.facts(), product)), alpha, left, right, beta, product);
     call.end();
   });
 }
@@ -79,7 +79,7 @@ void hemm(Side side, Uplo uplo, Value<T> alpha, In<T> a, In<T> b, Value<T> beta,
     const Block<T> product = call.output("c", c);
     require_fits(call, side, hermitian, other);
     call.require_size("c", product, other.rows(), other.cols());
-    algorithms::hemm(call.begin(product), alpha,
+    algorithms::hemm(call.begin(schedule_product(call.facts(), product)), alpha,
                      as_lower(side == Side::left ? uplo : opposite(uplo), on_left(side, hermitian)),
                      on_left(side, other), beta, on_left(side, product));
     call.end();

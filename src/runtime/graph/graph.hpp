@@ -55,6 +55,8 @@ class Graph {
     bool ranks_tasks = true;
     bool has_gpus = false;
     Index gpus = 0;  ///< that the tasks are dealt out to; none if placement is left to the policy
+    /// No tile of the result waits for another, so each GPU may take a patch of them.
+    bool deals_patches = false;
     const Storage* misaligned = nullptr;  ///< an operand that is factored in an aligned copy
   };
 

@@ -76,12 +76,15 @@ Storage::Slot& Storage::slot(Index i, Index j) {
   return found->second;
 }
 
+unsigned Storage::home_of(const Slot& slot) const {
+  const std::optional<int> device = array_.device_with(slot.region.col);
+  return device ? workers().gpu_with_id(*device)->node : host_node;
+}
+
 void Storage::attach(Slot& slot) {
   if (slot.handle) return;
   if (!hold_) hold_.emplace();
-  const std::optional<int> device = array_.device_with(slot.region.col);
-  const unsigned home = device ? workers().gpu_with_id(*device)->node : host_node;
-  slot.handle = TileHandle(array_.bytes(slot.region), slot.name, home, failure_);
+  slot.handle = TileHandle(array_.bytes(slot.region), slot.name, home_of(slot), failure_);
 }
 
 void Storage::send_home() {

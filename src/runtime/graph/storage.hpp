@@ -60,6 +60,11 @@ struct Array {
   Tile<std::byte> bytes() const { return bytes({0, 0, extent.rows, extent.cols}); }
 };
 
+inline bool is_on_several_gpus(const Array& array) {
+  return std::ranges::any_of(array.parts,
+                             [&](const Array::Part& part) { return part.device != array.device; });
+}
+
 class Storage {
  public:
   /// One tile.
@@ -102,6 +107,8 @@ class Storage {
     }
   }
 
+  /// The memory node on which the tile lies in the array.
+  unsigned home_of(const Slot& slot) const;
   /// Gives the tile its handle, if it has none.
   void attach(Slot& slot);
   bool is_attached() const { return hold_.has_value(); }

@@ -184,7 +184,8 @@ CallFacts on_gpus_for_eigen(const CallFacts& facts, EigenSize size) {
   return on_useful_gpus(facts, {.flops = 2 * stages * entries * static_cast<double>(size.n),
                                 .shared_entries = stages * entries,
                                 .least_seconds = least_eigen_seconds_per_gpu,
-                                .held_bytes = whole_bytes(facts, size)});
+                                .held_bytes = whole_bytes(facts, size),
+                                .copies_anyway = true});
 }
 
 EigenTiling choose_eigen_tiling(const CallFacts& facts, EigenSize size) {

@@ -61,10 +61,7 @@ Index gpus_worth_using(const CallFacts& facts, const Workload& work, const Gpu& 
     count = std::min({count, tuning::gpus_per_bus * ratio, std::sqrt(per_host * ratio)});
   }
   const auto useful = static_cast<Index>(std::clamp(count, 1.0, static_cast<double>(facts.gpus())));
-  const Index gathering = std::max(useful, work.least_gathering);
-  const bool gathers =
-      products >= tuning::least_seconds_to_gather && gathering <= holders / tuning::gpus_per_gathering_gpu;
-  return gathers ? gathering : std::max(useful, holders);
+  return work.copies_anyway ? useful : std::max(useful, holders);
 }
 
 CallFacts limited(CallFacts facts, Index gpus) {

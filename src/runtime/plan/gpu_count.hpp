@@ -15,8 +15,9 @@ struct Workload {
   double shared_entries = 0;  ///< that every GPU would have to get
   double least_seconds = 0;   ///< of work, for each square of the count of GPUs
   Index held_bytes = 0;       ///< that the GPUs in use must have room for together
-  /// A block-cyclic matrix may leave some of its GPUs, for no fewer than these.
-  Index least_gathering = 1;
+  /// It works on a copy of the matrix. Otherwise a block-cyclic one keeps its GPUs, since gathering it on
+  /// fewer costs more than that gains.
+  bool copies_anyway = false;
 };
 
 /// The same facts, but with no more GPUs than shorten the call.

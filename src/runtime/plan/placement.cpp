@@ -1,3 +1,4 @@
+#include <cmath>
 #include <unordered_set>
 
 #include "src/runtime/plan/cores.hpp"
@@ -97,27 +98,52 @@ Anchor anchor_of(const Task& task) {
   return {chosen->storage, chosen->region.row, chosen->region.col};
 }
 
+/// Cuts an array's tiles into so many patches that are equal and about square, and returns the number of this
+/// one's. A patch of a product reads only its own rows of one factor and columns of the other.
+Index patch_with(Anchor place, Index patches) {
+  const Extent size = place.storage->array().extent;
+  const Extent tile = place.storage->tiling().tile;
+  const Index rows = ceil_div(size.rows, tile.rows);
+  const Index cols = ceil_div(size.cols, tile.cols);
+  const double aspect = static_cast<double>(size.cols) / static_cast<double>(size.rows);
+  const Index bands =
+      std::clamp<Index>(std::lround(std::sqrt(aspect * static_cast<double>(patches))), 1, patches);
+  // The patches follow each other down the first band of columns, up the second, and so on.
+  const Index j = place.col / tile.cols;
+  const Index band = j / ceil_div(cols, bands);
+  const Index first = band * ceil_div(cols, bands);
+  const Index width = std::min(ceil_div(cols, bands), cols - first);
+  const Index i = band % 2 == 0 ? place.row / tile.rows : rows - 1 - place.row / tile.rows;
+  return (first * rows + i * width + j - first) * patches / (rows * cols);
+}
+
 /// Deals the tiles out in turn, unless the caller has, and runs each task where its output is.
 /// Left to itself, a greedy policy follows the data to the GPU that got the first task, and hardly leaves it.
-void place_with_owners(const std::deque<Task>& graph, std::deque<Gpu>& gpus, bool may_differ, Plan& plan) {
+void place_with_owners(const std::deque<Task>& graph, const Graph::Rules& rules, std::deque<Gpu>& gpus,
+                       Plan& plan) {
   std::vector<int> owners;
   for (int i = 0; i < std::ssize(gpus); ++i) {
     if (plan.lanes[i] > 0) owners.push_back(i);
   }
-  if (owners.size() < 2 || !is_worth_spreading(graph, gpus.front())) return;
+  // Among more than two GPUs, a greedy policy sends a product's factors to and fro far more than patches do.
+  const bool needs_patches = rules.deals_patches && owners.size() > 2;
+  if (owners.size() < 2 || !(needs_patches || is_worth_spreading(graph, gpus.front()))) return;
   std::vector<Index> positions;
   for (std::size_t i = 0; i < graph.size(); ++i) {
-    const auto [storage, row, col] = anchor_of(graph[i]);
+    const Anchor anchor = anchor_of(graph[i]);
+    const auto [storage, row, col] = anchor;
     const Extent tile = storage->tiling().tile;
     const Index diagonal = graph[i].parts.empty() ? row / tile.rows + col / tile.cols : 0;
     const auto home = std::ranges::find_if(owners, [&, &array = storage->array(), col = col](int gpu) {
       return is_on_several_gpus(array) && array.device_with(col) == gpus[gpu].id;
     });
     const bool stays = home != owners.end() && graph[i].parts.empty();
-    plan.tasks[i].gpu = stays ? *home : owners[diagonal % std::ssize(owners)];
+    const Index turn =
+        rules.deals_patches ? patch_with(anchor, std::ssize(owners)) : diagonal % std::ssize(owners);
+    plan.tasks[i].gpu = stays ? *home : owners[turn];
     positions.push_back(stays ? col / tile.cols : diagonal);
   }
-  if (may_differ) share_by_ability(graph, positions, gpus, plan);
+  if (!rules.deterministic) share_by_ability(graph, positions, gpus, plan);
 }
 
 /// cuBLAS rounds an array in place otherwise than a copy of it, which has another alignment. So for the same
@@ -168,7 +194,7 @@ void place_tasks(const std::deque<Task>& graph, const Graph::Rules& rules, Worke
     for (std::size_t i = 0; i < graph.size(); ++i) plan.tasks[i].on_cpus = !graph[i].urgent;
   } else {
     if (has_cuda && may_use_cores) share_with_cores(graph, workers, plan.tasks);
-    if (rules.places_tasks) place_with_owners(graph, gpus, !rules.deterministic, plan);
+    if (rules.places_tasks) place_with_owners(graph, rules, gpus, plan);
     if (rules.deterministic) keep_with_device_data(graph, gpus, plan);
     if (rules.deterministic) keep_to_one_kind(gpus, plan);
   }

@@ -121,9 +121,11 @@ Plan::Plan(const std::deque<Task>& graph, const Graph::Rules& rules, Workers& wo
 
   has_urgent = rules.places_tasks && std::ranges::any_of(graph, &Task::urgent);
   if (rules.joins_tasks) only_lane = lane_of_this_thread();
-  // With two GPUs there is nobody to pass a panel on to, and short of memory there is no room for it early.
-  relays_panels = rules.places_tasks && lanes.size() > 2 && !workers.has_opencl() && !is_tight && !window &&
-                  !cores_take_products;
+  // With two GPUs there is nobody to pass a panel on to. It still leaves as soon as it is written, but a
+  // look-ahead sees to that anyway. Short of memory there is no room for it early.
+  const bool gains = std::ranges::count_if(lanes, std::identity()) > (has_urgent ? 2 : 1);
+  relays_panels =
+      rules.places_tasks && gains && !workers.has_opencl() && !is_tight && !window && !cores_take_products;
 }
 
 std::optional<unsigned> Plan::node_of(Index task, Workers& workers) const {

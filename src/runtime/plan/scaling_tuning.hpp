@@ -25,12 +25,6 @@ inline constexpr Index thin_ratio = 8;
 inline constexpr Index room_per_operand = 2;
 /// And this much for the lanes' scratch, or a small call might be left to a GPU that is nearly full.
 inline constexpr Index spare_bytes = Index{256} << 20;
-/// A block-cyclic matrix is gathered on fewer GPUs only if they are at most this part of all, and if it is
-/// this much work. Otherwise moving it costs more than that gains.
-inline constexpr Index gpus_per_gathering_gpu = 2;
-inline constexpr double least_seconds_to_gather = 20e-3;
-/// One GPU would wait for its bus, unless it has a whole eigenproblem to solve.
-inline constexpr Index least_gathering_gpus = 2;
 /// Square tiles shrink for no more GPUs than this. Beyond, their many tasks cost more than they gain.
 inline constexpr Index most_gpus_for_squares = 4;
 

@@ -66,20 +66,22 @@ Index own_tile_size(const CallFacts& facts, Cutting main, std::optional<Index> t
   Extent size = main.size;
   bool all_in_place = facts.keeps_in_place(main.storage->array());
   for (const CallFacts::Argument& argument : facts.arguments) {
-    const Array& array = argument.storage->array();
-    const Index n = std::max(array.extent.rows, array.extent.cols);
+    const Array& own = argument.storage->array();
+    const Index n = std::max(own.extent.rows, own.extent.cols);
     // The largest operand decides the size of square tiles.
     if (main.shape != TileShape::columns) size = {std::max(size.rows, n), std::max(size.cols, n)};
-    all_in_place = all_in_place && (facts.keeps_in_place(array) || array.extent.cols == 1);
+    all_in_place = all_in_place && (facts.keeps_in_place(own) || own.extent.cols == 1);
   }
-  const Index tile = choose_tile_size(main.shape, size, main.storage->array().entry_bytes,
+  const Array& array = main.storage->array();
+  const Index tile = choose_tile_size(main.shape, size, array.entry_bytes,
                                       {.in_place = all_in_place,
                                        .deterministic = facts.is_deterministic(),
                                        .shortcuts = facts.takes_shortcuts(),
                                        .tuned = tuned,
                                        .is_double = facts.is_double(),
                                        .on_cores = facts.avoids_gpus,
-                                       .gpus = facts.most_gpus});
+                                       .gpus = facts.most_gpus,
+                                       .spread_width = is_on_several_gpus(array) ? array.width : 0});
   if (!all_in_place || tuned) return tile;
   if (facts.is_double() && is_factored(main.shape) && facts.order() >= tuning::least_emulated_order &&
       splits_products(facts))
@@ -188,9 +190,7 @@ Workload workload_of(const CallFacts& facts, Cutting main, Index columns) {
   const auto order = static_cast<double>(facts.order());
   Workload work{.flops = 2 * m * static_cast<double>(columns) * order,
                 .shared_entries = 2 * m * order,
-                .least_seconds = tuning::least_seconds_per_gpu,
-                // LU waits for its panels rather than for their copies.
-                .least_gathering = main.is_for_lu ? unbounded : tuning::least_gathering_gpus};
+                .least_seconds = tuning::least_seconds_per_gpu};
   if (is_factored(main.shape)) {
     const double share = main.shape == TileShape::triangle ? 0.5 : 1;
     work.flops = (m - n / 3) * n * n * (main.shape == TileShape::columns && !main.is_for_lu ? 2 : share);
@@ -270,6 +270,16 @@ Graph::Rules usual_rules(const CallFacts& facts, Graphs graphs) {
 
 Schedule schedule_tiles(const CallFacts& facts, std::initializer_list<Cutting> cuttings, Graphs graphs) {
   return tiles_on(for_tiles(facts, *cuttings.begin()), cuttings, graphs);
+}
+
+Schedule schedule_product(const CallFacts& facts, Cutting c) {
+  Schedule schedule = schedule_tiles(facts, {c});
+  // Each patch must stay on its GPU while the factors pass. Tile matrices stay dealt out for the next call.
+  const Index gpus = schedule.rules.gpus;
+  schedule.rules.deals_patches =
+      facts.on_views && gpus > 1 &&
+      fits_on_a_gpu(facts, tuning::room_per_operand * bytes_of(c.storage->array()) / gpus);
+  return schedule;
 }
 
 Schedule schedule_solve(const CallFacts& facts, Cutting main, Cutting a, Index right_hand_sides) {

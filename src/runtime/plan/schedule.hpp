@@ -55,6 +55,9 @@ Graph::Rules usual_rules(const CallFacts& facts, Graphs graphs);
 Schedule schedule_tiles(const CallFacts& facts, std::initializer_list<Cutting> cuttings,
                         Graphs graphs = Graphs::one);
 
+/// For a product, whose result is C.
+Schedule schedule_product(const CallFacts& facts, Cutting c);
+
 /// For solves with triangles of A and so many right-hand sides. If these are few and one GPU holds A, each
 /// operand is one tile, so that each triangle takes one kernel. Otherwise `main` is as for schedule_tiles.
 Schedule schedule_solve(const CallFacts& facts, Cutting main, Cutting a, Index right_hand_sides);

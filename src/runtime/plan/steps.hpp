@@ -1,8 +1,6 @@
 // The steps that make a Plan, in their order. Each fills in some of its fields.
 #pragma once
 
-#include <algorithm>
-
 #include "src/runtime/plan/plan.hpp"
 
 namespace tegula::runtime {
@@ -18,10 +16,5 @@ void fit_in_gpu_memory(const std::deque<Task>& graph, GpuSet used, Workers& work
 /// Decides which tasks the cores may run, and narrows down the GPUs that may run each. The plan is tight
 /// if one that gets tasks lacks a lane.
 void place_tasks(const std::deque<Task>& graph, const Graph::Rules& rules, Workers& workers, Plan& plan);
-
-inline bool is_on_several_gpus(const Array& array) {
-  return std::ranges::any_of(array.parts,
-                             [&](const Array::Part& part) { return part.device != array.device; });
-}
 
 }  // namespace tegula::runtime

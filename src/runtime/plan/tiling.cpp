@@ -108,7 +108,9 @@ Index choose_tile_size(TileShape shape, Extent size, Index entry_bytes, const Ti
     return std::max(least, wishes.tuned.value_or(for_cores(in_columns, n, cores)));
   }
   const Index gpus = wishes.gpus.value_or(std::ssize(workers().gpus()));
-  Index tile = wishes.tuned.value_or(for_gpus(in_columns, n, gpus));
+  // Smaller squares than the caller's blocks would keep no further GPU busy.
+  const Index block = in_columns ? 0 : std::min(wishes.spread_width, cuda_tile.most);
+  Index tile = wishes.tuned.value_or(std::max(for_gpus(in_columns, n, gpus), block));
   if (!wishes.in_place) {
     tile = fitting_lanes(tile, least, shape, size, entry_bytes, wishes.deterministic);
     if (in_columns) tile = fitting_slabs(tile, least, size, entry_bytes, wishes.deterministic);

@@ -148,20 +148,21 @@ void Submission::await_info() {
       info.handle, [&gate] { gate.decide(); }, [this] { count_down(); });
 }
 
-/// Tells the relay of the task's panels, and returns the tokens that the task must read.
-std::vector<void*> Submission::relay_panels(Index number) {
+/// Tells the relay of the task's panels, and returns the tokens that the task must take.
+std::vector<Token> Submission::relay_panels(Index number) {
   const std::optional<unsigned> node = plan_.node_of(number, workers());
   if (!relay_ || !node) return {};
-  std::vector<void*> tokens;
+  std::vector<Token> tokens;
   for (const Operand& operand : tasks_[number].operands) {
-    // Where each GPU has room for all tiles, those of a factor may pile up.
-    const bool may_stay = plan_.has_urgent && plan_.rooms.empty() && operand.slots.size() == 1;
+    // Where each GPU has room for all tiles, any may pile up.
+    const bool may_stay = plan_.rooms.empty() && operand.slots.size() == 1;
     if (!is_panel(operand) && !may_stay) continue;
-    const TileHandle panel = operand.slots.front()->handle;
+    const Storage::Slot& slot = *operand.slots.front();
     if (operand.access != Access::read) {
-      relay_->write(panel, *node, operand.bytes_of(operand.region));
-    } else if (void* const token = relay_->read(panel, *node)) {
-      tokens.push_back(token);
+      relay_->write(slot.handle, *node, operand.bytes_of(operand.region));
+    } else if (const auto token = relay_->read(slot.handle, *node, operand.storage->home_of(slot),
+                                               operand.bytes_of(slot.region))) {
+      tokens.push_back(*token);
     }
   }
   return tokens;

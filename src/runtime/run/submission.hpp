@@ -62,7 +62,7 @@ class Submission {
 
   void submit(Index number);
   void await_info();
-  std::vector<void*> relay_panels(Index number);
+  std::vector<Token> relay_panels(Index number);
   template <class Work>
   void guard(const Task& task, Work work);
   void retire(Index number);

@@ -101,7 +101,7 @@ void add_buffers(starpu_task* task, const JobRequest& request) {
   if (request.scratch) add(request.scratch.native(), STARPU_SCRATCH);
   for (const auto& [tile, reads, writes] : request.tiles)
     add(tile.native(), !writes ? STARPU_R : reads ? STARPU_RW : STARPU_W);
-  for (void* token : request.tokens) add(token, STARPU_R);
+  for (const Token token : request.tokens) add(token.handle, token.is_written ? STARPU_W : STARPU_R);
 }
 
 }  // namespace

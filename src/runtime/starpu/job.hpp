@@ -68,6 +68,12 @@ struct TileUse {
   bool writes;
 };
 
+/// StarPU's handle on nothing, which only orders the jobs that take it.
+struct Token {
+  void* handle;
+  bool is_written;
+};
+
 class Arrival;
 
 struct JobRequest {
@@ -76,7 +82,7 @@ struct JobRequest {
   double rank;                 ///< from 0 to 1; the higher comes first
   std::vector<TileUse> tiles;  ///< each once
   TileHandle scratch;          ///< may be null
-  std::vector<void*> tokens;   ///< from Relay::read
+  std::vector<Token> tokens;   ///< from Relay::read
   Arrival* awaited;            ///< may be null
 };
 

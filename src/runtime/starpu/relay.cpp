@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "src/runtime/starpu/simulation.hpp"
+#include "src/runtime/starpu/sources.hpp"
 
 namespace tegula::runtime {
 namespace {
@@ -53,17 +54,29 @@ Relay::~Relay() {
 }
 
 void Relay::write(TileHandle panel, unsigned node, Index bytes) {
-  holders_[panel.native()].assign(bytes >= least_bytes ? 1 : 0, node);
+  holders_[panel.native()] = {std::vector<unsigned>(bytes >= least_bytes ? 1 : 0, node)};
 }
 
-void* Relay::read(TileHandle panel, unsigned node) {
-  std::vector<unsigned>& holders = holders_[panel.native()];
-  if (holders.empty() || holders.front() == node) return nullptr;
-  if (std::ranges::find(holders, node) == holders.end()) {
-    holders.push_back(node);
-    pass_on(panel, holders);
+/// Round r serves holder 2^r + s, once the copy that holder s sent or received in the round before has ended.
+/// sources.hpp says why it then comes from s.
+std::optional<Token> Relay::read(TileHandle panel, unsigned node, unsigned home, Index bytes) {
+  if (!holders_.contains(panel.native())) {
+    if (node == home || bytes < least_bytes) return {};
+    // Our own fetches would all start at once. A job's keep to the order of priorities.
+    holders_[panel.native()] = {{node}, true};
+    return Token{token(panel, node), true};
   }
-  return token(panel, node);
+  auto& [holders, is_from_home] = holders_[panel.native()];
+  if (holders.empty() || holders.front() == node) return {};
+  if (is_from_home && (node == home || !is_nearer_than_host(holders.front(), node))) return {};
+  if (std::ranges::find(holders, node) == holders.end()) {
+    const std::size_t turn = holders.size();
+    const std::size_t round_before = std::bit_floor(turn) / 2;
+    const std::size_t awaited = round_before > 0 ? round_before + turn % round_before : 0;
+    fetch(panel, node, awaited > 0 || is_from_home ? token(panel, holders[awaited]) : nullptr);
+    holders.push_back(node);
+  }
+  return Token{token(panel, node), false};
 }
 
 void* Relay::token(TileHandle panel, unsigned node) {
@@ -75,21 +88,18 @@ void* Relay::token(TileHandle panel, unsigned node) {
   return known = handle;
 }
 
-/// Brings the panel to the last of the holders. Round r serves holder 2^r + s, once the copy that
-/// holder s sent or received in the round before has ended. sources.hpp says why it then comes from s.
-void Relay::pass_on(TileHandle panel, std::span<const unsigned> holders) {
-  const std::size_t turn = holders.size() - 1;
-  const std::size_t round_before = std::bit_floor(turn) / 2;
+/// Brings the panel to the node, once the token has been written, if there is one.
+void Relay::fetch(TileHandle panel, unsigned node, void* awaited) {
   starpu_task* const task = starpu_task_create();
-  task->cl = &fetch_to(holders.back());
+  task->cl = &fetch_to(node);
   task->priority = starpu_sched_get_max_priority();
   const auto add = [&](void* handle, starpu_data_access_mode mode) {
     task->handles[task->nbuffers] = static_cast<starpu_data_handle_t>(handle);
     task->modes[task->nbuffers++] = mode;
   };
   add(panel.native(), STARPU_R);
-  add(token(panel, holders.back()), STARPU_W);
-  if (round_before > 0) add(token(panel, holders[round_before + turn % round_before]), STARPU_R);
+  add(token(panel, node), STARPU_W);
+  if (awaited != nullptr) add(awaited, STARPU_R);
   [[maybe_unused]] const int status = starpu_task_submit(task);  // it needs no worker
 }
 

@@ -1,13 +1,14 @@
 // A panel that all GPUs read would leave its GPU seven times at once, and the GPU that needs it first would
 // get it no sooner than the last. So it is passed on in rounds, in each of which every GPU that has it serves
-// one that has not. The GPUs take their turns in the order of their first tasks on it.
+// one that has not. The GPUs take their turns in the order of their first tasks on it. The same goes for the
+// caller's tiles: one on the host would otherwise cross the host's buses once for each GPU.
 #pragma once
 
 #include <map>
-#include <span>
+#include <optional>
 #include <vector>
 
-#include "src/runtime/starpu/tile_handle.hpp"
+#include "src/runtime/starpu/job.hpp"
 
 namespace tegula::runtime {
 
@@ -20,15 +21,21 @@ class Relay {
   ~Relay();
 
   void write(TileHandle panel, unsigned node, Index bytes);
-  /// Returns a token for the job to read, or null. It keeps the job from fetching the panel out of turn.
-  void* read(TileHandle panel, unsigned node);
+  /// The job must take the token, which keeps it or others from fetching the panel out of turn. Unless it has
+  /// been written, the panel lies at its `home`.
+  std::optional<Token> read(TileHandle panel, unsigned node, unsigned home, Index bytes);
 
  private:
-  void* token(TileHandle panel, unsigned node);
-  void pass_on(TileHandle panel, std::span<const unsigned> holders);
+  struct Holders {
+    /// The GPU that had it first, and those that have asked for it since. None if it is too small to relay.
+    std::vector<unsigned> nodes;
+    bool is_from_home = false;  ///< then the first's job fetches it, and writes its token
+  };
 
-  /// For each panel, the node that wrote it last, and those that have asked for it since.
-  std::map<void*, std::vector<unsigned>> holders_;
+  void* token(TileHandle panel, unsigned node);
+  void fetch(TileHandle panel, unsigned node, void* awaited);
+
+  std::map<void*, Holders> holders_;
   /// StarPU's handles on nothing, by panel and node. The task that brings the panel there writes it.
   std::map<std::pair<void*, unsigned>, void*> tokens_;
 };

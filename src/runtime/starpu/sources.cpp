@@ -30,15 +30,19 @@ bool has_better_source(TileHandle tile, unsigned source_node, unsigned target_no
   const std::size_t first = std::has_single_bit(own_distance) ? 2 * own_distance : 1;
   for (std::size_t distance = first; distance < gpus.size(); distance *= 2) {
     const unsigned other = gpus[(target + gpus.size() - distance) % gpus.size()].node;
-    // A link that is no faster than the host's may in truth go through the host.
     const bool is_as_good =
-        rate_from(other) >= rate_from(source_node) && rate_from(other) > rate_from(host_node);
+        rate_from(other) >= rate_from(source_node) && is_nearer_than_host(other, target_node);
     if (is_as_good && tile.presence_on(other).is_valid) return true;
   }
   return false;
 }
 
 }  // namespace
+
+bool is_nearer_than_host(unsigned source_node, unsigned target_node) {
+  return starpu_transfer_bandwidth(source_node, target_node) >
+         starpu_transfer_bandwidth(host_node, target_node);
+}
 
 bool may_refuse_sources() {
 #if defined(STARPU_HAVE_CUDA_MEMCPY_PEER) || defined(STARPU_SIMGRID)

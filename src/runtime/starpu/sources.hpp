@@ -6,6 +6,10 @@
 
 namespace tegula::runtime {
 
+/// Whether a copy between these GPUs is faster than one from the host. Otherwise it may in truth go through
+/// the host.
+bool is_nearer_than_host(unsigned source_node, unsigned target_node);
+
 /// False if StarPU might abort on a refusal. It must then do without the hook.
 bool may_refuse_sources();
 

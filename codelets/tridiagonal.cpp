@@ -45,6 +45,29 @@ void divide_and_conquer(Graph& graph, Block<double> t, double epsilon, Block<std
   submit<On::cores_or_cuda>(graph, "divide_and_conquer", cost, kernel, read(t), write(tree), write(values));
 }
 
+void conquer_half(Graph& graph, Block<double> t, double epsilon, int half, Block<std::byte> halves) {
+  const Cost cost = divide_cost(t.rows() / 2, t.rows());
+  const auto kernel = [=](auto& worker, Tile<double> matrix, Tile<std::byte> bytes) {
+    kernels::conquer_half(worker, matrix, epsilon, half, bytes.data);
+  };
+  submit<On::cores_or_cuda>(graph, "divide_and_conquer", cost, kernel, read(t), write(halves, half == 0));
+}
+
+void conquer_root(Graph& graph, Block<double> t, double epsilon, Block<std::byte> halves,
+                  Block<std::byte> tree, Block<double> values) {
+  Cost cost = divide_cost(t.rows(), t.rows());
+  cost.flops /= 2;  // the halves have done the rest
+  cost.steps /= 2;
+  const auto kernel = [=](auto& worker, Tile<double> matrix, Tile<std::byte> below, Tile<std::byte> bytes,
+                          Tile<double> found) {
+    kernels::conquer_root(worker, matrix, epsilon, below.data, bytes.data, found.data);
+  };
+  submit<On::cores_or_cuda>(graph, "divide_and_conquer", cost, kernel, read(t), read(halves), write(tree),
+                            write(values));
+}
+
+Index halves_bytes(Index n) { return kernels::halves_bytes(n); }
+
 void divide_bidiagonal(Graph& graph, Block<double> b, double epsilon, Block<std::byte> tree,
                        Block<double> values) {
   const Cost cost = divide_cost(b.rows(), values.rows());

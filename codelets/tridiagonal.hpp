@@ -19,6 +19,12 @@ void count_eigenvalues(runtime::Graph& graph, Block<double> t, Block<int> expone
 void divide_and_conquer(runtime::Graph& graph, Block<double> t, double epsilon, Block<std::byte> tree,
                         Block<double> values);
 
+/// The same in parts. The first half comes first, and needs only its own rows of T and the next.
+void conquer_half(runtime::Graph& graph, Block<double> t, double epsilon, int half, Block<std::byte> halves);
+void conquer_root(runtime::Graph& graph, Block<double> t, double epsilon, Block<std::byte> halves,
+                  Block<std::byte> tree, Block<double> values);
+Index halves_bytes(Index n);
+
 /// Finds B's singular values, and the tree of its right vectors. Both have the order n + 1.
 void divide_bidiagonal(runtime::Graph& graph, Block<double> b, double epsilon, Block<std::byte> tree,
                        Block<double> values);

@@ -59,7 +59,9 @@ struct Level {
   double epsilon;
   tree::Tree tree;
   int level;
-  Pair* pairs;  ///< in ascending order
+  Index first_row;   ///< at which the steps begin to count their rows
+  Index first_node;  ///< and Deflate its nodes
+  Pair* pairs;       ///< in ascending order
   Member* members;
   double* values;  ///< that the members turn into
   Pole* poles;
@@ -92,14 +94,16 @@ struct Level {
 /// Makes each row a solved node of its own.
 template <class Rules>
 struct Tear : Level {
-  TEGULA_ANYWHERE void operator()(Index i) const {
+  TEGULA_ANYWHERE void operator()(Index turn) const {
+    const Index i = first_row + turn;
     pairs[i] = {Rules::leaf(*this, i), {1, 1}, {{0, 0}, 0, 0, Kind::copy, 0, 0}};
   }
 };
 
 /// Merges the two children's ascending eigenpairs into the node's members.
 struct Sort : Level {
-  TEGULA_ANYWHERE void operator()(Index i) const {
+  TEGULA_ANYWHERE void operator()(Index turn) const {
+    const Index i = first_row + turn;
     const Node node = node_of(i);
     const Index middle = node.child(0).rows().end;
     const short half = i < middle ? 0 : 1;
@@ -136,7 +140,8 @@ struct Deflate : Level {
     Group latest;
   };
 
-  TEGULA_ANYWHERE void operator()(Index number, auto team) const {
+  TEGULA_ANYWHERE void operator()(Index turn, auto team) const {
+    const Index number = first_node + turn;
     const Node node{tree.n, level, number};
     const Range rows = node.rows();
     const Rules rules(*this, node);
@@ -235,7 +240,8 @@ struct Deflate : Level {
 
 /// Finds one root of the node's secular equation, and files one child's eigenvector in the tree.
 struct Solve : Level {
-  TEGULA_ANYWHERE void operator()(Index i, auto team) const {
+  TEGULA_ANYWHERE void operator()(Index turn, auto team) const {
+    const Index i = first_row + turn;
     const Node node = node_of(i);
     if (team.member == 0) tree.columns(level + 1)[slot(node, members[i])] = pairs[members[i].pair].column;
     const Index begin = node.rows().begin;
@@ -249,7 +255,8 @@ struct Solve : Level {
 /// Löwner's formula gives the √rho z for which the computed roots are exact.
 template <class Rules>
 struct Recouple : Level {
-  TEGULA_ANYWHERE void operator()(Index i, auto team) const {
+  TEGULA_ANYWHERE void operator()(Index turn, auto team) const {
+    const Index i = first_row + turn;
     const Node node = node_of(i);
     const Index begin = node.rows().begin;
     const Index end = begin + counts[node.number];
@@ -271,7 +278,8 @@ struct Recouple : Level {
 
 /// Files the member's row of U, and the eigenpair that it turns into.
 struct Finish : Level {
-  TEGULA_ANYWHERE void operator()(Index i, auto team) const {
+  TEGULA_ANYWHERE void operator()(Index turn, auto team) const {
+    const Index i = first_row + turn;
     const Node node = node_of(i);
     const Range rows = node.rows();
     const Member member = members[i];
@@ -347,13 +355,11 @@ constexpr Index solve_scratch_bytes(Index n) {
          sturm::survey_scratch_bytes;
 }
 
-/// Fills the tree from its leaves up, and writes all values. `epsilon` is that of the caller's precision.
-template <class Rules, class Worker>
-// NOLINTNEXTLINE(readability-non-const-parameter): the last step writes to it
-void solve(Worker& worker, Tile<double> t, double epsilon, tree::Tree tree, double* values) {
-  const Index n = tree.n;
-  const auto array = [&]<class Item>(Item*& start) { start = scratch<Item>(worker, n, 1).data; };
-  Level all{t, epsilon, tree, 0, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}};
+/// The steps' arrays, in scratch. `epsilon` is that of the caller's precision.
+template <class Worker>
+Level make_level(Worker& worker, Tile<double> t, double epsilon, tree::Tree tree) {
+  const auto array = [&]<class Item>(Item*& start) { start = scratch<Item>(worker, tree.n, 1).data; };
+  Level all{t, epsilon, tree, 0, 0, 0, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}};
   array(all.pairs);
   array(all.members);
   array(all.values);
@@ -364,16 +370,39 @@ void solve(Worker& worker, Tile<double> t, double epsilon, tree::Tree tree, doub
   array(all.counts);
   array(all.rhos);
   array(all.units);
+  return all;
+}
 
-  for_each_index(worker, n, Tear<Rules>{all});
-  for (all.level = all.tree.depth; all.level-- > 0;) {
-    for_each_index(worker, n, Sort{all});
-    for_each_team(worker, Index{1} << all.level, Deflate<Rules>{all});
-    for_each_team(worker, n, Solve{all});
-    for_each_team(worker, n, Recouple<Rules>{all});
-    for_each_team(worker, n, Finish{all});
-  }
-  for_each_index(worker, n, FileRoot<Rules>{all, values});
+/// Solves the nodes of one level that lie under `top`, from their children's pairs.
+template <class Rules, class Worker>
+void merge_level(Worker& worker, Level all, Node top, int level) {
+  const Index rows = top.rows().size();
+  all.level = level;
+  all.first_row = top.rows().begin;
+  all.first_node = top.number << (level - top.level);
+  for_each_index(worker, rows, Sort{all});
+  for_each_team(worker, Index{1} << (level - top.level), Deflate<Rules>{all});
+  for_each_team(worker, rows, Solve{all});
+  for_each_team(worker, rows, Recouple<Rules>{all});
+  for_each_team(worker, rows, Finish{all});
+}
+
+/// Fills the tree from its leaves up to this node.
+template <class Rules, class Worker>
+void solve_up_to(Worker& worker, Level all, Node top) {
+  all.first_row = top.rows().begin;
+  for_each_index(worker, top.rows().size(), Tear<Rules>{all});
+  for (int level = all.tree.depth - 1; level >= top.level; --level)
+    merge_level<Rules>(worker, all, top, level);
+}
+
+/// Fills the whole tree, and writes all values.
+template <class Rules, class Worker>
+// NOLINTNEXTLINE(readability-non-const-parameter): the last step writes to it
+void solve(Worker& worker, Tile<double> t, double epsilon, tree::Tree tree, double* values) {
+  const Level all = make_level(worker, t, epsilon, tree);
+  solve_up_to<Rules>(worker, all, {tree.n});
+  for_each_index(worker, tree.n, FileRoot<Rules>{all, values});
 }
 
 }  // namespace tegula::kernels::divide

@@ -98,4 +98,35 @@ void divide_and_conquer(Worker& worker, Tile<double> t, double epsilon, std::byt
   polish(worker, t, epsilon, {values, t.rows, 1});
 }
 
+// The same in three parts: each half of T, and then the root. The `halves` keep the tree so far, and its
+// pairs.
+
+constexpr Index pairs_offset(Index n) { return round_up(tree_bytes(n), alignof(divide::Pair)); }
+constexpr Index halves_bytes(Index n) { return pairs_offset(n) + n * Index{sizeof(divide::Pair)}; }
+
+/// It reads that half's rows of T, and one more on either side.
+template <class Worker>
+void conquer_half(Worker& worker, Tile<double> t, double epsilon, int half, std::byte* halves) {
+  divide::Level all = divide::make_level(worker, t, epsilon, {halves, t.rows});
+  all.pairs = reinterpret_cast<divide::Pair*>(halves + pairs_offset(t.rows));
+  divide::solve_up_to<divide::Tridiagonal>(worker, all, Node{t.rows}.child(half));
+}
+
+/// It leaves the halves unchanged, so that the vectors of their children can be formed meanwhile.
+template <class Worker>
+void conquer_root(Worker& worker, Tile<double> t, double epsilon, std::byte* halves, std::byte* tree,
+                  double* values) {
+  const Index n = t.rows;
+  const divide::Level all = divide::make_level(worker, t, epsilon, {tree, n});
+  const auto take = [&](Index offset, Index bytes, void* target) {
+    copy_bytes(worker, {halves + offset, bytes, 1, bytes},
+               {static_cast<std::byte*>(target), bytes, 1, bytes});
+  };
+  take(0, tree_bytes(n), tree);
+  take(pairs_offset(n), halves_bytes(n) - pairs_offset(n), all.pairs);
+  divide::merge_level<divide::Tridiagonal>(worker, all, {n}, 0);
+  for_each_index(worker, n, divide::FileRoot<divide::Tridiagonal>{all, values});
+  polish(worker, t, epsilon, {values, n, 1});
+}
+
 }  // namespace tegula::kernels

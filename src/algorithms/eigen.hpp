@@ -62,7 +62,9 @@ struct Reduction {
         a(lasting_workspace<T>(graph, n, n, tiling.width)),
         tau(lasting_workspace<T>(graph, n, 1, 1)),
         t(lasting_workspace<double>(graph, n, 2, 2)),
-        exponent(lasting_workspace<int>(graph, 1, 1, 1)) {}
+        exponent(lasting_workspace<int>(graph, 1, 1, 1)) {
+    if (tiling.conquers_halves) halves = workspace<std::byte>(graph, task::halves_bytes(n), 1);
+  }
 
   const EigenTiling& tiling;
   /// At first A, in the lower triangle. Then the first stage's reflectors below the band, and those of the
@@ -71,6 +73,8 @@ struct Reduction {
   Block<T> tau;
   Block<double> t;  ///< T's diagonal, and its off-diagonal
   Block<int> exponent;
+  /// If there is one, divide and conquer solves T's first half into it while the chase is at the second.
+  std::optional<Block<std::byte>> halves;
 };
 
 struct Reducing {
@@ -150,7 +154,9 @@ Block<double> tridiagonal_values(Graph& graph, const EigenTiling& tiling, Block<
                                  Range wanted);
 
 /// Returns all of T's eigenvalues, and sets its eigenvectors from number `first` on, by divide and conquer.
+/// `halves` are a Reduction's.
 template <std::floating_point R>
-Block<double> stedc(Graph& graph, const EigenTiling& tiling, Block<double> t, Index first, Block<R> z);
+Block<double> stedc(Graph& graph, const EigenTiling& tiling, Block<double> t, Index first, Block<R> z,
+                    std::optional<Block<std::byte>> halves = {});
 
 }  // namespace tegula::algorithms

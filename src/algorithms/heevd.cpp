@@ -40,7 +40,7 @@ void clamp_to(ValueRange interval, Graph& graph, Block<R> w) {
 template <Scalar T>
 Block<double> find_vectors(Graph& graph, const Reduction<T>& work, Index first, Block<T> z) {
   const Block<Real<T>> real = real_stand_in(graph, work.tiling, z);
-  const Block<double> values = stedc(graph, work.tiling, work.t, first, real);
+  const Block<double> values = stedc(graph, work.tiling, work.t, first, real, work.halves);
   if constexpr (is_complex<T>) convert(graph, {}, work.exponent, real, z);
   apply_q<T>(graph, work.tiling, Uplo::lower, false, {work.a, work.tau}, z);
   return values;

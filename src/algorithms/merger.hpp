@@ -33,13 +33,16 @@ class Merger {
                       workspace<R>(graph, n, widest(1), width_)},
         broadcast_(graph, stacked(1)({0, widest(1)}, {0, std::min(widest(1), width_)}), width_ < n) {}
 
-  /// The root's vectors from number `first` on, without the last rows if `vectors` has too few.
-  void form(Block<std::byte> tree, Index first, Block<R> vectors) {
+  /// The root's vectors from number `first` on, without the last rows if `vectors` has too few. The nodes
+  /// under the root's children need only the tree of the `halves`, which is there earlier.
+  void form(Block<std::byte> tree, Index first, Block<R> vectors,
+            std::optional<Block<std::byte>> halves = {}) {
+    const auto tree_for = [&](int level) { return level > 1 ? halves.value_or(tree) : tree; };
     const int leaves = kernels::Node::level_for(n_, tiling_.leaf);
-    task::form_leaves(graph_, tree, leaves, stacked(leaves));
+    task::form_leaves(graph_, tree_for(leaves), leaves, stacked(leaves));
     for (int level = leaves - 1; level > 0; --level) {
       for (kernels::Node node{n_, level, 0}; node.number < Index{1} << level; ++node.number)
-        merge(tree, node, 0, stacked(level)({0, n_}, {0, node.rows().size()}));
+        merge(tree_for(level), node, 0, stacked(level)({0, n_}, {0, node.rows().size()}));
     }
     merge(tree, {n_, 0, 0}, first, vectors);
   }

@@ -11,11 +11,17 @@ struct Divided {
   Block<double> values;
 };
 
-Divided divide_and_conquer(Graph& graph, Block<double> t, double epsilon) {
+Divided divide_and_conquer(Graph& graph, Block<double> t, double epsilon,
+                           std::optional<Block<std::byte>> halves = {}) {
   const Divided divided{workspace<std::byte>(graph, kernels::tree_bytes(t.rows()), 1),
                         workspace<double>(graph, t.rows(), 1)};
   graph.begin_stage("secular");
-  task::divide_and_conquer(graph, t, epsilon, divided.tree, divided.values);
+  if (halves) {
+    task::conquer_half(graph, t, epsilon, 1, *halves);
+    task::conquer_root(graph, t, epsilon, *halves, divided.tree, divided.values);
+  } else {
+    task::divide_and_conquer(graph, t, epsilon, divided.tree, divided.values);
+  }
   return divided;
 }
 
@@ -33,11 +39,16 @@ Block<double> tridiagonal_values(Graph& graph, const EigenTiling& tiling, Block<
 }
 
 template <std::floating_point R>
-Block<double> stedc(Graph& graph, const EigenTiling& tiling, Block<double> t, Index first, Block<R> z) {
-  const auto [tree, values] = divide_and_conquer(graph, t, std::numeric_limits<R>::epsilon());
+Block<double> stedc(Graph& graph, const EigenTiling& tiling, Block<double> t, Index first, Block<R> z,
+                    std::optional<Block<std::byte>> halves) {
+  const auto [tree, values] = [&] {
+    // The small merges are mostly the first GPU's.
+    const Graph::Placement away_from_them(graph, z(z.all_rows(), {z.cols() - 1, z.cols()}));
+    return divide_and_conquer(graph, t, std::numeric_limits<R>::epsilon(), halves);
+  }();
   graph.begin_stage("merge");
   Merger<R>(graph, tiling, z.rows(), tiling.forms_q_early ? std::optional(z) : std::nullopt)
-      .form(tree, first, z);
+      .form(tree, first, z, halves);
   return values;
 }
 

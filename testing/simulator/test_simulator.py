@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -107,6 +108,42 @@ def test_without_nvlink_eight_gpus_are_no_slower_than_four() -> None:
     assert eight <= four
 
 
+@pytest.mark.parametrize(
+    ("node", "routine", "where", "n"),
+    [
+        (NVLINK, "gemm", "pinned", 32768),
+        (NVLINK, "gemm", "device", N),
+        (NVLINK, "potrf", "cyclic", N),
+        (NVLINK, "heevd", "cyclic", N),
+        (PCIE, "gemm", "pinned", 32768),
+        (PCIE, "geqrf", "device", N),
+        (PCIE, "geqrf", "cyclic", 32768),
+    ],
+    ids=lambda value: getattr(value, "stem", None),
+)
+def test_more_gpus_are_no_slower(node: Path, routine: str, where: str, n: int) -> None:
+    counts = (2, 4, 6, 8)
+    times = [simulate(node, routine, "--where", where, "--gpus", gpus, n=n)["seconds"] for gpus in counts]
+    assert all(more < 1.03 * fewer for fewer, more in pairwise(times)), times
+
+
+def test_a_small_block_cyclic_matrix_has_one_tile_for_each_block() -> None:
+    assert sum(simulate(NVLINK, "potrf", n=4096)["tasks"].values()) == 4
+
+
+def test_the_secular_equations_run_beside_the_chase_and_the_merges(tmp_path: Path) -> None:
+    file = tmp_path / "run.json"
+    simulate(NVLINK, "heevd", "--where", "device", "--trace", file)
+    events = [event for event in json.loads(file.read_text())["traceEvents"] if event.get("cat") == "task"]
+
+    def spans(name: str) -> list[tuple[float, float]]:
+        return sorted((event["ts"], event["ts"] + event["dur"]) for event in events if event["name"] == name)
+
+    first_half, _, root = spans("divide_and_conquer")
+    assert first_half[1] < spans("chase_bulges")[-1][1]
+    assert spans("merge_vectors")[0][0] < root[1]
+
+
 def gpus_used(result: dict) -> int:
     return sum(count > 0 for worker, count in result["tasks"].items() if worker.startswith("cuda"))
 
@@ -144,6 +181,17 @@ def test_a_block_cyclic_matrix_may_take_most_of_each_gpu(routine):
 def test_each_tile_leaves_the_host_once():
     result = simulate(NVLINK, "potrf", "--gpus", 4, "--where", "pinned", "--tile", 1024)
     assert result["bytes_to_gpus"] < 0.6 * MATRIX_BYTES
+
+
+@pytest.mark.parametrize(("routine", "matrices"), [("gemm", 3), ("heevd", 1)])
+def test_a_tile_that_several_gpus_read_leaves_the_host_once(routine: str, matrices: int) -> None:
+    result = simulate(NVLINK, routine, "--where", "pinned")
+    assert result["bytes_to_gpus"] < 1.01 * matrices * MATRIX_BYTES
+
+
+def test_a_patch_of_a_product_takes_only_its_own_part_of_the_factors() -> None:
+    result = simulate(NVLINK, "gemm", "--where", "pinned", "--gpus", 4)
+    assert result["bytes_between_gpus"] == pytest.approx(2 * MATRIX_BYTES, 0.01)  # in turn, 6
 
 
 def test_all_gpus_pass_tiles_on(tmp_path):

@@ -1,6 +1,6 @@
-// All that the library asks of CUDA outside its kernels. cuda.cpp implements it with the toolkit and
-// cuda_absent.cpp without; the simulator has a third. Nothing here changes the calling thread's device or
-// touches another one.
+// All that the library asks of CUDA outside its kernels. cuda.cpp and its neighbours implement it with the
+// toolkit, and cuda_absent.cpp without; the simulator has a third. Nothing here changes the calling thread's
+// device or touches another one.
 #pragma once
 
 #include <cstddef>

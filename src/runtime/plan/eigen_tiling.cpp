@@ -196,6 +196,8 @@ EigenTiling choose_eigen_tiling(const CallFacts& facts, EigenSize size) {
   const Index most_order = facts.precision == 'd' ? most_early_q_order_in_double : most_early_q_order;
   tiling.forms_q_early = tiling.on_gpus && facts.has_cuda() && tiling.is_whole && !tiling.has_one_stage &&
                          size.wants_all_vectors && size.n >= least_early_q_order && size.n <= most_order;
+  tiling.conquers_halves = !tiling.is_whole && !tiling.has_one_stage && size.wants_all_vectors &&
+                           size.n > 1 && !tiling.has_slabs(size.n);
   return tiling;
 }
 

@@ -15,10 +15,13 @@ struct EigenTiling {
   bool on_gpus = false;
   bool has_one_stage = false;  ///< of the reduction to tridiagonal form
   bool forms_q_early = false;  ///< as src/algorithms/early_q.hpp explains
-  Index width = 1;             ///< of the block columns
-  Index step = 1;              ///< of B's factorization, if the matrix is whole
-  Index one_stage_block = 1;   ///< the columns whose updates wait for each other
-  Index band_block = 1;        ///< the same, on the way to the band
+  /// The secular equations of T's halves and of the root are tasks of their own, beside the chase and the
+  /// merges.
+  bool conquers_halves = false;
+  Index width = 1;            ///< of the block columns
+  Index step = 1;             ///< of B's factorization, if the matrix is whole
+  Index one_stage_block = 1;  ///< the columns whose updates wait for each other
+  Index band_block = 1;       ///< the same, on the way to the band
   /// The last columns of a whole matrix, whose updates in one stage do not wait.
   Index unblocked = tuning::unblocked_on_cores;
   Index one_stage_limit = 0;  ///< the largest n at which one stage is faster

@@ -13,8 +13,8 @@ namespace {
 constexpr RoundPlan on_gpus{96, kernels::most_candidates, 8};
 constexpr RoundPlan on_cores{64, 256, 2.5};
 constexpr Index least_candidates = 32;
-/// Where their Gram matrix costs nothing. The contest still grows with them.
-constexpr Index most_given_candidates = 512;
+/// So many times as many, where their Gram matrix costs nothing. The contest still grows with them.
+constexpr double given_candidates_factor = 2;
 /// Below this, a round on one GPU is too short for others to help.
 constexpr Index least_spread_bytes = Index{1} << 30;
 
@@ -46,10 +46,7 @@ PivotedSchedule schedule_pivoted(const CallFacts& facts, Cutting a, Gram gram) {
   rules.keeps_to_gpus = facts.has_cuda();
   // OpenCL devices cannot choose pivots, so every round would fetch all tiles from them.
   if (facts.gpus() > 0 && !facts.has_cuda() && workers().cpus() > 0) rules.keeps_to_cores = true;
-  if (gram == Gram::entries) {
-    plan.most_candidates = std::min(plan.most_candidates, most_given_candidates);
-    plan.candidates_per_root = static_cast<double>(plan.most_candidates);
-  }
+  if (gram == Gram::entries) plan.candidates_per_root *= given_candidates_factor;
 
   if (facts.has_cuda() && stays_whole(facts, a)) {
     schedule.tile_size = std::max({a.size.rows, a.size.cols, Index{1}});

@@ -26,8 +26,9 @@ void copy(Graph& graph, Mask mask, Block<T> a, Block<T> b) {
   const Range across{0, std::min(a.cols(), a.across().spacing)};
   const Block<T> piece =
       a({0, std::min(down.end, b.down().spacing)}, {0, std::min(across.end, b.across().spacing)});
-  // A tile on the host should cross the buses only once.
-  const bool is_on_host = !a.storage().is_workspace() && !a.storage().array().device;
+  // A view's tile on the host should cross the buses only once.
+  const bool is_on_host =
+      graph.rules().is_awaited && !a.storage().is_workspace() && !a.storage().array().device;
   const Index most_pieces = is_on_host ? 1 : tuning::most_pieces_of_a_travelling_tile;
   Broadcast<T> cut_out(graph, piece, down.size() * across.size() > most_pieces * piece.rows() * piece.cols());
   for_each_piece(mask, a, b,

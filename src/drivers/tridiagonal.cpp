@@ -30,7 +30,8 @@ void multiply(Stages stages, Side side, Uplo uplo, Op op, In<T> a, InVector<T> t
     const Block<T> taus = call.input("tau", tau, one_less(v.rows()));
     const auto [target, is_adjoint] = as_left_product(call, side, op, v.rows(), call.output("c", c));
     const auto schedule =
-        schedule_eigen(call.facts(), {v, TileShape::columns}, {.n = v.rows(), .stages = stages}, {target});
+        schedule_eigen(call.facts(), {v, TileShape::columns},
+                       {.n = v.rows(), .stages = stages, .applied_columns = target.cols()}, {target});
     algorithms::apply_q<T>(call.begin(schedule), schedule.eigen, uplo, is_adjoint, {v, taus}, target);
     call.end();
   });
@@ -67,7 +68,8 @@ void ungtr(Uplo uplo, Out<T> a, InVector<T> tau) {
     const Block<T> q = call.output("a", a);
     const Index n = call.require_triangle(uplo, q).rows();
     const Block<T> taus = call.input("tau", tau, one_less(n));
-    const auto schedule = schedule_eigen(call.facts(), q, {.n = n, .stages = Stages::one}, {q});
+    const auto schedule =
+        schedule_eigen(call.facts(), q, {.n = n, .stages = Stages::one, .applied_columns = n}, {q});
     algorithms::ungtr<T>(call.begin(schedule), schedule.eigen, uplo, {q, taus});
     call.end();
   });

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "kernels/spectral/one_stage.hpp"
+#include "kernels/spectral/tree.hpp"
 #include "src/runtime/plan/gpu_count.hpp"
 #include "src/runtime/plan/scaling_tuning.hpp"
 #include "src/runtime/starpu/workers.hpp"
@@ -150,6 +151,12 @@ EigenTiling on_gpus(const CallFacts& facts, EigenSize size, Index gpus) {
   return gpus > 1 ? with_wide_strips(tiling, facts, size, room) : tiling;
 }
 
+/// On each lane, since the root of divide and conquer takes both its own and that of the halves.
+bool has_room_for_two_trees(const CallFacts& facts, Index n) {
+  const Index bytes = usual_lanes * 2 * kernels::tree_bytes(n);
+  return bytes <= gpu_room(bytes, facts.is_deterministic());
+}
+
 EigenTiling choose_blocks(const CallFacts& facts, EigenSize size) {
   size.n = std::max<Index>(size.n, 1);
   size.rows = std::max(size.rows, size.n);
@@ -181,11 +188,12 @@ CallFacts on_gpus_for_eigen(const CallFacts& facts, EigenSize size) {
   // The reduction and, with vectors, the merges and two products. Each sends about one matrix to every GPU.
   const double entries = static_cast<double>(size.rows) * static_cast<double>(size.n);
   const double stages = size.wants_all_vectors ? 4 : 1;
-  return on_useful_gpus(facts, {.flops = 2 * stages * entries * static_cast<double>(size.n),
+  const auto columns = static_cast<double>(size.applied_columns.value_or(size.n));
+  return on_useful_gpus(facts, {.flops = 2 * stages * entries * columns,
                                 .shared_entries = stages * entries,
                                 .least_seconds = least_eigen_seconds_per_gpu,
                                 .held_bytes = whole_bytes(facts, size),
-                                .copies_anyway = true});
+                                .copies_anyway = !size.applied_columns});
 }
 
 EigenTiling choose_eigen_tiling(const CallFacts& facts, EigenSize size) {
@@ -197,7 +205,8 @@ EigenTiling choose_eigen_tiling(const CallFacts& facts, EigenSize size) {
   tiling.forms_q_early = tiling.on_gpus && facts.has_cuda() && tiling.is_whole && !tiling.has_one_stage &&
                          size.wants_all_vectors && size.n >= least_early_q_order && size.n <= most_order;
   tiling.conquers_halves = !tiling.is_whole && !tiling.has_one_stage && size.wants_all_vectors &&
-                           size.n > 1 && !tiling.has_slabs(size.n);
+                           size.n > 1 && !tiling.has_slabs(size.n) &&
+                           (!tiling.on_gpus || has_room_for_two_trees(facts, size.n));
   return tiling;
 }
 

@@ -52,6 +52,7 @@ struct EigenSize {
   Index other_bytes = 0;  ///< that a GPU must hold beside the copy of A, if that is whole
   Stages stages = Stages::automatic;
   Spreading spreading = Spreading::when_it_pays;
+  std::optional<Index> applied_columns = {};  ///< if it only multiplies so many by Q, in place
 };
 
 /// The same facts, with no more GPUs than shorten the call.

@@ -60,7 +60,7 @@ bool has_products_for_cores(const std::deque<Task>& graph, const Graph::Rules& r
 }
 
 /// Whether the work outweighs sending device data to the other GPUs and back.
-bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
+bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu, bool travels_anyway) {
   if (gpu.opencl) return true;  // its tiles all come from the host
   std::unordered_set<const Storage::Slot*> seen;
   double work = 0;
@@ -75,7 +75,7 @@ bool is_worth_spreading(const std::deque<Task>& graph, const Gpu& gpu) {
       }
     }
   }
-  return work > std::max(travel, least_seconds_to_spread);
+  return work > std::max(travels_anyway ? 0 : travel, least_seconds_to_spread);
 }
 
 Index tile_bytes_of(const Operand& operand) {
@@ -126,8 +126,8 @@ void place_with_owners(const std::deque<Task>& graph, const Graph::Rules& rules,
     if (plan.lanes[i] > 0) owners.push_back(i);
   }
   // Among more than two GPUs, a greedy policy sends a product's factors to and fro far more than patches do.
-  const bool needs_patches = rules.deals_patches && owners.size() > 2;
-  if (owners.size() < 2 || !(needs_patches || is_worth_spreading(graph, gpus.front()))) return;
+  const bool travels_anyway = rules.deals_patches && owners.size() > 2;
+  if (owners.size() < 2 || !is_worth_spreading(graph, gpus.front(), travels_anyway)) return;
   std::vector<Index> positions;
   for (std::size_t i = 0; i < graph.size(); ++i) {
     const Anchor anchor = anchor_of(graph[i]);

@@ -158,10 +158,11 @@ std::vector<Token> Submission::relay_panels(Index number) {
     const bool may_stay = plan_.rooms.empty() && operand.slots.size() == 1;
     if (!is_panel(operand) && !may_stay) continue;
     const Storage::Slot& slot = *operand.slots.front();
+    // The tiles of a tile matrix may be on any GPU already, so they count as being where they are needed.
+    const unsigned home = rules_.is_awaited ? operand.storage->home_of(slot) : *node;
     if (operand.access != Access::read) {
       relay_->write(slot.handle, *node, operand.bytes_of(operand.region));
-    } else if (const auto token = relay_->read(slot.handle, *node, operand.storage->home_of(slot),
-                                               operand.bytes_of(slot.region))) {
+    } else if (const auto token = relay_->read(slot.handle, *node, home, operand.bytes_of(slot.region))) {
       tokens.push_back(*token);
     }
   }

@@ -113,6 +113,7 @@ def test_without_nvlink_eight_gpus_are_no_slower_than_four() -> None:
     [
         (NVLINK, "gemm", "pinned", 32768),
         (NVLINK, "gemm", "device", N),
+        (NVLINK, "gesv", "pinned", 32768),
         (NVLINK, "potrf", "cyclic", N),
         (NVLINK, "heevd", "cyclic", N),
         (PCIE, "gemm", "pinned", 32768),

@@ -25,8 +25,9 @@ inline constexpr Index thin_ratio = 8;
 inline constexpr Index room_per_operand = 2;
 /// And this much for the lanes' scratch, or a small call might be left to a GPU that is nearly full.
 inline constexpr Index spare_bytes = Index{256} << 20;
-/// Square tiles shrink for no more GPUs than this. Beyond, their many tasks cost more than they gain.
-inline constexpr Index most_gpus_for_squares = 4;
+/// Squares, and LU's block columns, shrink for no more GPUs than this. Beyond, their many tasks cost more
+/// than they gain.
+inline constexpr Index most_gpus_for_tiles = 4;
 
 // ---- LU
 

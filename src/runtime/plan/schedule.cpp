@@ -81,6 +81,7 @@ Index own_tile_size(const CallFacts& facts, Cutting main, std::optional<Index> t
                                        .is_double = facts.is_double(),
                                        .on_cores = facts.avoids_gpus,
                                        .gpus = facts.most_gpus,
+                                       .is_for_lu = main.is_for_lu,
                                        .spread_width = is_on_several_gpus(array) ? array.width : 0});
   if (!all_in_place || tuned) return tile;
   if (facts.is_double() && is_factored(main.shape) && facts.order() >= tuning::least_emulated_order &&

@@ -29,8 +29,7 @@ Index for_gpus(bool in_columns, double n, Index gpus) {
                       : opencl_square.clamp(power_of_two_below(n / opencl_squares_a_side));
   }
   const double count = in_columns ? cuda_columns_a_side : cuda_squares_a_side;
-  const Index sharing = in_columns ? gpus : std::min(gpus, most_gpus_for_squares);
-  return cuda_tile.clamp(power_of_two_below(n / count / std::sqrt(sharing)));
+  return cuda_tile.clamp(power_of_two_below(n / count / std::sqrt(gpus)));
 }
 
 Index for_triangle_in_place(Index n, Index entry_bytes, bool is_double) {
@@ -107,7 +106,8 @@ Index choose_tile_size(TileShape shape, Extent size, Index entry_bytes, const Ti
     const int cores = wishes.deterministic ? usual_cores : workers().cpus();
     return std::max(least, wishes.tuned.value_or(for_cores(in_columns, n, cores)));
   }
-  const Index gpus = wishes.gpus.value_or(std::ssize(workers().gpus()));
+  const Index gpus = std::min(wishes.gpus.value_or(std::ssize(workers().gpus())),
+                              in_columns && !wishes.is_for_lu ? unbounded : most_gpus_for_tiles);
   // Smaller squares than the caller's blocks would keep no further GPU busy.
   const Index block = in_columns ? 0 : std::min(wishes.spread_width, cuda_tile.most);
   Index tile = wishes.tuned.value_or(std::max(for_gpus(in_columns, n, gpus), block));

@@ -35,7 +35,8 @@ struct TileWishes {
   bool is_double = true;
   bool on_cores = false;
   std::optional<Index> gpus = {};  ///< if the call leaves some out
-  Index spread_width = 0;          ///< of the blocks, if the matrix lies on several GPUs
+  bool is_for_lu = false;
+  Index spread_width = 0;  ///< of the blocks, if the matrix lies on several GPUs
 };
 
 /// On GPUs, their lanes' tasks fit in memory together if any sensible size allows it.

@@ -45,7 +45,7 @@ tegula_add_test_program(matrix)
 tegula_add_test_program(bindings)
 add_subdirectory(bindings)
 tegula_add_test_program(runtime Tegula::starpu PkgConfig::TEGULA_HWLOC nlohmann_json::nlohmann_json)
-foreach(hidden base/rank device/host device/share) # the library does not export these
+foreach(hidden base/rank device/host device/share trace/trace_file) # the library does not export these
   target_sources(test_runtime PRIVATE ${PROJECT_SOURCE_DIR}/src/runtime/${hidden}.cpp)
 endforeach()
 tegula_open_blas(test_runtime)

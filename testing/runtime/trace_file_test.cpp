@@ -1,14 +1,19 @@
 // A trace is never lost in silence.
+#include "src/runtime/trace/trace_file.hpp"
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <barrier>
 #include <deque>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <thread>
+#include <vector>
 
+#include "tegula/errors.hpp"
 #include "testing/runtime/process.hpp"
 #include "testing/runtime/workload.hpp"
 
@@ -48,6 +53,40 @@ TEST(TraceFile, ProcessesThatRunTogetherEachKeepTheirs) {
     for (Child& child : children) EXPECT_EQ(child.finish(), "");
     expect_traces(folder, processes);
   }
+}
+
+// Threads meet in the few calls that replace a file far more often than processes do.
+TEST(TraceFile, WritersThatFoundTheSameFileLeaveOnlyTheirLastTraces) {
+  constexpr int writers = 4;
+  for (int round = 0; round < 300; ++round) {
+    const TemporaryFolder folder;
+    std::ofstream(folder / "run.json") << "of an earlier run";
+    std::barrier have_looked(writers);
+    const auto write_twice = [&](int writer) {
+      runtime::TraceFile file(folder / "run.json");
+      have_looked.arrive_and_wait();
+      for (const char* which : {"first ", "last "})
+        file.write([&](std::ostream& out) { out << which << writer; });
+    };
+    std::vector<std::jthread> threads(writers);
+    for (int writer = 0; writer < writers; ++writer) threads[writer] = std::jthread(write_twice, writer);
+    threads.clear();
+
+    std::vector<std::string> traces;
+    for (const auto& file : fs::directory_iterator(folder / "")) traces.push_back(contents_of(file.path()));
+    ASSERT_THAT(traces, ::testing::UnorderedElementsAre("last 0", "last 1", "last 2", "last 3"));
+    ASSERT_TRUE(fs::exists(folder / "run.json"));
+  }
+}
+
+TEST(TraceFile, AFolderOfItsNameIsKept) {
+  const TemporaryFolder folder;
+  fs::create_directory(folder / "run.json");
+  runtime::TraceFile file(folder / "run.json");
+  EXPECT_THAT([&] { file.write([](std::ostream& out) { out << "a trace"; }); },
+              ::testing::ThrowsMessage<Error>(::testing::HasSubstr("Is a directory")));
+  EXPECT_TRUE(fs::is_directory(folder / "run.json"));
+  EXPECT_EQ(files_in(folder / ""), 1);
 }
 
 TEST(TraceFile, OneThatCameBeforeOurFirstCallIsKept) {

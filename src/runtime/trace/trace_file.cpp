@@ -48,13 +48,19 @@ fs::path claim_beside(const fs::path& path, const char* suffix = "") {
 
 TraceFile::TraceFile(fs::path path) : path_(std::move(path)), replaceable_(identity_of(path_)) {}
 
-/// Another process may put its trace there just after we have looked. So the file is moved, and looked at
-/// again before it is removed.
-void TraceFile::clear_the_name() {
-  if (!replaceable_ || identity_of(path_) != replaceable_) return;
-  if (fs::is_directory(fs::symlink_status(path_))) throw std::system_error(EISDIR, std::generic_category());
-  const fs::path aside = claim_beside(path_);
-  if (std::rename(path_.c_str(), aside.c_str()) != 0 || identity_of(aside) == replaceable_) fs::remove(aside);
+/// Several processes may have found the same file. The one that claims a token named after it looks again,
+/// and replaces it in one step. A lock would do too, but many clusters' file systems have none.
+bool TraceFile::replace_with(const fs::path& finished) {
+  if (!replaceable_ || identity_of(path_) != replaceable_) return false;
+  const auto [inode, size, seconds, nanoseconds] = *replaceable_;
+  const fs::path token = text(path_.string(), ".", inode, "-", nanoseconds, ".replacing");
+  if (!claim(token)) return false;
+  const bool is_unchanged = identity_of(path_) == replaceable_;
+  std::error_code error;
+  if (is_unchanged) fs::rename(finished, path_, error);
+  unlink(token.c_str());
+  if (error) throw std::system_error(error);
+  return is_unchanged;
 }
 
 void TraceFile::write(const std::function<void(std::ostream&)>& fill) {
@@ -67,10 +73,11 @@ void TraceFile::write(const std::function<void(std::ostream&)>& fill) {
     out.close();
     if (!out) fail();
     const Identity written = identity_of(partial);
-    clear_the_name();
-    const fs::path target = claim(path_) ? path_ : claim_beside(path_);
-    fs::rename(partial, target);
-    path_ = target;
+    if (!replace_with(partial)) {
+      const fs::path target = claim(path_) ? path_ : claim_beside(path_);
+      fs::rename(partial, target);
+      path_ = target;
+    }
     replaceable_ = written;
   } catch (const std::system_error& error) {
     unlink(partial.c_str());

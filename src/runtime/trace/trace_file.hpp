@@ -25,7 +25,7 @@ class TraceFile {
   using Identity = std::optional<std::tuple<std::uint64_t, std::int64_t, std::int64_t, std::int64_t>>;
 
  private:
-  void clear_the_name();
+  bool replace_with(const std::filesystem::path& finished);
 
   std::filesystem::path path_;
   Identity replaceable_;

@@ -161,6 +161,33 @@ TEST_F(Backend, AFailureOfTheDriverIsThrownAndTheNextCallWorks) {
   solved();
 }
 
+#ifdef STARPU_HAVE_EMBEDDER
+TEST_F(Backend, ADeviceThatDiesIsThrownAndLaterCallsUseWhatIsLeft) {
+  const int all = static_cast<int>(devices().size());
+  for (const int gpus : {1, all}) {
+    for (const int commands : {0, 1, 2, 3, 5, 8, 13}) {
+      SCOPED_TRACE(::testing::Message() << "after " << commands << " commands, with " << gpus << " devices");
+      pretend({});
+      configure({.tile = 24, .backend = "opencl", .cpus = 0, .gpus = gpus});
+      EXPECT_THAT(machine().devices, SizeIs(gpus));
+      lose_first_device_after(commands);
+      EXPECT_THROW(solved(), DeviceError);
+      solved();
+      for (const Device& device : machine().devices) EXPECT_NE(device.id, 0);
+    }
+  }
+}
+
+TEST_F(Backend, ADeviceThatDiesBetweenCallsIsLeftOut) {
+  configure({.tile = 24, .backend = "opencl", .devices = {0}});
+  solved();
+  lose_first_device_after(-1);
+  solved();
+  EXPECT_THAT(machine().devices, SizeIs(0));
+  EXPECT_THAT(machine().why_no_gpu, HasSubstr("OpenCL device 0 has failed"));
+}
+#endif
+
 TEST_F(Backend, ColumnsMayLieGigabytesApart) {
   constexpr Index ld = (Index{1} << 30) + 1;
   constexpr std::size_t bytes = sizeof(float) * (2 * ld + 3);

@@ -20,6 +20,7 @@ namespace {
 
 Pretence pretended;
 std::atomic<int> overreached = 0;
+std::atomic<long> commands_to_live = LONG_MAX;
 
 thread_local std::chrono::seconds pretended_time{0};
 
@@ -36,10 +37,27 @@ bool lacks_double(cl_device_id device) {
   return pretended.without_double > 0 && place_of(device) < pretended.without_double;
 }
 
-void let_time_pass(cl_command_queue queue) {
+bool is_on_first_device(cl_command_queue queue) {
   cl_device_id device = nullptr;
   clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), static_cast<void*>(&device), nullptr);
-  pretended_time += std::chrono::seconds(place_of(device) == 0 ? 1 : pretended.seconds_on_others);
+  return place_of(device) == 0;
+}
+
+void let_time_pass(cl_command_queue queue) {
+  pretended_time += std::chrono::seconds(is_on_first_device(queue) ? 1 : pretended.seconds_on_others);
+}
+
+void count_command(cl_command_queue queue) {
+  if (is_on_first_device(queue)) --commands_to_live;
+}
+
+bool is_lost(cl_command_queue queue) { return commands_to_live < 0 && is_on_first_device(queue); }
+
+bool is_lost(cl_event event) {
+  cl_command_queue queue = nullptr;
+  REAL(clGetEventInfo)
+  (event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), static_cast<void*>(&queue), nullptr);
+  return is_lost(queue);
 }
 
 void* signal_stack() {
@@ -59,7 +77,10 @@ struct SignalStackCheck {
 void pretend(const Pretence& pretence) {
   shutdown();
   pretended = pretence;
+  commands_to_live = LONG_MAX;
 }
+
+void lose_first_device_after(int commands) { commands_to_live = commands; }
 
 int overreaches() { return overreached.exchange(0); }
 
@@ -129,6 +150,7 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool b
                                 size_t host_pitch, size_t host_slice, const void* host, cl_uint waits,
                                 const cl_event* events, cl_event* event) {
   if (pretended.uploads_fail || host_pitch > INT_MAX) return CL_INVALID_VALUE;
+  tegula::test::count_command(queue);
   return REAL(clEnqueueWriteBufferRect)(queue, buffer, blocks, origin, host_origin, region, pitch, slice,
                                         host_pitch, host_slice, host, waits, events, event);
 }
@@ -138,6 +160,7 @@ cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool bl
                                size_t host_pitch, size_t host_slice, void* host, cl_uint waits,
                                const cl_event* events, cl_event* event) {
   if (pretended.downloads_fail || host_pitch > INT_MAX) return CL_INVALID_VALUE;
+  tegula::test::count_command(queue);
   return REAL(clEnqueueReadBufferRect)(queue, buffer, blocks, origin, host_origin, region, pitch, slice,
                                        host_pitch, host_slice, host, waits, events, event);
 }
@@ -154,8 +177,38 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t* offset, const size_t* all, const size_t* group, cl_uint waits,
                               const cl_event* events, cl_event* event) {
   if (pretended.launches_fail) return CL_OUT_OF_RESOURCES;
+  tegula::test::count_command(queue);
   if (pretended.seconds_on_others > 0) tegula::test::let_time_pass(queue);
   return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, all, group, waits, events, event);
+}
+
+// These four tell of a lost device.
+
+cl_context clCreateContext(const cl_context_properties* properties, cl_uint count,
+                           const cl_device_id* devices,
+                           void (*notify)(const char*, const void*, size_t, void*), void* argument,
+                           cl_int* status) {
+  if (tegula::test::commands_to_live >= 0 || tegula::test::place_of(*devices) != 0)
+    return REAL(clCreateContext)(properties, count, devices, notify, argument, status);
+  *status = CL_DEVICE_NOT_AVAILABLE;
+  return nullptr;
+}
+
+cl_int clFinish(cl_command_queue queue) {
+  const cl_int status = REAL(clFinish)(queue);
+  return tegula::test::is_lost(queue) ? CL_OUT_OF_RESOURCES : status;
+}
+
+cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
+  const cl_int status = REAL(clWaitForEvents)(count, events);
+  return tegula::test::is_lost(*events) ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info what, size_t room, void* value, size_t* size) {
+  const cl_int status = REAL(clGetEventInfo)(event, what, room, value, size);
+  if (what == CL_EVENT_COMMAND_EXECUTION_STATUS && tegula::test::is_lost(event))
+    *static_cast<cl_int*>(value) = CL_OUT_OF_RESOURCES;
+  return status;
 }
 
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

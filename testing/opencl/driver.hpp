@@ -30,6 +30,10 @@ struct Pretence {
 /// Stops the runtime, so that the next call meets such devices.
 void pretend(const Pretence& pretence);
 
+/// Makes the first device die in the command that it accepts after so many more copies or kernels. Waiting
+/// for it and opening it then fail, until the next pretence.
+void lose_first_device_after(int commands);
+
 /// How often a device was asked for what it pretends to lack.
 int overreaches();
 

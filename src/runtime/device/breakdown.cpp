@@ -1,5 +1,6 @@
 #include "src/runtime/device/breakdown.hpp"
 
+#include "src/runtime/base/device_id.hpp"
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/device/gpu.hpp"
 
@@ -9,8 +10,8 @@ void Breakdown::report(int device, const char* cause) noexcept {
   const std::scoped_lock lock(mutex_);
   std::exception_ptr error;
   try {
-    if (!failures_.contains(device))
-      failures_.emplace(device, DeviceError(text("CUDA device ", device, " has failed: ", cause)));
+    const char* const backend = is_opencl(device) ? "OpenCL" : "CUDA";
+    failures_.try_emplace(device, text(backend, " device ", number_of(device), " has failed: ", cause));
     error = std::make_exception_ptr(failures_.at(device));
   } catch (const std::bad_alloc&) {
     error = std::current_exception();
@@ -25,8 +26,8 @@ void Breakdown::report(int device, const char* cause) noexcept {
   }
 }
 
-void Breakdown::examine(int device) noexcept {
-  if (const char* const cause = cuda::fault(device)) report(device, cause);
+void Breakdown::examine(const Gpu& gpu) noexcept {
+  if (const char* const cause = gpu.opencl ? gpu.opencl->fault() : cuda::fault(gpu.id)) report(gpu.id, cause);
 }
 
 std::exception_ptr Breakdown::error() const {

@@ -21,8 +21,8 @@ class Breakdown {
  public:
   /// When it returns, no helper of that GPU touches an array any more.
   void report(int device, const char* cause) noexcept;
-  /// Reports the CUDA device if its context is ruined.
-  void examine(int device) noexcept;
+  /// Reports the GPU if its context is ruined.
+  void examine(const Gpu& gpu) noexcept;
 
   /// Whether one of the present workers has failed.
   bool has_come() const { return has_come_; }

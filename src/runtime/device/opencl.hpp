@@ -19,6 +19,8 @@ class Link {
   virtual cuda::Rates rates() const = 0;
   /// The most that one buffer may have.
   virtual Index largest_block() const = 0;
+  /// Why the device can work no more, or null.
+  virtual const char* fault() const noexcept = 0;
 
   /// Null if there is no room.
   virtual void* allocate(Index bytes) = 0;

@@ -138,6 +138,11 @@ class DriverLink final : public Link {
 
   Index largest_block() const override { return largest_buffer(device_); }
 
+  /// Each allocation leaves this queue empty, so there is nothing to wait for.
+  const char* fault() const noexcept override {
+    return clFinish(allocations_.get()) == CL_SUCCESS ? nullptr : "its queues work no more";
+  }
+
   void* allocate(Index bytes) override {
     void* const block = kernels::opencl::allocate(context_, allocations_.get(), bytes);
     if (block != nullptr) held_ += bytes;

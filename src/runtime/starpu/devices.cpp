@@ -7,6 +7,7 @@
 #include <array>
 
 #include "src/imports/library.hpp"
+#include "src/runtime/base/device_id.hpp"
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/device/breakdown.hpp"
 #include "src/runtime/device/host.hpp"
@@ -53,15 +54,15 @@ std::vector<int> choose_devices(const Options& options, bool on_opencl, std::str
       on_opencl ? opencl::device_count(why_none) : std::min(cuda::device_count(why_none), max_gpus());
   std::size_t failed = 0;
   const auto open = [&](int device) {
-    if (on_opencl) opencl::open(device);
-    if (on_opencl) return true;
+    const int id = (on_opencl ? first_opencl : 0) + device;
     try {
-      const bool has_room = crowding.open(device);
-      breakdown().forgive(device);
+      if (on_opencl) opencl::open(device);
+      const bool has_room = on_opencl || crowding.open(device);
+      breakdown().forgive(id);
       if (!has_room) why_none = crowding.complaint(device, crowding.is_needed(device)).what();
       return has_room;
     } catch (const DeviceError&) {
-      const std::optional<DeviceError> failure = breakdown().past_failure(device);
+      const std::optional<DeviceError> failure = breakdown().past_failure(id);
       if (!failure) throw;
       why_none = failure->what();
       ++failed;

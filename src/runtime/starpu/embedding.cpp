@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "src/runtime/base/device_id.hpp"
 #include "src/runtime/base/text.hpp"
 #include "src/runtime/device/breakdown.hpp"
 
@@ -59,9 +60,10 @@ void begin_programs_start() {
 }
 
 /// The program's own tasks would not learn that their data is spoilt, so with those StarPU aborts as ever.
-int take_failure(int device, const char* cause) {
+template <int FirstDevice>
+int take_failure(int number, const char* cause) {
   if (!is_our_starpu || is_starpu_shared()) return 0;
-  breakdown().report(device, cause);
+  breakdown().report(FirstDevice + number, cause);
   return 1;
 }
 
@@ -71,9 +73,12 @@ void if_programs_call() noexcept {
 }
 
 [[gnu::constructor]] void install_callbacks() {
-  static constexpr starpu_embedder callbacks{get_variable, create_thread,
+  static constexpr starpu_embedder callbacks{get_variable,
+                                             create_thread,
                                              if_programs_call<begin_programs_start>,
-                                             if_programs_call<after_sharing_changed>, take_failure};
+                                             if_programs_call<after_sharing_changed>,
+                                             take_failure<0>,
+                                             take_failure<first_opencl>};
   starpu_set_embedder(&callbacks);
 }
 

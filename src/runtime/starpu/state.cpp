@@ -166,7 +166,7 @@ void State::make_workers(bool joins, std::span<const int> devices) {
 bool State::has_broken_down(std::span<const int> devices) const {
   if (is_starpu_shared()) return false;
   for (const Gpu& gpu : workers->gpus()) {
-    if (!gpu.opencl && std::ranges::count(devices, gpu.id) == 0) breakdown().examine(gpu.id);
+    if (std::ranges::count(devices, gpu.id) == 0) breakdown().examine(gpu);
   }
   return breakdown().has_come();
 }

@@ -41,9 +41,11 @@ void give_memory(Replica& tile, void* block) {
 
 void* allocate_on(Gpu& gpu, Index bytes) {
   try {
-    return gpu.pool.allocate(bytes);
+    void* const block = gpu.pool.allocate(bytes);
+    if (block == nullptr && gpu.opencl) breakdown().examine(gpu);  // one error code means full or lost
+    return block;
   } catch (const std::exception&) {  // must not unwind through StarPU
-    if (!gpu.opencl) breakdown().examine(gpu.id);
+    breakdown().examine(gpu);
     return nullptr;
   }
 }
